@@ -1,0 +1,16 @@
+"""The stated limits. Past one, input is refused before any work is done on it."""
+
+NAME_LENGTH = 100
+KEY_LENGTH = 500
+TITLE_LENGTH = 5_000
+TEXT_LENGTH = 1_000_000
+URL_LENGTH = 2_000
+ALIASES = 200
+
+PAGE_SIZE = 1_000
+BATCH_SIZE = 200
+TRUSTED_ACTORS = 100
+
+JSON_BYTES = 8 * 2**20
+FILE_BYTES = 2 * 2**30
+FILE_ROWS = 50_000_000

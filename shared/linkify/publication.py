@@ -1,0 +1,99 @@
+"""A scope's consensus on the wire: whole when it is read, and as a delta when it is published."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from linkify.arrays import find_rows
+from linkify.packing import Package, pack, unpacking
+from linkify.result import Pairs, Result
+from linkify.schemas.consensus import Fit, Skill
+
+TOLERANCE = 0.001
+"""One vote moves nearly every probability a little. Smaller moves than this are not published."""
+
+
+@dataclass(frozen=True)
+class Published:
+    """The consensus that a scope holds. `revision` names it as the base of a delta."""
+
+    revision: int
+    pairs: Pairs
+
+    def to_bytes(self) -> bytes:
+        return pack("consensus", {"revision": self.revision}, pairs=self.pairs)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        with unpacking("consensus", data) as package:
+            return cls(int(package.meta["revision"]), _unpack_pairs(package))
+
+
+@dataclass(frozen=True)
+class Delta:
+    """The changes that turn revision `base` into the result for `version` of the votes.
+
+    A pair whose probability is NaN leaves the consensus.
+    """
+
+    version: int
+    base: int
+    pairs: Pairs
+    skills: list[Skill]
+    fit: Fit
+
+    @classmethod
+    def between(cls, old: Published, result: Result) -> Self:
+        tensor, was = result.tensor, old.pairs
+        now = Pairs(
+            tensor.resource_ids[result.pairs.resource],
+            tensor.concept_ids[result.pairs.concept],
+            result.pairs.probability,
+            result.pairs.accepted,
+        )
+        at = find_rows((now.resource, now.concept), (was.resource, was.concept))
+        changed = at < 0
+        before, after = was[at[~changed]], now[~changed]
+        changed[~changed] = (
+            (before.accepted != after.accepted)
+            # Files round probabilities to six places; the margin keeps the rounded ones within tolerance.
+            | (np.abs(before.probability - after.probability) > TOLERANCE - 2e-6)
+            # Exactly 0 or 1 reads as "settled", so it never stands in for a near miss, nor the reverse.
+            | ((before.probability % 1 == 0) != (after.probability.round(6) % 1 == 0))
+        )
+        left = np.ones(len(was), np.bool_)
+        left[at[at >= 0]] = False
+        gone = was[left]
+        removals = Pairs(
+            gone.resource, gone.concept, np.full(len(gone), np.nan), np.zeros(len(gone), np.bool_)
+        )
+        return cls(tensor.version, old.revision, now[changed] + removals, result.skills, result.fit)
+
+    def to_bytes(self) -> bytes:
+        meta = {
+            "version": self.version,
+            "base": self.base,
+            "skills": [skill.model_dump() for skill in self.skills],
+            "fit": self.fit.model_dump(),
+        }
+        return pack("delta", meta, pairs=self.pairs)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        with unpacking("delta", data) as package:
+            meta = package.meta
+            skills = [Skill.model_validate(skill) for skill in meta.get("skills", [])]
+            fit = Fit.model_validate(meta["fit"])
+            return cls(int(meta["version"]), int(meta["base"]), _unpack_pairs(package), skills, fit)
+
+
+def _unpack_pairs(package: Package) -> Pairs:
+    return package.aligned(
+        Pairs(
+            package.array("pairs.resource", np.int64),
+            package.array("pairs.concept", np.int64),
+            package.fractions("pairs.probability", np.float64),
+            package.array("pairs.accepted", np.bool_),
+        )
+    )

@@ -1,0 +1,1 @@
+"""The JSON that the API takes and gives, a module for each feature."""

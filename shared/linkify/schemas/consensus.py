@@ -1,0 +1,47 @@
+"""What the engine is told about a scope, and what it reports about a run."""
+
+from pydantic import Field
+
+from linkify.schemas.base import ActorKind, Fraction, Request, Response, Slug, example
+
+CONSENSUS = "consensus"
+"""The name of the actor that the combiner posts as."""
+
+DEFAULT_METHOD = "em"
+
+
+class Settings(Request):
+    """How a scope is combined."""
+
+    method: Slug = DEFAULT_METHOD
+    threshold: Fraction = 0.5
+    """A link is accepted when its probability is above this. A `one-of` scope accepts the likeliest."""
+
+
+class Voter(Response):
+    """An actor, as the engine sees it."""
+
+    name: str
+    kind: ActorKind = "algorithm"
+    expert: bool = False
+    muted: bool = False
+
+
+class Skill(Response):
+    """One actor's estimated error rates in a scope. Null where its votes say nothing about a rate."""
+
+    model_config = example(actor="svm", votes=1200, miss_rate=0.21, false_rate=0.004)
+    actor: str
+    votes: int
+    miss_rate: Fraction | None = None
+    """The chance that it leaves out, or votes against, a true link that it looked at."""
+    false_rate: Fraction | None = None
+    """The chance that it votes for a false link that it looked at."""
+
+
+class Fit(Response):
+    """How a run of the engine went."""
+
+    method: Slug
+    iterations: int = Field(default=0, ge=0)
+    converged: bool = True

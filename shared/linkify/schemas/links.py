@@ -1,0 +1,82 @@
+"""Links, the votes on them, and the feed of what one actor recorded."""
+
+from datetime import datetime
+from typing import Generic
+
+from linkify.schemas.base import Address, Fraction, Id, Page, Request, Response, Slug, T, example
+from linkify.schemas.nodes import Node
+
+
+class NewVote(Request):
+    model_config = example(vote=True, score=0.9)
+    vote: bool = True
+    """True agrees, false disagrees."""
+    score: Fraction | None = None
+    """Confidence in the vote cast."""
+
+
+class NewLink(NewVote):
+    """A link with the caller's vote on it. An end is a node's id (a number), URL or key."""
+
+    model_config = example(
+        source="https://example.org/fractions", target="fractions", vocabulary="arithmetic"
+    )
+    source: Id | Address
+    target: Id | Address
+    relation: Slug | None = None
+    """For a tag, the default is the vocabulary's relation."""
+    vocabulary: Slug | None = None
+    """Where concepts' keys are looked up."""
+
+
+class Vote(Response):
+    actor: str
+    vote: bool
+    score: float | None
+    at: datetime
+
+
+class Link(Response):
+    id: int
+    source: Node
+    relation: str
+    target: Node
+    scope: str
+    creator: str | None
+    yes: int
+    """How many actors agree, the consensus aside."""
+    no: int
+    probability: float | None
+    """The consensus, or null until the link is first combined."""
+    accepted: bool | None
+
+
+class VoteChange(Response):
+    """An actor's vote on a link, or its retraction."""
+
+    link: int
+    source: Node
+    relation: str
+    target: Node
+    vote: bool | None
+    """Null if retracted."""
+    score: float | None
+    retracted: bool
+    at: datetime
+
+
+class CoverageChange(Response):
+    """An actor's coverage of a resource, or its retraction."""
+
+    resource: Node
+    scope: str | None
+    """Null once the scope is deleted."""
+    retracted: bool
+    at: datetime
+
+
+class Feed(Page[T], Generic[T]):
+    next: str | None = None
+    """Pass it as `since` for the next page. Null when there is no more for now."""
+    cursor: str
+    """Keep it, and pass it as `since` later to get what has changed."""

@@ -1,0 +1,99 @@
+"""Resources and concepts, the two sorts of node."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from linkify import limits
+from linkify.schemas.base import Address, Key, Request, Response, Slug, Text, Title, example
+
+Status = Literal["proposed", "live", "retired", "merged"]
+Minutes = Annotated[float, Field(ge=0, le=1e6, allow_inf_nan=False)]
+Aliases = Annotated[list[Title], Field(max_length=limits.ALIASES)]
+
+
+class Node(Response):
+    """A resource or a concept, in brief."""
+
+    model_config = example(
+        id=12, url="https://example.org/fractions", title="Adding fractions", kind="video", key=None
+    )
+    id: int
+    url: str
+    title: str
+    """A resource's title or a concept's label."""
+    kind: str
+    """`concept`, or the resource's kind."""
+    key: str | None = None
+    vocabulary: str | None = None
+
+
+class NewResource(Request):
+    model_config = example(url="https://youtu.be/5juto2ze8Lg", title="Adding fractions", kind="video")
+    url: Address
+    title: Title | None = None
+    """The URL, if left out."""
+    kind: Slug = "resource"
+    """Any word but `concept`: `exercise`, `section`, `video` and so on."""
+    text: Text | None = None
+    minutes: Minutes | None = None
+    key: Key | None = None
+    """A stable name such as `module#id`, accepted wherever the URL is."""
+
+
+class ResourceChange(Request):
+    """Fields that are left out stay. A former URL or key keeps finding the resource."""
+
+    model_config = example(title="Adding unlike fractions", minutes=8)
+    url: Address | None = None
+    title: Title | None = None
+    kind: Slug | None = None
+    text: Text | None = None
+    minutes: Minutes | None = None
+    key: Key | None = None
+    status: Literal["live", "retired"] | None = None
+
+
+class Resource(Node):
+    text: str | None = None
+    minutes: float | None = None
+    status: Status
+    creator: str | None
+    created_at: datetime
+
+
+class NewConcept(Request):
+    model_config = example(vocabulary="arithmetic", key="fractions", label="Fractions")
+    vocabulary: Slug
+    key: Key
+    label: Title | None = None
+    """The key, if left out."""
+    aliases: Aliases = Field(default_factory=list)
+    description: Text | None = None
+    uri: Address | None = None
+    """Its identifier outside Linkify."""
+
+
+class ConceptChange(Request):
+    """Fields that are left out stay. A former key, and its URL, keep finding the concept."""
+
+    model_config = example(label="Common fractions", aliases=["vulgar fractions"])
+    key: Key | None = None
+    label: Title | None = None
+    aliases: Aliases | None = None
+    description: Text | None = None
+    uri: Address | None = None
+    status: Literal["live", "retired"] | None = None
+
+
+class Concept(Node):
+    key: str
+    vocabulary: str
+    label: str
+    aliases: list[str]
+    description: str | None = None
+    uri: str | None = None
+    status: Status
+    creator: str | None
+    created_at: datetime
