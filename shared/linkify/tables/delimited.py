@@ -1,0 +1,140 @@
+"""CSV and TSV."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import TextIO
+
+import numpy as np
+
+from linkify import limits
+from linkify.errors import InputError, LimitError
+from linkify.tables.cells import shown
+from linkify.tables.header import HEADER_ROWS, Layout, find_header
+from linkify.tables.table import Chunk, Table
+
+SEPARATORS = ",;\t|"
+BLOCK_LENGTH = 2**16
+ROW_LENGTH = limits.JSON_BYTES
+HEADER_LENGTH = 2**20
+
+FORMULA = re.compile(r"(?![+-]\d+(?:\.\d+)?\Z)['\s]*[=+\-@]")
+"""Text that the writer puts an apostrophe before, and the reader takes one from: what a spreadsheet would
+run, and what would be mistaken for such text with its apostrophe. A signed number is harmless."""
+
+_ASCII_SPACES = " \t\v\f\x1c\x1d\x1e\x1f"
+
+
+def read_block(text: TextIO) -> str:
+    """Some whole lines, each with its line break. Empty at the end of the file."""
+    block = text.read(BLOCK_LENGTH) + read_line(text, ROW_LENGTH)
+    # Files that were joined leave their byte-order marks at the start of a line.
+    block = block.replace("\n\ufeff", "\n").removeprefix("\ufeff")
+    return block if not block or block.endswith("\n") else f"{block}\n"
+
+
+def read_line(text: TextIO, limit: int) -> str:
+    line = text.readline(limit + 1)
+    if len(line) > limit:
+        raise LimitError(f"a line is longer than {limit:,} characters")
+    return line
+
+
+class Delimited(Table):
+    def __init__(self, text: TextIO, layouts: Sequence[Layout]) -> None:
+        csv.field_size_limit(max(csv.field_size_limit(), 2 * ROW_LENGTH))
+        top = [read_line(text, ROW_LENGTH) for _ in range(HEADER_ROWS)]
+        declared = re.match(r'"?sep=(.)', top[0], re.IGNORECASE)
+        separators = SEPARATORS
+        if declared and declared[1] not in '" ':
+            separators, top[0] = declared[1], ""
+        readings = [[_headings(line, separator) for separator in separators] for line in top]
+        row, way = find_header(readings, layouts)
+        super().__init__(readings[row][way], row + 1)
+        self._text, self._separator = text, separators[way]
+        self._first_line = row + 2
+        text.seek(0)
+        for _ in range(row + 1):
+            text.readline()
+
+    def _chunks(self, positions: Mapping[str, int], lists: Collection[str]) -> Iterator[Chunk]:
+        line, unfinished = self._first_line, ""
+        while more := read_block(self._text):
+            block, unfinished = unfinished + more, ""
+            chunk = self._split(block, line, positions)
+            if chunk:
+                line += len(chunk.lines)
+            else:
+                chunk, line, unfinished = self._parse(block, line, positions)
+            yield self._tidied(chunk, block)
+            if len(unfinished) > ROW_LENGTH:
+                break
+        if unfinished:
+            raise InputError("a quote opens in this row and is never closed", line=line)
+
+    def _split(self, block: str, line: int, positions: Mapping[str, int]) -> Chunk | None:
+        """The fast way, with no list for each row, if there are no quotes and every row is whole."""
+        if '"' in block or not all(self.headings[1:]):
+            return None
+        separator, step = self._separator, len(self.headings) + 1
+        # Each line break becomes a cell of its own, which must then come after every whole row.
+        spread = block.replace("\n", f"{separator}\n{separator}")
+        count = (len(spread) - len(block)) // 2
+        cells = spread.split(separator)
+        cells.pop()
+        if len(cells) != count * step or cells[step - 1 :: step].count("\n") != count:
+            return None
+        return Chunk(np.arange(line, line + count), {name: cells[at::step] for name, at in positions.items()})
+
+    def _parse(self, block: str, line: int, positions: Mapping[str, int]) -> tuple[Chunk, int, str]:
+        """The whole rows, the line after them, and the text of a last row whose quote is still open."""
+        texts = [f"{text}\n" for text in self._without_padding(block).split("\n")[:-1]]
+        reader = csv.reader(texts, delimiter=self._separator, skipinitialspace=True, strict=True)
+        rows, starts = [], [0]
+        try:
+            for row in reader:
+                rows.append(row)
+                starts.append(reader.line_num)
+        except csv.Error as error:
+            if "end of data" not in str(error):
+                cause = "a quote is left open or has text after it; inside quotes, write a quote twice"
+                raise InputError(cause, line=line + starts[-1]) from None
+        done = starts.pop()
+        lines = np.array(starts, np.int64) + line
+        if len(self.headings) > 1 and 1 in map(len, rows):
+            # A footer or a row with another separator would otherwise be read as a name.
+            for at, row in enumerate(rows):
+                if len(row) == 1 and row[0].strip():
+                    cause = f"the row {shown(row[0])} has one cell, and the header has {len(self.headings)}"
+                    raise InputError(f"{cause}, parted by {self._separator!r}", line=int(lines[at]))
+        columns = self._by_column(rows, lines, positions)
+        return Chunk(lines, columns), line + done, "".join(islice(texts, done, None))
+
+    def _without_padding(self, block: str) -> str:
+        """Drops spaces after closing quotes, which a strict parser takes for text."""
+        if '" ' not in block:
+            return block
+        quoted = rf'(?<![^\n{re.escape(self._separator)}]) *+("(?:[^"]++|"")*+(?:"|\Z)) *'
+        return re.sub(quoted, r"\1", block)
+
+    def _tidied(self, chunk: Chunk, block: str) -> Chunk:
+        columns = chunk.columns
+        spaces = _ASCII_SPACES.replace(self._separator, "")
+        if '"' in block or not block.isascii() or any(space in block for space in spaces):
+            columns = {name: list(map(str.strip, cells)) for name, cells in columns.items()}
+        if "'" in block:
+            columns = {name: list(map(_unguarded, cells)) for name, cells in columns.items()}
+        return Chunk(chunk.lines, columns)
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell, 1) else cell
+
+
+def _headings(line: str, separator: str) -> list[str]:
+    with suppress(csv.Error):
+        cells = next(csv.reader([line[:HEADER_LENGTH]], delimiter=separator, skipinitialspace=True))
+        return [_unguarded(cell.strip()) for cell in cells]
+    return []
