@@ -1,0 +1,53 @@
+"""The consensus engine: a pure function from a `Tensor` to a `Result`. docs/consensus.md has the model.
+
+tensor --> Evidence (any number of concepts apply) --> method --> verdict.py        --> result
+       '-> Choices (exactly one applies)           --> method --> verdict_one_of.py -'
+
+A method only weighs votes. Experts, muting, thresholds and small cases are dealt with around it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from linkify.errors import InputError
+from linkify.result import Pairs, Result
+from linkify.schemas.consensus import Fit, Skill
+from linkify.tensor import Tensor
+from linkify_combiner.engine import verdict, verdict_one_of
+from linkify_combiner.engine.grouping import cell_starts, run_numbers
+from linkify_combiner.engine.method import Method
+from linkify_combiner.engine.methods import METHODS
+
+__all__ = ["METHODS", "Method", "find_method", "run"]
+
+
+def find_method(name: str) -> Method:
+    if name not in METHODS:
+        raise InputError(f"unknown method {name!r}; the methods are {', '.join(sorted(METHODS))}")
+    return METHODS[name]
+
+
+def run(tensor: Tensor) -> Result:
+    """Combine a tensor in the layout of `Tensor.canonical`, by the method that its settings name."""
+    method = find_method(tensor.settings.method)
+    if not all(tensor.shape):
+        nowhere = np.empty(0, np.int32)
+        pairs = Pairs(nowhere, nowhere, np.empty(0), np.empty(0, np.bool_))
+        skills = [Skill(actor=voter.name, votes=0) for voter in tensor.actors]
+        return Result(tensor, pairs, skills, Fit(method=tensor.settings.method))
+    if not tensor.tags:
+        return _run_links(tensor, method)
+    return (verdict_one_of.decide if tensor.one_of else verdict.decide)(tensor, method)
+
+
+def _run_links(tensor: Tensor, method: Method) -> Result:
+    """A target is no class with a rate of its own, so each link becomes a resource with a single concept."""
+    votes = tensor.votes
+    starts = cell_starts(votes)
+    rows = replace(votes, resource=run_numbers(starts), concept=np.zeros(len(votes), np.int32))
+    names = [""] * max(len(starts) - 1, 1)
+    result = verdict.decide(replace(tensor, resources=names, concepts=[""], votes=rows), method)
+    first = starts[result.pairs.resource]
+    pairs = replace(result.pairs, resource=votes.resource[first], concept=votes.concept[first])
+    return Result(tensor, pairs, result.skills, result.fit)

@@ -1,0 +1,114 @@
+"""A tensor arranged for scopes in which exactly one concept applies to a resource.
+
+A yes is a pick, which already says no to the other concepts. So the noes that count are those of an actor
+that picked nothing on the resource: its explicit ones, and its silence under coverage.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from linkify.arrays import Bools, Floats, Ints, distinct, distinct_rows, find_rows
+from linkify.tensor import Tensor, Votes
+from linkify_combiner.engine.grouping import gather_runs, run_numbers, sums_by
+from linkify_combiner.engine.panel import Panel
+
+FEW_CONCEPTS = 16
+"""Up to this many concepts every pair is a cell. Beyond it, only the pairs that were voted on."""
+
+
+@dataclass(frozen=True)
+class Posterior:
+    cells: Floats
+    rest: Floats
+    """For each resource, the factor that turns a concept's weight into the probability of a pair that is
+    no cell."""
+    log_total: Floats
+
+
+@dataclass(frozen=True)
+class Choices:
+    tensor: Tensor
+    panel: Panel
+    votes: Votes
+    """The picks and the noes that count."""
+    cell: Ints
+    """Of each of those votes."""
+    resource: Ints
+    """Of each cell, in order; `concept` and `voted` are of each cell too."""
+    concept: Ints
+    voted: Bools
+
+    @classmethod
+    def of(cls, tensor: Tensor) -> Self:
+        _, resources, concepts = tensor.shape
+        panel = Panel.of(tensor)
+        votes = _votes_that_count(tensor, panel)
+        cast, counted = (v.resource.astype(np.int64) * concepts + v.concept for v in (tensor.votes, votes))
+        few = concepts <= FEW_CONCEPTS
+        keys = np.arange(resources * concepts) if few else distinct(np.concatenate([cast, counted]))
+        voted = np.zeros(len(keys), np.bool_)
+        voted[np.searchsorted(keys, cast)] = True
+        return cls(tensor, panel, votes, np.searchsorted(keys, counted), *np.divmod(keys, concepts), voted)
+
+    def count(self, actors: Bools, yes: bool) -> Ints:
+        """How many of these actors give this answer on each cell."""
+        chosen = actors[self.votes.actor] & (self.votes.yes == yes)
+        return np.bincount(self.cell[chosen], minlength=len(self.resource))
+
+    def total(self, values: Floats | Ints | Bools) -> Floats:
+        """The sum over each resource's cells."""
+        return sums_by(self.resource, values, len(self.tensor.resources))
+
+    def highest(self, values: Floats | Ints, floor: Floats | float) -> Floats:
+        """The maximum over each resource's cells."""
+        top = np.full(len(self.tensor.resources), floor, float)
+        np.maximum.at(top, self.resource, values.astype(float, copy=False))
+        return top
+
+    @cached_property
+    def allowed(self) -> tuple[Bools, Bools]:
+        """What the experts leave open: which cells, and on which resources the pairs that are no cell."""
+        margin = self.count(self.panel.experts, True) - self.count(self.panel.experts, False)
+        lead = self.highest(margin, 0.0)
+        has_rest = self.total(np.ones(len(margin))) < len(self.tensor.concepts)
+        return margin == lead[self.resource], has_rest & (lead == 0)
+
+    @cached_property
+    def heard(self) -> Bools:
+        """The resources on which a vote counts and the experts have not ruled out every concept."""
+        counts = (self.panel.weighed | self.panel.experts)[self.votes.actor]
+        cells, rest = self.allowed
+        return (np.bincount(self.votes.resource[counts], minlength=len(rest)) > 0) & (
+            rest | (self.total(cells) > 0)
+        )
+
+    def posterior(self, cells: Floats, concepts: Floats) -> Posterior:
+        """Normalise log weights within each resource, over what the experts leave open."""
+        open_cells, open_rest = self.allowed
+        cells, weight = np.where(open_cells, cells, -np.inf), np.exp(concepts)
+        top = self.highest(cells, np.where(open_rest, 0.0, -1e300))
+        mass = np.exp(cells - top[self.resource])
+        rest = open_rest * np.exp(-np.maximum(top, 0))
+        total = self.total(mass) + rest * np.maximum(weight.sum() - self.total(weight[self.concept]), 0)
+        total[total == 0] = 1
+        return Posterior(mass / total[self.resource], rest / total, np.log(total) + top)
+
+
+def _votes_that_count(tensor: Tensor, panel: Panel) -> Votes:
+    votes, coverage = tensor.votes, tensor.coverage
+    picks, noes = votes[votes.yes], votes[~votes.yes]
+    picked = (picks.resource, picks.actor)
+    noes = noes[find_rows((noes.resource, noes.actor), picked) < 0]
+    silent = coverage[find_rows((coverage.resource, coverage.actor), picked) < 0]
+    sizes = np.array([len(span) for span in tensor.spans], np.intp)
+    # A no to the whole vocabulary favours no concept. It matters only as an expert's ruling.
+    silent = silent[panel.experts[silent.actor] | (sizes[silent.span] < len(tensor.concepts))]
+    at, runs = gather_runs(np.concatenate([[0], np.cumsum(sizes)]), silent.span)
+    silent, concept = silent[run_numbers(runs)], np.concatenate([votes.concept[:0], *tensor.spans])[at]
+    noes += Votes(
+        silent.actor, silent.resource, concept, np.zeros(len(at), np.bool_), np.full(len(at), np.nan)
+    )
+    return picks + noes[distinct_rows(noes.resource, noes.concept, noes.actor)]

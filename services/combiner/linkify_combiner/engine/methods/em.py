@@ -1,0 +1,181 @@
+"""EM over binary asymmetric channels (Dawid and Skene 1979; D. Soares, Linkify, 2014).
+
+A link of concept k is true with probability p[k]. Actor i misses a true link with probability q[i] and
+adds a false one with probability r[i], independently of the others, and is no worse than chance:
+q[i] + r[i] <= 1. The objective is the log likelihood plus the log of weak Beta priors.
+
+The parameters travel as one vector of logits: p for each class of links, then 1 - q, then r.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from linkify.arrays import Bools, Floats, Ints
+from linkify_combiner.engine.climb import highest
+from linkify_combiner.engine.evidence import Evidence, Tally
+from linkify_combiner.engine.grouping import sums_by
+from linkify_combiner.engine.method import Estimate
+from linkify_combiner.engine.methods import majority
+from linkify_combiner.engine.silence import Silence, logistic
+
+PRIOR_FOUND = 4.0
+"""Before its first vote, an actor is taken to have found this many true links, missed one and added one."""
+PRIOR_LINKS = 10.0
+"""A concept's rate starts from this many links at the rate that the majority gives to all concepts."""
+RESTARTS = 3
+_FEW_VOTES = 5_000_000
+"""Beyond this many votes there is one restart."""
+_NEARLY_ALL = 0.9
+
+
+def estimate(evidence: Evidence) -> Estimate:
+    model = Channels(evidence)
+    summit = highest(model.step, model.starts())
+    log_odds, concept_term = model.log_odds(summit.parameters)
+    probability, _ = logistic(log_odds.patterns)
+    return Estimate(probability, log_odds.blocks, concept_term, summit.iterations, summit.converged)
+
+
+class Channels:
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence, self.silence, self.weighed = evidence, Silence(evidence), evidence.panel.weighed
+        self.concepts = len(evidence.tensor.concepts)
+        heard, ruling = evidence.heard_pairs, evidence.ruling.patterns
+        self.open, self.confirmed = heard.patterns * (ruling == 0), heard.patterns * (ruling > 0)
+        self.yes, self.no = (count * self.weighed for count in evidence.answers(heard))
+        self.selective = _selective(evidence, self.yes, self.no)
+        self.link_class = _link_classes(evidence, self.selective, self.yes + self.no)
+        self.links = self._count_links()
+
+        self.shares = majority.estimate(evidence).probability
+        wins = self._by_class(self.open * (np.sign(self.shares - 0.5) + 1) / 2 + self.confirmed)
+        covered, judged = (
+            (wins[part].sum() + prior / 2) / (self.links[part].sum() + prior)
+            for part, prior in ((slice(self.concepts), 2), (slice(self.concepts, -1), 2 * PRIOR_LINKS))
+        )
+        self.usual = np.repeat([covered, judged, 0.5], [self.concepts, self.concepts, 1])
+        self.prior_true, self.prior_false = PRIOR_LINKS * self.usual, PRIOR_LINKS * (1 - self.usual)
+        # Where true links are rare, one added link stands beside many that were rightly left out.
+        odds_against = np.where(evidence.has_coverage, max(1 / covered - 1, 1), 1.0)
+        self.prior_left_out = PRIOR_FOUND * odds_against
+
+    def starts(self) -> Iterator[Floats]:
+        """The majority vote, then seeded guesses in which links are rarer and more of the votes noise.
+
+        Noisy actors give the majority many false links, and EM may then keep them as a local maximum.
+        """
+        true = self.open * self.shares + self.confirmed
+        yield self.maximise(Tally(true, np.zeros_like(self.evidence.heard.blocks)), self._by_class(true))
+        random, actors = np.random.default_rng(0), int(self.weighed.sum())
+        yes_rate = (self.yes + 1) / (self.yes + self.no + 1 + self.prior_left_out)
+        for _ in range(RESTARTS if self.yes.sum() <= _FEW_VOTES else 1):
+            missed, noise = np.full((2, len(self.weighed)), 0.5)
+            missed[self.weighed], noise[self.weighed] = random.uniform([0.1, 0.4], [0.5, 1], (actors, 2)).T
+            rates = [self.usual * random.uniform(0.1, 0.6), 1 - missed * (1 - yes_rate), noise * yes_rate]
+            yield self._within_limits(*rates)
+
+    def step(self, parameters: Floats) -> tuple[float, Floats]:
+        objective, true, true_by_class = self.expect(parameters)
+        return objective, self.maximise(true, true_by_class)
+
+    def log_odds(self, parameters: Floats) -> tuple[Tally, Floats]:
+        """Of each pattern; and for pairs without a vote, the terms of blocks and of concepts."""
+        rate, find, add = self._split(parameters)
+        no = np.logaddexp(0, add) - np.logaddexp(0, find)
+        votes = self.evidence.tally((no + find - add) * self.weighed, no * self.weighed)
+        return Tally(votes.patterns + rate.take(self.link_class), votes.blocks), rate[: self.concepts]
+
+    def expect(self, parameters: Floats) -> tuple[float, Tally, Floats]:
+        """The E-step: the objective, and the expected number of true links by pattern, block and class."""
+        log_odds, concept_term = self.log_odds(parameters)
+        probability, evidence = logistic(log_odds.patterns)
+        silent = self.silence.sums(log_odds.blocks, concept_term)
+        true = self.open * probability + self.confirmed
+        by_class = self._by_class(true)
+        by_class[: self.concepts] += silent.concepts
+
+        # The likelihood is that of all links being false, times 1 + odds for each open link and the
+        # odds for each confirmed one.
+        rate, find, add = self._split(parameters)
+        objective = (
+            _log_binomial(rate, self.prior_true, self.prior_false + self.links)
+            + _log_binomial(add, self.yes + 1, self.no + self.prior_left_out)
+            + _log_binomial(find, PRIOR_FOUND, 1.0)
+            + float(self.open @ evidence + self.confirmed @ log_odds.patterns)
+            + silent.evidence
+        )
+        return objective, Tally(true, silent.blocks), by_class
+
+    def maximise(self, true: Tally, true_by_class: Floats) -> Floats:
+        """The M-step."""
+        found, missed = (count * self.weighed for count in self.evidence.answers(true))
+        added = np.maximum(self.yes - found, 0) + 1
+        left_out = np.maximum(self.no - missed, 0) + self.prior_left_out
+        found, missed = found + PRIOR_FOUND, missed + 1
+        everything = found + missed + added + left_out
+        find, add = found / (found + missed), added / (added + left_out)
+        pooled, right = (found + added) / everything, np.maximum((found + left_out) / everything, 0.5)
+        return self._within_limits(
+            (true_by_class + self.prior_true) / (self.links + PRIOR_LINKS),
+            np.where(self.selective, right, np.where(find < add, pooled, find)),
+            np.where(self.selective, 1 - right, np.where(find < add, pooled, add)),
+        )
+
+    def _within_limits(self, rate: Floats, find: Floats, add: Floats) -> Floats:
+        find = np.where(self.selective, np.maximum(find, 0.5), find)
+        rates = np.concatenate(
+            [rate[:-1], np.minimum(rate[-1:], 0.5), find, np.where(self.selective, 1 - find, add)]
+        )
+        logits: Floats = np.log(rates) - np.log1p(-rates)
+        return logits
+
+    def _split(self, parameters: Floats) -> tuple[Floats, Floats, Floats]:
+        actors = len(self.weighed)
+        return parameters[: -2 * actors], parameters[-2 * actors : -actors], parameters[-actors:]
+
+    def _by_class(self, mass: Floats) -> Floats:
+        return sums_by(self.link_class, mass, 2 * self.concepts + 1)
+
+    def _count_links(self) -> Floats:
+        evidence, blocks = self.evidence, self.evidence.blocks
+        covered = (blocks.profile_size @ evidence.heard.blocks.reshape(blocks.shape))[blocks.band]
+        voted = np.bincount(
+            evidence.concept, evidence.count * evidence.heard.blocks[evidence.block], self.concepts
+        )
+        links = self._by_class(evidence.heard_pairs.patterns)
+        links[: self.concepts] += covered - voted
+        return links
+
+
+def _selective(evidence: Evidence, yes: Floats, no: Floats) -> Bools:
+    """The actors that vote only on links that they like, or only on those that they do not.
+
+    As a channel, such an actor would say the same whatever the truth, and count for nothing. It has one
+    rate instead, q = r: the share of its votes that are wrong. One whose yeses are mostly disputed is
+    not choosing its links but saying yes to anything, and stays a channel.
+    """
+    voters, nobody = evidence.panel.weighed & ~evidence.has_coverage, np.zeros(len(yes))
+    yeses, noes = evidence.tally(voters, nobody), evidence.tally(nobody, voters)
+    disputed = evidence.count * (yeses.patterns > 0) * (noes.patterns > 0)
+    disputed_yes, _ = evidence.answers(Tally(disputed, noes.blocks))
+    likes: Bools = (yes >= _NEARLY_ALL * (yes + no)) & (disputed_yes <= yes / 2)
+    return np.where(yes == 0, voters, voters & likes)
+
+
+def _link_classes(evidence: Evidence, selective: Bools, answers: Floats) -> Ints:
+    """Which rate p each pattern has. A link that was singled out for a vote is no random pair.
+
+    Class k holds concept k's pairs under coverage, and class K + k its other pairs. Where selective actors
+    cast most of the votes of actors without coverage, what they propose and all that nobody covers is in
+    the last class. Its rate is at most 1/2, lest a mass of undisputed links outvote the noes on another.
+    """
+    concepts, covered = len(evidence.tensor.concepts), evidence.heard.blocks[evidence.block] > 0
+    if 2 * answers[selective].sum() > answers[~evidence.has_coverage].sum():
+        proposed = evidence.tally(selective, np.zeros_like(selective)).patterns > 0
+        return np.where(covered & ~proposed, evidence.concept, 2 * concepts)
+    return np.where(covered, evidence.concept, concepts + evidence.concept)
+
+
+def _log_binomial(logit: Floats, successes: Floats | float, failures: Floats | float) -> float:
+    return float((successes * logit - (successes + failures) * np.logaddexp(0, logit)).sum())

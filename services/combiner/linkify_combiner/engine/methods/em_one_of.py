@@ -1,0 +1,113 @@
+"""EM where exactly one concept applies to a resource (Dawid and Skene 1979).
+
+The true concept is t with probability p[t]. With few concepts, actor i picks concept l with probability
+c[i, l, t], a confusion matrix that is shrunk toward that of all actors. With many, it picks t with
+probability h[i], and otherwise any other concept alike. A no is such a draw too, with an h of its own that
+is below chance.
+
+The parameters travel as one vector: log p, the logits of h for noes and picks, and log c.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from linkify.arrays import Floats
+from linkify_combiner.engine.choices import FEW_CONCEPTS, Choices, Posterior
+from linkify_combiner.engine.climb import climb
+from linkify_combiner.engine.method import Ranking
+from linkify_combiner.engine.methods import majority
+from linkify_combiner.engine.panel import BENEFIT_OF_DOUBT
+
+PRIOR_PICKS = 4.0
+"""The weight of the prior on an actor's h, and on each true concept's part of its confusion matrix."""
+PRIOR_RESOURCES = 2.0
+"""Every concept is taken to be true of this many more resources."""
+_PRIOR_POOLED = 10.0
+
+
+def rank(choices: Choices) -> Ranking:
+    model = Picks(choices)
+    summit = climb(model.step, model.start)
+    cells, concepts = model.log_weights(summit.parameters)
+    return Ranking(cells, concepts, summit.iterations, summit.converged)
+
+
+class Picks:
+    def __init__(self, choices: Choices) -> None:
+        self.choices = choices
+        actors, resources, self.concepts = choices.tensor.shape
+        self.others = max(self.concepts - 1, 1)
+        self.confused = self.concepts if self.concepts <= FEW_CONCEPTS else 0
+        counts = choices.panel.weighed[choices.votes.actor] & choices.heard[choices.votes.resource]
+        in_matrix = choices.votes.yes & (self.confused > 0)
+        picks, draws = choices.votes[counts & in_matrix], choices.votes[counts & ~in_matrix]
+        self.picks = csr_array(
+            (np.ones(len(picks)), (picks.resource, picks.actor * self.confused + picks.concept)),
+            shape=(resources, actors * self.confused),
+        )
+        self.draw_cell, self.draw_kind = choices.cell[counts & ~in_matrix], 2 * draws.actor + draws.yes
+        self.draws = np.bincount(self.draw_kind, minlength=2 * actors)
+        self.prior_hits = np.tile([1.0, PRIOR_PICKS * BENEFIT_OF_DOUBT], actors)
+        self.prior_draws = np.tile([PRIOR_PICKS * self.concepts, PRIOR_PICKS], actors)
+
+        vote = majority.rank(choices)
+        posterior = choices.posterior(vote.cells, vote.concepts)
+        error = (1 - BENEFIT_OF_DOUBT) / self.others
+        pooled = _PRIOR_POOLED * np.where(np.eye(self.confused), BENEFIT_OF_DOUBT, error)
+        pooled = pooled + self._confusions(posterior).sum(axis=0)
+        self.prior_confusion = PRIOR_PICKS * pooled / pooled.sum(axis=0)
+        self.start = self.maximise(posterior, vote.concepts)
+
+    def log_weights(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """Of each cell, and of each concept where it is no cell, relative to every draw being a miss."""
+        rate, hit, confusion = self._split(parameters)
+        cells = rate[self.choices.concept]
+        cells += np.bincount(self.draw_cell, (hit + np.log(self.others))[self.draw_kind], len(cells))
+        if self.confused:
+            cells += (self.picks @ confusion.reshape(-1, self.confused)).ravel()
+        return cells, rate
+
+    def step(self, parameters: Floats) -> tuple[float, Floats]:
+        rate, hit, confusion = self._split(parameters)
+        posterior = self.choices.posterior(*self.log_weights(parameters))
+        objective = (
+            posterior.log_total[self.choices.heard].sum()
+            + (self.prior_hits * hit - (self.draws + self.prior_draws) * np.logaddexp(0, hit)).sum()
+            + (self.prior_confusion * confusion).sum()
+            + PRIOR_RESOURCES * rate.sum()
+        )
+        return float(objective), self.maximise(posterior, rate)
+
+    def maximise(self, posterior: Posterior, log_weight: Floats) -> Floats:
+        """The M-step."""
+        choices = self.choices
+        rest = posterior.rest * choices.heard
+        elsewhere = rest.sum() - np.bincount(choices.concept, rest[choices.resource], self.concepts)
+        true = np.bincount(choices.concept, posterior.cells * choices.heard[choices.resource], self.concepts)
+        rate = true + np.maximum(elsewhere, 0) * np.exp(log_weight) + PRIOR_RESOURCES
+
+        hits = np.bincount(self.draw_kind, posterior.cells[self.draw_cell], len(self.draws))
+        hit, chance = (hits + self.prior_hits) / (self.draws + self.prior_draws), 1 / (self.others + 1)
+        hit[0::2], hit[1::2] = np.minimum(hit[0::2], chance), np.maximum(hit[1::2], chance)
+
+        confusion = self._confusions(posterior) + self.prior_confusion
+        parts = [rate / rate.sum(), hit / (1 - hit), _normalised(confusion).ravel()]
+        return np.concatenate([np.log(part) for part in parts])
+
+    def _confusions(self, posterior: Posterior) -> Floats:
+        """Actors × picked × true: the expected number of picks."""
+        shape = (len(self.choices.tensor.actors), self.confused, self.confused)
+        if not self.confused:
+            return np.zeros(shape)
+        return np.reshape(self.picks.T @ posterior.cells.reshape(-1, self.confused), shape)
+
+    def _split(self, parameters: Floats) -> tuple[Floats, Floats, Floats]:
+        """The three parts, normalised again because an extrapolated point is not."""
+        rate, hit, confusion = np.split(parameters, [self.concepts, self.concepts + len(self.draws)])
+        confusion = np.exp(confusion).reshape(len(self.draws) // 2, self.confused, self.confused)
+        return rate - np.logaddexp.reduce(rate), hit, np.log(_normalised(confusion))
+
+
+def _normalised(confusion: Floats) -> Floats:
+    totals: Floats = confusion.sum(axis=1, keepdims=True)
+    return confusion / totals

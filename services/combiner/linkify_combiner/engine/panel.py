@@ -1,0 +1,48 @@
+"""The parts that actors play, and how they are scored."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from linkify.arrays import Bools, Floats
+from linkify.schemas.consensus import Skill
+from linkify.tensor import Tensor
+
+BENEFIT_OF_DOUBT = 0.75
+"""How far an actor without a record is believed when nobody contradicts it."""
+_DOUBT_VOTES = 5
+"""How many votes of its own record weigh as much as that benefit."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Experts settle links and the other actors are weighed. A muted actor is neither."""
+
+    experts: Bools
+    weighed: Bools
+
+    @classmethod
+    def of(cls, tensor: Tensor) -> Self:
+        heard = np.array([not voter.muted for voter in tensor.actors])
+        expert = np.array([voter.expert for voter in tensor.actors])
+        return cls(heard & expert, heard & ~expert)
+
+    def records(self, right: Floats, tested: Floats) -> Floats:
+        """How far each actor's lone yes is believed, from its yes-votes on links that others judged too."""
+        record = (right + BENEFIT_OF_DOUBT * _DOUBT_VOTES) / (tested + _DOUBT_VOTES)
+        return np.where(self.weighed, np.minimum(record, BENEFIT_OF_DOUBT), 0.0)
+
+
+def skills(tensor: Tensor, missed: Floats, true: Floats, added: Floats, false: Floats) -> list[Skill]:
+    """Each actor missed so many of the true links that it looked at, and added so many of the false."""
+
+    def rate(errors: float, chances: float) -> float | None:
+        return min(max(errors / chances, 0.0), 1.0) if chances > 1e-3 else None
+
+    votes = np.bincount(tensor.votes.actor, minlength=len(tensor.actors)).tolist()
+    misses, additions = map(rate, missed.tolist(), true.tolist()), map(rate, added.tolist(), false.tolist())
+    return [
+        Skill(actor=voter.name, votes=count, miss_rate=miss, false_rate=addition)
+        for voter, count, miss, addition in zip(tensor.actors, votes, misses, additions, strict=True)
+    ]
