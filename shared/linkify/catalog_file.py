@@ -15,7 +15,7 @@ from linkify.catalog import Catalog, ConceptRow, LinkRow, ResourceRow
 from linkify.errors import InputError
 from linkify.schemas.base import Address, Key, Slug, Text, Title
 from linkify.schemas.nodes import Aliases, Minutes
-from linkify.tables import Layout, Progress, Table, read_table
+from linkify.tables import Chunk, Layout, Progress, Table, read_table
 from linkify.tables.cells import as_number, as_score, as_vote, refusal, shown
 from linkify.tables.header import fold
 from linkify.urls import is_url, normalise_url
@@ -118,6 +118,7 @@ def _rows(
         cause = f"the column {shown(unknown[0])} is unknown; expected some of {', '.join(layout.columns)}"
         raise InputError(cause, line=table.line)
     for chunk in table.chunks(positions, lists=["aliases"]):
+        _check_minutes(chunk)
         for line, cells in chunk.rows():
             try:
                 given = {name: _value(name, cell) for name, cell in cells.items() if cell or name == "vote"}
@@ -154,6 +155,8 @@ def _resource(line: int, given: dict[str, Any]) -> tuple[Hashable, ResourceRow]:
     row = ResourceRow(line, **given)
     if row.kind == "concept":
         raise InputError("a resource cannot have the kind 'concept'; list concepts in a file of their own")
+    if row.url.lower() in ("total", "sum") and row.minutes is not None and row.title is None:
+        raise InputError("this row is a total, not a resource; remove it")
     return normalise_url(row.url) if is_url(row.url) else row.url, row
 
 
@@ -193,12 +196,17 @@ def _aliases(cell: str) -> list[Any]:
 
 
 def _minutes(cell: str) -> float | None:
-    number = re.sub(r"(?<=\d)\s*min(?:ute)?s?\.?$", "", cell, flags=re.IGNORECASE)
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}|.*%", number):
-        raise InputError(
-            f"the minutes {shown(cell)} can be read in two ways; write a number like 1200 or 1.2"
-        )
-    return as_number(number, "minutes")
+    return as_number(re.sub(r"(?<=\d)\s*min(?:ute)?s?\.?$", "", cell, flags=re.IGNORECASE), "minutes")
+
+
+def _check_minutes(chunk: Chunk) -> None:
+    """1,200 may be a decimal or thousands, and so may 1.200 among numbers that have decimal commas."""
+    cells = chunk.columns.get("minutes", [])
+    marks = ",." if any("," in cell for cell in cells) else ","
+    for at, cell in enumerate(cells):
+        if re.match(rf"[1-9]\d{{0,2}}[{marks}]\d{{3}}(?!\d)|.*%", cell):
+            cause = f"the minutes {shown(cell)} can be read in two ways; write a number like 1200 or 1.2"
+            raise InputError(cause, line=int(chunk.lines[at]))
 
 
 _MEANINGS: Mapping[str, Callable[[str], Any]] = {

@@ -3,12 +3,10 @@
 docs/files.md is the user's reference.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 
@@ -21,6 +19,7 @@ from linkify.errors import InputError
 from linkify.schemas.base import ActorName, Address, Key
 from linkify.tables import Layout, Progress, Table, read_table
 from linkify.tables.cells import as_score, as_vote, located, refusal, shown
+from linkify.tables.coded import Coded, Numbering, first_lines
 from linkify.tables.header import fold
 from linkify.tables.records import Batches, Records
 from linkify.tables.table import CHUNK_ROWS, texts
@@ -122,45 +121,14 @@ def votes_from_matrix(
         every = np.arange(len(resources))
         resource = np.concatenate([every, rows])
         named = {
-            "resource": _Column.of(texts(resources, every + 1), resource),
-            "concept": _Column.of(["", *keys], np.concatenate([np.zeros_like(every), columns + 1])),
+            "resource": Coded.of(texts(resources, every + 1), resource),
+            "concept": Coded.of(["", *keys], np.concatenate([np.zeros_like(every), columns + 1])),
         }
         if actor != CALLER:
-            named["actor"] = _Column.of([actor.strip()], np.zeros_like(resource))
+            named["actor"] = Coded.of([actor.strip()], np.zeros_like(resource))
         score = np.concatenate([np.full(len(every), np.nan), score])
-        return _ballots(named, score, resource + 1, {}, "matrix").knowing(list(dict.fromkeys(keys)))
-
-
-class _Numbering:
-    """Numbers texts in order of first sight, with no Python code run for each."""
-
-    def __init__(self) -> None:
-        self.numbers: defaultdict[str, int] = defaultdict(count().__next__)
-
-    def __call__(self, cells: list[str]) -> Ints:
-        return np.fromiter(map(self.numbers.__getitem__, cells), np.int32, len(cells))
-
-
-@dataclass(frozen=True)
-class _Column:
-    """Distinct texts, and for each row the position of its text. Each text is then checked only once."""
-
-    values: list[str]
-    codes: Ints
-
-    @staticmethod
-    def of(values: list[str], codes: Ints) -> "_Column":
-        numbering = _Numbering()
-        merged = numbering(values)
-        return _Column(list(numbering.numbers), merged[codes])
-
-
-def _first_lines(codes: Ints, size: int, lines: Ints) -> Ints:
-    """The first line of each code, or 0 for a code that no row has."""
-    never = np.iinfo(lines.dtype).max
-    first = np.full(size, never, lines.dtype)
-    np.minimum.at(first, codes, lines)
-    return np.where(first == never, 0, first).astype(np.int64)
+        ballots = _ballots(named, score, resource + 1, {}, "matrix")
+        return ballots.knowing(ballots.concepts)
 
 
 def _folded(headings: list[str], positions: Mapping[str, int]) -> dict[str, str]:
@@ -169,7 +137,7 @@ def _folded(headings: list[str], positions: Mapping[str, int]) -> dict[str, str]
 
 def _from_table(table: Table) -> Ballots:
     positions = table.positions(VOTES)
-    numberings = {name: _Numbering() for name in positions if name != "score"}
+    numberings = {name: Numbering() for name in positions if name != "score"}
     codes: dict[str, list[Ints]] = {name: [np.empty(0, np.int32)] for name in numberings}
     lines: list[Ints] = [np.empty(0, np.int32)]
     scores: list[Floats] = [np.empty(0)]
@@ -179,7 +147,7 @@ def _from_table(table: Table) -> Ballots:
             codes[name].append(numbering(chunk.columns[name]))
         if "score" in positions:
             scores.append(_scores(chunk.columns["score"], chunk.lines))
-    columns = {name: _Column(list(numberings.pop(name).numbers), _joined(codes[name])) for name in codes}
+    columns = {name: Coded(list(numberings.pop(name).numbers), _joined(codes[name])) for name in codes}
     score = _joined(scores) if "score" in positions else None
     return _ballots(columns, score, _joined(lines), _folded(table.headings, positions), table.source)
 
@@ -221,14 +189,14 @@ def _record(row: Any, line: int) -> Mapping[str, Any]:
     raise InputError(f"expected a mapping or one of {shapes}; found {shown(row)}", line=line)
 
 
-def _series_column(series: Any, lines: Ints) -> _Column:
+def _series_column(series: Any, lines: Ints) -> Coded:
     try:
         codes, uniques = series.factorize(use_na_sentinel=False)
     except TypeError:
         # Lists cannot be hashed. Going cell by cell names the row.
-        return _Column.of(texts(series, lines), np.arange(len(series)))
+        return Coded.of(texts(series, lines), np.arange(len(series)))
     values = uniques.to_numpy(object, na_value=None).tolist()
-    return _Column.of(texts(values, _first_lines(codes, len(values), lines)), codes)
+    return Coded.of(texts(values, first_lines(codes, len(values), lines)), codes)
 
 
 def _series_scores(series: Any, lines: Ints) -> Floats:
@@ -237,7 +205,7 @@ def _series_scores(series: Any, lines: Ints) -> Floats:
         if not _out_of_range(scores).any():
             return scores
     column = _series_column(series, lines)
-    return _scores(column.values, _first_lines(column.codes, len(column.values), lines))[column.codes]
+    return _scores(column.values, first_lines(column.codes, len(column.values), lines))[column.codes]
 
 
 def _cells_from(matrix: Any, shape: tuple[int, int], threshold: float) -> tuple[Ints, Ints, Floats]:
@@ -262,14 +230,15 @@ def _cells_from(matrix: Any, shape: tuple[int, int], threshold: float) -> tuple[
 
 
 def _ballots(
-    columns: Mapping[str, _Column],
+    columns: Mapping[str, Coded],
     score: Floats | None,
     lines: Ints,
     headings: Mapping[str, str],
     source: str | None,
 ) -> Ballots:
     """What the columns of a votes file mean."""
-    actor = columns.get("actor") or _Column([CALLER] if len(lines) else [], np.zeros(len(lines), np.int32))
+    columns = {name: column.without_lookalikes() for name, column in columns.items()}
+    actor = columns.get("actor") or Coded([CALLER] if len(lines) else [], np.zeros(len(lines), np.int32))
     resource, concept = columns["resource"], columns["concept"]
     judged = "vote" in columns
     votes = Votes(
@@ -292,9 +261,9 @@ def _ballots(
         )
         concepts = concepts[:blank] + concepts[blank + 1 :]
     first: dict[Axis, Ints] = {
-        "actors": _first_lines(actor.codes, len(actor.values), lines),
-        "resources": _first_lines(resource.codes, len(resource.values), lines),
-        "concepts": _first_lines(votes.concept, len(concepts), vote_lines),
+        "actors": first_lines(actor.codes, len(actor.values), lines),
+        "resources": first_lines(resource.codes, len(resource.values), lines),
+        "concepts": first_lines(votes.concept, len(concepts), vote_lines),
     }
     if "actor" in columns:
         _check_names("actor", actor.values, first["actors"])
@@ -315,9 +284,9 @@ def _ballots(
     return ballots
 
 
-def _yes(vote: _Column, lines: Ints) -> Bools:
+def _yes(vote: Coded, lines: Ints) -> Bools:
     meanings = []
-    for text, line in zip(vote.values, _first_lines(vote.codes, len(vote.values), lines), strict=True):
+    for text, line in zip(vote.values, first_lines(vote.codes, len(vote.values), lines), strict=True):
         with located(None, int(line)):
             meanings.append(as_vote(text))
     return np.array(meanings, np.bool_)[vote.codes]

@@ -79,27 +79,25 @@ class Layout:
 
 def find_header(readings: Sequence[Sequence[Sequence[str]]], layouts: Sequence[Layout]) -> tuple[int, int]:
     """The header's row, and which reading of that row it is. Text has one reading for each separator."""
-    lone = None
+    header = None
     for row, ways in enumerate(readings):
         known = [
             max((len(layout.found(cells)) for layout in layouts if layout.fits(cells)), default=0)
             for cells in ways
         ]
-        if not any(known):
-            continue
-        way = known.index(max(known))
-        if _filled(ways[way]) == 1:
-            # A title such as "Concepts" looks like the header of a table of one column.
-            lone = lone or (row, way)
-        elif not lone or known[way] > 1:
-            if row and _is_data(readings[row - 1][way], ways[way]):
-                cause = (
-                    "the header stands below a row of data; move it to the top, or part them by an empty row"
-                )
-                raise InputError(cause, line=row + 1)
-            return row, way
-    if lone:
-        return lone
+        ranks = [(count, len(cells)) for count, cells in zip(known, ways, strict=True)]
+        way = ranks.index(max(ranks))
+        # A title such as "Concept" looks like the header of one column, and yields to a wider header.
+        if known[way] > (1 if header else 0):
+            header = row, way
+            if _filled(ways[way]) > 1:
+                break
+    if header:
+        row, way = header
+        if row and _is_data(readings[row - 1][way], readings[row][way]):
+            cause = "the header stands below a row of data; move it to the top, or part them by an empty row"
+            raise InputError(cause, line=row + 1)
+        return header
     rows = [(row, cells) for row, ways in enumerate(readings) for cells in ways if _filled(cells)]
     if not rows:
         raise InputError("the file is empty; it needs at least a header")

@@ -45,7 +45,8 @@ def json_lines(text: TextIO) -> Batches:
             except orjson.JSONDecodeError as error:
                 if not content.strip():
                     continue
-                cause = f"expected one JSON object on each line: {error.msg} at column {error.colno}"
+                found = "found an array" if content.lstrip().startswith("[") else error.msg
+                cause = f"expected one JSON object on each line: {found} at column {error.colno}"
                 raise InputError(cause, line=line) from None
             if type(record) is not dict:
                 raise InputError("expected one JSON object on each line, in { }", line=line)

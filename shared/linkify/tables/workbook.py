@@ -19,6 +19,7 @@ SHEET_CELLS = 20_000_000
 SWELLING = 200
 
 _FILLED_CELL = re.compile(rb"""r\s*=\s*["']([A-Za-z]++)(\d++)["'](?![^<>]*/>)""")
+_SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>\s*(\d{1,9})""")
 _ERROR_CELL = re.compile(rb"""t=["']e["']""")
 
 
@@ -33,10 +34,14 @@ class Workbook(Table):
                 sheet, row = _choose_sheet(book, layouts)
                 self._rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
                 merged = sheet.merged_cell_ranges or []
-        except (BadZipFile, CalamineError, zlib.error, EOFError, RuntimeError, OSError) as error:
+        except InputError:
+            raise
+        except (BadZipFile, CalamineError, zlib.error, EOFError, RuntimeError, OSError, ValueError) as error:
             raise InputError(f"this is not a readable xlsx workbook ({error})") from None
         super().__init__([str(cell).strip() for cell in self._rows[row]], row + 1)
         self._first_row = row + 1
+        if sum(max(0, min(end[0], len(self._rows)) - start[0]) for start, end in merged) > SHEET_CELLS:
+            raise LimitError(f"the sheet's merged ranges span more than {SHEET_CELLS:,} cells")
         for (top, left), (bottom, _) in merged:
             if row < top and left < len(self.headings):
                 for cells in self._rows[top + 1 : bottom + 1]:
@@ -55,7 +60,7 @@ def _choose_sheet(book: CalamineWorkbook, layouts: Sequence[Layout]) -> tuple[Ca
     for about in book.sheets_metadata:
         if about.visible != SheetVisibleEnum.Visible or about.typ != SheetTypeEnum.WorkSheet:
             continue
-        sheet = book.get_sheet_by_name(about.name)
+        sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
         top = sheet.to_python(skip_empty_area=False, nrows=HEADER_ROWS) if sheet.start else []
         try:
             row, _ = find_header([[[str(cell).strip() for cell in cells]] for cells in top], layouts)
@@ -81,14 +86,21 @@ def _inspect(file: BinaryIO) -> None:
         limit = min(UNPACKED_BYTES, 2**24 + SWELLING * sum(member.compress_size for member in members))
         if sum(member.file_size for member in members) > limit:
             raise LimitError(f"the workbook unpacks to more than {limit:,} bytes; save the table as CSV")
+        shared = [
+            len(text)
+            for member in members
+            if member.filename.lower().endswith("sharedstrings.xml")
+            for text in re.split(rb"<(?:\w+:)?si\b", archive.read(member))[1:]
+        ]
         for member in members:
             # zipfile stops at the declared size, and then fails the checksum of a member that lied.
             with archive.open(member) as part:
-                _inspect_part(part)
+                _inspect_part(part, shared)
 
 
-def _inspect_part(part: IO[bytes]) -> None:
-    height = width = 0
+def _inspect_part(part: IO[bytes], shared: list[int]) -> None:
+    """`shared` has the length of each shared text, of which every cell that names it gets a copy."""
+    height = width = copied = 0
     is_sheet, tail = False, b""
     while more := part.read(2**20):
         xml = tail + more
@@ -101,6 +113,9 @@ def _inspect_part(part: IO[bytes]) -> None:
             if cell := _FILLED_CELL.search(tag):
                 cause = f"the cell {(cell[1] + cell[2]).decode()} holds a formula's error, such as #N/A"
                 raise InputError(cause, line=int(cell[2][:9]))
+        copied += sum(shared[at] for at in map(int, _SHARED_TEXT.findall(xml)) if at < len(shared))
+        if copied > UNPACKED_BYTES:
+            raise LimitError(f"a sheet's text unpacks to more than {UNPACKED_BYTES:,} bytes; save it as CSV")
         if cells := _FILLED_CELL.findall(xml):
             width = max(width, *map(_column_number, {cell[0] for cell in cells}))
             height = max(height, *(int(digits[:12]) for digits in {cell[1] for cell in cells}))
