@@ -1,0 +1,1 @@
+"""Alembic migrations. `linkify serve`, `linkify api` and `linkify migrate` apply them."""

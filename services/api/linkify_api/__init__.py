@@ -1,0 +1,1 @@
+"""The API service. It alone owns the database."""

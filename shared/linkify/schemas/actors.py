@@ -2,7 +2,9 @@
 
 from datetime import datetime
 
-from linkify.schemas.base import ActorKind, ActorName, Request, Response, Text, Title, example
+from pydantic import Field
+
+from linkify.schemas.base import ActorKind, ActorName, Change, Request, Response, Text, Title, example
 
 
 class NewActor(Request):
@@ -11,13 +13,11 @@ class NewActor(Request):
     kind: ActorKind
     description: Text | None = None
     admin: bool = False
-    expert: bool = False
-    """Its votes settle links, and its coverage is a review."""
-    muted: bool = False
-    """It is scored, but has no weight."""
+    expert: bool = Field(default=False, description="Its votes settle links, and its coverage is a review.")
+    muted: bool = Field(default=False, description="It is scored, but has no weight.")
 
 
-class ActorChange(Request):
+class ActorChange(Change):
     model_config = example(muted=True)
     kind: ActorKind | None = None
     description: Text | None = None
@@ -42,7 +42,7 @@ class NewKey(Request):
     read_only: bool = False
 
 
-class KeyChange(Request):
+class KeyChange(Change):
     model_config = example(label="old course site")
     label: Title | None = None
 
@@ -51,18 +51,15 @@ class ApiKey(Response):
     id: int
     actor: str
     label: str | None
-    hint: str
-    """The key's first characters, to tell keys apart."""
+    hint: str = Field(description="The key's first characters, to tell keys apart.")
     read_only: bool
     created_at: datetime
     revoked_at: datetime | None
 
 
 class IssuedKey(ApiKey):
-    key: str
-    """Shown this once. The server keeps only its hash."""
+    key: str = Field(description="Shown this once. The server keeps only its hash.")
 
 
 class IssuedActor(Actor):
-    key: str
-    """The actor's first key, shown this once."""
+    key: str = Field(description="The actor's first key, shown this once.")

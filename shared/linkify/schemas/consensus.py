@@ -14,8 +14,11 @@ class Settings(Request):
     """How a scope is combined."""
 
     method: Slug = DEFAULT_METHOD
-    threshold: Fraction = 0.5
-    """A link is accepted when its probability is above this. A `one-of` scope accepts the likeliest."""
+    threshold: Fraction = Field(
+        default=0.5,
+        description="A link is accepted when its probability is above this. A `one-of` scope accepts the "
+        "likeliest.",
+    )
 
 
 class Voter(Response):
@@ -33,10 +36,13 @@ class Skill(Response):
     model_config = example(actor="svm", votes=1200, miss_rate=0.21, false_rate=0.004)
     actor: str
     votes: int
-    miss_rate: Fraction | None = None
-    """The chance that it leaves out, or votes against, a true link that it looked at."""
-    false_rate: Fraction | None = None
-    """The chance that it votes for a false link that it looked at."""
+    miss_rate: Fraction | None = Field(
+        default=None,
+        description="The chance that it leaves out, or votes against, a true link that it looked at.",
+    )
+    false_rate: Fraction | None = Field(
+        default=None, description="The chance that it votes for a false link that it looked at."
+    )
 
 
 class Fit(Response):

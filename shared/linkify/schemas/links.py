@@ -3,16 +3,16 @@
 from datetime import datetime
 from typing import Generic
 
+from pydantic import Field
+
 from linkify.schemas.base import Address, Fraction, Id, Page, Request, Response, Slug, T, example
 from linkify.schemas.nodes import Node
 
 
 class NewVote(Request):
     model_config = example(vote=True, score=0.9)
-    vote: bool = True
-    """True agrees, false disagrees."""
-    score: Fraction | None = None
-    """Confidence in the vote cast."""
+    vote: bool = Field(default=True, description="True agrees, false disagrees.")
+    score: Fraction | None = Field(default=None, description="Confidence in the vote cast.")
 
 
 class NewLink(NewVote):
@@ -23,10 +23,10 @@ class NewLink(NewVote):
     )
     source: Id | Address
     target: Id | Address
-    relation: Slug | None = None
-    """For a tag, the default is the vocabulary's relation."""
-    vocabulary: Slug | None = None
-    """Where concepts' keys are looked up."""
+    relation: Slug | None = Field(
+        default=None, description="For a tag, the default is the vocabulary's relation."
+    )
+    vocabulary: Slug | None = Field(default=None, description="Where concepts' keys are looked up.")
 
 
 class Vote(Response):
@@ -43,11 +43,9 @@ class Link(Response):
     target: Node
     scope: str
     creator: str | None
-    yes: int
-    """How many actors agree, the consensus aside."""
+    yes: int = Field(description="How many actors agree, the consensus aside.")
     no: int
-    probability: float | None
-    """The consensus, or null until the link is first combined."""
+    probability: float | None = Field(description="The consensus, or null until the link is first combined.")
     accepted: bool | None
 
 
@@ -58,8 +56,7 @@ class VoteChange(Response):
     source: Node
     relation: str
     target: Node
-    vote: bool | None
-    """Null if retracted."""
+    vote: bool | None = Field(description="Null if retracted.")
     score: float | None
     retracted: bool
     at: datetime
@@ -69,14 +66,13 @@ class CoverageChange(Response):
     """An actor's coverage of a resource, or its retraction."""
 
     resource: Node
-    scope: str | None
-    """Null once the scope is deleted."""
+    scope: str | None = Field(description="Null once the scope is deleted.")
     retracted: bool
     at: datetime
 
 
 class Feed(Page[T], Generic[T]):
-    next: str | None = None
-    """Pass it as `since` for the next page. Null when there is no more for now."""
-    cursor: str
-    """Keep it, and pass it as `since` later to get what has changed."""
+    next: str | None = Field(
+        default=None, description="Pass it as `since` for the next page. Null when there is no more for now."
+    )
+    cursor: str = Field(description="Keep it, and pass it as `since` later to get what has changed.")

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from linkify import limits
-from linkify.schemas.base import Address, Key, Request, Response, Slug, Text, Title, example
+from linkify.schemas.base import Address, Change, Key, Request, Response, Slug, Text, Title, example
 
 Status = Literal["proposed", "live", "retired", "merged"]
 Minutes = Annotated[float, Field(ge=0, le=1e6, allow_inf_nan=False)]
@@ -21,10 +21,8 @@ class Node(Response):
     )
     id: int
     url: str
-    title: str
-    """A resource's title or a concept's label."""
-    kind: str
-    """`concept`, or the resource's kind."""
+    title: str = Field(description="A resource's title or a concept's label.")
+    kind: str = Field(description="`concept`, or the resource's kind.")
     key: str | None = None
     vocabulary: str | None = None
 
@@ -32,17 +30,18 @@ class Node(Response):
 class NewResource(Request):
     model_config = example(url="https://youtu.be/5juto2ze8Lg", title="Adding fractions", kind="video")
     url: Address
-    title: Title | None = None
-    """The URL, if left out."""
-    kind: Slug = "resource"
-    """Any word but `concept`: `exercise`, `section`, `video` and so on."""
+    title: Title | None = Field(default=None, description="The URL, if left out.")
+    kind: Slug = Field(
+        default="resource", description="Any word but `concept`: `exercise`, `section`, `video` and so on."
+    )
     text: Text | None = None
     minutes: Minutes | None = None
-    key: Key | None = None
-    """A stable name such as `module#id`, accepted wherever the URL is."""
+    key: Key | None = Field(
+        default=None, description="A stable name such as `module#id`, accepted wherever the URL is."
+    )
 
 
-class ResourceChange(Request):
+class ResourceChange(Change):
     """Fields that are left out stay. A former URL or key keeps finding the resource."""
 
     model_config = example(title="Adding unlike fractions", minutes=8)
@@ -67,15 +66,13 @@ class NewConcept(Request):
     model_config = example(vocabulary="arithmetic", key="fractions", label="Fractions")
     vocabulary: Slug
     key: Key
-    label: Title | None = None
-    """The key, if left out."""
+    label: Title | None = Field(default=None, description="The key, if left out.")
     aliases: Aliases = Field(default_factory=list)
     description: Text | None = None
-    uri: Address | None = None
-    """Its identifier outside Linkify."""
+    uri: Address | None = Field(default=None, description="Its identifier outside Linkify.")
 
 
-class ConceptChange(Request):
+class ConceptChange(Change):
     """Fields that are left out stay. A former key, and its URL, keep finding the concept."""
 
     model_config = example(label="Common fractions", aliases=["vulgar fractions"])

@@ -1,28 +1,45 @@
 """Related-object search."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from linkify import limits
 from linkify.schemas.base import ActorName, Address, Fraction, Page, Request, Response, Slug, example
 from linkify.schemas.nodes import Node
 
 Direction = Literal["out", "in", "both"]
-Slugs = Annotated[list[Slug], Field(max_length=50)]
 
 
-class RelatedFilter(Request):
-    relation: Slugs = Field(default_factory=list)
-    direction: Direction = "both"
-    kind: Slugs = Field(default_factory=list)
-    """Kinds of the node on the other side. `resource` stands for every kind but `concept`."""
-    vocabulary: Slug | None = None
-    """Only concepts of this vocabulary on the other side."""
+def _split(given: Any) -> Any:
+    """A list may also be written `A,B`."""
+    parts = [given] if isinstance(given, str) else given
+    if not isinstance(parts, list) or not all(isinstance(part, str) for part in parts):
+        return given
+    return [name for part in parts for name in map(str.strip, part.split(",")) if name]
+
+
+Slugs = Annotated[list[Slug], Field(max_length=50), BeforeValidator(_split)]
+ActorNames = Annotated[list[ActorName], Field(max_length=limits.TRUSTED_ACTORS), BeforeValidator(_split)]
+
+
+class SimilarFilter(Request):
+    relation: Slugs = Field(default_factory=list, description="Only links of these relations.")
+    vocabulary: Slug | None = Field(default=None, description="Only concepts of this vocabulary.")
+    kind: Slugs = Field(
+        default_factory=list,
+        description="Only these kinds of node in the answer. `resource` stands for every kind but `concept`.",
+    )
     min_score: Fraction = 0
-    trust: Annotated[list[ActorName], Field(max_length=limits.TRUSTED_ACTORS)] = Field(default_factory=list)
-    """Links on which any of these actors voted yes. Without it, links that the consensus accepts."""
     limit: Annotated[int, Field(ge=1, le=limits.PAGE_SIZE)] = 20
+
+
+class RelatedFilter(SimilarFilter):
+    direction: Direction = "both"
+    trust: ActorNames = Field(
+        default_factory=list,
+        description="Links on which any of these actors voted yes. Without it, links that the consensus accepts.",
+    )
 
 
 class RelatedBatch(RelatedFilter):
@@ -31,21 +48,21 @@ class RelatedBatch(RelatedFilter):
 
 
 class Related(Response):
-    node: Node
-    """The node on the other side."""
+    node: Node = Field(description="The node on the other side.")
     relation: str
-    direction: Direction
-    """`out` if the node asked about is the source, `in` if it is the target, `both` if symmetric."""
-    label: str
-    """How the link reads from the node asked about."""
-    score: float
-    """The probability; under `trust`, the highest score of a trusted yes, which is 1 if it has none."""
+    direction: Direction = Field(
+        description="`out` if the node asked about is the source, `in` if it is the target, `both` if symmetric."
+    )
+    label: str = Field(description="How the link reads from the node asked about.")
+    score: float = Field(
+        description="The probability; under `trust`, the highest score of a trusted yes, which is 1 if it has "
+        "none."
+    )
     link: int
 
 
 class RelatedOf(Page[Related]):
-    url: str
-    """As it was asked."""
+    url: str = Field(description="As it was asked.")
     found: bool
 
 
@@ -55,15 +72,13 @@ class RelatedPages(Response):
 
 class SharedConcept(Response):
     concept: Node
-    resources: int
-    """How many resources have this concept."""
-    score: float
-    """Its part of the similarity."""
+    resources: int = Field(description="How many resources have this concept.")
+    score: float = Field(description="Its part of the similarity.")
 
 
 class Similar(Response):
     node: Node
-    score: float
-    """From 0 to 1: the weighted share of the asked resource's concepts that this one has too."""
-    shared: list[SharedConcept]
-    """The reason, weightiest first."""
+    score: float = Field(
+        description="From 0 to 1: the weighted share of the asked resource's concepts that this one has too."
+    )
+    shared: list[SharedConcept] = Field(description="The reason, weightiest first.")

@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from linkify.schemas.base import Request, Response, Slug, Text, Title, example
+from pydantic import Field
+
+from linkify.schemas.base import Change, Request, Response, Slug, Text, Title, example
 
 End = Literal["resource", "concept", "any"]
 
@@ -13,15 +15,14 @@ class NewRelation(Request):
     )
     name: Slug
     label: Title | None = None
-    inverse_label: Title | None = None
-    """How the link reads from its target."""
+    inverse_label: Title | None = Field(default=None, description="How the link reads from its target.")
     description: Text | None = None
     symmetric: bool = False
     source: End = "any"
     target: End = "any"
 
 
-class RelationChange(Request):
+class RelationChange(Change):
     """`symmetric`, `source` and `target` can change only while the relation has never had a link."""
 
     model_config = example(inverse_label="has a translation in")

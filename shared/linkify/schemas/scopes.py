@@ -1,9 +1,20 @@
 """Scopes: what is combined together."""
 
 from datetime import datetime
+from typing import Annotated, Literal
 
-from linkify.schemas.base import Fraction, Request, Response, Slug, Text, example
+from pydantic import Field
+
+from linkify.schemas.base import Change, Fraction, Request, Response, Slug, Text, example
 from linkify.schemas.consensus import Fit, Settings
+
+TableFormat = Literal["csv", "tsv", "xlsx", "jsonl"]
+TABLE_MEDIA_TYPES: dict[TableFormat, str] = {
+    "csv": "text/csv",
+    "tsv": "text/tab-separated-values",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "jsonl": "application/jsonl",
+}
 
 
 def scope_name(relation: str, vocabulary: str | None) -> str:
@@ -11,7 +22,7 @@ def scope_name(relation: str, vocabulary: str | None) -> str:
     return f"{relation}:{vocabulary}" if vocabulary else relation
 
 
-class SettingsChange(Request):
+class SettingsChange(Change):
     """Fields that are left out stay; null goes back to the default."""
 
     model_config = example(method="majority")
@@ -21,8 +32,7 @@ class SettingsChange(Request):
 
 class Run(Fit):
     at: datetime
-    changed: int
-    """How many links it published."""
+    changed: int = Field(description="How many links it published.")
 
 
 class Failure(Response):
@@ -36,27 +46,25 @@ class Scope(Response):
     relation: str
     vocabulary: str | None
     settings: Settings
-    version: int
-    """Raised by whatever changes the tensor."""
-    combined_version: int
-    """The version that the published consensus came from."""
+    version: int = Field(description="Raised by whatever changes the tensor.")
+    combined_version: int = Field(description="The version that the published consensus came from.")
     stale: bool
-    combining: bool
-    """A combiner holds the lease."""
+    combining: bool = Field(description="A combiner holds the lease.")
     last_run: Run | None
-    last_error: Failure | None
-    """Cleared by the next result."""
+    last_error: Failure | None = Field(description="Cleared by the next result.")
 
 
 class Lease(Response):
     """The right to combine a scope. It keeps two combiners from doing the same work."""
 
     token: str
-    seconds: float
-    """Renew it well within this time."""
+    seconds: float = Field(description="Renew it well within this time.")
+    version: int = Field(description="The scope's version now.")
 
 
 class Release(Request):
     model_config = example(error=None)
-    error: Text | None = None
-    """Why the run failed, if it did."""
+    error: Text | None = Field(default=None, description="Why the run failed, if it did.")
+    version: Annotated[int, Field(ge=0, le=2**53)] = Field(
+        default=0, description="The version on which it failed."
+    )

@@ -1,21 +1,20 @@
 """Vocabularies: controlled sets of concepts."""
 
-from linkify.schemas.base import Request, Response, Slug, Text, Title, example
+from pydantic import Field
+
+from linkify.schemas.base import Change, Request, Response, Slug, Text, Title, example
 
 
 class NewVocabulary(Request):
     model_config = example(name="bloom", title="Bloom's levels", one_of=True)
-    name: Slug
-    """Part of its concepts' URLs, so it never changes."""
+    name: Slug = Field(description="Part of its concepts' URLs, so it never changes.")
     title: Title | None = None
     description: Text | None = None
-    one_of: bool = False
-    """Exactly one concept applies to a resource."""
-    relation: Slug = "about"
-    """The relation of its tags when a call names none."""
+    one_of: bool = Field(default=False, description="Exactly one concept applies to a resource.")
+    relation: Slug = Field(default="about", description="The relation of its tags when a call names none.")
 
 
-class VocabularyChange(Request):
+class VocabularyChange(Change):
     model_config = example(relation="assesses")
     title: Title | None = None
     description: Text | None = None
@@ -29,5 +28,4 @@ class Vocabulary(Response):
     description: str | None
     one_of: bool
     relation: str
-    concepts: int
-    """How many live concepts it has."""
+    concepts: int = Field(description="How many live concepts it has.")

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint install lock
+
+run: .venv/.run  ## Start everything on a sample course.
+	@$(BIN)/linkify demo
+
+test: .venv/.dev
+	$(BIN)/pytest -n 2 -q
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/.dev
+
+lock: $(BIN)/uv  ## Pin the newest versions that pyproject.toml allows.
+	$(BIN)/uv export -q --upgrade --no-emit-project --no-header --no-hashes --no-annotate --extra dev --extra algorithms -o constraints.txt
+	rm uv.lock
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit("Linkify needs Python 3.11 or later; try: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q uv
+
+.venv/.run: pyproject.toml constraints.txt | $(BIN)/uv
+	$(BIN)/uv pip install -q -p .venv -c constraints.txt -e '.[algorithms]'
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/uv
+	$(BIN)/uv pip install -q -p .venv -c constraints.txt -e '.[algorithms,dev]'
+	@touch $@

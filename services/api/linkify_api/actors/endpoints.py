@@ -1,0 +1,81 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from linkify.schemas.actors import (
+    Actor,
+    ActorChange,
+    ApiKey,
+    IssuedActor,
+    IssuedKey,
+    KeyChange,
+    NewActor,
+    NewKey,
+)
+from linkify.schemas.base import ActorName, Page
+from linkify_api.actors import keys, service
+from linkify_api.auth.permissions import Admin, AnyKey, Reader, Writer
+from linkify_api.http.context import Db, PathId
+from linkify_api.http.paging import Paging
+
+router = APIRouter(tags=["actors"])
+
+
+@router.get("/me")
+async def get_me(db: Db, caller: AnyKey) -> Actor:
+    """The actor whose key this is."""
+    return await db.read(service.get, caller.name)
+
+
+@router.get("/actors")
+async def list_actors(db: Db, caller: Reader, wanted: Annotated[service.ActorFilter, Query()]) -> Page[Actor]:
+    return await db.read(service.listing, wanted)
+
+
+@router.post("/actors", status_code=201)
+async def create_actor(db: Db, caller: Admin, new: NewActor) -> IssuedActor:
+    return await db.write(keys.create_actor, new)
+
+
+@router.get("/actors/{name}")
+async def get_actor(db: Db, caller: Reader, name: ActorName) -> Actor:
+    return await db.read(service.get, name)
+
+
+@router.patch("/actors/{name}")
+async def update_actor(db: Db, caller: Admin, name: ActorName, change: ActorChange) -> Actor:
+    return await db.write_alone(service.update, name, change)
+
+
+@router.delete("/actors/{name}", status_code=204)
+async def delete_actor(db: Db, caller: Admin, name: ActorName, force: bool = False) -> None:
+    """Deletes its keys and, with `force`, its votes."""
+    await db.write_alone(service.delete, name, force)
+
+
+@router.get("/actors/{name}/keys")
+async def list_keys(
+    db: Db, caller: Reader, name: ActorName, paging: Annotated[Paging, Query()]
+) -> Page[ApiKey]:
+    """For admins and the actor itself, as are the other calls on keys."""
+    return await db.read(keys.listing, caller, name, paging)
+
+
+@router.post("/actors/{name}/keys", status_code=201)
+async def create_key(db: Db, caller: Writer, name: ActorName, new: NewKey | None = None) -> IssuedKey:
+    return await db.write(keys.issue, caller, name, new or NewKey())
+
+
+@router.get("/keys/{id}")
+async def get_key(db: Db, caller: Reader, id: PathId) -> ApiKey:
+    return await db.read(keys.get, caller, id)
+
+
+@router.patch("/keys/{id}")
+async def update_key(db: Db, caller: Writer, id: PathId, change: KeyChange) -> ApiKey:
+    return await db.write(keys.update, caller, id, change)
+
+
+@router.delete("/keys/{id}", status_code=204)
+async def revoke_key(db: Db, caller: Writer, id: PathId) -> None:
+    await db.write_alone(keys.revoke, caller, id)

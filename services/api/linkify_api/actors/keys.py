@@ -1,0 +1,76 @@
+"""API keys: prefixed, shown once, stored hashed."""
+
+import hashlib
+import secrets
+import time
+
+import sqlalchemy as sa
+
+from linkify.schemas.actors import ApiKey, IssuedActor, IssuedKey, KeyChange, NewActor, NewKey
+from linkify.schemas.base import Page
+from linkify_api.actors import service
+from linkify_api.auth.caller import Caller
+from linkify_api.db.tables import actors, keys
+from linkify_api.http.paging import Paging, page_of
+from linkify_api.problems import ForbiddenError, NotFoundError
+
+PREFIX = "lfy_"
+_KEYS = sa.select(keys, actors.c.name.label("actor")).join_from(keys, actors)
+
+
+def digest(key: str) -> str:
+    """A fast hash is enough: a key is 256 random bits, which no guessing reaches."""
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+def new_secret() -> str:
+    return PREFIX + secrets.token_urlsafe(32)
+
+
+def store(conn: sa.Connection, actor_id: int, new: NewKey, secret: str | None = None) -> IssuedKey:
+    """Make a key, or store one that the operator chose, of which no part is kept as a hint."""
+    key = secret or new_secret()
+    values = {"digest": digest(key), "hint": "" if secret else key[:10], "created_at": time.time()}
+    insert = keys.insert().values(actor_id=actor_id, **new.model_dump(), **values)
+    key_id = conn.execute(insert.returning(keys.c.id)).scalar_one()
+    return IssuedKey(**conn.execute(_KEYS.where(keys.c.id == key_id)).mappings().one(), key=key)
+
+
+def create_actor(conn: sa.Connection, new: NewActor) -> IssuedActor:
+    actor = service.create(conn, new)
+    return IssuedActor(**actor.model_dump(), key=store(conn, service.row(conn, new.name)["id"], NewKey()).key)
+
+
+def issue(conn: sa.Connection, caller: Caller, name: str, new: NewKey) -> IssuedKey:
+    return store(conn, _managed(caller, service.row(conn, name)["id"]), new)
+
+
+def listing(conn: sa.Connection, caller: Caller, name: str, paging: Paging) -> Page[ApiKey]:
+    query = _KEYS.where(keys.c.actor_id == _managed(caller, service.row(conn, name)["id"]))
+    return page_of(conn, query, paging, [keys.c.id], ApiKey.from_rows)
+
+
+def get(conn: sa.Connection, caller: Caller, key_id: int) -> ApiKey:
+    row = conn.execute(_KEYS.where(keys.c.id == key_id)).mappings().first()
+    if row is None:
+        raise NotFoundError(f"No key has the id {key_id}.")
+    _managed(caller, row["actor_id"])
+    return ApiKey(**row)
+
+
+def update(conn: sa.Connection, caller: Caller, key_id: int, change: KeyChange) -> ApiKey:
+    if changes := change.changes("label"):
+        conn.execute(keys.update().where(keys.c.id == key_id).values(changes))
+    return get(conn, caller, key_id)
+
+
+def revoke(conn: sa.Connection, caller: Caller, key_id: int) -> None:
+    if get(conn, caller, key_id).revoked_at is None:
+        conn.execute(keys.update().where(keys.c.id == key_id).values(revoked_at=time.time()))
+        service.keep_an_admin(conn)
+
+
+def _managed(caller: Caller, actor_id: int) -> int:
+    if not caller.admin and caller.id != actor_id:
+        raise ForbiddenError("Only an admin manages another actor's keys.")
+    return actor_id

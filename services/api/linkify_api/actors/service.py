@@ -1,0 +1,90 @@
+import time
+from typing import Any
+
+import sqlalchemy as sa
+
+from linkify.schemas.actors import Actor, ActorChange, NewActor
+from linkify.schemas.base import ActorKind, Page
+from linkify_api.db.named import add_named, change_named, row_named
+from linkify_api.db.tables import CONSENSUS_ID, actors, batches, keys, scopes
+from linkify_api.http.paging import Paging, page_of
+from linkify_api.ledger.batches import mark_stale
+from linkify_api.ledger.books import BOOKS, counts_now
+from linkify_api.ledger.staging import wait_for_uploads
+from linkify_api.problems import ConflictError
+
+
+class ActorFilter(Paging):
+    kind: ActorKind | None = None
+
+
+def row(conn: sa.Connection, name: str) -> sa.RowMapping:
+    return row_named(conn, actors, "actor", name)
+
+
+def get(conn: sa.Connection, name: str) -> Actor:
+    return Actor(**row(conn, name))
+
+
+def listing(conn: sa.Connection, wanted: ActorFilter) -> Page[Actor]:
+    query = sa.select(actors).where(actors.c.kind == wanted.kind if wanted.kind else sa.true())
+    return page_of(conn, query, wanted, [actors.c.name], Actor.from_rows)
+
+
+def values_of(new: NewActor) -> dict[str, Any]:
+    return new.model_dump() | {"created_at": time.time()}
+
+
+def create(conn: sa.Connection, new: NewActor) -> Actor:
+    add_named(conn, actors, "actor", values_of(new))
+    return get(conn, new.name)
+
+
+def update(conn: sa.Connection, name: str, change: ActorChange) -> Actor:
+    old = _changeable(conn, name)
+    changed = change_named(conn, actors, old, change.changes("description"))
+    if changed & {"kind", "expert", "muted"}:
+        _mark_scopes(conn, old["id"])
+    if "admin" in changed:
+        keep_an_admin(conn)
+    return get(conn, name)
+
+
+def delete(conn: sa.Connection, name: str, force: bool) -> None:
+    actor_id = _changeable(conn, name)["id"]
+    wait_for_uploads(conn)
+    theirs = sa.select(batches.c.id).where(batches.c.actor_id == actor_id)
+    for book in BOOKS:
+        recorded = book.table.c.added.in_(theirs)
+        if (
+            not force
+            and conn.execute(sa.select(sa.exists().where(recorded, counts_now(book.table)))).scalar()
+        ):
+            raise ConflictError(
+                f"{name!r} has votes. Mute it, or pass `force=true` to delete them.", "needs-force"
+            )
+        conn.execute(book.table.delete().where(recorded))
+    _mark_scopes(conn, actor_id)
+    conn.execute(actors.delete().where(actors.c.id == actor_id))
+    keep_an_admin(conn)
+
+
+def keep_an_admin(conn: sa.Connection) -> None:
+    working = (
+        sa.select(keys.c.id)
+        .join(actors)
+        .where(actors.c.admin, keys.c.revoked_at.is_(None), ~keys.c.read_only)
+    )
+    if conn.execute(working.limit(1)).first() is None:
+        raise ConflictError("That would leave no admin with a working key.")
+
+
+def _changeable(conn: sa.Connection, name: str) -> sa.RowMapping:
+    found = row(conn, name)
+    if found["id"] == CONSENSUS_ID:
+        raise ConflictError(f"{name!r} is built in.")
+    return found
+
+
+def _mark_scopes(conn: sa.Connection, actor_id: int) -> None:
+    mark_stale(conn, scopes.c.id.in_(sa.select(batches.c.scope_id).where(batches.c.actor_id == actor_id)))

@@ -1,0 +1,109 @@
+"""Puts the API together."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from linkify.queue import Doorbell
+from linkify_api.actors import endpoints as actors
+from linkify_api.concepts import endpoints as concepts
+from linkify_api.db.database import Database
+from linkify_api.http import docs_page, errors, health
+from linkify_api.http.bodies import BodyLimit
+from linkify_api.http.context import Context
+from linkify_api.imports import endpoints as imports
+from linkify_api.ledger import history
+from linkify_api.ledger.staging import Stagings
+from linkify_api.links import endpoints as links
+from linkify_api.nodes import endpoints as nodes
+from linkify_api.related import endpoints as related
+from linkify_api.relations import endpoints as relations
+from linkify_api.resources import endpoints as resources
+from linkify_api.scopes import endpoints as scopes
+from linkify_api.scopes.sweeper import sweep
+from linkify_api.settings import ApiSettings
+from linkify_api.uploads import endpoints as uploads
+from linkify_api.vocabularies import endpoints as vocabularies
+
+log = logging.getLogger(__name__)
+
+# Routes are tried in order, so the hottest come first.
+FEATURES = (
+    related,
+    links,
+    nodes,
+    resources,
+    concepts,
+    vocabularies,
+    relations,
+    uploads,
+    imports,
+    scopes,
+    actors,
+)
+DESCRIPTION = """People and algorithms tag educational resources with concepts and link them. A combiner works out
+whom to believe, and its consensus is what related search serves.
+
+Send `Authorization: Bearer KEY`. Lists are paged: pass an answer's `next` as `after`."""
+
+
+def create_app(settings: ApiSettings, db: Database) -> FastAPI:
+    """The app over a migrated database, which it closes when it stops. Without Redis it rings for nobody."""
+    context = Context(settings, db, Stagings(db))
+    doorbell = Doorbell(settings.redis_url.get_secret_value()) if settings.redis_url else None
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        chores = [
+            _every(1.5, context.stagings.beat),
+            _every(2, context.stagings.clear_dead),
+            _every(3600, partial(history.forget, db, settings.history_days)),
+            *([sweep(db, doorbell)] if doorbell else []),
+        ]
+        tasks = [asyncio.create_task(chore) for chore in chores]
+        yield
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        if doorbell:
+            await doorbell.close()
+        await db.backend.close()
+
+    app = FastAPI(
+        title="Linkify",
+        version=version("linkify-graph"),
+        description=DESCRIPTION,
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        responses=errors.DOCUMENTED,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.context, app.state.metrics = context, health.Metrics()
+    for feature in FEATURES:
+        app.include_router(feature.router, prefix="/api/v1")
+    app.include_router(concepts.own_urls)
+    app.include_router(health.router)
+    docs_page.install(app)
+    errors.install(app)
+    app.add_middleware(BodyLimit)
+    app.add_middleware(health.Timing, metrics=app.state.metrics)
+    return app
+
+
+async def _every(seconds: float, chore: Callable[[], None]) -> None:
+    while True:
+        running = asyncio.ensure_future(asyncio.to_thread(chore))
+        try:
+            await asyncio.shield(running)
+        except asyncio.CancelledError:
+            await asyncio.wait([running], timeout=5)  # Its thread still holds a connection.
+            raise
+        except Exception as error:
+            log.warning("Housekeeping failed, and will be tried again: %r", getattr(error, "orig", error))
+        await asyncio.sleep(seconds)

@@ -1,0 +1,1 @@
+"""Concepts: the topics of a vocabulary."""

@@ -1,0 +1,1 @@
+"""The schema, connections, and what differs between SQLite and PostgreSQL."""

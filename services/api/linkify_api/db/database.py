@@ -1,0 +1,95 @@
+"""Transactions. A service is a plain function of a connection; endpoints run it here, off the event loop."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import anyio
+import anyio.to_thread
+import sqlalchemy as sa
+
+from linkify_api.db.dialects import Rows, backend_for
+from linkify_api.problems import BusyError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Service = Callable[Concatenate[sa.Connection, P], T]
+Query = sa.Select[*tuple[Any, ...]]
+
+PATIENCE = 20.0
+"""Seconds for which a small write waits for an upload that holds what it needs."""
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.backend = backend_for(url)
+        self.after_write: Callable[[], None] = lambda: None
+        self._compiled: dict[tuple[Any, ...], tuple[str, dict[str, Any]]] = {}
+        # Writers that queue for their turn must not use up the threads of readers.
+        self._writers = anyio.CapacityLimiter(8)
+
+    async def read(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await anyio.to_thread.run_sync(partial(self.read_now, service, *args, **kwargs))
+
+    async def write(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self._patiently(partial(self.write_now, service, *args, **kwargs))
+
+    async def write_alone(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self._patiently(partial(self.write_alone_now, service, *args, **kwargs))
+
+    def read_now(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run a service on one consistent snapshot."""
+        with self._transaction(self.backend.begin_read) as conn:
+            return service(conn, *args, **kwargs)
+
+    def write_now(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run a service in one transaction. It may be run again, so it has no other effect."""
+        return self._commit(self.backend.begin_write, lambda conn: service(conn, *args, **kwargs))
+
+    def write_alone_now(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """The same with no other write beside it, for changes that reach across scopes."""
+        return self._commit(self.backend.begin_alone, lambda conn: service(conn, *args, **kwargs))
+
+    async def fetch(self, build: Callable[..., Query], *shape: Any, **values: Any) -> Rows:
+        """A hot read: `build(*shape)` is compiled once, and run on the bare driver with these values."""
+        key = (build, *shape)
+        if key not in self._compiled:
+            if len(self._compiled) >= 1000:
+                self._compiled.clear()
+            compiled = build(*shape).compile(dialect=self.backend.driver_dialect)
+            self._compiled[key] = str(compiled), dict(compiled.params)
+        sql, constants = self._compiled[key]
+        return await self.backend.fetch(sql, constants | values)
+
+    async def _patiently(self, attempt: Callable[[], T]) -> T:
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            try:
+                return await anyio.to_thread.run_sync(attempt, limiter=self._writers)
+            except BusyError:
+                if time.monotonic() > deadline:
+                    raise
+                await anyio.sleep(0.05)
+
+    def _commit(self, begin: tuple[str, ...], work: Callable[[sa.Connection], T]) -> T:
+        tries = 0
+        while True:
+            try:
+                with self.backend.write_turn(), self._transaction(begin) as conn:
+                    result = work(conn)
+            except sa.exc.DBAPIError as error:
+                tries += 1
+                if tries == 5 or not self.backend.is_race(error):
+                    raise
+            else:
+                self.after_write()
+                return result
+
+    @contextmanager
+    def _transaction(self, begin: tuple[str, ...]) -> Iterator[sa.Connection]:
+        with self.backend.engine.begin() as conn:
+            for statement in begin:
+                conn.exec_driver_sql(statement)
+            yield conn

@@ -1,0 +1,245 @@
+"""Everything that differs between SQLite and PostgreSQL, the migrations' text index aside."""
+
+import sqlite3
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import anyio.to_thread
+import numpy as np
+import orjson
+import sqlalchemy as sa
+from numpy.typing import NDArray
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.types import TypeEngine
+
+from linkify.errors import InputError
+from linkify_api.db.tables import nodes
+
+if TYPE_CHECKING:
+    from psycopg_pool import AsyncConnectionPool
+
+Rows = list[tuple[Any, ...]]
+
+
+class Backend(ABC):
+    engine: sa.Engine
+    driver_dialect: sa.Dialect
+    """Compiles statements for `fetch`."""
+    begin_read: ClassVar[tuple[str, ...]]
+    """Starts one consistent snapshot."""
+    begin_write: ClassVar[tuple[str, ...]]
+    begin_alone: ClassVar[tuple[str, ...]]
+    """Starts a write beside which no other runs."""
+
+    @abstractmethod
+    def write_turn(self) -> AbstractContextManager[None]:
+        """Held around each write."""
+
+    @abstractmethod
+    async def fetch(self, sql: str, values: Mapping[str, Any]) -> Rows:
+        """Run one read on the bare driver, which takes a third of the time of going through SQLAlchemy."""
+
+    @abstractmethod
+    def refresh_statistics(self) -> None:
+        """Called after a large write."""
+
+    @abstractmethod
+    def is_race(self, error: sa.exc.DBAPIError) -> bool:
+        """Whether a concurrent write got in the way, so that the transaction is worth another try."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+
+class Sqlite(Backend):
+    begin_read = ("BEGIN",)
+    # A plain BEGIN that later wants to write fails at once if another write came between.
+    begin_write = begin_alone = ("BEGIN IMMEDIATE",)
+    _INLINE_SECONDS = 0.003
+
+    def __init__(self, url: sa.URL) -> None:
+        if url.database in (None, "", ":memory:"):
+            raise InputError("LINKIFY_DATABASE_URL must name a file, as in sqlite:///linkify.db")
+        self._path = str(url.database)
+        self.engine = sa.create_engine(url, creator=self._connect, pool_size=8, max_overflow=64)
+        self.driver_dialect = sqlite.dialect(paramstyle="named")
+        self._gate, self._lock = threading.Lock(), threading.Lock()
+        self._inline: sqlite3.Connection | None = None
+        self._deadline = 0.0
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self._path, timeout=60, isolation_level=None, check_same_thread=False)
+        connection.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+            "PRAGMA cache_size = -32768; PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 8192;"
+            "PRAGMA journal_size_limit = 67108864"
+        )
+        return connection
+
+    @contextmanager
+    def write_turn(self) -> Iterator[None]:
+        # SQLite's own waiting is a poll, which an upload's stream of transactions would always win. Here
+        # a waiter holds the gate, so the thread that just wrote cannot come round before it.
+        with self._gate:
+            self._lock.acquire()
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+    async def fetch(self, sql: str, values: Mapping[str, Any]) -> Rows:
+        # Most reads take less time than handing them to a thread. One that does not is cut off and moved.
+        if self._inline is None:
+            self._inline = self._connect()
+            self._inline.set_progress_handler(lambda: time.monotonic() > self._deadline, 20_000)
+        self._deadline = time.monotonic() + self._INLINE_SECONDS
+        try:
+            return self._inline.execute(sql, values).fetchall()
+        except sqlite3.OperationalError:
+            return await anyio.to_thread.run_sync(self._fetch_pooled, sql, values)
+
+    def _fetch_pooled(self, sql: str, values: Mapping[str, Any]) -> Rows:
+        with self.engine.connect() as conn:
+            return [tuple(row) for row in conn.exec_driver_sql(sql, dict(values))]
+
+    def refresh_statistics(self) -> None:
+        """Without statistics SQLite picks the same plans at every size, and the queries are written for those."""
+
+    def is_race(self, error: sa.exc.DBAPIError) -> bool:
+        return False
+
+    async def close(self) -> None:
+        if self._inline:
+            self._inline.close()
+        self.engine.dispose()
+
+
+class Postgres(Backend):
+    _LOCK = 0x4C696E6B  # "Link"
+    begin_read = ("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",)
+    begin_write = ("BEGIN", f"SELECT pg_advisory_xact_lock_shared({_LOCK})")
+    begin_alone = ("BEGIN", f"SELECT pg_advisory_xact_lock({_LOCK})")
+
+    def __init__(self, url: sa.URL) -> None:
+        self._url = url.set(drivername="postgresql")
+        # Compiling a query just in time takes longer than any of these queries gains by it.
+        self._options: dict[str, Any] = {
+            "autocommit": True,
+            "connect_timeout": 5,
+            "options": f"-c jit=off -c random_page_cost=1.1 {url.query.get('options', '')}",
+        }
+        self.engine = sa.create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            connect_args=self._options,
+            pool_size=8,
+            max_overflow=12,
+            pool_pre_ping=True,
+        )
+        self.driver_dialect = self.engine.dialect
+        self._pool: AsyncConnectionPool | None = None
+
+    def write_turn(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    async def fetch(self, sql: str, values: Mapping[str, Any]) -> Rows:
+        import psycopg
+        from psycopg_pool import AsyncConnectionPool
+
+        if self._pool is None:
+            address = self._url.render_as_string(hide_password=False)
+            self._pool = AsyncConnectionPool(
+                address, kwargs=self._options, min_size=2, max_size=8, timeout=5, open=False
+            )
+        if self._pool.closed:
+            await self._pool.open()
+        pool = self._pool
+
+        async def attempt() -> Rows:
+            conn = await pool.getconn()
+            try:
+                return await (await conn.execute(sql, values, prepare=True)).fetchall()
+            finally:
+                await pool.putconn(conn)
+
+        try:
+            try:
+                return await attempt()
+            except psycopg.OperationalError:
+                await pool.check()  # After a restart of the server every pooled connection is dead.
+                return await attempt()
+        except psycopg.OperationalError as error:
+            raise sa.exc.OperationalError(None, None, error) from error
+
+    def refresh_statistics(self) -> None:
+        with self.engine.connect() as conn:
+            conn.exec_driver_sql("SET default_statistics_target = 20")
+            conn.exec_driver_sql("ANALYZE (SKIP_LOCKED) nodes, addresses, links, votes, coverage, batches")
+
+    def is_race(self, error: sa.exc.DBAPIError) -> bool:
+        # A deadlock, or a row that another transaction added or removed after this one looked.
+        return getattr(error.orig, "sqlstate", None) in ("40P01", "23505", "23503")
+
+    async def close(self) -> None:
+        if self._pool:
+            await self._pool.close()
+        self.engine.dispose()
+
+
+def backend_for(address: str) -> Backend:
+    wanted = "LINKIFY_DATABASE_URL must be postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:///FILE"
+    try:
+        url = sa.make_url(address)
+    except (sa.exc.ArgumentError, ValueError):
+        raise InputError(wanted) from None
+    if url.get_backend_name() == "sqlite":
+        return Sqlite(url.set(drivername="sqlite"))
+    if url.get_backend_name() in ("postgresql", "postgres"):
+        return Postgres(url)
+    raise InputError(wanted)
+
+
+def _is_sqlite(conn: sa.Connection) -> bool:
+    return conn.dialect.name == "sqlite"
+
+
+def upsert(conn: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    return sqlite.insert(table) if _is_sqlite(conn) else postgresql.insert(table)
+
+
+def given_rows(
+    conn: sa.Connection, data: NDArray[Any] | Sequence[Sequence[Any]], **types: type[TypeEngine[Any]]
+) -> sa.Subquery:
+    """Rows from Python as a table to select from, with these columns.
+
+    They travel as one JSON value. That makes one call into the driver, where `executemany` makes one for
+    each row, and waits for the interpreter lock after each.
+    """
+    if isinstance(data, np.ndarray):
+        data = np.ascontiguousarray(data)
+    document = sa.literal(orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY).decode(), sa.Text)
+    if _is_sqlite(conn):
+        row = sa.func.json_each(document).table_valued("value").c.value
+        cells = [sa.func.json_extract(row, sa.literal_column(f"'$[{at}]'")) for at in range(len(types))]
+        return sa.select(*(cell.label(name) for cell, name in zip(cells, types, strict=True))).subquery()
+    row = sa.func.jsonb_array_elements(sa.cast(document, postgresql.JSONB)).table_valued("value").c.value
+    return sa.select(
+        *(
+            sa.cast(row.op("->>")(sa.literal_column(str(at))), kind).label(name)
+            for at, (name, kind) in enumerate(types.items())
+        )
+    ).subquery()
+
+
+def has_words(conn: sa.Connection, prefixes: Sequence[str]) -> sa.ColumnElement[bool]:
+    """Whether a node has a word that starts with each of these, which hold letters and digits only."""
+    if _is_sqlite(conn):
+        index = sa.table("node_words", sa.column("rowid"), sa.column("words"))
+        query = " ".join(f'"{prefix}"*' for prefix in prefixes)
+        return nodes.c.id.in_(sa.select(index.c.rowid).where(sa.literal_column("node_words").match(query)))
+    vector = sa.func.array_to_tsvector(sa.func.string_to_array(nodes.c.words, sa.literal_column("' '")))
+    return vector.bool_op("@@")(sa.cast(" & ".join(f"'{p}':*" for p in prefixes), postgresql.TSQUERY))

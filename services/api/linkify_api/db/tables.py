@@ -1,0 +1,245 @@
+"""The schema. Times are seconds since the epoch.
+
+`links`, `votes` and `coverage` have no foreign keys, which would halve the speed of an upload. They need
+none: a node that has been visible is never removed, only marked as deleted.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+    text,
+)
+
+CONSENSUS_ID = 1
+"""The first migration makes this actor. Partial indexes name it, so queries must give it as a literal."""
+
+SCORE_UNIT = 10**9
+"""Scores are stored in billionths: integers compare exactly, in a cursor and in an upload's diff."""
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+# SQLite counts up only in a column that is declared INTEGER.
+Id = BigInteger().with_variant(Integer, "sqlite")
+# Byte order on both databases, so that pages and ties come out the same.
+Name = Text().with_variant(Text(collation="C"), "postgresql")
+Json = JSON(none_as_null=True)
+
+
+def _numbered(name: str, *columns: Any) -> Table:
+    """A table whose ids are never reused."""
+    return Table(name, metadata, Column("id", Id, primary_key=True), *columns, sqlite_autoincrement=True)
+
+
+def _partial(name: str, *columns: Any, where: str, unique: bool = False) -> Index:
+    return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
+
+
+def _count(name: str) -> Column[int]:
+    return Column(name, BigInteger, nullable=False, server_default="0")
+
+
+actors = _numbered(
+    "actors",
+    Column("name", Name, nullable=False, unique=True),
+    Column("kind", Text, nullable=False),
+    Column("admin", Boolean, nullable=False),
+    Column("expert", Boolean, nullable=False),
+    Column("muted", Boolean, nullable=False),
+    # The number of its last batch. It is raised under the row's lock, so numbers commit in order, which
+    # those of a PostgreSQL sequence do not.
+    _count("counter"),
+    # Retractions up to this batch number have been purged.
+    _count("forgotten"),
+    Column("created_at", Double, nullable=False),
+    Column("description", Text),
+)
+
+keys = _numbered(
+    "keys",
+    Column("actor_id", ForeignKey("actors.id", ondelete="CASCADE"), nullable=False),
+    Column("digest", Name, nullable=False, unique=True),
+    Column("hint", Text, nullable=False),
+    Column("label", Text),
+    Column("read_only", Boolean, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("revoked_at", Double),
+    Index("ix_keys_actor", "actor_id"),
+)
+
+relations = Table(
+    "relations",
+    metadata,
+    Column("name", Name, primary_key=True),
+    Column("label", Text, nullable=False),
+    Column("inverse_label", Text, nullable=False),
+    Column("symmetric", Boolean, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("target", Text, nullable=False),
+    Column("built_in", Boolean, nullable=False),
+    Column("description", Text),
+)
+
+vocabularies = Table(
+    "vocabularies",
+    metadata,
+    Column("name", Name, primary_key=True),
+    Column("title", Text, nullable=False),
+    Column("one_of", Boolean, nullable=False),
+    Column("relation", ForeignKey("relations.name"), nullable=False),
+    Column("description", Text),
+)
+
+nodes = _numbered(
+    "nodes",
+    Column("kind", Text, nullable=False),
+    # proposed, live, retired or merged; and two that no caller sees: staged (by an upload) and deleted.
+    Column("status", Text, nullable=False),
+    # A resource's normalised URL, or a concept's path, which holds no host.
+    Column("url", Name, nullable=False),
+    Column("key", Name),
+    Column("vocabulary", Name),
+    Column("title", Text, nullable=False),
+    Column("minutes", Double),
+    Column("uri", Name),
+    Column("merged_into", Id),
+    Column("creator_id", Id),
+    Column("created_at", Double, nullable=False),
+    # Long columns come last: SQLite then need not walk past them.
+    Column("aliases", Text),  # a JSON list
+    Column("name_words", Text, nullable=False),
+    Column("words", Text, nullable=False),
+    Column("text", Text),
+    _partial("ix_nodes_vocabulary", "vocabulary", "status", "id", where="vocabulary IS NOT NULL"),
+    _partial("ix_nodes_staged", "id", where="status = 'staged'"),
+)
+
+# Whatever finds a node: its URL or path, its key, and the former ones.
+addresses = Table(
+    "addresses",
+    metadata,
+    Column("address", Name, primary_key=True),
+    Column("node_id", Id, nullable=False),
+    Index("ix_addresses_node", "node_id"),
+    sqlite_with_rowid=False,
+)
+
+scopes = _numbered(
+    "scopes",
+    # Null once its vocabulary or relation is deleted. The row stays for the history of its votes.
+    Column("name", Name, unique=True),
+    Column("relation", Name, nullable=False),
+    Column("vocabulary", Name),
+    _count("version"),
+    _count("combined_version"),
+    # Counts the changes of the published consensus; a delta names it as its base.
+    _count("revision"),
+    # Counts leases taken and given back; job ids carry it.
+    _count("attempt"),
+    _count("failures"),
+    Column("lease", Text),
+    # Until when the lease lasts or, with no lease, a failing scope rests.
+    Column("held_until", Double, nullable=False, server_default="0"),
+    Column("settings", Json, nullable=False),
+    Column("last_run", Json),
+    Column("last_error", Json),
+)
+
+results = Table(
+    "results",
+    metadata,
+    Column("scope_id", ForeignKey("scopes.id"), primary_key=True, autoincrement=False),
+    Column("skills", Json, nullable=False),
+)
+
+links = _numbered(
+    "links",
+    Column("scope_id", Id, nullable=False),
+    Column("source_id", Id, nullable=False),
+    Column("target_id", Id, nullable=False),
+    Column("creator_id", Id, nullable=False),
+    Index("ix_links_out", "source_id", "target_id", "scope_id", unique=True),
+    Index("ix_links_in", "target_id", "source_id", "scope_id"),
+)
+
+# Uploads in progress.
+stagings = _numbered(
+    "stagings",
+    Column("alive_at", Double, nullable=False),
+    Column("aborted", Boolean, nullable=False),
+    # True for the one staging that may add nodes, else null.
+    Column("holds_catalog", Boolean, unique=True),
+    # The actors, vocabularies and scopes that it made, to take away again if it fails.
+    Column("made", Json, nullable=False),
+)
+
+batches = _numbered(
+    "batches",
+    Column("actor_id", ForeignKey("actors.id", ondelete="CASCADE"), nullable=False),
+    Column("scope_id", ForeignKey("scopes.id"), nullable=False),
+    Column("number", BigInteger),
+    Column("staging_id", Id),
+    Column("at", Double, nullable=False),
+    Index("ix_batches_history", "actor_id", "number", unique=True),
+    _partial("ix_batches_open", "scope_id", "actor_id", where="number IS NULL", unique=True),
+)
+
+_ACCEPTED = f"actor_id = {CONSENSUS_ID} AND yes = 1"
+
+# The consensus is stored here too, as the votes of its actor: `yes` is acceptance, `score` the probability.
+votes = Table(
+    "votes",
+    metadata,
+    *(Column(name, Id, primary_key=True) for name in ("scope_id", "source_id", "target_id", "actor_id")),
+    Column("added", Id, primary_key=True),
+    Column("removed", Id),
+    Column("yes", SmallInteger, nullable=False),
+    Column("score", Integer),
+    Index("ix_votes_added", "added", "source_id", "target_id"),
+    _partial("ix_votes_removed", "removed", "source_id", "target_id", where="removed IS NOT NULL"),
+    # Related search reads these two in order and touches no row of the table.
+    *(
+        _partial(name, near, text("score DESC"), far, "scope_id", "added", "removed", "yes", where=_ACCEPTED)
+        for name, near, far in (
+            ("ix_accepted_out", "source_id", "target_id"),
+            ("ix_accepted_in", "target_id", "source_id"),
+        )
+    ),
+    sqlite_with_rowid=False,
+)
+
+coverage = Table(
+    "coverage",
+    metadata,
+    *(Column(name, Id, primary_key=True) for name in ("scope_id", "source_id", "actor_id", "added")),
+    Column("removed", Id),
+    Column("span_id", Id, nullable=False),
+    Index("ix_coverage_added", "added", "source_id"),
+    _partial("ix_coverage_removed", "removed", "source_id", where="removed IS NOT NULL"),
+    sqlite_with_rowid=False,
+)
+
+# The sets of concepts that coverage spans, each stored once.
+spans = _numbered(
+    "spans",
+    Column("digest", Name, nullable=False, unique=True),
+    Column("concepts", LargeBinary, nullable=False),
+)

@@ -1,0 +1,36 @@
+"""What one running API holds, and how endpoints reach it."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Path, Request
+
+from linkify.schemas.base import Id
+from linkify_api.db.database import Database
+from linkify_api.ledger.staging import Stagings
+from linkify_api.settings import ApiSettings
+
+
+@dataclass(frozen=True)
+class Context:
+    settings: ApiSettings
+    db: Database
+    stagings: Stagings
+
+
+def context_of(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+async def _db(request: Request) -> Database:
+    return context_of(request).db
+
+
+async def _stagings(request: Request) -> Stagings:
+    return context_of(request).stagings
+
+
+Db = Annotated[Database, Depends(_db)]
+Stager = Annotated[Stagings, Depends(_stagings)]
+PathId = Annotated[Id, Path()]

@@ -1,0 +1,79 @@
+"""Every error leaves as an RFC 9457 problem."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from linkify.errors import InputError, LimitError
+from linkify.schemas.base import Problem
+from linkify.schemas.explain import explain
+from linkify_api.problems import RefusalError
+
+MEDIA_TYPE = "application/problem+json"
+log = logging.getLogger(__name__)
+
+DOCUMENTED: dict[int | str, dict[str, Any]] = {
+    kind: {"description": description, "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
+    for kind, description in (("4XX", "The call was refused."), ("5XX", "Try again later."))
+}
+
+
+def problem(
+    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None, **more: Any
+) -> Response:
+    body = {
+        "type": f"urn:linkify:problem:{code}",
+        "title": HTTPStatus(status).phrase,
+        "status": status,
+        "detail": detail.encode(errors="replace").decode(),
+        **more,
+    }
+    return Response(orjson.dumps(body), status, headers, MEDIA_TYPE)
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    match error:
+        case RefusalError():
+            return problem(error.status, error.code, str(error), error.headers)
+        case LimitError():
+            return problem(413, "too-large", str(error))
+        case InputError():
+            return problem(422, "invalid", str(error), None, **({"line": error.line} if error.line else {}))
+        case RequestValidationError():
+            detail = explain(error.errors())
+            if isinstance(error.body, bytes):
+                detail = "send the body as JSON, with the header `Content-Type: application/json`"
+            return problem(422, "invalid", detail)
+        case HTTPException():
+            code = "too-large" if error.status_code == 413 else HTTPStatus(error.status_code).phrase
+            return problem(error.status_code, code.lower().replace(" ", "-"), error.detail, error.headers)
+        case ClientDisconnect():
+            return problem(400, "cut-off", "The body ended early; nothing was changed.")
+        case sa.exc.OperationalError() | sa.exc.TimeoutError() | OSError():
+            cause = getattr(error, "orig", error)
+            log.error("Storage failed on %s %s: %s", request.method, request.url.path, cause)
+            return problem(503, "unavailable", "The storage is full or out of reach.", {"Retry-After": "2"})
+    return problem(500, "internal", "The server failed; its log has the cause.")
+
+
+def install(app: FastAPI) -> None:
+    for kind in (
+        RefusalError,
+        InputError,
+        RequestValidationError,
+        HTTPException,
+        ClientDisconnect,
+        sa.exc.OperationalError,
+        sa.exc.TimeoutError,
+        OSError,
+        Exception,
+    ):
+        app.add_exception_handler(kind, _answer)

@@ -1,0 +1,1 @@
+"""Bulk import of concepts, resources and links."""

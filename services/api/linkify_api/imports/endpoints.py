@@ -1,0 +1,20 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+
+from linkify.schemas.uploads import ImportOptions, Receipt
+from linkify_api.auth.permissions import Writer
+from linkify_api.http.bodies import file_body, spooled
+from linkify_api.http.context import Stager
+from linkify_api.imports import service
+
+router = APIRouter(tags=["bulk"])
+
+
+@router.post("/imports", openapi_extra=file_body("key,label\nfractions,Fractions\n"))
+async def import_file(
+    stager: Stager, caller: Writer, options: Annotated[ImportOptions, Query()], request: Request
+) -> Receipt:
+    """Import a table of concepts, resources or links, sent as the body. Its header tells which."""
+    async with spooled(request) as file:
+        return await stager.upload(service.import_file, caller, file, options)

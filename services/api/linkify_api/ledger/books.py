@@ -1,0 +1,153 @@
+"""The two books of the ledger, votes and coverage, read and written as arrays of entries."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import sqlalchemy as sa
+
+from linkify.arrays import Bools, Columns, Floats, Ints
+from linkify_api.db.bulk import among, int_rows, read_columns
+from linkify_api.db.dialects import upsert
+from linkify_api.db.tables import CONSENSUS_ID, SCORE_UNIT, batches, coverage, links, votes
+
+OPEN_BATCHES = sa.select(batches.c.id).where(batches.c.number.is_(None)).correlate(None)
+CONSENSUS: sa.ColumnElement[int] = sa.literal_column(str(CONSENSUS_ID))
+ONE: sa.ColumnElement[int] = sa.literal_column("1")
+
+
+def counts_now(table: sa.FromClause) -> sa.ColumnElement[bool]:
+    """Whether a row of a book counts: a numbered batch added it, and none removed it."""
+    added, removed = table.c.added, table.c.removed
+    return added.not_in(OPEN_BATCHES) & (removed.is_(None) | removed.in_(OPEN_BATCHES))
+
+
+def on_link(vote: sa.FromClause, link: sa.FromClause = links) -> sa.ColumnElement[bool]:
+    return sa.and_(*(vote.c[name] == link.c[name] for name in ("scope_id", "source_id", "target_id")))
+
+
+@dataclass(frozen=True)
+class Entries(Columns):
+    """Rows of one scope in either book. Coverage has target 0."""
+
+    source: Ints
+    target: Ints
+    actor: Ints
+    value: Ints
+    """A vote's yes and score in one number (`vote_values`), or a coverage's span."""
+    added: Ints
+
+    @classmethod
+    def of(cls, source: Any, target: Any, actor: Any, value: Any) -> Self:
+        """Entries that no batch has added yet, from arrays or single numbers."""
+        columns = (np.atleast_1d(np.asarray(part, np.int64)) for part in (source, target, actor, value, 0))
+        return cls(*np.broadcast_arrays(*columns))
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls.of([], [], [], [])
+
+    @property
+    def key(self) -> tuple[Ints, Ints, Ints]:
+        return self.source, self.target, self.actor
+
+    def with_values(self, value: Ints) -> Self:
+        return replace(self, value=value)
+
+
+def vote_values(yes: Bools, score: Floats) -> Ints:
+    """Twice (the score in billionths, plus one; zero for no score), plus one for a yes."""
+    units = np.nan_to_num(np.rint(score.astype(np.float64) * SCORE_UNIT), nan=-1).astype(np.int64)
+    return (units + 1) * 2 + yes
+
+
+def split_values(value: Ints) -> tuple[Bools, Floats]:
+    units = value // 2 - 1
+    return value % 2 == 1, np.where(units < 0, np.nan, units / SCORE_UNIT)
+
+
+@dataclass(frozen=True)
+class Book:
+    table: sa.Table
+    ends: tuple[str, ...]
+    """The columns that, with the scope and the actor, say what a row is about."""
+
+    def read(self, conn: sa.Connection, scope_id: int, *conditions: sa.ColumnElement[bool]) -> Entries:
+        """The entries of a scope that count now."""
+        c = self.table.c
+        target: sa.ColumnElement[int]
+        if self.table is votes:
+            target, value = (
+                c.target_id,
+                (sa.cast(sa.func.coalesce(c.score, -1), sa.BigInteger) + 1) * 2 + c.yes,
+            )
+        else:
+            target, value = sa.literal_column("0"), c.span_id
+        query = sa.select(c.source_id, target.label("target"), c.actor_id, value.label("value"), c.added)
+        return Entries(
+            *read_columns(conn, query.where(c.scope_id == scope_id, *conditions, counts_now(self.table)))
+        )
+
+    def read_of(self, conn: sa.Connection, scope_id: int, actors: Ints, sources: Ints | None) -> Entries:
+        """The entries of these actors: at least those on these sources, or all."""
+        c = self.table.c
+        if sources is not None and len(sources) <= 2_000:
+            # `+ 0` keeps the planner from probing every (source, actor) pair.
+            return self.read(
+                conn, scope_id, among(conn, c.source_id, sources), among(conn, c.actor_id + 0, actors)
+            )
+        theirs = sa.select(batches.c.id).where(among(conn, batches.c.actor_id, actors))
+        earlier = theirs.where(batches.c.scope_id == scope_id, batches.c.number.is_not(None))
+        if conn.execute(earlier.limit(1)).first() is None:
+            return Entries.none()
+        return self.read(conn, scope_id, among(conn, c.actor_id + 0, actors))
+
+    def write(self, conn: sa.Connection, scope_id: int, entries: Entries, removed: Ints) -> None:
+        """Store new entries (`removed` is 0), and note on old ones the batch that removes them."""
+        given = int_rows(conn, **entries.columns(), removed=removed).c
+        values: dict[str, sa.ColumnElement[Any]] = {
+            "scope_id": sa.literal(scope_id),
+            "source_id": given.source,
+            "actor_id": given.actor,
+            "added": given.added,
+            "removed": sa.func.nullif(given.removed, 0),
+        }
+        if self.table is votes:
+            value = sa.type_coerce(given.value, sa.BigInteger)
+            values |= {
+                "target_id": given.target,
+                "yes": value % 2,
+                "score": sa.func.nullif(value // 2 - 1, -1),
+            }
+        else:
+            values["span_id"] = given.value
+        insert = upsert(conn, self.table).from_select(
+            list(values), sa.select(*values.values()).where(sa.true())
+        )
+        key = list(self.table.primary_key)
+        conn.execute(
+            insert.on_conflict_do_update(index_elements=key, set_={"removed": insert.excluded.removed})
+        )
+
+    def erase(self, conn: sa.Connection, scope_id: int, entries: Entries) -> None:
+        """Take entries out for good, leaving no history."""
+        given = int_rows(
+            conn,
+            source_id=entries.source,
+            target_id=entries.target,
+            actor_id=entries.actor,
+            added=entries.added,
+        )
+        names = [*self.ends, "actor_id", "added"]
+        wanted = sa.select(sa.literal(scope_id, sa.BigInteger), *(given.c[name] for name in names))
+        conn.execute(self.table.delete().where(sa.tuple_(*self.table.primary_key).in_(wanted)))
+
+    def some(self, condition: sa.ColumnElement[bool], count: int) -> sa.ColumnElement[bool]:
+        """At most `count` of the rows that meet a condition, for work that is done a piece at a time."""
+        key = list(self.table.primary_key)
+        return sa.tuple_(*key).in_(sa.select(*key).where(condition).limit(count).correlate(None))
+
+
+VOTES = Book(votes, ("source_id", "target_id"))
+COVERAGE = Book(coverage, ("source_id",))
+BOOKS = (VOTES, COVERAGE)

@@ -1,0 +1,25 @@
+"""The sets of concepts that coverage spans."""
+
+import hashlib
+import zlib
+
+import numpy as np
+import sqlalchemy as sa
+
+from linkify.arrays import Ints, distinct
+from linkify_api.db.bulk import among
+from linkify_api.db.tables import spans
+
+
+def save(conn: sa.Connection, concept_ids: Ints) -> int:
+    """The id of this set. Gaps between ids are stored, which deflate to almost nothing."""
+    gaps = np.diff(distinct(concept_ids), prepend=0).astype("<i8").tobytes()
+    digest = hashlib.sha256(gaps).hexdigest()
+    found: int | None = conn.execute(sa.select(spans.c.id).where(spans.c.digest == digest)).scalar()
+    insert = spans.insert().returning(spans.c.id)
+    return found or conn.execute(insert, {"digest": digest, "concepts": zlib.compress(gaps)}).scalar_one()
+
+
+def load(conn: sa.Connection, span_ids: Ints) -> dict[int, Ints]:
+    rows = conn.execute(sa.select(spans.c.id, spans.c.concepts).where(among(conn, spans.c.id, span_ids)))
+    return {span_id: np.cumsum(np.frombuffer(zlib.decompress(blob), "<i8")) for span_id, blob in rows}

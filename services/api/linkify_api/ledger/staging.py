@@ -1,0 +1,163 @@
+"""A large write: staged in short transactions that nobody can see, then shown by one last one.
+
+If its process dies, its heartbeat stops, and any API takes its rows away again (`rollback`).
+"""
+
+import logging
+import time
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Concatenate, ParamSpec, TypeVar
+
+import anyio
+import anyio.to_thread
+import sqlalchemy as sa
+
+from linkify_api.db.database import Database, Service
+from linkify_api.db.tables import nodes, stagings
+from linkify_api.ledger.batches import Batches, Writer, claim
+from linkify_api.ledger.edits import Edit
+from linkify_api.ledger.rollback import STAGED, roll_back
+from linkify_api.problems import BusyError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+SILENCE = 8.0
+"""Seconds without a heartbeat after which a staging is taken for dead."""
+QUEUEING = 600.0
+"""Seconds for which one upload waits for another."""
+
+
+class Staging:
+    def __init__(self, db: Database, staging_id: int) -> None:
+        self.db, self.id = db, staging_id
+        self.holds_catalog = False
+        self.written = 0
+        self._batches = Batches({})
+        self._used: set[Writer] = set()
+
+    def step(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """One short transaction. It waits its turn behind other uploads."""
+
+        def fenced(conn: sa.Connection) -> T:
+            mine = stagings.update().where(stagings.c.id == self.id, ~stagings.c.aborted)
+            if not conn.execute(mine.values(alive_at=time.time())).rowcount:
+                raise TimeoutError("the upload stalled and was taken back")
+            return service(conn, *args, **kwargs)
+
+        deadline = time.monotonic() + QUEUEING
+        while True:
+            try:
+                return self.db.write_now(fenced)
+            except BusyError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
+
+    def hold_catalog(self) -> None:
+        """Become the one staging that may add nodes, so that every staged node is this one's."""
+
+        def take(conn: sa.Connection) -> None:
+            if conn.execute(sa.select(stagings.c.id).where(stagings.c.holds_catalog)).first():
+                raise BusyError("Another upload is adding resources or concepts.")
+            conn.execute(stagings.update().where(stagings.c.id == self.id).values(holds_catalog=True))
+
+        if not self.holds_catalog:
+            self.step(take)
+            self.holds_catalog = True
+
+    def note_made(self, conn: sa.Connection, table: sa.Table, names: list[str]) -> None:
+        """Within a step: these actors, vocabularies or scopes are to go again if the staging fails."""
+        mine = stagings.c.id == self.id
+        made = conn.execute(sa.select(stagings.c.made).where(mine)).scalar_one()
+        made[table.name] = made.get(table.name, []) + names
+        conn.execute(stagings.update().where(mine).values(made=made))
+
+    def claim(self, writers: Collection[Writer]) -> None:
+        """From here on nobody else changes what these actors have recorded in these scopes. Call it once."""
+
+        def open_batches(conn: sa.Connection) -> Batches:
+            claim(conn, writers)
+            return Batches.open(conn, writers, self.id)
+
+        self._batches = self.step(open_batches)
+
+    def stage(self, edit: Edit) -> None:
+        self._used |= {(edit.scope_id, int(actor)) for actor in edit.actors()}
+        for piece in edit.pieces(self._batches):
+            self.step(piece.write)
+            self.written += len(piece.entries)
+
+    def finish(self, also: Callable[[sa.Connection], T]) -> T:
+        """Show everything at once. `also` runs last in the same transaction."""
+
+        def flip(conn: sa.Connection) -> T:
+            if self.holds_catalog:
+                conn.execute(nodes.update().where(STAGED).values(status="live"))
+            self._batches.close(conn, self._used)
+            conn.execute(stagings.delete().where(stagings.c.id == self.id))
+            return also(conn)
+
+        if self.written > 10_000:
+            self.db.backend.refresh_statistics()
+        return self.step(flip)
+
+
+class Stagings:
+    """Runs the stagings of one process, and keeps them alive."""
+
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self._running: set[int] = set()
+        # Uploads that queue must leave threads for results, and the other way round.
+        self._uploaders, self._publishers = anyio.CapacityLimiter(4), anyio.CapacityLimiter(4)
+
+    async def upload(
+        self, work: Callable[Concatenate[Staging, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        run = partial(self.run_now, work, *args, **kwargs)
+        return await anyio.to_thread.run_sync(run, limiter=self._uploaders)
+
+    async def publish(
+        self, work: Callable[Concatenate[Staging, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        run = partial(self.run_now, work, *args, **kwargs)
+        return await anyio.to_thread.run_sync(run, limiter=self._publishers)
+
+    def run_now(self, work: Callable[Concatenate[Staging, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run work that ends with `Staging.finish`. If it raises, nothing of it remains."""
+        begin = (
+            stagings.insert().values(alive_at=time.time(), aborted=False, made={}).returning(stagings.c.id)
+        )
+        staging_id: int = self.db.write_now(lambda conn: conn.execute(begin).scalar_one())
+        self._running.add(staging_id)
+        try:
+            return work(Staging(self.db, staging_id), *args, **kwargs)
+        except Exception:
+            try:
+                roll_back(self.db, staging_id)
+            except sa.exc.SQLAlchemyError as error:
+                log.warning("A failed upload will be cleared away later: %s", getattr(error, "orig", error))
+            raise
+        finally:
+            self._running.discard(staging_id)
+
+    def beat(self) -> None:
+        if running := list(self._running):
+            touch = stagings.update().where(stagings.c.id.in_(running))
+            self.db.write_now(lambda conn: conn.execute(touch.values(alive_at=time.time())))
+
+    def clear_dead(self) -> None:
+        silent = sa.select(stagings.c.id).where(stagings.c.alive_at < time.time() - SILENCE)
+        for staging_id in self.db.read_now(lambda conn: conn.execute(silent).scalars().all()):
+            if staging_id not in self._running:
+                log.warning("Taking back an upload whose process died.")
+                roll_back(self.db, staging_id)
+
+
+def wait_for_uploads(conn: sa.Connection) -> None:
+    """In a write that runs alone: an upload has looked its names up, so nothing may vanish under it."""
+    if conn.execute(sa.select(stagings.c.id).limit(1)).first():
+        raise BusyError("An upload is still running.")

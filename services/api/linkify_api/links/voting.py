@@ -1,0 +1,69 @@
+"""One actor's vote on one link: casting it, retracting it, and deleting the link."""
+
+import numpy as np
+import sqlalchemy as sa
+
+from linkify.errors import InputError
+from linkify.schemas.links import Link, NewLink, NewVote
+from linkify_api.auth.caller import Caller
+from linkify_api.db.tables import links, votes
+from linkify_api.ledger import retraction
+from linkify_api.ledger.batches import claim
+from linkify_api.ledger.books import VOTES, Entries, vote_values
+from linkify_api.ledger.edits import Edit, apply_now
+from linkify_api.links import service
+from linkify_api.nodes.addresses import find
+from linkify_api.relations import service as relations
+from linkify_api.scopes import service as scopes
+from linkify_api.vocabularies import service as vocabularies
+
+
+def create(conn: sa.Connection, caller: Caller, new: NewLink) -> tuple[Link, bool]:
+    """The link with the caller's vote on it, and whether that vote is the first."""
+    named = relations.get(conn, new.relation) if new.relation else None
+    source = find(conn, new.source, named.source if named else "resource", new.vocabulary)
+    target = find(conn, new.target, named.target if named else "concept", new.vocabulary)
+    if named is None and (source.vocabulary or not target.vocabulary):
+        raise InputError("name the `relation`; only a tag has a default")
+    relation = named or relations.get(conn, vocabularies.row(conn, target.vocabulary or "")["relation"])
+    source_id, target_id, vocabulary = relations.orient(relation, source, target)
+    scope_id = scopes.ensure(conn, relation.name, vocabulary)["id"]
+    edit = _record(conn, caller, scope_id, source_id, target_id, new)
+    this = (
+        (links.c.scope_id == scope_id) & (links.c.source_id == source_id) & (links.c.target_id == target_id)
+    )
+    link = service.get(conn, caller, this)
+    return link, len(edit.fresh) == 1 == link.yes + link.no
+
+
+def vote(conn: sa.Connection, caller: Caller, link_id: int, new: NewVote) -> Link:
+    link = service.row(conn, link_id, voted=False)
+    for end in ("source_id", "target_id"):
+        find(conn, link[end])
+    _record(conn, caller, link["scope_id"], link["source_id"], link["target_id"], new)
+    return service.get(conn, caller, link_id)
+
+
+def retract(conn: sa.Connection, caller: Caller, link_id: int) -> None:
+    link = service.row(conn, link_id, voted=False)
+    _record(conn, caller, link["scope_id"], link["source_id"], link["target_id"], None)
+
+
+def delete(conn: sa.Connection, caller: Caller, link_id: int, force: bool) -> None:
+    service.row(conn, link_id)
+    retraction.retract_all(conn, caller, retraction.on_links(conn, links.c.id == link_id), "this link", force)
+
+
+def _record(
+    conn: sa.Connection, caller: Caller, scope_id: int, source: int, target: int, new: NewVote | None
+) -> Edit:
+    claim(conn, {(scope_id, caller.id)})
+    c = votes.c
+    old = VOTES.read(conn, scope_id, c.source_id == source, c.target_id == target, c.actor_id == caller.id)
+    entries = Entries.none()
+    if new:
+        value = vote_values(np.array([new.vote]), np.array([new.score], np.float64))
+        entries = Entries.of(source, target, caller.id, value)
+    edit = Edit.between(VOTES, scope_id, old, entries, swept=True)
+    apply_now(conn, [edit])
+    return edit

@@ -1,0 +1,1 @@
+"""What resources and concepts have in common: one table, addresses, text search, deletion."""

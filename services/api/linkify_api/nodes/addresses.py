@@ -1,0 +1,103 @@
+"""Finding nodes by what callers call them: a URL in any spelling, a key, or a former one of either."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+import sqlalchemy as sa
+
+from linkify import limits
+from linkify.errors import InputError
+from linkify.schemas.relations import End
+from linkify.urls import is_url, join_url, normalise_url
+from linkify_api.db.bulk import chunks
+from linkify_api.db.dialects import given_rows
+from linkify_api.db.tables import addresses, nodes
+from linkify_api.problems import NotFoundError
+
+_CONCEPT_PATH = re.compile(r"/concepts/([^/?#]+)/([^/?#]+)$")
+
+
+class Found(NamedTuple):
+    id: int
+    vocabulary: str | None
+    """None for a resource."""
+    status: str
+
+
+def concept_path(vocabulary: str, key: str) -> str:
+    path = f"/concepts/{vocabulary}/{quote(key, safe='')}"
+    if key in (".", "..") or len(path) > limits.URL_LENGTH:
+        raise InputError(f"the key {key[:80]!r} cannot be part of a URL")
+    return path
+
+
+def key_address(key: str) -> str:
+    return f"key:{key}"
+
+
+def candidates(
+    name: str, sort: End = "any", vocabulary: str | None = None, base_url: str | None = None
+) -> list[str]:
+    """The addresses that a name may stand for, in the order in which they count."""
+    found = []
+    url = normalise_url(name) if is_url(name) else None
+    if sort != "concept":
+        found.append(url or key_address(name))
+    if sort != "resource" and vocabulary:
+        found.append(concept_path(vocabulary, name))
+    # A concept's URL is known by its path alone, so it outlives a change of host.
+    if "/concepts/" in name and (match := _CONCEPT_PATH.search(url or name)):
+        found.append(concept_path(match[1], unquote(match[2])))
+    if sort != "concept" and base_url and not url:
+        found.append(join_url(base_url, name))
+    return found
+
+
+def look_up(conn: sa.Connection, wanted: Iterable[str], *, staged: bool = False) -> dict[str, Found]:
+    """The nodes at those of the addresses that have one."""
+    found: dict[str, Found] = {}
+    listed = [(address,) for address in wanted]
+    for part in chunks(len(listed)):
+        given = given_rows(conn, listed[part], address=sa.Text)
+        query = (
+            sa.select(addresses.c.address, nodes.c.id, nodes.c.vocabulary, nodes.c.status)
+            .join_from(addresses, nodes, nodes.c.id == addresses.c.node_id)
+            .where(addresses.c.address.in_(sa.select(given.c.address)))
+        )
+        for address, node_id, vocabulary, status in conn.execute(query).all():
+            if staged or status != "staged":
+                found[address] = Found(node_id, vocabulary, status)
+    return found
+
+
+def choose(name: str, options: list[str], known: dict[str, Found]) -> Found | None:
+    """The node that a name means, of those at its candidate addresses."""
+    hits = [known[address] for address in options if address in known]
+    if len(hits) > 1 and len({hit.vocabulary is None for hit in hits}) > 1:
+        raise InputError(f"{name!r} is both a resource and a concept; give the URL of the one that you mean")
+    return hits[0] if hits else None
+
+
+def find(conn: sa.Connection, name: int | str, sort: End = "any", vocabulary: str | None = None) -> Found:
+    """One node by its id, URL or key."""
+    if isinstance(name, int):
+        query = sa.select(nodes.c.id, nodes.c.vocabulary, nodes.c.status)
+        row = conn.execute(
+            query.where(nodes.c.id == name, nodes.c.status.not_in(["staged", "deleted"]))
+        ).first()
+        found = Found(*row) if row else None
+    else:
+        options, others = candidates(name, sort, vocabulary), candidates(name, "any", vocabulary)
+        known = look_up(conn, options + others)
+        # A node of the wrong sort is still returned, so that the caller can say what is wrong with it.
+        found = choose(name, options, known) or choose(name, others, known)
+    if found is None:
+        raise unknown_node(name)
+    return found
+
+
+def unknown_node(name: int | str) -> NotFoundError:
+    by = "id" if isinstance(name, int) else "URL" if is_url(name) else "key"
+    return NotFoundError(f"No resource or concept has the {by} {name!r}.")

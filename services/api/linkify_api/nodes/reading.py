@@ -1,0 +1,111 @@
+"""Reading nodes: by id, as lists, and by text search."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, TypeVar
+
+import sqlalchemy as sa
+from pydantic import Field
+
+from linkify.schemas.base import Page, Slug
+from linkify.schemas.nodes import Node
+from linkify_api.auth.caller import Caller
+from linkify_api.db.bulk import among
+from linkify_api.db.dialects import has_words
+from linkify_api.db.tables import actors, nodes
+from linkify_api.http.paging import Paging, page_of
+from linkify_api.nodes.words import words
+from linkify_api.problems import NotFoundError
+
+T = TypeVar("T")
+
+IS_CONCEPT = nodes.c.vocabulary.is_not(None)
+SHOWN = (nodes.c.status != "staged") & (nodes.c.status != "deleted")
+BRIEF = (nodes.c.id, nodes.c.url, nodes.c.title, nodes.c.kind, nodes.c.key, nodes.c.vocabulary)
+WHOLE = sa.select(
+    *(column for column in nodes.c if column.name not in ("words", "name_words")),
+    actors.c.name.label("creator"),
+).outerjoin_from(nodes, actors, actors.c.id == nodes.c.creator_id)
+
+
+class NodeFilter(Paging):
+    q: str | None = Field(
+        default=None,
+        max_length=500,
+        description="Words, or their beginnings, to find in titles, keys, aliases and text. Matches in names come"
+        " first.",
+    )
+    status: Literal["live", "retired", "proposed"] = "live"
+
+
+class SearchFilter(NodeFilter):
+    q: str = Field(max_length=500)
+    kind: Slug | None = Field(
+        default=None, description="`concept`, a kind of resource, or `resource` for all of those."
+    )
+    vocabulary: Slug | None = None
+
+
+def public_url(caller: Caller, url: str) -> str:
+    return caller.origin + url if url.startswith("/") else url
+
+
+def of_kind(kind: str | sa.BindParameter[str], table: sa.FromClause = nodes) -> sa.ColumnElement[bool]:
+    named = sa.type_coerce(kind, sa.Text)
+    return (table.c.kind == named) | ((named == "resource") & table.c.vocabulary.is_(None))
+
+
+def brief(caller: Caller, row: sa.RowMapping) -> Node:
+    return Node.model_validate(
+        {**row, "url": public_url(caller, row["url"]), "key": row["key"] if caller.id else None}
+    )
+
+
+def briefs(conn: sa.Connection, caller: Caller, ids: Iterable[int]) -> dict[int, Node]:
+    rows = conn.execute(sa.select(*BRIEF).where(among(conn, nodes.c.id, sorted(set(ids))))).mappings()
+    return {row["id"]: brief(caller, row) for row in rows}
+
+
+def whole(
+    conn: sa.Connection, node_id: int, sort: Literal["resource", "concept"], *, lock: bool = False
+) -> sa.RowMapping:
+    query = WHOLE.where(nodes.c.id == node_id, SHOWN, IS_CONCEPT if sort == "concept" else ~IS_CONCEPT)
+    row = conn.execute(query.with_for_update(of=nodes) if lock else query).mappings().first()
+    if row is None:
+        raise NotFoundError(f"No {sort} has the id {node_id}.")
+    return row
+
+
+def listing(
+    conn: sa.Connection,
+    query: sa.Select[*tuple[Any, ...]],
+    wanted: NodeFilter,
+    render: Callable[[sa.RowMapping], T],
+) -> Page[T]:
+    """A page of nodes: by id, or best match first."""
+    query = query.where(nodes.c.status == wanted.status)
+    order: Sequence[sa.ColumnElement[Any]] = [nodes.c.id]
+    if wanted.q is not None and wanted.q.strip():
+        terms = words(wanted.q)[:20]
+        query = query.where(has_words(conn, terms) if terms else sa.false())
+        order = [_closeness(terms), sa.func.length(nodes.c.title, type_=sa.Integer), nodes.c.id]
+    return page_of(conn, query, wanted, order, lambda rows: [render(row) for row in rows])
+
+
+def _closeness(terms: list[str]) -> sa.ColumnElement[int]:
+    names, phrase = nodes.c.name_words, " ".join(terms)
+    return sa.case(
+        (names.contains(f"| {phrase} |"), 0),
+        (names.contains(f"| {phrase}"), 1),
+        (names.contains(f" {phrase}"), 2),
+        (sa.and_(sa.true(), *(names.contains(f" {term}") for term in terms)), 3),
+        else_=4,
+    )
+
+
+def search(conn: sa.Connection, caller: Caller, wanted: SearchFilter) -> Page[Node]:
+    query = sa.select(*BRIEF)
+    if wanted.kind:
+        query = query.where(of_kind(wanted.kind))
+    if wanted.vocabulary:
+        query = query.where(nodes.c.vocabulary == wanted.vocabulary)
+    return listing(conn, query, wanted, lambda row: brief(caller, row))

@@ -1,0 +1,65 @@
+"""Creating, changing and deleting one node, with the checks on who may."""
+
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from linkify_api.auth.caller import Caller
+from linkify_api.db.database import Query
+from linkify_api.db.tables import addresses, nodes, scopes
+from linkify_api.ledger import retraction
+from linkify_api.ledger.batches import mark_stale
+from linkify_api.nodes import store
+from linkify_api.nodes.addresses import candidates, look_up
+from linkify_api.nodes.reading import whole
+from linkify_api.nodes.store import Draft
+from linkify_api.problems import ConflictError, ForbiddenError
+
+Sort = Literal["resource", "concept"]
+
+
+def create(conn: sa.Connection, caller: Caller, sort: Sort, draft: Draft) -> tuple[sa.RowMapping, bool]:
+    """The node at the draft's address, and whether it is new. One that exists is left as it is."""
+    caller.must_add(f"{sort}s")
+    if sort == "resource":
+        _refuse_concept_url(conn, draft.url)
+    if found := look_up(conn, [draft.url]).get(draft.url):
+        return whole(conn, found.id, sort), False
+    return whole(conn, store.add(conn, [draft], caller.id)[0], sort), True
+
+
+def update(
+    conn: sa.Connection, caller: Caller, sort: Sort, node_id: int, changes: dict[str, Any]
+) -> sa.RowMapping:
+    row = whole(conn, node_id, sort, lock=True)
+    caller.must_own(row["creator_id"], f"this {sort}")
+    old = Draft.stored(row)
+    new = old.changed(**changes)
+    if new.status != old.status and not caller.admin:
+        raise ForbiddenError("Only an admin changes a status: it decides whether others' votes count.")
+    if sort == "resource" and new.url != old.url:
+        _refuse_concept_url(conn, new.url)
+    store.change(conn, {node_id: (old, new)})
+    return whole(conn, node_id, sort)
+
+
+def delete(conn: sa.Connection, caller: Caller, sort: Sort, node_id: int, force: bool) -> None:
+    row = whole(conn, node_id, sort)
+    caller.must_own(row["creator_id"], f"this {sort}")
+    this = sa.select(sa.literal(node_id, sa.BigInteger))
+    retraction.retract_all(conn, caller, retraction.on_nodes(conn, this), f"this {sort}", force)
+    if row["vocabulary"]:
+        mark_stale(conn, scopes.c.vocabulary == row["vocabulary"])  # Coverage may span it with no vote on it.
+    bury(conn, this)
+
+
+def bury(conn: sa.Connection, ids: Query) -> None:
+    """Free the addresses of nodes and wipe their text. What stays names them in retractions."""
+    conn.execute(addresses.delete().where(addresses.c.node_id.in_(ids)))
+    wiped = {"status": "deleted", "text": None, "aliases": None, "words": "", "name_words": ""}
+    conn.execute(nodes.update().where(nodes.c.id.in_(ids)).values(wiped))
+
+
+def _refuse_concept_url(conn: sa.Connection, url: str) -> None:
+    if look_up(conn, candidates(url, "concept")):
+        raise ConflictError(f"{url!r} is the URL of a concept.")

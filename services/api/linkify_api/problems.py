@@ -1,0 +1,45 @@
+"""The ways in which the service refuses. Bad input is `linkify.errors.InputError`."""
+
+from typing import ClassVar
+
+from linkify.errors import LinkifyError
+
+
+class RefusalError(LinkifyError):
+    """Becomes an RFC 9457 problem whose type ends in `code`."""
+
+    status: ClassVar[int]
+    code: str
+    headers: ClassVar[dict[str, str]] = {}
+
+    def __init__(self, detail: str, code: str | None = None) -> None:
+        super().__init__(detail)
+        self.code = code or self.code
+
+
+class UnauthorizedError(RefusalError):
+    status, code = 401, "unauthorized"
+    headers: ClassVar[dict[str, str]] = {"WWW-Authenticate": "Bearer"}
+
+
+class ForbiddenError(RefusalError):
+    status, code = 403, "forbidden"
+
+
+class NotFoundError(RefusalError):
+    status, code = 404, "not-found"
+
+
+class ConflictError(RefusalError):
+    status, code = 409, "conflict"
+
+
+class GoneError(RefusalError):
+    status, code = 410, "cursor-expired"
+
+
+class BusyError(RefusalError):
+    """An upload holds what this call needs. The server tries again for a while before the caller sees it."""
+
+    status, code = 503, "busy"
+    headers: ClassVar[dict[str, str]] = {"Retry-After": "2"}

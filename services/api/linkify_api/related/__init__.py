@@ -1,0 +1,1 @@
+"""Related-object search and similar resources."""

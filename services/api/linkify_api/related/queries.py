@@ -1,0 +1,118 @@
+"""The statements of related search. Each is compiled once for each shape of filter."""
+
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from linkify.schemas.related import Direction
+from linkify_api.db.database import Query
+from linkify_api.db.tables import SCORE_UNIT, actors, addresses, links, nodes, relations, scopes, votes
+from linkify_api.ledger.books import CONSENSUS, ONE, counts_now, on_link
+from linkify_api.nodes.reading import BRIEF, SHOWN, of_kind
+
+
+class Shape(NamedTuple):
+    """Which filters a search has, and how many values each."""
+
+    direction: Direction
+    relations: int
+    kinds: int
+    trusted: int
+    vocabulary: bool
+    after: bool
+
+
+def _number(name: str) -> sa.BindParameter[int]:
+    return sa.bindparam(name, 0, sa.BigInteger)
+
+
+def _texts(name: str, count: int) -> list[sa.BindParameter[str]]:
+    return [sa.bindparam(f"{name}{at}", "", sa.Text) for at in range(count)]
+
+
+def _any_of(column: sa.ColumnElement[Any], values: list[sa.BindParameter[Any]]) -> sa.ColumnElement[bool]:
+    return column.bool_op("IN")(sa.tuple_(*values))  # `in_` would leave its list to be expanded at each call.
+
+
+def accepted(vote: sa.FromClause = votes) -> sa.ColumnElement[bool]:
+    """Spelt as the partial indexes on the consensus are, so that they serve."""
+    return (vote.c.actor_id == CONSENSUS) & (vote.c.yes == ONE) & counts_now(vote)
+
+
+def node_at() -> Query:
+    query = sa.select(nodes.c.id).join_from(addresses, nodes, nodes.c.id == addresses.c.node_id)
+    return query.where(addresses.c.address == _texts("address", 1)[0], nodes.c.status != "staged")
+
+
+def node_by_id() -> Query:
+    return sa.select(nodes.c.id).where(nodes.c.id == _number("id"), SHOWN)
+
+
+def actors_named(count: int) -> Query:
+    return sa.select(actors.c.name, actors.c.id).where(_any_of(actors.c.name, _texts("name", count)))
+
+
+def related(shape: Shape) -> Query:
+    """Each direction is read in the order of its index and cut to the page; then the two are merged."""
+    both = sa.union_all(*(sa.select(_side(shape, inward).subquery()) for inward in (False, True))).subquery()
+    query = sa.select(both).order_by(both.c.score.desc(), both.c.id, both.c.scope_id, both.c.inward)
+    return query.limit(_number("limit"))
+
+
+def _side(shape: Shape, inward: bool) -> Query:
+    near, far = ("target_id", "source_id") if inward else ("source_id", "target_id")
+    edge: sa.FromClause
+    if shape.trusted:
+        trusted = _any_of(votes.c.actor_id + 0, [_number(f"trusted{at}") for at in range(shape.trusted)])
+        best = sa.select(sa.func.max(sa.func.coalesce(votes.c.score, SCORE_UNIT)))
+        score = best.where(on_link(votes), trusted, votes.c.yes == ONE, counts_now(votes)).scalar_subquery()
+        edge = sa.select(links, score.label("score")).subquery()
+        link_id: sa.ColumnElement[int] = edge.c.id
+        conditions = []
+    else:
+        edge = votes
+        link_id = sa.select(links.c.id).where(on_link(votes)).scalar_subquery()
+        conditions = [accepted()]
+    flag = sa.literal_column(str(int(inward)), sa.Integer)
+    conditions += [
+        edge.c[near] == _number("node"),
+        edge.c.score >= _number("min_score"),
+        nodes.c.status == "live",
+    ]
+    if shape.direction == ("out" if inward else "in"):
+        symmetric = sa.select(scopes.c.id).join(relations, relations.c.name == scopes.c.relation)
+        symmetric = symmetric.where(relations.c.symmetric).correlate(None)
+        # The second test is constant, and spares the scan where no symmetric link exists.
+        conditions += [relations.c.symmetric.expression, symmetric.exists()]
+    if shape.relations:
+        conditions.append(_any_of(scopes.c.relation, _texts("relation", shape.relations)))
+    if shape.kinds:
+        conditions.append(sa.or_(*(of_kind(kind) for kind in _texts("kind", shape.kinds))))
+    if shape.vocabulary:
+        conditions.append(nodes.c.vocabulary.concat("") == _texts("vocabulary", 1)[0])  # Not by its index.
+    if shape.after:
+        place = sa.tuple_(_number("after_node"), _number("after_scope"), _number("after_inward"))
+        further = (edge.c.score < _number("after_score")) | (
+            sa.tuple_(edge.c[far], edge.c.scope_id, flag) > place
+        )
+        conditions += [edge.c.score <= _number("after_score"), further]
+    label = relations.c.inverse_label if inward else relations.c.label
+    return (
+        sa.select(
+            edge.c.score,
+            edge.c.scope_id,
+            flag.label("inward"),
+            link_id.label("link"),
+            scopes.c.relation,
+            relations.c.symmetric,
+            sa.case((relations.c.symmetric, relations.c.label), else_=label).label("label"),
+            *BRIEF,
+        )
+        .select_from(edge)
+        .join(nodes, nodes.c.id == edge.c[far])
+        .join(scopes, scopes.c.id == edge.c.scope_id)
+        .join(relations, relations.c.name == scopes.c.relation)
+        .where(*conditions)
+        .order_by(edge.c.score.desc(), edge.c[far], edge.c.scope_id)
+        .limit(_number("limit"))
+    )

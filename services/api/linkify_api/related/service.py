@@ -1,0 +1,118 @@
+"""Related search. It is the hot path, so it runs on the bare driver and builds plain dictionaries."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+from linkify.errors import InputError
+from linkify.schemas.related import RelatedBatch, RelatedFilter
+from linkify_api.auth.caller import Caller
+from linkify_api.db.database import Database
+from linkify_api.db.tables import SCORE_UNIT
+from linkify_api.http.paging import decode_cursor, encode_cursor
+from linkify_api.nodes.addresses import candidates, unknown_node
+from linkify_api.nodes.reading import public_url
+from linkify_api.problems import NotFoundError, UnauthorizedError
+from linkify_api.related import queries
+
+Json = dict[str, Any]
+_PLACE = ("after_score", "after_node", "after_scope", "after_inward")
+
+
+async def node_named(db: Database, name: str) -> int | None:
+    for address in candidates(name):
+        if rows := await db.fetch(queries.node_at, address0=address):
+            return int(rows[0][0])
+    return None
+
+
+async def asked_node(db: Database, url: str | None, node_id: int | None) -> int:
+    if (url is None) == (node_id is None):
+        raise InputError("give either `url` or `id`")
+    if url is not None and (found := await node_named(db, url)):
+        return found
+    if node_id and await db.fetch(queries.node_by_id, id=node_id):
+        return node_id
+    raise unknown_node(url or node_id or "")
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """A filter, ready to run on any node."""
+
+    db: Database
+    caller: Caller
+    shape: queries.Shape
+    values: dict[str, Any]
+
+    @classmethod
+    async def prepare(
+        cls, db: Database, caller: Caller, wanted: RelatedFilter, after: str | None = None
+    ) -> Self:
+        trusted = await _actor_ids(db, caller, wanted.trust) if wanted.trust else []
+        values: dict[str, Any] = {
+            "limit": wanted.limit + 1,
+            "min_score": math.ceil(wanted.min_score * SCORE_UNIT - 1e-3),
+            "vocabulary0": wanted.vocabulary,
+        }
+        for name, given in (("relation", wanted.relation), ("kind", wanted.kind), ("trusted", trusted)):
+            values |= {f"{name}{at}": value for at, value in enumerate(given)}
+        if after:
+            values |= zip(_PLACE, decode_cursor(after, int, int, int, int), strict=True)
+        counts = len(wanted.relation), len(wanted.kind), len(trusted)
+        return cls(
+            db, caller, queries.Shape(wanted.direction, *counts, bool(wanted.vocabulary), bool(after)), values
+        )
+
+    async def page(self, node_id: int) -> Json:
+        rows = await self.db.fetch(queries.related, self.shape, node=node_id, **self.values)
+        following = None
+        if len(rows) == self.values["limit"]:
+            rows.pop()
+            score, scope, inward, *_ = rows[-1]
+            following = encode_cursor([score, rows[-1][7], scope, inward])
+        caller = self.caller
+        items = [
+            {
+                "node": {
+                    "id": other,
+                    "url": public_url(caller, url),
+                    "title": title,
+                    "kind": kind,
+                    "key": key if caller.id else None,
+                    "vocabulary": vocabulary,
+                },
+                "relation": relation,
+                "direction": "both" if symmetric else "in" if inward else "out",
+                "label": label,
+                "score": score / SCORE_UNIT,
+                "link": link,
+            }
+            for score, _, inward, link, relation, symmetric, label, other, url, title, kind, key, vocabulary in rows
+        ]
+        return {"items": items, "next": following}
+
+
+async def batch(db: Database, caller: Caller, wanted: RelatedBatch) -> Json:
+    """A page that lists one unknown resource still gets its answers for the others."""
+    search = await Search.prepare(db, caller, wanted)
+    results = []
+    for url in wanted.urls:
+        try:
+            node_id = await node_named(db, url)
+        except InputError:
+            node_id = None
+        page = await search.page(node_id) if node_id else {"items": [], "next": None}
+        results.append({"url": url, "found": node_id is not None, **page})
+    return {"results": results}
+
+
+async def _actor_ids(db: Database, caller: Caller, names: list[str]) -> list[int]:
+    if not caller.id:
+        raise UnauthorizedError("`trust` shows who voted for what, so it needs an API key.")
+    values = {f"name{at}": name for at, name in enumerate(names)}
+    ids: dict[str, int] = dict(await db.fetch(queries.actors_named, len(names), **values))
+    for name in names:
+        if name not in ids:
+            raise NotFoundError(f"No actor is named {name!r}.")
+    return list(ids.values())

@@ -1,0 +1,1 @@
+"""Relations: the types of link."""

@@ -1,0 +1,1 @@
+"""Resources: anything that helps a student learn."""

@@ -1,0 +1,48 @@
+import sqlalchemy as sa
+from pydantic import Field
+
+from linkify.schemas.base import Address, Page, Slug
+from linkify.schemas.nodes import NewResource, Resource, ResourceChange
+from linkify_api.auth.caller import Caller
+from linkify_api.db.tables import nodes
+from linkify_api.nodes import reading
+from linkify_api.nodes import service as node_service
+from linkify_api.nodes.addresses import candidates, look_up
+from linkify_api.nodes.store import Draft
+
+
+class ResourceFilter(reading.NodeFilter):
+    url: Address | None = Field(
+        default=None, description="Only the resource with this URL, in any spelling, or key."
+    )
+    kind: Slug | None = None
+
+
+def render(row: sa.RowMapping) -> Resource:
+    return Resource.model_validate(dict(row))
+
+
+def listing(conn: sa.Connection, wanted: ResourceFilter) -> Page[Resource]:
+    query = reading.WHOLE.where(~reading.IS_CONCEPT)
+    if wanted.kind:
+        query = query.where(reading.of_kind(wanted.kind))
+    if wanted.url:
+        found = look_up(conn, candidates(wanted.url, "resource")).values()
+        query = query.where(nodes.c.id.in_([node.id for node in found]))
+    return reading.listing(conn, query, wanted, render)
+
+
+def get(conn: sa.Connection, resource_id: int) -> Resource:
+    return render(reading.whole(conn, resource_id, "resource"))
+
+
+def create(conn: sa.Connection, caller: Caller, new: NewResource) -> tuple[Resource, bool]:
+    row, is_new = node_service.create(
+        conn, caller, "resource", Draft.resource(**new.model_dump(exclude_none=True))
+    )
+    return render(row), is_new
+
+
+def update(conn: sa.Connection, caller: Caller, resource_id: int, change: ResourceChange) -> Resource:
+    changes = change.changes("text", "minutes", "key")
+    return render(node_service.update(conn, caller, "resource", resource_id, changes))

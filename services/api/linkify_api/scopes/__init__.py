@@ -1,0 +1,1 @@
+"""Scopes: their status, their tensor, and the consensus that a combiner publishes."""

@@ -1,0 +1,101 @@
+"""The published consensus: reading it whole, and changing it by a delta."""
+
+import time
+from typing import BinaryIO
+
+import numpy as np
+import sqlalchemy as sa
+
+from linkify.arrays import Bools, distinct, distinct_rows, find_rows
+from linkify.errors import InputError
+from linkify.publication import Delta, Published
+from linkify.result import Pairs
+from linkify.schemas.scopes import Scope
+from linkify_api.db.bulk import among, chunks, read_columns
+from linkify_api.db.dialects import upsert
+from linkify_api.db.tables import CONSENSUS_ID, links, nodes, results, scopes, votes
+from linkify_api.ledger.books import VOTES, Entries, split_values, vote_values
+from linkify_api.ledger.edits import Edit
+from linkify_api.ledger.staging import Staging
+from linkify_api.problems import ConflictError
+from linkify_api.scopes import service
+
+
+def read(conn: sa.Connection, name: str) -> Published:
+    scope = service.find(conn, name)
+    entries = VOTES.read(conn, scope["id"], votes.c.actor_id == CONSENSUS_ID)
+    accepted, probability = split_values(entries.value)
+    return Published(scope["revision"], Pairs(entries.source, entries.target, probability, accepted))
+
+
+def publish(staging: Staging, name: str, file: BinaryIO) -> Scope:
+    delta = Delta.from_bytes(file.read())
+    scope_id = staging.step(service.locked, name)["id"]
+    staging.claim({(scope_id, CONSENSUS_ID)})
+    edit = staging.db.read_now(_edit, name, delta)
+    staging.stage(edit)
+
+    def record(conn: sa.Connection) -> Scope:
+        run = delta.fit.model_dump() | {"at": time.time(), "changed": len(delta.pairs)}
+        values = {"combined_version": delta.version, "last_run": run, "last_error": None, "failures": 0}
+        conn.execute(scopes.update().where(scopes.c.id == scope_id).values(values))
+        skills = {"skills": [skill.model_dump() for skill in delta.skills]}
+        insert = upsert(conn, results).values(scope_id=scope_id, **skills)
+        conn.execute(insert.on_conflict_do_update(index_elements=[results.c.scope_id], set_=skills))
+        return service.get(conn, name)
+
+    scope = staging.finish(record)
+    # Old probabilities serve no cursor, and would pile up in the indexes of related search.
+    for part in chunks(len(edit.superseded)):
+        staging.db.write_now(VOTES.erase, scope_id, edit.superseded[part])
+    return scope
+
+
+def _edit(conn: sa.Connection, name: str, delta: Delta) -> Edit:
+    scope = service.find(conn, name)
+    if delta.version > scope["version"]:
+        raise InputError(f"the scope has no version {delta.version}; it is at {scope['version']}")
+    if delta.version < scope["combined_version"]:
+        raise ConflictError(
+            f"A result for the newer version {scope['combined_version']} is published.", "outdated"
+        )
+    if delta.base != scope["revision"]:
+        raise ConflictError(
+            f"The consensus is at revision {scope['revision']}, not {delta.base}.", "outdated"
+        )
+    pairs = delta.pairs
+    if min(pairs.resource.min(initial=1), pairs.concept.min(initial=1)) < 1:
+        raise InputError("the ends of a pair are node ids, which start at 1")
+    if len(distinct_rows(pairs.resource, pairs.concept)) < len(pairs):
+        raise InputError("the result names a pair twice")
+    old = VOTES.read_of(conn, scope["id"], np.array([CONSENSUS_ID]), distinct(pairs.resource))
+    named = find_rows((old.source, old.target), (pairs.resource, pairs.concept)) >= 0
+    kept = pairs[~np.isnan(pairs.probability)]
+    kept = kept[_still_there(conn, scope, kept)]
+    new = Entries.of(kept.resource, kept.concept, CONSENSUS_ID, vote_values(kept.accepted, kept.probability))
+    return Edit.between(VOTES, scope["id"], old, new, swept=named)
+
+
+def _still_there(conn: sa.Connection, scope: service.Row, pairs: Pairs) -> Bools:
+    """Refuses pairs from outside the scope. One whose node was deleted during the run is only left out."""
+    ends = distinct(np.concatenate([pairs.resource, pairs.concept]))
+    sort = sa.case((nodes.c.vocabulary.is_(None), 0), (nodes.c.vocabulary == scope["vocabulary"], 1), else_=2)
+    known = among(conn, nodes.c.id, ends) & (nodes.c.status != "staged")
+    query = sa.select(nodes.c.id, sort, sa.case((nodes.c.status == "deleted", 0), else_=1))
+    ids, sorts, there = read_columns(conn, query.where(known))
+    source, target = find_rows((pairs.resource,), (ids,)), find_rows((pairs.concept,), (ids,))
+    if len(ids) < len(ends):
+        inside = (source >= 0) & (target >= 0)
+    elif scope["vocabulary"]:
+        inside = (sorts[source] == 0) & (sorts[target] == 1)
+    else:
+        mine = (links.c.scope_id == scope["id"]) & among(conn, links.c.source_id, distinct(pairs.resource))
+        stored = read_columns(conn, sa.select(links.c.source_id, links.c.target_id).where(mine))
+        inside = find_rows((pairs.resource, pairs.concept), tuple(stored)) >= 0
+    if not inside.all():
+        at = int(np.argmin(inside))
+        raise InputError(
+            f"the pair of nodes {pairs.resource[at]} and {pairs.concept[at]} is not in this scope"
+        )
+    present: Bools = (there[source] & there[target]) == 1
+    return present

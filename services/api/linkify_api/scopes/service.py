@@ -1,0 +1,108 @@
+"""A scope's row: finding it, its status and its settings."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import sqlalchemy as sa
+
+from linkify.errors import InputError
+from linkify.schemas.base import Page, Slug
+from linkify.schemas.consensus import Settings, Skill
+from linkify.schemas.scopes import Scope, SettingsChange, scope_name
+from linkify_api.db.named import row_named
+from linkify_api.db.tables import results, scopes, vocabularies
+from linkify_api.http.paging import Paging, decode_cursor, encode_cursor, page_of
+from linkify_api.ledger.batches import mark_stale
+from linkify_api.relations import service as relations
+
+Row = Mapping[Any, Any]
+STALE = scopes.c.version > scopes.c.combined_version
+EXISTING = scopes.c.name.is_not(None)
+
+
+class ScopeFilter(Paging):
+    stale: bool | None = None
+    vocabulary: Slug | None = None
+
+
+def find(conn: sa.Connection, name: str) -> Row:
+    """A scope that has never been written to has no row yet, and reads as an empty one with the id 0."""
+    if row := conn.execute(sa.select(scopes).where(scopes.c.name == name)).mappings().first():
+        return row
+    relation, _, vocabulary = name.partition(":")
+    if vocabulary:
+        row_named(conn, vocabularies, "vocabulary", vocabulary)
+    (relations.for_tags if vocabulary else relations.get)(conn, relation)
+    blank = {column.name: None if column.nullable else 0 for column in scopes.c}
+    return blank | {"name": name, "relation": relation, "vocabulary": vocabulary or None, "settings": {}}
+
+
+def ensure(conn: sa.Connection, relation: str, vocabulary: str | None) -> Row:
+    row = find(conn, scope_name(relation, vocabulary))
+    if row["id"]:
+        return row
+    values = {name: row[name] for name in ("name", "relation", "vocabulary", "settings")}
+    return conn.execute(scopes.insert().values(values).returning(scopes)).mappings().one()
+
+
+def locked(conn: sa.Connection, name: str) -> Row:
+    row = find(conn, name)
+    ensure(conn, row["relation"], row["vocabulary"])
+    return row_named(conn, scopes, "scope", name, lock=True)
+
+
+def render(row: Row) -> Scope:
+    state = {
+        "stale": row["version"] > row["combined_version"],
+        "combining": row["lease"] is not None and row["held_until"] > time.time(),
+    }
+    return Scope.model_validate({**row, **state})
+
+
+def get(conn: sa.Connection, name: str) -> Scope:
+    return render(find(conn, name))
+
+
+def listing(conn: sa.Connection, wanted: ScopeFilter) -> Page[Scope]:
+    query = sa.select(scopes).where(EXISTING)
+    if wanted.stale is not None:
+        query = query.where(STALE if wanted.stale else ~STALE)
+    if wanted.vocabulary:
+        query = query.where(scopes.c.vocabulary == wanted.vocabulary)
+    return page_of(conn, query, wanted, [scopes.c.name], lambda rows: [render(row) for row in rows])
+
+
+def configure(conn: sa.Connection, name: str, change: SettingsChange) -> Scope:
+    """Only what differs from the default is stored, so that a better default reaches every other scope."""
+    row = locked(conn, name)
+    merged = row["settings"] | change.model_dump(exclude_unset=True)
+    settings = {field: value for field, value in merged.items() if value is not None}
+    conn.execute(scopes.update().where(scopes.c.id == row["id"]).values(settings=settings))
+    return recombine(conn, name) if Settings(**settings) != Settings(**row["settings"]) else get(conn, name)
+
+
+def recombine(conn: sa.Connection, name: str) -> Scope:
+    this = scopes.c.id == locked(conn, name)["id"]
+    mark_stale(conn, this)
+    conn.execute(scopes.update().where(this, scopes.c.lease.is_(None)).values(held_until=0, failures=0))
+    return get(conn, name)
+
+
+def skills(conn: sa.Connection, name: str, paging: Paging) -> Page[Skill]:
+    stored = conn.execute(
+        sa.select(results.c.skills).where(results.c.scope_id == find(conn, name)["id"])
+    ).scalar()
+    after = decode_cursor(paging.after, str)[0] if paging.after else ""
+    rest = sorted(
+        (skill for skill in stored or [] if skill["actor"] > after), key=lambda skill: skill["actor"]
+    )
+    items = Skill.from_rows(rest[: paging.limit])
+    return Page(items=items, next=encode_cursor([items[-1].actor]) if len(rest) > paging.limit else None)
+
+
+def for_tags(conn: sa.Connection, name: str) -> Row:
+    row = find(conn, name)
+    if not row["vocabulary"]:
+        raise InputError(f"the scope {name!r} holds no tags; name one as RELATION:VOCABULARY")
+    return row

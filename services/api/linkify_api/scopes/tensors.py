@@ -1,0 +1,109 @@
+"""A scope's votes as a tensor, and one actor's tags as a table."""
+
+import io
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import sqlalchemy as sa
+
+from linkify.arrays import Ints, distinct, row_keys
+from linkify.result import Pairs
+from linkify.schemas.consensus import Settings, Voter
+from linkify.schemas.scopes import TableFormat
+from linkify.tables import write_table
+from linkify.tags_file import tag_columns
+from linkify.tensor import Coverage, Tensor, Votes
+from linkify_api.actors import service as actor_service
+from linkify_api.db.bulk import among, chunks
+from linkify_api.db.tables import CONSENSUS_ID, actors, nodes, votes
+from linkify_api.ledger import spans
+from linkify_api.ledger.books import COVERAGE, VOTES, split_values
+from linkify_api.scopes import service
+from linkify_api.vocabularies import service as vocabularies
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Some live nodes, in the order of their names."""
+
+    ids: Ints
+    names: list[str]
+    _positions: Ints
+
+    @classmethod
+    def read(cls, conn: sa.Connection, name: sa.Column[str], *id_lists: Ints) -> Self:
+        wanted = distinct(np.concatenate(id_lists))
+        rows: list[tuple[str, int]] = []
+        for part in chunks(len(wanted)):
+            query = sa.select(name, nodes.c.id).where(
+                among(conn, nodes.c.id, wanted[part]), nodes.c.status == "live"
+            )
+            rows += [(text, node_id) for text, node_id in conn.execute(query).all()]
+        rows.sort()
+        ids = np.array([node_id for _, node_id in rows], np.int64)
+        positions = np.full(int(wanted.max(initial=0)) + 1, -1, np.int32)
+        positions[ids] = np.arange(len(ids))
+        return cls(ids, [text for text, _ in rows], positions)
+
+    def __getitem__(self, ids: Ints) -> Ints:
+        """Their positions; -1 for a node that is not live."""
+        return self._positions[ids]
+
+
+def build(conn: sa.Connection, name: str) -> Tensor:
+    """Everything is read in the caller's snapshot, the version too."""
+    scope = service.find(conn, name)
+    vocabulary = scope["vocabulary"] and vocabularies.row(conn, scope["vocabulary"])
+    cast = VOTES.read(conn, scope["id"], votes.c.actor_id != CONSENSUS_ID)
+    looked = COVERAGE.read(conn, scope["id"])
+    span_ids = distinct(looked.value)
+    spanned = spans.load(conn, span_ids)
+
+    rows = Axis.read(conn, nodes.c.url, cast.source, looked.source)
+    columns = Axis.read(conn, nodes.c.key if vocabulary else nodes.c.url, cast.target, *spanned.values())
+    cast = cast[(rows[cast.source] >= 0) & (columns[cast.target] >= 0)]
+    looked = looked[rows[looked.source] >= 0]
+    actor_ids = distinct(np.concatenate([cast.actor, looked.actor]))
+    voters = conn.execute(sa.select(actors).where(among(conn, actors.c.id, actor_ids)).order_by(actors.c.id))
+    in_spans = [columns[spanned[int(span_id)]] for span_id in span_ids]
+    return Tensor(
+        Voter.from_rows(voters.mappings()),
+        rows.names,
+        columns.names,
+        Votes(
+            np.searchsorted(actor_ids, cast.actor),
+            rows[cast.source],
+            columns[cast.target],
+            *split_values(cast.value),
+        ),
+        Coverage(
+            np.searchsorted(actor_ids, looked.actor),
+            rows[looked.source],
+            np.searchsorted(span_ids, looked.value),
+        ),
+        [span[span >= 0] for span in in_spans],
+        one_of=bool(vocabulary and vocabulary["one_of"]),
+        tags=bool(vocabulary),
+        settings=Settings(**scope["settings"]),
+        scope=name,
+        version=scope["version"],
+        resource_ids=rows.ids,
+        concept_ids=columns.ids,
+    ).canonical()
+
+
+def tags_table(conn: sa.Connection, name: str, actor: str, form: TableFormat) -> bytes:
+    actor_id = actor_service.row(conn, actor)["id"]
+    cast = VOTES.read(conn, service.for_tags(conn, name)["id"], votes.c.actor_id == actor_id)
+    rows, columns = Axis.read(conn, nodes.c.url, cast.source), Axis.read(conn, nodes.c.key, cast.target)
+    yes, score = split_values(cast.value)
+    if actor_id != CONSENSUS_ID:  # Its score is confidence in its vote, not the chance that the tag is true.
+        confidence = np.nan_to_num(score, nan=1.0)
+        score = np.where(yes, confidence, 1 - confidence)
+    pairs = Pairs(rows[cast.source], columns[cast.target], score, yes)
+    pairs = pairs[(pairs.resource >= 0) & (pairs.concept >= 0)]
+    out = io.BytesIO()
+    in_order = pairs[np.argsort(row_keys(pairs.resource, pairs.concept))]
+    write_table(out, tag_columns(rows.names, columns.names, in_order), form)
+    return out.getvalue()

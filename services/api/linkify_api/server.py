@@ -1,0 +1,67 @@
+"""Starting the API: the database, the first keys, the socket and uvicorn."""
+
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+
+from linkify.errors import InputError
+from linkify.schemas.actors import NewKey
+from linkify_api.actors import first_keys, keys
+from linkify_api.app import create_app
+from linkify_api.db import tables
+from linkify_api.db.database import Database
+from linkify_api.db.migrate import migrate
+from linkify_api.settings import ApiSettings
+
+
+def prepare(settings: ApiSettings) -> tuple[Database, str | None]:
+    """The migrated database, and the first admin key if one has just been made."""
+    db = Database(settings.database())
+    migrate(db)
+    return db, db.write_alone_now(first_keys.provide, settings)
+
+
+def listen(host: str, port: int, *others: int) -> socket.socket:
+    """A socket on the first of the ports that is free."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        if others:
+            return listen(host, *others)
+        raise InputError(
+            f"cannot listen on {host}:{port} ({error.strerror}); see --host and --port"
+        ) from None
+
+
+def url_of(listener: socket.socket) -> str:
+    """Where this machine reaches the server."""
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+@contextmanager
+def passing_combiner_key(db: Database) -> Iterator[str]:
+    """A key for a combiner that lives as long as this server, and is known to nobody else."""
+    issued = db.write_now(keys.store, tables.CONSENSUS_ID, NewKey(label="linkify serve"))
+    try:
+        yield issued.key
+    finally:
+        db.write_now(lambda conn: conn.execute(tables.keys.delete().where(tables.keys.c.id == issued.id)))
+        db.backend.engine.dispose()
+
+
+def server_for(settings: ApiSettings, db: Database) -> uvicorn.Server:
+    config = uvicorn.Config(
+        create_app(settings, db),
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=20,
+    )
+    return uvicorn.Server(config)

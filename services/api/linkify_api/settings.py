@@ -1,0 +1,25 @@
+"""The API's settings. Each is read from the environment as `LINKIFY_<NAME>`."""
+
+from pathlib import Path
+
+from pydantic import Field, HttpUrl, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class ApiSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="LINKIFY_", env_ignore_empty=True, hide_input_in_errors=True)
+
+    data_dir: Path = Path("linkify-data")
+    database_url: SecretStr | None = None
+    redis_url: SecretStr | None = None
+    admin_key: SecretStr | None = Field(default=None, min_length=32)
+    combiner_key: SecretStr | None = Field(default=None, min_length=32)
+    public_url: HttpUrl | None = None
+    anonymous_reading: bool = False
+    history_days: float = Field(default=30, ge=0)
+
+    def database(self) -> str:
+        if self.database_url:
+            return self.database_url.get_secret_value()
+        self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return f"sqlite:///{self.data_dir.resolve() / 'linkify.db'}"

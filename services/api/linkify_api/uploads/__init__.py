@@ -1,0 +1,1 @@
+"""Bulk upload of votes and coverage."""

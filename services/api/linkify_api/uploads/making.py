@@ -1,0 +1,62 @@
+"""What a staging may make besides votes: nodes, actors, a vocabulary and scopes."""
+
+import sqlalchemy as sa
+
+from linkify.errors import InputError
+from linkify.schemas.scopes import scope_name
+from linkify.schemas.uploads import FileOptions
+from linkify.schemas.vocabularies import NewVocabulary
+from linkify_api.auth.caller import Caller
+from linkify_api.db.bulk import among, chunks
+from linkify_api.db.named import is_taken
+from linkify_api.db.tables import scopes, vocabularies
+from linkify_api.ledger.staging import Staging
+from linkify_api.nodes import store
+from linkify_api.nodes.store import Draft
+from linkify_api.scopes import service as scope_service
+from linkify_api.vocabularies import service as vocabulary_service
+
+
+def vocabulary(staging: Staging, caller: Caller, new: NewVocabulary) -> bool:
+    """Make a vocabulary unless it exists. Returns whether it is new."""
+
+    def make(conn: sa.Connection) -> bool:
+        if is_taken(conn, vocabularies, new.name):
+            return False
+        vocabulary_service.create(conn, caller, new)
+        staging.note_made(conn, vocabularies, [new.name])
+        return True
+
+    if staging.db.read_now(is_taken, vocabularies, new.name):
+        return False
+    staging.hold_catalog()
+    return staging.step(make)
+
+
+def check_one_of(stored: sa.RowMapping, options: FileOptions) -> None:
+    if options.one_of and not stored["one_of"]:
+        raise InputError(
+            f"the vocabulary {stored['name']!r} is not one-of; leave the option out, or have an admin change it"
+        )
+
+
+def scope(staging: Staging, relation: str, vocabulary: str | None) -> int:
+    def make(conn: sa.Connection) -> int:
+        if not is_taken(conn, scopes, name):
+            staging.note_made(conn, scopes, [name])
+        return int(scope_service.ensure(conn, relation, vocabulary)["id"])
+
+    name = scope_name(relation, vocabulary)
+    return int(staging.db.read_now(scope_service.find, name)["id"]) or staging.step(make)
+
+
+def nodes(staging: Staging, caller: Caller, drafts: list[Draft]) -> list[int]:
+    """Stage new nodes. The staging held the catalog when it found them missing."""
+    staging.written += len(drafts)
+    pieces = (drafts[part] for part in chunks(len(drafts), 2_000))
+    return [node_id for piece in pieces for node_id in staging.step(store.add, piece, caller.id, staged=True)]
+
+
+def versions(conn: sa.Connection, scope_ids: list[int]) -> dict[str, int]:
+    query = sa.select(scopes.c.name, scopes.c.version).where(among(conn, scopes.c.id, scope_ids))
+    return dict(conn.execute(query).all())

@@ -1,0 +1,113 @@
+"""An upload of votes and coverage, from the file to the flip that shows it."""
+
+from typing import BinaryIO
+
+import numpy as np
+import sqlalchemy as sa
+
+from linkify.arrays import Bools, Ints, distinct, find_rows
+from linkify.ballots import Ballots
+from linkify.packing import is_packed
+from linkify.schemas.uploads import Counts, Receipt, UploadOptions
+from linkify.schemas.vocabularies import NewVocabulary
+from linkify.votes_file import read_votes
+from linkify_api.auth.caller import Caller
+from linkify_api.db.bulk import read_columns
+from linkify_api.db.tables import nodes
+from linkify_api.ledger import spans
+from linkify_api.ledger.books import COVERAGE, VOTES, Entries, vote_values
+from linkify_api.ledger.edits import Edit
+from linkify_api.ledger.staging import Staging
+from linkify_api.problems import ConflictError
+from linkify_api.uploads import making
+from linkify_api.uploads.names import MISSING, Names
+from linkify_api.vocabularies import service as vocabularies
+
+
+def upload_file(staging: Staging, caller: Caller, file: BinaryIO, options: UploadOptions) -> Receipt:
+    packed = is_packed(file.read(9))
+    file.seek(0)
+    ballots = Ballots.from_bytes(file.read()) if packed else read_votes(file, options.filename or "upload")
+    return upload(staging, caller, ballots, options)
+
+
+def upload(staging: Staging, caller: Caller, ballots: Ballots, options: UploadOptions) -> Receipt:
+    db = staging.db
+    names = Names(staging, caller, ballots, options)
+    names.check()
+    new = NewVocabulary(
+        name=options.vocabulary, one_of=options.one_of or ballots.one_of, relation=options.relation or "about"
+    )
+    if options.create and making.vocabulary(staging, caller, new):
+        names.made["vocabularies"] = Counts(added=1)
+    vocabulary = db.read_now(vocabularies.row, options.vocabulary)
+    making.check_one_of(vocabulary, options)
+    scope_id = making.scope(staging, options.relation or vocabulary["relation"], options.vocabulary)
+    names.resolve()
+
+    votes, looked = ballots.resolved(names.ids["actors"], names.ids["resources"], names.ids["concepts"])
+    cast = Entries.of(votes.resource, votes.concept, votes.actor, vote_values(votes.yes, votes.score))
+    covered = Entries.of(looked.resource, 0, looked.actor, 0)
+    actors = _present(names.ids["actors"]) if ballots.actors else np.array([caller.id])
+    known = None if ballots.known is None else _present(names.ids["concepts"][ballots.known])
+
+    staging.claim({(scope_id, int(actor)) for actor in actors})
+    sources = None if options.replace else distinct(np.concatenate([cast.source, covered.source]))
+    old_votes = db.read_now(VOTES.read_of, scope_id, actors, sources)
+    old_coverage = db.read_now(COVERAGE.read_of, scope_id, actors, sources)
+    if len(covered):
+        earlier = Entries.none() if options.replace else old_coverage
+        covered = covered.with_values(
+            staging.step(_spans, staging, options.vocabulary, known, covered, earlier)
+        )
+    swept = True if options.replace else _answered_anew(old_votes, covered, known)
+    vote_edit = Edit.between(VOTES, scope_id, old_votes, cast, swept)
+    coverage_edit = Edit.between(COVERAGE, scope_id, old_coverage, covered, options.replace)
+    if options.replace and not options.force:
+        _refuse_great_loss(names, old_votes, vote_edit.dropped)
+
+    staging.stage(vote_edit)
+    staging.stage(coverage_edit)
+    counts = {"votes": vote_edit.counts(), "coverage": coverage_edit.counts(), **names.made}
+    versions = staging.finish(lambda conn: making.versions(conn, [scope_id]))
+    return Receipt(counts=counts, skipped=names.skipped, versions=versions)
+
+
+def _present(ids: Ints) -> Ints:
+    return distinct(ids[ids != MISSING])
+
+
+def _answered_anew(old: Entries, covered: Entries, known: Ints | None) -> Bools:
+    """The old votes that new coverage speaks for."""
+    looked_again = find_rows((old.source, old.actor), (covered.source, covered.actor)) >= 0
+    return looked_again if known is None else looked_again & np.isin(old.target, known)
+
+
+def _spans(
+    conn: sa.Connection, staging: Staging, vocabulary: str, known: Ints | None, covered: Entries, old: Entries
+) -> Ints:
+    """The span of each coverage: the vocabulary as it stands, or the declared concepts and those of before."""
+    if known is None:
+        standing = nodes.c.status.in_(["live", "staged"] if staging.holds_catalog else ["live"])
+        (concepts,) = read_columns(
+            conn, sa.select(nodes.c.id).where(nodes.c.vocabulary == vocabulary, standing)
+        )
+        return np.full(len(covered), spans.save(conn, concepts))
+    values = np.full(len(covered), spans.save(conn, known))
+    at = find_rows(covered.key, old.key)
+    before = np.append(old.value, 0)[at]
+    for span_id, concepts in spans.load(conn, distinct(before[at >= 0])).items():
+        values[before == span_id] = spans.save(conn, np.concatenate([concepts, known]))
+    return values
+
+
+def _refuse_great_loss(names: Names, old: Entries, dropped: Entries) -> None:
+    had = np.bincount(old.actor)
+    loses = np.bincount(dropped.actor, minlength=len(had))
+    for actor in np.flatnonzero(2 * loses > had)[:1]:
+        listed = dict(zip(names.ids["actors"].tolist(), names.ballots.actors, strict=True))
+        raise ConflictError(
+            f"This would drop {loses[actor]:,} of the {had[actor]:,} votes of "
+            f"{listed.get(actor) or names.caller.name!r}. If that is meant, add --force.",
+            "needs-force",
+        )

@@ -1,0 +1,1 @@
+"""Vocabularies: controlled sets of concepts."""

@@ -1,0 +1,3 @@
+from linkify_cli.main import main
+
+main(prog_name="linkify")

@@ -1,0 +1,63 @@
+"""The combiner as a child process that ends with its parent, and logging."""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+log = logging.getLogger(__name__)
+
+
+def log_to_stderr(*, quiet: bool = False) -> None:
+    logging.basicConfig(
+        level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S"
+    )
+    logging.getLogger("linkify_combiner").setLevel(logging.WARNING if quiet else logging.INFO)
+
+
+def end_with_parent() -> None:
+    """The parent holds the other end of stdin, which closes however the parent dies."""
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def child_combiner(api_url: str, redis_url: str, key: str) -> Iterator[None]:
+    """Keep a combiner running. It is told nothing of the database or of other keys."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("LINKIFY_")}
+    env |= {
+        "LINKIFY_URL": api_url,
+        "LINKIFY_REDIS_URL": redis_url,
+        "LINKIFY_COMBINER_KEY": key,
+        "no_proxy": "*",
+    }
+    # -P keeps the working folder off the module path. In a session of its own, Ctrl-C reaches only the parent.
+    command = [sys.executable, "-P", "-m", "linkify_cli", "combiner", "--until-stdin-closes"]
+    stopping = threading.Event()
+
+    def keep() -> None:
+        while not stopping.is_set():
+            with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, start_new_session=True) as child:
+                while child.poll() is None and not stopping.wait(0.2):
+                    pass
+                if stopping.is_set():
+                    child.kill()  # It holds no state, and the API that it would say goodbye to has stopped.
+                else:
+                    log.warning("The combiner ended with status %s; starting another.", child.returncode)
+            stopping.wait(0.5)
+
+    keeper = threading.Thread(target=keep, daemon=True)
+    keeper.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        keeper.join()

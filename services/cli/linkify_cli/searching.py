@@ -1,0 +1,92 @@
+"""Asking the graph: `related`, `similar` and `search`."""
+
+from typing import Any
+
+import click
+
+from linkify_cli import common
+from linkify_cli.common import connect, print_json, print_table, say
+
+kind_option = click.option(
+    "--kind", metavar="A,B", help="Only these kinds: concept, resource, exercise, video and so on."
+)
+relations_option = click.option("--relation", metavar="A,B", help="Only these relations.")
+vocabulary_option = common.vocabulary_option(required=False, help="Only concepts of this vocabulary.")
+min_score_option = click.option("--min-score", type=float)
+limit_option = click.option(
+    "--limit", type=click.IntRange(0), default=20, show_default=True, help="0 for all."
+)
+
+
+@click.command()
+@click.argument("url")
+@click.option("--trust", metavar="A,B", help="Links that any of these actors voted for, not the consensus.")
+@relations_option
+@click.option("--direction", type=click.Choice(["out", "in", "both"]), default="both")
+@kind_option
+@vocabulary_option
+@min_score_option
+@click.option("--limit", type=click.IntRange(0), default=0, help="At most this many.")
+@common.json_option
+def related(url: str, limit: int, as_json: bool, **filters: Any) -> None:
+    """List a node's links, best first. URL may be a resource's key."""
+    items = connect().related(url, limit=limit or None, **filters)
+    if as_json:
+        print_json(items)
+    elif items:
+        rows = (
+            (item.score, item.relation, item.direction, item.node.title[:60], item.node.url) for item in items
+        )
+        print_table(("score", "relation", "direction", "title", "url"), rows)
+    else:
+        say("No links.")
+
+
+@click.command()
+@click.argument("url")
+@relations_option
+@kind_option
+@vocabulary_option
+@min_score_option
+@limit_option
+@common.json_option
+def similar(url: str, limit: int, as_json: bool, **filters: Any) -> None:
+    """List other resources on the same concepts."""
+    items = connect().similar(url, limit=limit or None, **filters)
+    if as_json:
+        print_json(items)
+    elif items:
+        rows = (
+            (
+                item.score,
+                item.node.title[:60],
+                item.node.url,
+                "; ".join(part.concept.title for part in item.shared),
+            )
+            for item in items
+        )
+        print_table(("score", "title", "url", "shares"), rows)
+    else:
+        say("No resource shares an accepted concept with it.")
+
+
+@click.command()
+@click.argument("words", nargs=-1, required=True)
+@click.option("--kind", help="Only this kind: concept, resource, exercise, video and so on.")
+@vocabulary_option
+@limit_option
+@common.json_option
+def search(
+    words: tuple[str, ...], kind: str | None, vocabulary: str | None, limit: int, as_json: bool
+) -> None:
+    """Find resources and concepts by their words."""
+    items = connect().search(" ".join(words), kind=kind, vocabulary=vocabulary, limit=limit or None)
+    if as_json:
+        print_json(items)
+    elif items:
+        print_table(("kind", "title", "url"), ((item.kind, item.title[:60], item.url) for item in items))
+    else:
+        say("Nothing has those words.")
+
+
+COMMANDS = [related, similar, search]

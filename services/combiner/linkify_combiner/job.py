@@ -1,0 +1,77 @@
+"""One run on one scope: take its lease, read its tensor, combine, publish what changed."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from linkify.client import Client
+from linkify.errors import ApiError, LinkifyError, UnreachableError
+from linkify.publication import Delta
+from linkify.schemas.scopes import Lease
+from linkify_combiner import engine
+
+log = logging.getLogger(__name__)
+
+
+class Jobs:
+    def __init__(self, client: Client) -> None:
+        self._scopes = client.scopes
+        self._held: dict[str, tuple[str, Lease]] = {}
+
+    def recombine(self, scope: str) -> None:
+        """Never raises. Whatever happens, the API rings again while the scope is stale."""
+        try:
+            with self._leased(scope):
+                self._run(scope)
+        except ApiError as error:
+            if error.status not in (404, 409):  # Deleted, up to date, or another combiner's.
+                log.warning("%s: %s", scope, error)
+        except LinkifyError as error:
+            log.warning("%s: %s", scope, error)
+        except Exception:
+            log.exception("%s: combining failed", scope)
+
+    def give_up(self) -> None:
+        """On the way out: let another combiner take over at once."""
+        for scope, lease in list(self._held.values()):
+            with suppress(LinkifyError):
+                self._scopes.release(scope, lease)
+
+    def _run(self, scope: str) -> None:
+        started = time.monotonic()
+        tensor = self._scopes.tensor(scope)
+        result = engine.run(tensor)
+        delta = Delta.between(self._scopes.consensus(scope), result)
+        self._scopes.publish(scope, delta)
+        log.info(
+            "%s: version %d, %d votes, %d links changed, %.2f s",
+            *(scope, tensor.version, len(tensor.votes), len(delta.pairs), time.monotonic() - started),
+        )
+
+    @contextmanager
+    def _leased(self, scope: str) -> Iterator[None]:
+        lease = self._scopes.lease(scope)
+        self._held[lease.token] = scope, lease
+        done, failure = threading.Event(), None
+
+        def renew() -> None:
+            while not done.wait(lease.seconds / 4):
+                with suppress(LinkifyError):  # A lost lease may waste this run, but cannot spoil a result.
+                    self._scopes.renew(scope, lease)
+
+        threading.Thread(target=renew, daemon=True).start()
+        try:
+            yield
+        except Exception as error:
+            passing = isinstance(error, UnreachableError) or (
+                isinstance(error, ApiError) and error.status in (409, 429, 502, 503, 504)
+            )
+            if not passing:
+                failure = str(error) if isinstance(error, LinkifyError) else repr(error)
+            raise
+        finally:
+            done.set()
+            del self._held[lease.token]
+            self._scopes.release(scope, lease, failure and failure[:2000])

@@ -1,0 +1,199 @@
+"""The typed client of the public API."""
+
+import io
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypedDict, Unpack
+
+from linkify import limits
+from linkify.client.collections import Actors, Collection, Keys, Links
+from linkify.client.scopes import Scopes
+from linkify.client.session import Session, checked
+from linkify.errors import InputError
+from linkify.schemas.actors import Actor
+from linkify.schemas.nodes import (
+    Concept,
+    ConceptChange,
+    NewConcept,
+    NewResource,
+    Node,
+    Resource,
+    ResourceChange,
+)
+from linkify.schemas.related import Direction, Related, RelatedBatch, RelatedOf, RelatedPages, Similar
+from linkify.schemas.relations import NewRelation, Relation, RelationChange
+from linkify.schemas.uploads import ImportOptions, Receipt, UploadOptions
+from linkify.schemas.vocabularies import NewVocabulary, Vocabulary, VocabularyChange
+
+if TYPE_CHECKING:
+    from linkify.sources import VoteSource
+
+Progress = Callable[[int, int], None]
+"""Called with the bytes sent so far and their total."""
+
+
+class SimilarFilters(TypedDict, total=False):
+    relation: str | list[str] | None
+    vocabulary: str | None
+    kind: str | list[str] | None
+    min_score: float | None
+
+
+class RelatedFilters(SimilarFilters, total=False):
+    direction: Direction
+    trust: str | list[str] | None
+
+
+class FileSettings(TypedDict, total=False):
+    relation: str | None
+    base_url: str | None
+    one_of: bool
+
+
+class UploadSettings(FileSettings, total=False):
+    create: bool
+    skip_unknown: bool
+    replace: bool
+    force: bool
+
+
+class Client:
+    """A connection to a Linkify server, safe to share between threads.
+
+    `url` and `key` default to LINKIFY_URL and LINKIFY_API_KEY. Lists are iterators that fetch pages as they
+    go. A call that fails on the way is tried `retries` more times, where that is safe.
+    """
+
+    def __init__(
+        self, url: str | None = None, key: str | None = None, *, retries: int = 4, timeout: float = 60
+    ) -> None:
+        self.session = session = Session(url, key, retries, timeout)
+        self.resources = Collection(session, "resources", Resource, NewResource, ResourceChange)
+        self.concepts = Collection(session, "concepts", Concept, NewConcept, ConceptChange)
+        self.vocabularies = Collection(session, "vocabularies", Vocabulary, NewVocabulary, VocabularyChange)
+        self.relations = Collection(session, "relations", Relation, NewRelation, RelationChange)
+        self.links, self.actors, self.keys = Links(session), Actors(session), Keys(session)
+        self.scopes = Scopes(session)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.session.http.close()
+
+    def me(self) -> Actor:
+        return self.session.call(Actor, "GET", "me")
+
+    def search(
+        self, words: str, *, kind: str | None = None, vocabulary: str | None = None, limit: int | None = 20
+    ) -> list[Node]:
+        return list(
+            self.session.pages(Node, "search", {"q": words, "kind": kind, "vocabulary": vocabulary}, limit)
+        )
+
+    def related(
+        self, node: int | str, *, limit: int | None = 20, **filters: Unpack[RelatedFilters]
+    ) -> list[Related]:
+        """A node's links, best first. The node is an id, a URL or a key; `limit=None` gives them all."""
+        return list(self.session.pages(Related, "related", {**_about(node), **filters}, limit))
+
+    def related_batch(
+        self, urls: Sequence[str], *, limit: int = 20, **filters: Unpack[RelatedFilters]
+    ) -> list[RelatedOf]:
+        """The best links of each of many nodes, in the order asked."""
+        given: dict[str, Any] = {name: value for name, value in filters.items() if value is not None}
+        results = []
+        for start in range(0, len(urls), limits.BATCH_SIZE):
+            body = checked(
+                RelatedBatch, urls=list(urls[start : start + limits.BATCH_SIZE]), limit=limit, **given
+            )
+            results += self.session.call(RelatedPages, "POST", "related/batch", json=body).results
+        return results
+
+    def similar(
+        self, resource: int | str, *, limit: int | None = 20, **filters: Unpack[SimilarFilters]
+    ) -> list[Similar]:
+        """Other resources on the same concepts, best first."""
+        return list(self.session.pages(Similar, "similar", {**_about(resource), **filters}, limit))
+
+    def upload(
+        self,
+        votes: "VoteSource",
+        vocabulary: str,
+        *,
+        known: Sequence[str] | None = None,
+        wait: bool = False,
+        progress: Progress | None = None,
+        **settings: Unpack[UploadSettings],
+    ) -> Receipt:
+        """Upload a votes file, a DataFrame with its columns, or rows: all of it or none.
+
+        `known` limits the coverage to the concepts that the actor knows. `wait` returns once the
+        consensus includes the upload.
+        """
+        from linkify.sources import ballots_from
+
+        params = checked(UploadOptions, vocabulary=vocabulary, **settings)
+        ballots = ballots_from(votes)
+        packed = (ballots if known is None else ballots.knowing(list(known))).to_bytes()
+        return self._send_file("uploads", io.BytesIO(packed), params, wait, progress)
+
+    def upload_matrix(
+        self,
+        matrix: Any,
+        resources: Sequence[str],
+        concepts: Sequence[str],
+        vocabulary: str,
+        *,
+        threshold: float = 0.5,
+        wait: bool = False,
+        **settings: Unpack[UploadSettings],
+    ) -> Receipt:
+        """Upload a NumPy or SciPy matrix of resources × concepts. A value at the threshold or above is a
+        yes with that score; the rest are noes. It says nothing of concepts that have no column."""
+        from linkify.votes_file import votes_from_matrix
+
+        ballots = votes_from_matrix(matrix, resources, concepts, threshold)
+        return self.upload(ballots, vocabulary, known=ballots.concepts, wait=wait, **settings)
+
+    def import_file(
+        self,
+        file: str | os.PathLike[str],
+        vocabulary: str | None = None,
+        *,
+        wait: bool = False,
+        progress: Progress | None = None,
+        **settings: Unpack[FileSettings],
+    ) -> Receipt:
+        """Import a table of concepts, resources or links: all of it or none."""
+        params = checked(ImportOptions, vocabulary=vocabulary, filename=Path(file).name, **settings)
+        try:
+            opened = Path(file).open("rb")  # noqa: SIM115
+        except OSError as error:
+            raise InputError(error.strerror or "cannot be read", str(file)) from None
+        with opened:
+            return self._send_file("imports", opened, params, wait, progress)
+
+    def _send_file(
+        self, where: str, file: BinaryIO, params: dict[str, Any], wait: bool, progress: Progress | None
+    ) -> Receipt:
+        def pieces() -> Iterator[bytes]:
+            total = file.seek(0, os.SEEK_END)
+            file.seek(0)
+            while piece := file.read(2**18):
+                yield piece
+                if progress:
+                    progress(file.tell(), total)
+
+        receipt = self.session.call(Receipt, "POST", where, params, body=pieces, slow=True)
+        if wait:
+            self.scopes.wait_for(receipt.versions)
+        return receipt
+
+
+def _about(node: int | str) -> dict[str, int | str]:
+    return {"url": node} if isinstance(node, str) else {"id": node}

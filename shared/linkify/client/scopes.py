@@ -1,0 +1,100 @@
+"""The calls on scopes, those of a combiner included."""
+
+import builtins
+import time
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from linkify.client.collections import Listing
+from linkify.client.session import Session, checked, path
+from linkify.errors import CombineError
+from linkify.schemas.consensus import CONSENSUS, Skill
+from linkify.schemas.scopes import Lease, Release, Scope, SettingsChange, TableFormat, scope_name
+from linkify.schemas.vocabularies import Vocabulary
+
+if TYPE_CHECKING:  # These load NumPy, which a search does not need.
+    from linkify.publication import Delta, Published
+    from linkify.tensor import Tensor
+
+
+class Scopes(Listing[Scope]):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "scopes", Scope)
+
+    def name(self, vocabulary: str, relation: str | None = None) -> str:
+        """The name of a vocabulary's scope; by default, for the vocabulary's own relation."""
+        relation = (
+            relation or self._session.call(Vocabulary, "GET", path("vocabularies", vocabulary)).relation
+        )
+        return scope_name(relation, vocabulary)
+
+    def configure(self, scope: str, **settings: Any) -> Scope:
+        return self._patch(scope, checked(SettingsChange, **settings))
+
+    def recombine(self, scope: str) -> Scope:
+        return self._session.call(Scope, "POST", path("scopes", scope, "recombine"))
+
+    def skills(self, scope: str) -> builtins.list[Skill]:
+        return list(self._session.pages(Skill, path("scopes", scope, "actors"), {}))
+
+    def export_tags(self, scope: str, actor: str = CONSENSUS, format: TableFormat = "csv") -> bytes:
+        params = {"actor": actor, "format": format}
+        return self._session.send("GET", path("scopes", scope, "tags"), params, slow=True).content
+
+    def wait(self, scope: str, version: int | None = None, timeout: float = 300) -> Scope:
+        """Return once the consensus includes a version: by default, the one that the scope is at now.
+
+        `timeout` counts only the seconds in which no combiner works on the scope.
+        """
+        started = worked = time.monotonic()
+        while True:
+            status, now = self.get(scope), time.monotonic()
+            version = status.version if version is None else version
+            if status.combined_version >= version:
+                return status
+            if status.last_error and status.last_error.version >= version:
+                raise CombineError(
+                    f"the votes are stored, but combining {scope} failed: {status.last_error.message}"
+                )
+            if status.combining:
+                worked = now
+            if now - worked > timeout:
+                raise CombineError(
+                    f"the votes are stored, but no combiner took up {scope} in {timeout:g} s; is one running?"
+                )
+            time.sleep(min(0.01 + (now - started) / 20, 1))
+
+    def wait_for(self, versions: Mapping[str, int], timeout: float = 300) -> None:
+        """The same for the `versions` of an upload's receipt."""
+        for scope, version in versions.items():
+            self.wait(scope, version, timeout)
+
+    def tensor(self, scope: str) -> "Tensor":
+        from linkify.tensor import Tensor
+
+        return Tensor.from_bytes(self.export_tensor(scope))
+
+    def export_tensor(self, scope: str) -> bytes:
+        return self._session.send("GET", path("scopes", scope, "tensor"), slow=True).content
+
+    def consensus(self, scope: str) -> "Published":
+        from linkify.publication import Published
+
+        return Published.from_bytes(
+            self._session.send("GET", path("scopes", scope, "consensus"), slow=True).content
+        )
+
+    def publish(self, scope: str, delta: "Delta") -> Scope:
+        return self._session.call(
+            Scope, "PUT", path("scopes", scope, "consensus"), body=delta.to_bytes, slow=True
+        )
+
+    def lease(self, scope: str) -> Lease:
+        return self._session.call(Lease, "POST", path("scopes", scope, "leases"))
+
+    def renew(self, scope: str, lease: Lease) -> Lease:
+        return self._session.call(Lease, "PUT", path("scopes", scope, "leases", lease.token))
+
+    def release(self, scope: str, lease: Lease, error: str | None = None) -> None:
+        body = checked(Release, error=error, version=lease.version)
+        self._session.send("POST", path("scopes", scope, "leases", lease.token, "release"), json=body)

@@ -1,0 +1,93 @@
+"""The queue between the API and the combiners. Nothing else knows of arq or Redis."""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+import orjson
+from arq.connections import ArqRedis
+from arq.worker import Worker, func
+from redis.asyncio import ConnectionPool
+from redis.exceptions import RedisError
+
+from linkify.errors import InputError
+
+log = logging.getLogger(__name__)
+
+QUEUE = "linkify:recombine"
+JOB = "recombine"
+_JOB_LIFE = 60  # Seconds. The API rings again for as long as a scope is stale.
+_PATIENCE = 2  # Seconds. A frozen Redis accepts a connection and never answers.
+
+
+def _serialise(job: dict[str, Any]) -> bytes:
+    return orjson.dumps(job, default=repr)
+
+
+def _connect(url: str) -> ArqRedis:
+    try:
+        pool = ConnectionPool.from_url(url, socket_timeout=_PATIENCE, socket_connect_timeout=_PATIENCE)
+    except ValueError:
+        raise InputError(
+            "LINKIFY_REDIS_URL must be redis://[:PASSWORD@]HOST:PORT/NUMBER, rediss://… or unix://…"
+        ) from None
+    return ArqRedis(pool, job_serializer=_serialise, job_deserializer=orjson.loads, default_queue_name=QUEUE)
+
+
+class Doorbell:
+    """The API's end."""
+
+    def __init__(self, url: str) -> None:
+        self._redis = _connect(url)
+
+    async def ring(self, scope: str, attempt: str) -> None:
+        """Ask for a scope to be combined. Rings with the same attempt make one job."""
+        await self._redis.enqueue_job(JOB, scope, _job_id=f"{scope}:{attempt}", _expires=_JOB_LIFE)
+        # With no combiner running, expired jobs would stay listed for ever.
+        await self._redis.zremrangebyscore(QUEUE, 0, (time.time() - _JOB_LIFE) * 1000)
+
+    async def close(self) -> None:
+        await self._redis.connection_pool.disconnect()
+
+
+async def answer(url: str, recombine: Callable[[str], Awaitable[None]], jobs: int) -> None:
+    """The combiner's end: run up to `jobs` jobs at once until cancelled, through any restart of Redis."""
+
+    async def job(ctx: dict[Any, Any], *args: Any, **kwargs: Any) -> None:
+        await recombine(args[0])
+
+    warned = 0.0
+    while True:
+        redis = _connect(url)
+        worker = Worker(
+            [func(job, name=JOB)],
+            queue_name=QUEUE,
+            redis_pool=redis,
+            handle_signals=False,
+            max_jobs=jobs,
+            job_timeout=86_400,
+            keep_result=0,  # A kept result would block its job id.
+            poll_delay=0.02,
+            retry_jobs=False,
+            health_check_interval=10,
+            health_check_key=f"{QUEUE}:health:{secrets.token_hex(8)}",
+            job_serializer=_serialise,
+            job_deserializer=orjson.loads,
+        )
+        try:
+            await worker.main()
+        except (RedisError, OSError) as error:
+            if time.monotonic() - warned > 30:
+                log.warning("Cannot reach Redis; trying again: %s", error)
+                warned = time.monotonic()
+        finally:
+            for task in worker.tasks.values():
+                task.cancel()
+            await asyncio.gather(*worker.tasks.values(), return_exceptions=True)
+            with suppress(RedisError, OSError):
+                await redis.connection_pool.disconnect()
+        await asyncio.sleep(0.5)

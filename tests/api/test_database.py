@@ -1,0 +1,54 @@
+import asyncio
+
+import pytest
+import sqlalchemy as sa
+from alembic import command
+
+from linkify import InputError
+from linkify_api.db.database import Database
+from linkify_api.db.migrate import alembic_config, migrate
+from linkify_api.related import queries
+
+
+@pytest.fixture
+def connect(database_url):
+    opened = []
+    yield lambda: opened.append(Database(database_url)) or opened[-1]
+    for db in opened:
+        asyncio.run(db.backend.close())
+
+
+@pytest.mark.filterwarnings("ignore:.*expression-based index")
+def test_the_migrations_build_the_declared_schema(connect):
+    db = connect()
+    migrate(db)
+    migrate(db)
+    db.write_now(lambda conn: command.check(alembic_config(conn)))  # Raises on any difference.
+    assert db.read_now(lambda conn: conn.execute(sa.text("SELECT id, name FROM actors")).all()) == [
+        (1, "consensus")
+    ]
+
+
+def test_a_database_from_a_newer_release_is_left_alone(connect):
+    db = connect()
+    migrate(db)
+    db.write_now(lambda conn: conn.execute(sa.text("UPDATE alembic_version SET version_num = '9999'")))
+    with pytest.raises(InputError, match="newer Linkify"):
+        migrate(db)
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("filters", [(0, 0, 0, False, False), (2, 1, 0, True, True)])
+def test_related_search_reads_the_consensus_in_the_order_of_its_indexes(connect, filters):
+    db = connect()
+    migrate(db)
+    compiled = queries.related(queries.Shape("both", *filters)).compile(dialect=db.backend.driver_dialect)
+    plan = db.read_now(
+        lambda conn: conn.exec_driver_sql(f"EXPLAIN QUERY PLAN {compiled}", compiled.params).all()
+    )
+    steps = {row[0]: row for row in plan}
+    reads = [row for row in plan if "COVERING INDEX ix_accepted" in row[3]]
+    assert len(reads) == 2
+    assert not [
+        row for row in steps.values() if "TEMP B-TREE" in row[3] and row[1] in {read[1] for read in reads}
+    ]

@@ -1,0 +1,88 @@
+"""Starting, stopping and killing the parts."""
+
+import re
+import signal
+import subprocess
+from contextlib import ExitStack, closing
+
+import httpx
+import pytest
+
+from linkify import Client
+from tests.harness.servers import ADMIN_KEY, COMBINER_KEY, Process, Server, eventually, free_port, linkify
+
+SITE = "https://example.org/"
+
+
+def children(process):
+    return subprocess.run(["pgrep", "-P", str(process.pid)], capture_output=True, text=True).stdout.split()
+
+
+def runs(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout.strip()
+    return state and not state.startswith("Z")
+
+
+def test_the_first_admin_key_is_shown_once_and_data_outlives_the_server(tmp_path):
+    with closing(Server("serve", tmp_path, admin_key="")) as first:
+        (key,) = re.findall(r"lfy_\S+", first.wait_until_ready().log.read_text())
+        linkify("actor", "add", "svm", "--kind", "algorithm", url=first.url, key=key)
+    with closing(Server("serve", tmp_path, admin_key="")) as second:
+        assert "lfy_" not in second.wait_until_ready().log.read_text()
+        assert "svm" in linkify("actor", "list", url=second.url, key=key).stdout
+
+
+def test_a_short_admin_key_is_refused_and_not_echoed(tmp_path):
+    server = Server("serve", tmp_path, admin_key="hunter2")
+    assert server.process.wait(30) == 1
+    assert "32 characters" in server.log.read_text()
+    assert "hunter2" not in server.log.read_text()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_no_combiner_outlives_serve(tmp_path, stop):
+    with closing(Server("serve", tmp_path)) as server:
+        (child,) = children(server.wait_until_ready().process)
+        server.process.send_signal(stop)
+        assert server.process.wait(30) == (-stop if stop == signal.SIGKILL else 0)
+        eventually(lambda: not runs(child))
+
+
+def test_the_demo_shows_the_consensus_beating_each_tagger_and_a_curl_line_that_works(tmp_path):
+    with closing(Process("demo", "--data", tmp_path, "--port", free_port(), log=tmp_path / "log")) as demo:
+        key, url = eventually(
+            lambda: re.search(r"curl -H 'Authorization: (.*?)' '(.*)'", demo.log.read_text()), 90
+        ).groups()
+        assert httpx.get(url, headers={"Authorization": key}).json()["items"]
+    f1 = {
+        name: float(score)
+        for name, score in re.findall(r"^(\w+) +[\d.]+ +[\d.]+ +([\d.]+)$", demo.log.read_text(), re.M)
+    }
+    assert f1.pop("consensus") > max(f1.values())
+
+
+def test_separate_parts_lose_no_vote_when_redis_or_a_combiner_dies(postgres, redis, tmp_path):
+    settings = {"database_url": postgres.new_database(), "redis_url": redis.url, "combiner_key": COMBINER_KEY}
+    with ExitStack() as parts:
+        # Both migrate the empty database at once.
+        apis = [parts.enter_context(closing(Server("api", tmp_path, **settings))) for _ in range(2)]
+        worker = {"url": apis[0].url, "redis_url": redis.url, "api_key": COMBINER_KEY}
+        combiner = parts.enter_context(closing(Process("combiner", log=tmp_path / "combiner.log", **worker)))
+        client = parts.enter_context(Client([api.wait_until_ready() for api in apis][1].url, ADMIN_KEY))
+
+        def vote(name):
+            client.upload([{"resource": name, "concept": "c", "vote": 1}], "v", create=True, base_url=SITE)
+
+        vote("first")
+        client.scopes.wait("about:v", timeout=30)
+        redis.process.send_signal(signal.SIGSTOP)
+        vote("while frozen")
+        redis.close()
+        vote("while down")
+        redis.start()
+        client.scopes.wait("about:v", timeout=30)
+        combiner.kill()
+        vote("with no combiner")
+        combiner.start()
+        client.scopes.wait("about:v", timeout=30)
+        assert len(client.related(f"{apis[0].url}/concepts/v/c")) == 4
