@@ -47,7 +47,7 @@ def _run_links(tensor: Tensor, method: Method) -> Result:
     starts = cell_starts(votes)
     rows = replace(votes, resource=run_numbers(starts), concept=np.zeros(len(votes), np.int32))
     names = [""] * max(len(starts) - 1, 1)
-    result = verdict.decide(replace(tensor, resources=names, concepts=[""], votes=rows), method)
+    result = verdict.decide(replace(tensor, resources=names, concepts=[""], votes=rows, spans=[]), method)
     first = starts[result.pairs.resource]
     pairs = replace(result.pairs, resource=votes.resource[first], concept=votes.concept[first])
     return Result(tensor, pairs, result.skills, result.fit)

@@ -13,8 +13,7 @@ Step = Callable[[Floats], tuple[float, Floats]]
 MAX_ITERATIONS = 1_000
 TOLERANCE = 1e-4
 RELATIVE_TOLERANCE = 1e-9
-_CLEARLY_BETTER = 100
-"""A later start must win by this many tolerances, so that rounding never chooses between equal maxima."""
+_CLEARLY_BETTER = 5.0
 _BOUND = 30.0
 
 
@@ -54,13 +53,19 @@ def climb(step: Step, start: Floats) -> Summit:
     return Summit(here, objectives, iterations, False)
 
 
-def highest(step: Step, starts: Iterable[Floats]) -> Summit:
-    """The best of the local maxima reached from these starts; of equal ones, the first."""
-    best, *others = (climb(step, start) for start in starts)
-    for summit in others:
-        if summit.objectives[-1] > best.objectives[-1] + _CLEARLY_BETTER * _tolerance(best.objectives[-1]):
-            best = summit
-    return best
+def highest(step: Step, starts: Iterable[Floats], log_prior: Callable[[Floats], float]) -> Summit:
+    """The best of the local maxima reached from these starts.
+
+    A later start wins only if it also explains the votes clearly better than the first. Where the votes fit
+    two opposite stories equally well, a weak prior is no reason to leave the first start's.
+    """
+
+    def likelihood(summit: Summit) -> float:
+        return summit.objectives[-1] - log_prior(summit.parameters)
+
+    first, *others = (climb(step, start) for start in starts)
+    rivals = [summit for summit in others if likelihood(summit) > likelihood(first) + _CLEARLY_BETTER]
+    return max([first, *rivals], key=lambda summit: summit.objectives[-1])
 
 
 def _tolerance(objective: float) -> float:

@@ -22,16 +22,17 @@ from linkify_combiner.engine.silence import Silence, logistic
 PRIOR_FOUND = 4.0
 """Before its first vote, an actor is taken to have found this many true links, missed one and added one."""
 PRIOR_LINKS = 10.0
-"""A concept's rate starts from this many links at the rate that the majority gives to all concepts."""
+"""A concept's rate starts from this many links at the rate that is usual among all concepts."""
 RESTARTS = 3
 _FEW_VOTES = 5_000_000
 """Beyond this many votes there is one restart."""
 _NEARLY_ALL = 0.9
+_RARE = 0.05
 
 
 def estimate(evidence: Evidence) -> Estimate:
     model = Channels(evidence)
-    summit = highest(model.step, model.starts())
+    summit = highest(model.step, model.starts(), model.log_prior)
     log_odds, concept_term = model.log_odds(summit.parameters)
     probability, _ = logistic(log_odds.patterns)
     return Estimate(probability, log_odds.blocks, concept_term, summit.iterations, summit.converged)
@@ -48,12 +49,9 @@ class Channels:
         self.link_class = _link_classes(evidence, self.selective, self.yes + self.no)
         self.links = self._count_links()
 
-        self.shares = majority.estimate(evidence).probability
-        wins = self._by_class(self.open * (np.sign(self.shares - 0.5) + 1) / 2 + self.confirmed)
-        covered, judged = (
-            (wins[part].sum() + prior / 2) / (self.links[part].sum() + prior)
-            for part, prior in ((slice(self.concepts), 2), (slice(self.concepts, -1), 2 * PRIOR_LINKS))
-        )
+        outcome = (np.sign(majority.estimate(evidence).probability - 0.5) + 1) / 2
+        self.winners = self.open * outcome + self.confirmed
+        covered, judged = self._usual_rates(self._by_class(self.winners))
         self.usual = np.repeat([covered, judged, 0.5], [self.concepts, self.concepts, 1])
         self.prior_true, self.prior_false = PRIOR_LINKS * self.usual, PRIOR_LINKS * (1 - self.usual)
         # Where true links are rare, one added link stands beside many that were rightly left out.
@@ -65,8 +63,8 @@ class Channels:
 
         Noisy actors give the majority many false links, and EM may then keep them as a local maximum.
         """
-        true = self.open * self.shares + self.confirmed
-        yield self.maximise(Tally(true, np.zeros_like(self.evidence.heard.blocks)), self._by_class(true))
+        true = Tally(self.winners, np.zeros_like(self.evidence.heard.blocks))
+        yield self.maximise(true, self._by_class(self.winners))
         random, actors = np.random.default_rng(0), int(self.weighed.sum())
         yes_rate = (self.yes + 1) / (self.yes + self.no + 1 + self.prior_left_out)
         for _ in range(RESTARTS if self.yes.sum() <= _FEW_VOTES else 1):
@@ -86,6 +84,14 @@ class Channels:
         votes = self.evidence.tally((no + find - add) * self.weighed, no * self.weighed)
         return Tally(votes.patterns + rate.take(self.link_class), votes.blocks), rate[: self.concepts]
 
+    def log_prior(self, parameters: Floats) -> float:
+        rate, find, add = self._split(parameters)
+        return (
+            _log_binomial(rate, self.prior_true, self.prior_false)
+            + _log_binomial(find, PRIOR_FOUND, 1.0)
+            + _log_binomial(add, 1.0, self.prior_left_out)
+        )
+
     def expect(self, parameters: Floats) -> tuple[float, Tally, Floats]:
         """The E-step: the objective, and the expected number of true links by pattern, block and class."""
         log_odds, concept_term = self.log_odds(parameters)
@@ -97,11 +103,11 @@ class Channels:
 
         # The likelihood is that of all links being false, times 1 + odds for each open link and the
         # odds for each confirmed one.
-        rate, find, add = self._split(parameters)
+        rate, _, add = self._split(parameters)
         objective = (
-            _log_binomial(rate, self.prior_true, self.prior_false + self.links)
-            + _log_binomial(add, self.yes + 1, self.no + self.prior_left_out)
-            + _log_binomial(find, PRIOR_FOUND, 1.0)
+            self.log_prior(parameters)
+            + _log_binomial(rate, 0.0, self.links)
+            + _log_binomial(add, self.yes, self.no)
             + float(self.open @ evidence + self.confirmed @ log_odds.patterns)
             + silent.evidence
         )
@@ -121,6 +127,15 @@ class Channels:
             np.where(self.selective, right, np.where(find < add, pooled, find)),
             np.where(self.selective, 1 - right, np.where(find < add, pooled, add)),
         )
+
+    def _usual_rates(self, wins: Floats) -> tuple[float, float]:
+        """The centres of the priors on p, for pairs under coverage and for the others."""
+        covered, judged = (self.links[:-1].reshape(2, -1).sum(axis=1)).tolist()
+        covered_wins, judged_wins = wins[:-1].reshape(2, -1).sum(axis=1).tolist()
+        # Most pairs are no tag. A majority that says otherwise of many pairs is more likely noisy than
+        # right, and a prior that followed it would hold EM there.
+        covered_wins = min(covered_wins, _RARE * covered + 2 * PRIOR_LINKS)
+        return (covered_wins + 1) / (covered + 2), (judged_wins + PRIOR_LINKS) / (judged + 2 * PRIOR_LINKS)
 
     def _within_limits(self, rate: Floats, find: Floats, add: Floats) -> Floats:
         find = np.where(self.selective, np.maximum(find, 0.5), find)
@@ -152,15 +167,14 @@ def _selective(evidence: Evidence, yes: Floats, no: Floats) -> Bools:
     """The actors that vote only on links that they like, or only on those that they do not.
 
     As a channel, such an actor would say the same whatever the truth, and count for nothing. It has one
-    rate instead, q = r: the share of its votes that are wrong. One whose yeses are mostly disputed is
-    not choosing its links but saying yes to anything, and stays a channel.
+    rate instead, q = r: the share of its votes that are wrong. One whose yeses are mostly disputed by
+    actors that give both answers is not choosing its links but saying yes to anything, and stays a channel.
     """
-    voters, nobody = evidence.panel.weighed & ~evidence.has_coverage, np.zeros(len(yes))
-    yeses, noes = evidence.tally(voters, nobody), evidence.tally(nobody, voters)
-    disputed = evidence.count * (yeses.patterns > 0) * (noes.patterns > 0)
-    disputed_yes, _ = evidence.answers(Tally(disputed, noes.blocks))
-    likes: Bools = (yes >= _NEARLY_ALL * (yes + no)) & (disputed_yes <= yes / 2)
-    return np.where(yes == 0, voters, voters & likes)
+    voters = evidence.panel.weighed & ~evidence.has_coverage
+    one_sided: Bools = voters & ((yes == 0) | (yes >= _NEARLY_ALL * (yes + no)))
+    noes = evidence.tally(np.zeros(len(yes)), voters & ~one_sided)
+    disputed, _ = evidence.answers(Tally(evidence.count * (noes.patterns > 0), noes.blocks))
+    return np.where(disputed > yes / 2, False, one_sided)
 
 
 def _link_classes(evidence: Evidence, selective: Bools, answers: Floats) -> Ints:
