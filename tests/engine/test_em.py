@@ -138,3 +138,9 @@ def test_one_of_learns_who_is_accurate(concepts):
     learnt, counted = ((result.to_dense().argmax(axis=1) != truth).mean() for result in (em, majority))
     assert learnt < 0.6 * counted
     assert [skill.miss_rate for skill in em.skills] == pytest.approx(1 - accuracy, abs=0.03)
+
+
+def test_an_actor_that_met_no_false_link_has_no_false_rate():
+    votes = panel("r", "x", "ab")
+    skill = Outcome(votes, covering(votes)).skills["a"]
+    assert (skill.miss_rate, skill.false_rate) == (0, None)

@@ -38,7 +38,8 @@ def skills(tensor: Tensor, missed: Floats, true: Floats, added: Floats, false: F
     """Each actor missed so many of the true links that it looked at, and added so many of the false."""
 
     def rate(errors: float, chances: float) -> float | None:
-        return min(max(errors / chances, 0.0), 1.0) if chances > 1e-3 else None
+        # Less than half a link is no chance to err at all.
+        return min(max(errors / chances, 0.0), 1.0) if chances >= 0.5 else None
 
     votes = np.bincount(tensor.votes.actor, minlength=len(tensor.actors)).tolist()
     misses, additions = map(rate, missed.tolist(), true.tolist()), map(rate, added.tolist(), false.tolist())
