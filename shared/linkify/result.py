@@ -8,6 +8,7 @@ import numpy as np
 from linkify.arrays import Bools, Columns, Floats, Ints
 from linkify.schemas.consensus import Fit, Skill
 from linkify.tensor import Tensor
+from linkify.weights import Weights
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,6 +61,8 @@ class Result:
     """The pairs that are not listed. None if their probability is 0."""
     unlisted: Pairs | None = None
     """Exceptions to `unvoted`."""
+    weights: Weights | None = None
+    """What explains each link. None for a counting rule."""
 
     def to_dense(self) -> Floats:
         """The probability of every pair: a row for each of `tensor.resources`, a column for each of

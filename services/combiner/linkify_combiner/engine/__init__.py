@@ -50,4 +50,4 @@ def _run_links(tensor: Tensor, method: Method) -> Result:
     result = verdict.decide(replace(tensor, resources=names, concepts=[""], votes=rows, spans=[]), method)
     first = starts[result.pairs.resource]
     pairs = replace(result.pairs, resource=votes.resource[first], concept=votes.concept[first])
-    return Result(tensor, pairs, result.skills, result.fit)
+    return Result(tensor, pairs, result.skills, result.fit, weights=result.weights)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from linkify.arrays import Floats
+from linkify.weights import Weights
 from linkify_combiner.engine.choices import Choices
 from linkify_combiner.engine.evidence import Evidence
 
@@ -13,12 +14,14 @@ class Estimate:
     """A method's opinion where any number of concepts may apply."""
 
     probability: Floats
-    """Of each pattern."""
+    """Of each pattern, or with `per_cell` of each of `evidence.cells`."""
     block_term: Floats
     concept_term: Floats
     """The log odds of a pair without a vote are the term of its block plus that of its concept."""
     iterations: int = 0
     converged: bool = True
+    per_cell: bool = False
+    weights: Weights | None = None
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Ranking:
     """For the pairs that are no cell."""
     iterations: int = 0
     converged: bool = True
+    weights: Weights | None = None
 
 
 @dataclass(frozen=True)

@@ -26,44 +26,43 @@ _UNSUPPORTED = 1 - BENEFIT_OF_DOUBT
 def decide(tensor: Tensor, method: Method) -> Result:
     evidence, threshold = Evidence.of(tensor), tensor.settings.threshold
     estimate = method.any_of(evidence)
-    probability = _settled(evidence, estimate.probability)
+    cells = evidence.cells
+    pattern: Ints | slice = cells.pattern if estimate.per_cell else slice(None)
+    ruling = evidence.ruling.patterns[pattern]
+
+    def settled(probability: Floats) -> Floats:
+        return np.where(ruling == 0, probability, ruling > 0)
+
+    def by_pattern(probability: Floats) -> Floats:
+        return np.bincount(cells.pattern, probability) / evidence.count if estimate.per_cell else probability
+
+    probability = settled(estimate.probability)
     if method.learns:
-        probability = _settled(evidence, np.clip(_sensible(evidence, probability), MARGIN, 1 - MARGIN))
+        least, most = _bounds(evidence, by_pattern(probability))
+        probability = settled(np.clip(probability, least[pattern], most[pattern]))
     probability = probability.round(DIGITS)
-    unheard = evidence.heard.patterns == 0
+    unheard = evidence.heard.patterns[pattern] == 0
     probability[unheard] = np.minimum(probability[unheard], threshold)
 
-    cells = evidence.cells
-    by_cell = probability.take(cells.pattern)
+    by_cell = probability if estimate.per_cell else probability.take(cells.pattern)
     pairs = Pairs(cells.resource, cells.concept, by_cell, by_cell > threshold)
     unvoted = _unvoted(evidence, estimate)
     fit = Fit(method=tensor.settings.method, iterations=estimate.iterations, converged=estimate.converged)
-    scores = _skills(evidence, estimate, probability)
-    return Result(tensor, _with_accepted(pairs, unvoted, threshold), scores, fit, unvoted)
+    scores = _skills(evidence, estimate, by_pattern(probability))
+    pairs = _with_accepted(pairs, unvoted, threshold)
+    return Result(tensor, pairs, scores, fit, unvoted, weights=estimate.weights)
 
 
-def _settled(evidence: Evidence, probability: Floats) -> Floats:
-    ruling = evidence.ruling.patterns
-    return np.where(ruling == 0, probability, ruling > 0)
-
-
-def _sensible(evidence: Evidence, probability: Floats) -> Floats:
+def _bounds(evidence: Evidence, probability: Floats) -> tuple[Floats, Floats]:
     """Where votes are all on one side, a model has little but its base rate to go on: follow the votes."""
     yeses, voices = evidence.yeses, evidence.voices.patterns
     tested = evidence.count * ((voices > 1) | (evidence.ruling.patterns != 0))
     nothing = np.zeros_like(evidence.voices.blocks)
     right, cast = (evidence.answers(Tally(mass, nothing))[0] for mass in (tested * probability, tested))
     record = evidence.best_supporter(evidence.panel.records(right, cast))
-    return np.select(
-        [yeses == 0, yeses < voices, record > 0.5, voices == 1],
-        [
-            np.minimum(probability, _UNSUPPORTED),
-            probability,
-            np.maximum(probability, record),
-            np.minimum(probability, record),
-        ],
-        probability,
-    )
+    least = np.where((yeses == voices) & (record > 0.5), record, MARGIN)
+    most = np.select([yeses == 0, (voices == 1) & (record <= 0.5)], [_UNSUPPORTED, record], 1 - MARGIN)
+    return least, np.maximum(most, MARGIN)
 
 
 def _unvoted(evidence: Evidence, estimate: Estimate) -> Unvoted:

@@ -38,7 +38,7 @@ def decide(tensor: Tensor, method: Method) -> Result:
     shown = pairs[listed]
     shown = shown[np.argsort(row_keys(shown.resource, shown.concept), kind="stable")]
     fit = Fit(method=tensor.settings.method, iterations=ranking.iterations, converged=ranking.converged)
-    return Result(tensor, shown, _skills(choices, probability), fit, unvoted, pairs[~listed])
+    return Result(tensor, shown, _skills(choices, probability), fit, unvoted, pairs[~listed], ranking.weights)
 
 
 def _sensible(choices: Choices, probability: Floats, rest: Floats) -> tuple[Floats, Floats]:

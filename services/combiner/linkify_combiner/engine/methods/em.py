@@ -12,6 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from linkify.arrays import Bools, Floats, Ints
+from linkify.weights import Weights
 from linkify_combiner.engine.climb import highest
 from linkify_combiner.engine.evidence import Evidence, Tally
 from linkify_combiner.engine.grouping import sums_by
@@ -35,7 +36,8 @@ def estimate(evidence: Evidence) -> Estimate:
     summit = highest(model.step, model.starts(), model.log_prior)
     log_odds, concept_term = model.log_odds(summit.parameters)
     probability, _ = logistic(log_odds.patterns)
-    return Estimate(probability, log_odds.blocks, concept_term, summit.iterations, summit.converged)
+    fit, weights = (summit.iterations, summit.converged), model.weights(summit.parameters)
+    return Estimate(probability, log_odds.blocks, concept_term, *fit, weights=weights)
 
 
 class Channels:
@@ -79,10 +81,21 @@ class Channels:
 
     def log_odds(self, parameters: Floats) -> tuple[Tally, Floats]:
         """Of each pattern; and for pairs without a vote, the terms of blocks and of concepts."""
-        rate, find, add = self._split(parameters)
-        no = np.logaddexp(0, add) - np.logaddexp(0, find)
-        votes = self.evidence.tally((no + find - add) * self.weighed, no * self.weighed)
+        rate, votes = self._split(parameters)[0], self.evidence.tally(*self._pushes(parameters))
         return Tally(votes.patterns + rate.take(self.link_class), votes.blocks), rate[: self.concepts]
+
+    def weights(self, parameters: Floats) -> Weights:
+        tensor, rate = self.evidence.tensor, self._split(parameters)[0]
+        usual = self.usual[[0, self.concepts, -1]]
+        known = np.vstack([rate[:-1].reshape(2, -1), np.full(self.concepts, rate[-1])])
+        return Weights(
+            [voter.name for voter in tensor.actors],
+            tensor.concepts,
+            np.column_stack([known, np.log(usual / (1 - usual))]),
+            np.column_stack(self._pushes(parameters)[::-1]),
+            self.selective & (self.link_class == 2 * self.concepts).any(),
+            np.empty((len(tensor.actors), 0, 0)),
+        )
 
     def log_prior(self, parameters: Floats) -> float:
         rate, find, add = self._split(parameters)
@@ -127,6 +140,12 @@ class Channels:
             np.where(self.selective, right, np.where(find < add, pooled, find)),
             np.where(self.selective, 1 - right, np.where(find < add, pooled, add)),
         )
+
+    def _pushes(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """How far each actor's yes and no move the log odds."""
+        _, find, add = self._split(parameters)
+        no = np.logaddexp(0, add) - np.logaddexp(0, find)
+        return (no + find - add) * self.weighed, no * self.weighed
 
     def _usual_rates(self, wins: Floats) -> tuple[float, float]:
         """The centres of the priors on p, for pairs under coverage and for the others."""

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from linkify.arrays import Floats
+from linkify.weights import Weights
 from linkify_combiner.engine.choices import FEW_CONCEPTS, Choices, Posterior
 from linkify_combiner.engine.climb import climb
 from linkify_combiner.engine.method import Ranking
@@ -29,7 +30,7 @@ def rank(choices: Choices) -> Ranking:
     model = Picks(choices)
     summit = climb(model.step, model.start)
     cells, concepts = model.log_weights(summit.parameters)
-    return Ranking(cells, concepts, summit.iterations, summit.converged)
+    return Ranking(cells, concepts, summit.iterations, summit.converged, model.weights(summit.parameters))
 
 
 class Picks:
@@ -66,6 +67,19 @@ class Picks:
         if self.confused:
             cells += (self.picks @ confusion.reshape(-1, self.confused)).ravel()
         return cells, rate
+
+    def weights(self, parameters: Floats) -> Weights:
+        tensor, weighed = self.choices.tensor, self.choices.panel.weighed
+        rate, hit, confusion = self._split(parameters)
+        draws = (hit + np.log(self.others)).reshape(-1, 2) * [1, not self.confused]
+        return Weights(
+            [voter.name for voter in tensor.actors],
+            tensor.concepts,
+            np.tile(np.append(rate, rate.min()), (3, 1)),
+            draws * weighed[:, None],
+            np.zeros_like(weighed),
+            confusion * weighed[:, None, None],
+        )
 
     def step(self, parameters: Floats) -> tuple[float, Floats]:
         rate, hit, confusion = self._split(parameters)
