@@ -81,7 +81,7 @@ class Ballots:
         actor = self.actors[votes.actor[row]]
         pair = f"{self.resources[votes.resource[row]]!r} and {self.concepts[votes.concept[row]]!r}"
         who = f"{actor!r} votes" if actor != CALLER else "there is"
-        return InputError(f"{who} both yes and no on {pair}; keep one", self.source)
+        return self.error(f"{who} both yes and no on {pair}; keep one", "resources", int(votes.resource[row]))
 
     def to_bytes(self) -> bytes:
         meta = {axis: getattr(self, axis) for axis in AXES} | {

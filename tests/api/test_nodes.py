@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 from tests.harness.checks import refused
 from tests.harness.live import SITE, Live
 from tests.harness.servers import ADMIN_KEY
@@ -47,8 +49,27 @@ def test_a_concepts_url_survives_a_change_of_host_and_of_key(api, database_url):
 
 def test_a_concepts_url_cannot_become_a_resource(api):
     api.course()
-    with refused(409, "URL of a concept"):
-        api.admin.resources.create(url=f"{api.url}/concepts/topics/a")
+    for key in ("a", "not-yet"):
+        with refused(422, "URL of a concept"):
+            api.admin.resources.create(url=f"{api.url}/concepts/topics/{key}")
+
+
+def test_another_sites_url_that_looks_like_a_concepts_is_a_resource(api):
+    api.course()
+    url = "https://elsewhere.example/concepts/topics/a"
+    api.admin.upload([(url, "a")], "topics", create=True)
+    api.admin.links.create(url, "r1", relation="related_to")
+    assert {link.node.key for link in api.admin.related(url, trust="admin")} == {"a", "r1"}
+
+
+def test_creating_one_resource_from_many_calls_at_once_makes_one(api):
+    def create(turn):
+        if turn % 8 == 0:
+            api.admin.upload([(f"{SITE}{turn // 8}", "a")], "topics", create=True)
+        return api.admin.resources.create(url=f"{SITE}{turn // 8}").id
+
+    with ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(create, range(48)))) == 6
 
 
 def test_ids_are_never_reused(api):

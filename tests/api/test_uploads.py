@@ -250,3 +250,20 @@ def test_crowd_kits_layout_makes_a_one_of_vocabulary(api):
     api.course()
     with refused(422, "not one-of"):
         api.admin.upload([("r1", "a")], "topics", one_of=True)
+    with refused(422, "not one-of"):
+        api.admin.upload([{"worker": "admin", "task": "r1", "label": "a"}], "topics")
+
+
+def test_derived_votes_stay_out_of_the_tensor_and_trigger_nothing(api):
+    api.course()
+    api.admin.upload([("r1", "a")], "topics")
+    model, version = api.actor("model"), api.version()
+    model.upload([("r1", "b", 0.9)], "topics", derived=True)
+    assert (api.version(), api.yeses()) == (version, {("admin", "r1", "a")})
+    (found,) = api.admin.related("r1", trust="model")
+    assert [(vote.score, vote.derived) for vote in api.admin.links.votes(found.link)] == [(0.9, True)]
+    model.links.agree(found.link, 0.9)
+    assert ("model", "r1", "b") in api.yeses()
+    version = api.version()
+    model.upload([("r1", "b", 0.9)], "topics", derived=True)
+    assert (api.version(), api.yeses()) == (version + 1, {("admin", "r1", "a")})

@@ -210,10 +210,12 @@ def _create_tables() -> None:
         sa.Column("removed", Id),
         sa.Column("yes", sa.SmallInteger(), nullable=False),
         sa.Column("score", sa.Integer()),
+        sa.Column("derived", sa.SmallInteger(), nullable=False),
         sa.PrimaryKeyConstraint("scope_id", "source_id", "target_id", "actor_id", "added", name="pk_votes"),
         sqlite_with_rowid=False,
     )
     op.create_index("ix_votes_added", "votes", ["added", "source_id", "target_id"])
+    op.create_index("ix_votes_derived", "votes", ["scope_id", "source_id"], **_where("derived = 1"))
     op.create_index(
         "ix_votes_removed", "votes", ["removed", "source_id", "target_id"], **_where("removed IS NOT NULL")
     )

@@ -34,6 +34,10 @@ class ConflictError(RefusalError):
     status, code = 409, "conflict"
 
 
+class RaceError(ConflictError):
+    """Another call did the same just before. The server starts again, and then finds it done."""
+
+
 class GoneError(RefusalError):
     status, code = 410, "cursor-expired"
 

@@ -42,6 +42,9 @@ def import_(path: Path, vocabulary: str | None, wait: bool, **settings: Any) -> 
 @click.option("--known", type=common.FILE, help="A concepts file: the actor's silence is a no on these only.")
 @click.option("--replace", is_flag=True, help="Swap all the actor's votes in the scope.")
 @click.option("--force", is_flag=True, help="Let --replace drop more than half of them.")
+@click.option(
+    "--derived", is_flag=True, help="The votes were worked out from the consensus: keep them out of it."
+)
 @common.wait_option
 def upload(votes: Path, vocabulary: str, known: Path | None, wait: bool, **settings: Any) -> None:
     """Upload a votes file.

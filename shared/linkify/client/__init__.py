@@ -56,6 +56,7 @@ class UploadSettings(FileSettings, total=False):
     skip_unknown: bool
     replace: bool
     force: bool
+    derived: bool
 
 
 class Client:

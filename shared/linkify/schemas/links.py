@@ -33,6 +33,7 @@ class Vote(Response):
     actor: str
     vote: bool
     score: float | None
+    derived: bool
     at: datetime
 
 

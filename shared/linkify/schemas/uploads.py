@@ -28,6 +28,11 @@ class UploadOptions(FileOptions):
         default=False, description="Swap all the votes and coverage in the scope of each actor in the file."
     )
     force: bool = Field(default=False, description="Let `replace` drop more than half of an actor's votes.")
+    derived: bool = Field(
+        default=False,
+        description="The votes were worked out from the consensus. They order the review queue, stay out of the "
+        "tensor, and bring no coverage.",
+    )
 
 
 class ImportOptions(FileOptions):

@@ -11,7 +11,7 @@ import anyio.to_thread
 import sqlalchemy as sa
 
 from linkify_api.db.dialects import Rows, backend_for
-from linkify_api.problems import BusyError
+from linkify_api.problems import BusyError, RaceError
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -79,9 +79,9 @@ class Database:
             try:
                 with self.backend.write_turn(), self._transaction(begin) as conn:
                     result = work(conn)
-            except sa.exc.DBAPIError as error:
+            except (sa.exc.DBAPIError, RaceError) as error:
                 tries += 1
-                if tries == 5 or not self.backend.is_race(error):
+                if tries == 5 or not (isinstance(error, RaceError) or self.backend.is_race(error)):
                     raise
             else:
                 self.after_write()

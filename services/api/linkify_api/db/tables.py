@@ -213,6 +213,9 @@ votes = Table(
     Column("removed", Id),
     Column("yes", SmallInteger, nullable=False),
     Column("score", Integer),
+    # 1 if it was worked out from the consensus, and so stays out of the tensor.
+    Column("derived", SmallInteger, nullable=False),
+    _partial("ix_votes_derived", "scope_id", "source_id", where="derived = 1"),
     Index("ix_votes_added", "added", "source_id", "target_id"),
     _partial("ix_votes_removed", "removed", "source_id", "target_id", where="removed IS NOT NULL"),
     # Related search reads these two in order and touches no row of the table.

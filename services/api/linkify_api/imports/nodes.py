@@ -108,8 +108,6 @@ class NodeImport:
         for wish in wishes:
             with at_line(self.catalog, wish.line):
                 hits = list(dict.fromkeys(found[address] for address in wish.addresses if address in found))
-                if hits and things == "resources" and hits[0].vocabulary:
-                    raise InputError("this is the URL of a concept")
                 if len(hits) > 1 and "url" in wish.given:
                     raise InputError("the key and the URL belong to two different resources")
                 old, creator = stored[hits[0].id] if hits else (wish.blank, None)

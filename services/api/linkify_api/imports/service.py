@@ -23,6 +23,7 @@ from linkify_api.vocabularies import service as vocabularies
 
 
 def import_file(staging: Staging, caller: Caller, file: BinaryIO, options: ImportOptions) -> Receipt:
+    file.seek(0)
     return import_catalog(staging, caller, read_catalog(file, options.filename or "import"), options)
 
 
@@ -43,7 +44,7 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
         counts["votes"] = counts.get("votes", Counts()) + edit.counts()
 
     def conclude(conn: sa.Connection) -> dict[str, int]:
-        store.change(conn, node_import.edits)
+        store.change(conn, caller, node_import.edits)
         return making.versions(conn, list(by_scope))
 
     return Receipt(counts=counts, versions=staging.finish(conclude))
@@ -63,7 +64,7 @@ def _make_vocabularies(
     for name in names:
         new = NewVocabulary(name=name, one_of=options.one_of, relation=options.relation or "about")
         made += making.vocabulary(staging, caller, new)
-        making.check_one_of(staging.db.read_now(vocabularies.row, name), options)
+        making.check_one_of(staging.db.read_now(vocabularies.row, name), options.one_of)
     if options.vocabulary and catalog.links:
         staging.db.read_now(vocabularies.row, options.vocabulary)
     return {"vocabularies": Counts(added=made)} if made else {}

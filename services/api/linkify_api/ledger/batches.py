@@ -64,7 +64,7 @@ class Batches:
         found: Ints = ids[find_rows((actor,), (owners,))]
         return found
 
-    def close(self, conn: sa.Connection, used: Collection[Writer]) -> None:
+    def close(self, conn: sa.Connection, used: Collection[Writer], stale: Collection[int]) -> None:
         """Number the batches of the writers who changed anything, which makes their rows count."""
         if unused := [batch for writer, batch in self.by_writer.items() if writer not in used]:
             conn.execute(batches.delete().where(among(conn, batches.c.id, unused)))
@@ -78,13 +78,10 @@ class Batches:
             conn.execute(raise_counters.where(among(conn, actors.c.id, who)))
             number = sa.select(actors.c.counter).where(actors.c.id == batches.c.actor_id).scalar_subquery()
             theirs = among(conn, batches.c.id, [self.by_writer[scope_id, actor] for actor in who])
-            conn.execute(
-                batches.update().where(theirs).values(number=number, staging_id=None, at=time.time())
-            )
-            # The consensus is no input: its writes move the revision, and call for no job.
+            conn.execute(batches.update().where(theirs).values(number=number, at=time.time()))
             if CONSENSUS_ID in who:
                 conn.execute(
                     scopes.update().where(scopes.c.id == scope_id).values(revision=scopes.c.revision + 1)
                 )
-            if who != [CONSENSUS_ID]:
+            if scope_id in stale:
                 mark_stale(conn, scopes.c.id == scope_id)

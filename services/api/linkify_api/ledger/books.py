@@ -34,7 +34,7 @@ class Entries(Columns):
     target: Ints
     actor: Ints
     value: Ints
-    """A vote's yes and score in one number (`vote_values`), or a coverage's span."""
+    """What a vote says, in one number (`vote_values`), or a coverage's span."""
     added: Ints
 
     @classmethod
@@ -55,15 +55,19 @@ class Entries(Columns):
         return replace(self, value=value)
 
 
-def vote_values(yes: Bools, score: Floats) -> Ints:
-    """Twice (the score in billionths, plus one; zero for no score), plus one for a yes."""
+def vote_values(yes: Bools, score: Floats, derived: bool = False) -> Ints:
+    """Four times (the score in billionths plus one, or zero for none), plus two if derived, plus one for a yes."""
     units = np.nan_to_num(np.rint(score.astype(np.float64) * SCORE_UNIT), nan=-1).astype(np.int64)
-    return (units + 1) * 2 + yes
+    return (units + 1) * 4 + 2 * derived + yes
 
 
 def split_values(value: Ints) -> tuple[Bools, Floats]:
-    units = value // 2 - 1
+    units = value // 4 - 1
     return value % 2 == 1, np.where(units < 0, np.nan, units / SCORE_UNIT)
+
+
+def is_derived(value: Ints) -> Bools:
+    return value // 2 % 2 == 1
 
 
 @dataclass(frozen=True)
@@ -77,10 +81,8 @@ class Book:
         c = self.table.c
         target: sa.ColumnElement[int]
         if self.table is votes:
-            target, value = (
-                c.target_id,
-                (sa.cast(sa.func.coalesce(c.score, -1), sa.BigInteger) + 1) * 2 + c.yes,
-            )
+            units = sa.cast(sa.func.coalesce(c.score, -1), sa.BigInteger)
+            target, value = c.target_id, (units + 1) * 4 + c.derived * 2 + c.yes
         else:
             target, value = sa.literal_column("0"), c.span_id
         query = sa.select(c.source_id, target.label("target"), c.actor_id, value.label("value"), c.added)
@@ -117,7 +119,8 @@ class Book:
             values |= {
                 "target_id": given.target,
                 "yes": value % 2,
-                "score": sa.func.nullif(value // 2 - 1, -1),
+                "derived": value // 2 % 2,
+                "score": sa.func.nullif(value // 4 - 1, -1),
             }
         else:
             values["span_id"] = given.value

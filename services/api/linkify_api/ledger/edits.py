@@ -11,9 +11,9 @@ from linkify.arrays import Bools, Ints, distinct, distinct_rows, find_rows, row_
 from linkify.schemas.uploads import Counts
 from linkify_api.db.bulk import chunks, int_rows
 from linkify_api.db.dialects import upsert
-from linkify_api.db.tables import links
+from linkify_api.db.tables import CONSENSUS_ID, links
 from linkify_api.ledger.batches import Batches
-from linkify_api.ledger.books import VOTES, Book, Entries
+from linkify_api.ledger.books import VOTES, Book, Entries, is_derived
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,13 @@ class Edit:
     def actors(self) -> Ints:
         """Those who change anything."""
         return distinct(np.concatenate([self.fresh.actor, self.changed.actor, self.dropped.actor]))
+
+    def changes_tensor(self) -> bool:
+        """Neither the consensus nor what is derived from it is an input, so their writes call for no job."""
+        return any(
+            ((entries.actor != CONSENSUS_ID) & ~(is_derived(entries.value) & (self.book is VOTES))).any()
+            for entries in (self.fresh, self.changed, self.superseded, self.dropped)
+        )
 
     def pieces(self, batches: Batches) -> Iterator["Piece"]:
         """The rows to write, in the order of the table's key, which is several times faster."""
@@ -99,4 +106,4 @@ def apply_now(conn: sa.Connection, edits: list[Edit]) -> None:
         for edit in edits:
             for piece in edit.pieces(batches):
                 piece.write(conn)
-        batches.close(conn, writers)
+        batches.close(conn, writers, {edit.scope_id for edit in edits if edit.changes_tensor()})

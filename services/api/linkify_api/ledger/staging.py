@@ -6,6 +6,7 @@ If its process dies, its heartbeat stops, and any API takes its rows away again 
 import logging
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -18,7 +19,7 @@ from linkify_api.db.tables import nodes, stagings
 from linkify_api.ledger.batches import Batches, Writer, claim
 from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.rollback import STAGED, roll_back
-from linkify_api.problems import BusyError
+from linkify_api.problems import BusyError, RaceError
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -37,6 +38,7 @@ class Staging:
         self.written = 0
         self._batches = Batches({})
         self._used: set[Writer] = set()
+        self._stale: set[int] = set()
 
     def step(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """One short transaction. It waits its turn behind other uploads."""
@@ -86,6 +88,8 @@ class Staging:
 
     def stage(self, edit: Edit) -> None:
         self._used |= {(edit.scope_id, int(actor)) for actor in edit.actors()}
+        if edit.changes_tensor():
+            self._stale.add(edit.scope_id)
         for piece in edit.pieces(self._batches):
             self.step(piece.write)
             self.written += len(piece.entries)
@@ -96,7 +100,7 @@ class Staging:
         def flip(conn: sa.Connection) -> T:
             if self.holds_catalog:
                 conn.execute(nodes.update().where(STAGED).values(status="live"))
-            self._batches.close(conn, self._used)
+            self._batches.close(conn, self._used, self._stale)
             conn.execute(stagings.delete().where(stagings.c.id == self.id))
             return also(conn)
 
@@ -128,13 +132,19 @@ class Stagings:
 
     def run_now(self, work: Callable[Concatenate[Staging, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run work that ends with `Staging.finish`. If it raises, nothing of it remains."""
+        for _ in range(3):
+            with suppress(RaceError):
+                return self._attempt(lambda staging: work(staging, *args, **kwargs))
+        return self._attempt(lambda staging: work(staging, *args, **kwargs))
+
+    def _attempt(self, work: Callable[[Staging], T]) -> T:
         begin = (
             stagings.insert().values(alive_at=time.time(), aborted=False, made={}).returning(stagings.c.id)
         )
         staging_id: int = self.db.write_now(lambda conn: conn.execute(begin).scalar_one())
         self._running.add(staging_id)
         try:
-            return work(Staging(self.db, staging_id), *args, **kwargs)
+            return work(Staging(self.db, staging_id))
         except Exception:
             try:
                 roll_back(self.db, staging_id)

@@ -22,7 +22,8 @@ _LINKS = (
     .join_from(links, scopes, scopes.c.id == links.c.scope_id)
     .outerjoin(actors, actors.c.id == links.c.creator_id)
 )
-_VOTED = sa.exists().where(on_link(votes), counts_now(votes))
+# Not EXISTS, which PostgreSQL turns into a join of both whole tables.
+_VOTED = sa.select(1).where(on_link(votes), counts_now(votes)).limit(1).scalar_subquery().is_not(None)
 
 
 class LinkFilter(Paging):
@@ -86,7 +87,13 @@ def listing(conn: sa.Connection, caller: Caller, wanted: LinkFilter) -> Page[Lin
 
 def votes_on(conn: sa.Connection, link_id: int, paging: Paging) -> Page[Vote]:
     query = (
-        sa.select(actors.c.name.label("actor"), votes.c.yes.label("vote"), votes.c.score, batches.c.at)
+        sa.select(
+            actors.c.name.label("actor"),
+            votes.c.yes.label("vote"),
+            votes.c.score,
+            votes.c.derived,
+            batches.c.at,
+        )
         .join_from(links, votes, on_link(votes))
         .join(actors, actors.c.id == votes.c.actor_id)
         .join(batches, batches.c.id == votes.c.added)

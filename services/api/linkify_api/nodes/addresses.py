@@ -47,8 +47,8 @@ def candidates(
         found.append(url or key_address(name))
     if sort != "resource" and vocabulary:
         found.append(concept_path(vocabulary, name))
-    # A concept's URL is known by its path alone, so it outlives a change of host.
-    if "/concepts/" in name and (match := _CONCEPT_PATH.search(url or name)):
+    # A URL that is no resource's is a concept's by its path alone, and so outlives a change of host.
+    if sort != "resource" and "/concepts/" in name and (match := _CONCEPT_PATH.search(url or name)):
         found.append(concept_path(match[1], unquote(match[2])))
     if sort != "concept" and base_url and not url:
         found.append(join_url(base_url, name))
@@ -75,7 +75,7 @@ def look_up(conn: sa.Connection, wanted: Iterable[str], *, staged: bool = False)
 def choose(name: str, options: list[str], known: dict[str, Found]) -> Found | None:
     """The node that a name means, of those at its candidate addresses."""
     hits = [known[address] for address in options if address in known]
-    if len(hits) > 1 and len({hit.vocabulary is None for hit in hits}) > 1:
+    if len(hits) > 1 and not is_url(name) and len({hit.vocabulary is None for hit in hits}) > 1:
         raise InputError(f"{name!r} is both a resource and a concept; give the URL of the one that you mean")
     return hits[0] if hits else None
 

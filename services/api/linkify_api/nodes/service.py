@@ -10,10 +10,10 @@ from linkify_api.db.tables import addresses, nodes, scopes
 from linkify_api.ledger import retraction
 from linkify_api.ledger.batches import mark_stale
 from linkify_api.nodes import store
-from linkify_api.nodes.addresses import candidates, look_up
+from linkify_api.nodes.addresses import look_up
 from linkify_api.nodes.reading import whole
 from linkify_api.nodes.store import Draft
-from linkify_api.problems import ConflictError, ForbiddenError
+from linkify_api.problems import ForbiddenError
 
 Sort = Literal["resource", "concept"]
 
@@ -21,11 +21,9 @@ Sort = Literal["resource", "concept"]
 def create(conn: sa.Connection, caller: Caller, sort: Sort, draft: Draft) -> tuple[sa.RowMapping, bool]:
     """The node at the draft's address, and whether it is new. One that exists is left as it is."""
     caller.must_add(f"{sort}s")
-    if sort == "resource":
-        _refuse_concept_url(conn, draft.url)
     if found := look_up(conn, [draft.url]).get(draft.url):
         return whole(conn, found.id, sort), False
-    return whole(conn, store.add(conn, [draft], caller.id)[0], sort), True
+    return whole(conn, store.add(conn, [draft], caller)[0], sort), True
 
 
 def update(
@@ -37,9 +35,7 @@ def update(
     new = old.changed(**changes)
     if new.status != old.status and not caller.admin:
         raise ForbiddenError("Only an admin changes a status: it decides whether others' votes count.")
-    if sort == "resource" and new.url != old.url:
-        _refuse_concept_url(conn, new.url)
-    store.change(conn, {node_id: (old, new)})
+    store.change(conn, caller, {node_id: (old, new)})
     return whole(conn, node_id, sort)
 
 
@@ -58,8 +54,3 @@ def bury(conn: sa.Connection, ids: Query) -> None:
     conn.execute(addresses.delete().where(addresses.c.node_id.in_(ids)))
     wiped = {"status": "deleted", "text": None, "aliases": None, "words": "", "name_words": ""}
     conn.execute(nodes.update().where(nodes.c.id.in_(ids)).values(wiped))
-
-
-def _refuse_concept_url(conn: sa.Connection, url: str) -> None:
-    if look_up(conn, candidates(url, "concept")):
-        raise ConflictError(f"{url!r} is the URL of a concept.")

@@ -9,13 +9,14 @@ import sqlalchemy as sa
 
 from linkify.errors import InputError
 from linkify.urls import is_url, normalise_url
+from linkify_api.auth.caller import Caller
 from linkify_api.db.bulk import among
 from linkify_api.db.dialects import given_rows
 from linkify_api.db.tables import addresses, coverage, links, nodes, scopes
 from linkify_api.ledger.batches import lock, mark_stale
 from linkify_api.nodes.addresses import concept_path, key_address, look_up
 from linkify_api.nodes.words import words
-from linkify_api.problems import BusyError, ConflictError
+from linkify_api.problems import BusyError, ConflictError, RaceError
 
 _MOST_WORDS = 5_000  # Distinct ones to a node: a chapter has fewer, and PostgreSQL's index has a limit.
 
@@ -81,20 +82,20 @@ class Draft:
 _FIELDS = [field.name for field in fields(Draft)]
 
 
-def add(conn: sa.Connection, drafts: list[Draft], creator_id: int, *, staged: bool = False) -> list[int]:
+def add(conn: sa.Connection, drafts: list[Draft], caller: Caller, *, staged: bool = False) -> list[int]:
     """Store new nodes, whose URLs differ, and return their ids."""
     rows = [draft.values() | ({"status": "staged"} if staged else {}) for draft in drafts]
     types = {name: sa.Double if name == "minutes" else sa.Text for name in rows[0]}
     given = given_rows(conn, [list(row.values()) for row in rows], **types)
-    select = sa.select(*given.c, sa.literal(creator_id), sa.literal(time.time()))
+    select = sa.select(*given.c, sa.literal(caller.id), sa.literal(time.time()))
     insert = nodes.insert().from_select([*types, "creator_id", "created_at"], select)
     by_url: dict[str, int] = dict(conn.execute(insert.returning(nodes.c.url, nodes.c.id)).all())
     ids = [by_url[draft.url] for draft in drafts]
-    _give_addresses(conn, dict(zip(ids, drafts, strict=True)), waits=not staged)
+    _give_addresses(conn, caller, dict(zip(ids, drafts, strict=True)), new=True, waits=not staged)
     return ids
 
 
-def change(conn: sa.Connection, edits: dict[int, tuple[Draft, Draft]]) -> None:
+def change(conn: sa.Connection, caller: Caller, edits: dict[int, tuple[Draft, Draft]]) -> None:
     """Store the second draft of each node in place of the first. Former addresses keep finding it."""
     drafts = {node_id: new for node_id, (old, new) in edits.items() if new != old}
     if not drafts:
@@ -106,7 +107,7 @@ def change(conn: sa.Connection, edits: dict[int, tuple[Draft, Draft]]) -> None:
         mark_scopes_of(conn, renamed)
     update = nodes.update().where(nodes.c.id == sa.bindparam("node_id"))
     conn.execute(update, [draft.values() | {"node_id": node_id} for node_id, draft in sorted(drafts.items())])
-    _give_addresses(conn, drafts, waits=True)
+    _give_addresses(conn, caller, drafts, new=False, waits=True)
 
 
 def mark_scopes_of(conn: sa.Connection, ids: list[int]) -> None:
@@ -122,9 +123,14 @@ def mark_scopes_of(conn: sa.Connection, ids: list[int]) -> None:
     mark_stale(conn, among(conn, scopes.c.id, scope_ids))
 
 
-def _give_addresses(conn: sa.Connection, drafts: dict[int, Draft], *, waits: bool) -> None:
+def _give_addresses(
+    conn: sa.Connection, caller: Caller, drafts: dict[int, Draft], *, new: bool, waits: bool
+) -> None:
     wanted: dict[str, int] = {}
+    concepts = f"{caller.origin}/concepts/"
     for node_id, draft in drafts.items():
+        if draft.url.startswith(concepts):
+            raise InputError(f"{draft.url!r} is the URL of a concept, not of a resource")
         for address in draft.addresses():
             if wanted.setdefault(address, node_id) != node_id:
                 raise _taken(address)
@@ -132,6 +138,8 @@ def _give_addresses(conn: sa.Connection, drafts: dict[int, Draft], *, waits: boo
         if owner.id != wanted.pop(address):
             if owner.status == "staged" and waits:
                 raise BusyError("An upload that adds the same resource or concept is still running.")
+            if new and not address.startswith("key:"):
+                raise RaceError(f"Another call has just added {address!r}.")
             raise _taken(address)
     if wanted:
         given = given_rows(conn, sorted(wanted.items()), address=sa.Text, node_id=sa.BigInteger)

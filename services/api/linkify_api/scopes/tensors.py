@@ -55,7 +55,7 @@ def build(conn: sa.Connection, name: str) -> Tensor:
     """Everything is read in the caller's snapshot, the version too."""
     scope = service.find(conn, name)
     vocabulary = scope["vocabulary"] and vocabularies.row(conn, scope["vocabulary"])
-    cast = VOTES.read(conn, scope["id"], votes.c.actor_id != CONSENSUS_ID)
+    cast = VOTES.read(conn, scope["id"], votes.c.actor_id != CONSENSUS_ID, votes.c.derived == 0)
     looked = COVERAGE.read(conn, scope["id"])
     span_ids = distinct(looked.value)
     spanned = spans.load(conn, span_ids)

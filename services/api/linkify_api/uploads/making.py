@@ -4,7 +4,6 @@ import sqlalchemy as sa
 
 from linkify.errors import InputError
 from linkify.schemas.scopes import scope_name
-from linkify.schemas.uploads import FileOptions
 from linkify.schemas.vocabularies import NewVocabulary
 from linkify_api.auth.caller import Caller
 from linkify_api.db.bulk import among, chunks
@@ -33,10 +32,11 @@ def vocabulary(staging: Staging, caller: Caller, new: NewVocabulary) -> bool:
     return staging.step(make)
 
 
-def check_one_of(stored: sa.RowMapping, options: FileOptions) -> None:
-    if options.one_of and not stored["one_of"]:
+def check_one_of(stored: sa.RowMapping, one_of: bool) -> None:
+    if one_of and not stored["one_of"]:
         raise InputError(
-            f"the vocabulary {stored['name']!r} is not one-of; leave the option out, or have an admin change it"
+            f"the vocabulary {stored['name']!r} is not one-of, as --one-of or the headings worker, task and label"
+            " say; leave those out, or have an admin change the vocabulary"
         )
 
 
@@ -54,7 +54,7 @@ def nodes(staging: Staging, caller: Caller, drafts: list[Draft]) -> list[int]:
     """Stage new nodes. The staging held the catalog when it found them missing."""
     staging.written += len(drafts)
     pieces = (drafts[part] for part in chunks(len(drafts), 2_000))
-    return [node_id for piece in pieces for node_id in staging.step(store.add, piece, caller.id, staged=True)]
+    return [node_id for piece in pieces for node_id in staging.step(store.add, piece, caller, staged=True)]
 
 
 def versions(conn: sa.Connection, scope_ids: list[int]) -> dict[str, int]:

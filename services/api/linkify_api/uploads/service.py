@@ -25,6 +25,7 @@ from linkify_api.vocabularies import service as vocabularies
 
 
 def upload_file(staging: Staging, caller: Caller, file: BinaryIO, options: UploadOptions) -> Receipt:
+    file.seek(0)
     packed = is_packed(file.read(9))
     file.seek(0)
     ballots = Ballots.from_bytes(file.read()) if packed else read_votes(file, options.filename or "upload")
@@ -41,12 +42,14 @@ def upload(staging: Staging, caller: Caller, ballots: Ballots, options: UploadOp
     if options.create and making.vocabulary(staging, caller, new):
         names.made["vocabularies"] = Counts(added=1)
     vocabulary = db.read_now(vocabularies.row, options.vocabulary)
-    making.check_one_of(vocabulary, options)
+    making.check_one_of(vocabulary, new.one_of)
     scope_id = making.scope(staging, options.relation or vocabulary["relation"], options.vocabulary)
     names.resolve()
 
     votes, looked = ballots.resolved(names.ids["actors"], names.ids["resources"], names.ids["concepts"])
-    cast = Entries.of(votes.resource, votes.concept, votes.actor, vote_values(votes.yes, votes.score))
+    cast = Entries.of(
+        votes.resource, votes.concept, votes.actor, vote_values(votes.yes, votes.score, options.derived)
+    )
     covered = Entries.of(looked.resource, 0, looked.actor, 0)
     actors = _present(names.ids["actors"]) if ballots.actors else np.array([caller.id])
     known = None if ballots.known is None else _present(names.ids["concepts"][ballots.known])
@@ -62,7 +65,11 @@ def upload(staging: Staging, caller: Caller, ballots: Ballots, options: UploadOp
         )
     swept = True if options.replace else _answered_anew(old_votes, covered, known)
     vote_edit = Edit.between(VOTES, scope_id, old_votes, cast, swept)
-    coverage_edit = Edit.between(COVERAGE, scope_id, old_coverage, covered, options.replace)
+    if options.derived:  # Its silence is derived too, and so is no coverage.
+        gone = options.replace or _answered_anew(old_coverage, covered, None)
+        coverage_edit = Edit.between(COVERAGE, scope_id, old_coverage, Entries.none(), gone)
+    else:
+        coverage_edit = Edit.between(COVERAGE, scope_id, old_coverage, covered, options.replace)
     if options.replace and not options.force:
         _refuse_great_loss(names, old_votes, vote_edit.dropped)
 
