@@ -9,6 +9,7 @@ from linkify.arrays import find_rows
 from linkify.packing import Package, pack, unpacking
 from linkify.result import Pairs, Result
 from linkify.schemas.consensus import Fit, Skill
+from linkify.weights import Weights
 
 TOLERANCE = 0.001
 """One vote moves nearly every probability a little. Smaller moves than this are not published."""
@@ -42,6 +43,7 @@ class Delta:
     pairs: Pairs
     skills: list[Skill]
     fit: Fit
+    weights: Weights | None = None
 
     @classmethod
     def between(cls, old: Published, result: Result) -> Self:
@@ -68,7 +70,9 @@ class Delta:
         removals = Pairs(
             gone.resource, gone.concept, np.full(len(gone), np.nan), np.zeros(len(gone), np.bool_)
         )
-        return cls(tensor.version, old.revision, now[changed] + removals, result.skills, result.fit)
+        return cls(
+            tensor.version, old.revision, now[changed] + removals, result.skills, result.fit, result.weights
+        )
 
     def to_bytes(self) -> bytes:
         meta = {
@@ -76,8 +80,10 @@ class Delta:
             "base": self.base,
             "skills": [skill.model_dump() for skill in self.skills],
             "fit": self.fit.model_dump(),
+            "has_weights": self.weights is not None,
         }
-        return pack("delta", meta, pairs=self.pairs)
+        weights = np.frombuffer(self.weights.to_bytes() if self.weights else b"", np.uint8)
+        return pack("delta", meta, pairs=self.pairs, weights=weights)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -85,7 +91,12 @@ class Delta:
             meta = package.meta
             skills = [Skill.model_validate(skill) for skill in meta.get("skills", [])]
             fit = Fit.model_validate(meta["fit"])
-            return cls(int(meta["version"]), int(meta["base"]), _unpack_pairs(package), skills, fit)
+            weights = (
+                Weights.from_bytes(package.array("weights", np.uint8).tobytes())
+                if meta.get("has_weights")
+                else None
+            )
+            return cls(int(meta["version"]), int(meta["base"]), _unpack_pairs(package), skills, fit, weights)
 
 
 def _unpack_pairs(package: Package) -> Pairs:

@@ -15,6 +15,7 @@ COMBINERS_JOB = {
     "get_tensor",
     "get_consensus",
     "publish_consensus",
+    "publish_assessment",
     "recombine",
     "take_lease",
     "renew_lease",

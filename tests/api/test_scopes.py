@@ -195,16 +195,18 @@ def test_one_combiner_has_a_scope_until_its_lease_runs_out(api, monkeypatch):
         scopes.renew(SCOPE, first)
 
 
-def test_a_failure_is_reported_and_the_last_result_stands(api):
+def test_a_failure_is_reported_and_the_last_result_stands(api, monkeypatch):
     api.course()
     api.admin.links.create("r1", "a", vocabulary="topics")
     api.combine()
-    api.admin.scopes.configure(SCOPE, method="guesswork")
-    Jobs(api.combiner).recombine(SCOPE)
-    with pytest.raises(CombineError, match="guesswork"):
+    api.admin.scopes.recombine(SCOPE)
+    with monkeypatch.context() as broken:
+        broken.setattr(engine, "run", lambda tensor: 1 / 0)
+        Jobs(api.combiner).recombine(SCOPE)
+    with pytest.raises(CombineError, match="ZeroDivisionError"):
         api.admin.scopes.wait(SCOPE)
     assert len(api.admin.related("r1")) == 1
-    api.admin.scopes.configure(SCOPE, method=None)
+    api.admin.scopes.recombine(SCOPE)
     api.combine()
     assert api.admin.scopes.wait(SCOPE).last_error is None
 

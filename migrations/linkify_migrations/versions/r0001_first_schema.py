@@ -168,6 +168,7 @@ def _create_tables() -> None:
         sa.Column("vocabulary", Name),
         sa.Column("version", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("combined_version", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("assessed_version", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("revision", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("attempt", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("failures", sa.BigInteger(), server_default="0", nullable=False),
@@ -237,6 +238,15 @@ def _create_tables() -> None:
         "ix_batches_open", "batches", ["scope_id", "actor_id"], unique=True, **_where("number IS NULL")
     )
     op.create_table(
+        "findings",
+        sa.Column("scope_id", Id, autoincrement=False, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("stamp", sa.Text(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["scope_id"], ["scopes.id"], name="fk_findings_scope_id"),
+        sa.PrimaryKeyConstraint("scope_id", "kind", name="pk_findings"),
+    )
+    op.create_table(
         "keys",
         sa.Column("id", Id, nullable=False),
         sa.Column("actor_id", Id, nullable=False),
@@ -252,13 +262,6 @@ def _create_tables() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_keys_actor", "keys", ["actor_id"])
-    op.create_table(
-        "results",
-        sa.Column("scope_id", Id, autoincrement=False, nullable=False),
-        sa.Column("skills", sa.JSON(none_as_null=True), nullable=False),
-        sa.ForeignKeyConstraint(["scope_id"], ["scopes.id"], name="fk_results_scope_id"),
-        sa.PrimaryKeyConstraint("scope_id", name="pk_results"),
-    )
     op.create_table(
         "vocabularies",
         sa.Column("name", Name, nullable=False),

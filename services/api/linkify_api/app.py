@@ -24,6 +24,7 @@ from linkify_api.nodes import endpoints as nodes
 from linkify_api.related import endpoints as related
 from linkify_api.relations import endpoints as relations
 from linkify_api.resources import endpoints as resources
+from linkify_api.review import endpoints as review
 from linkify_api.scopes import endpoints as scopes
 from linkify_api.scopes.sweeper import sweep
 from linkify_api.settings import ApiSettings
@@ -44,6 +45,7 @@ FEATURES = (
     uploads,
     imports,
     scopes,
+    review,
     actors,
 )
 DESCRIPTION = """People and algorithms tag educational resources with concepts and link them. A combiner works out

@@ -82,6 +82,14 @@ def table_format(form: str | None, out: Path | None) -> "TableFormat":
     )
 
 
+def refuse_overwriting(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise click.UsageError(f"{path} is named twice, and would be overwritten")
+        taken.add(path.resolve())
+
+
 @contextmanager
 def output(out: Path | None) -> Iterator[BinaryIO]:
     """Stdout, or a file that takes the place of an older one only once it is whole."""

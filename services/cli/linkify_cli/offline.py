@@ -1,30 +1,44 @@
 """Commands that need no server."""
 
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
+from linkify.methods import METHOD_NAMES
 from linkify_cli import common
+from linkify_cli.common import F
+
+
+def input_options(command: F) -> F:
+    for option in (
+        click.option("--quorum", type=int, help="Accept only tags with at least so many yeses."),
+        click.option(
+            "--precision", type=float, help="Accept only as many as are expected to be this often right."
+        ),
+        click.option(
+            "--threshold", type=float, help="Accept tags whose probability is above this.  [default: 0.5]"
+        ),
+        click.option("--reviewed", type=common.FILE, help="A votes file of an expert's complete answers."),
+        common.one_of_option,
+    ):
+        command = option(command)
+    return command
 
 
 @click.command()
 @click.argument("votes", type=common.FILE)
-@click.option("--method", metavar="NAME", help="`em` (the default) or `majority`.")
-@common.one_of_option
-@click.option("--reviewed", type=common.FILE, help="A votes file of an expert's complete answers.")
-@click.option("--threshold", type=float, help="Accept tags whose probability is above this.  [default: 0.5]")
+@click.option("--method", type=click.Choice(METHOD_NAMES, case_sensitive=False), help="[default: auto]")
+@input_options
 @common.base_url_option
 @common.format_option
 @common.out_option
+@click.option(
+    "--report", type=click.Path(dir_okay=False, path_type=Path), help="Write the actor report as HTML."
+)
 def combine(
-    votes: Path,
-    method: str | None,
-    one_of: bool,
-    reviewed: Path | None,
-    threshold: float | None,
-    base_url: str | None,
-    form: str | None,
-    out: Path | None,
+    votes: Path, one_of: bool, form: str | None, out: Path | None, report: Path | None, **options: Any
 ) -> None:
     """Combine a votes file or an exported tensor, with no server.
 
@@ -34,13 +48,16 @@ def combine(
     from linkify.tables import write_table
     from linkify.tags_file import tag_columns
 
-    if out and out.exists() and any(given and out.samefile(given) for given in (votes, reviewed)):
-        raise click.UsageError(f"--out would overwrite the input {out}")
+    common.refuse_overwriting([votes, options["reviewed"]], [out, report])
     with common.progress("Combining"):
-        result = linkify_combiner.combine(
-            votes, method, one_of=one_of or None, threshold=threshold, reviewed=reviewed, base_url=base_url
-        )
+        result = linkify_combiner.combine(votes, one_of=one_of or None, **options)
     tensor = result.tensor
+    if report:
+        from linkify.report import render
+        from linkify_combiner.assessment import assess
+
+        with common.progress("Assessing"), common.output(report) as file:
+            file.write(render(assess(result), votes.name).encode())
     with common.output(out) as file:
         write_table(
             file, tag_columns(tensor.resources, tensor.concepts, result.pairs), common.table_format(form, out)
@@ -51,4 +68,46 @@ def combine(
     )
 
 
-COMMANDS = [combine]
+@click.command()
+@click.argument("votes", type=common.FILE)
+@click.argument("truth", type=common.FILE)
+@click.option(
+    "--method",
+    "methods",
+    type=click.Choice(METHOD_NAMES, case_sensitive=False),
+    multiple=True,
+    help="Repeat it for several.  [default: all]",
+)
+@input_options
+@common.base_url_option
+@click.option("--actors", is_flag=True, help="Score each actor too.")
+@common.json_option
+def evaluate(
+    votes: Path,
+    truth: Path,
+    methods: tuple[str, ...],
+    one_of: bool,
+    actors: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Score methods against a truth file, with no server.
+
+    TRUTH is a votes file. Reviewed resources are left out of the scores.
+    """
+    import json
+
+    from linkify_combiner.evaluation import compare
+
+    with common.progress("Combining"):
+        scores = compare(
+            votes, truth, methods or METHOD_NAMES, actors=actors, one_of=one_of or None, **options
+        )
+    if as_json:
+        click.echo(json.dumps({name: asdict(one) for name, one in scores.items()}, indent=2))
+    else:
+        header = ("method", "precision", "recall", "F1", "accuracy", "average precision", "calibration error")
+        common.print_table(header, ((name, *asdict(one).values()) for name, one in scores.items()))
+
+
+COMMANDS = [combine, evaluate]

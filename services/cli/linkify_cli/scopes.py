@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from linkify.methods import METHOD_NAMES
 from linkify_cli import common
 from linkify_cli.common import F, connect, print_json, print_table
 
@@ -63,14 +64,17 @@ def actors(vocabulary: str | None, relation: str | None, as_json: bool) -> None:
 
 @scope.command("set")
 @scope_options
-@click.option("--method", metavar="NAME")
-@click.option("--threshold", type=float)
+@click.option("--method", type=click.Choice(METHOD_NAMES, case_sensitive=False))
+@click.option("--threshold", type=float, help="Accept links whose probability is above this.")
+@click.option("--precision", type=float, help="Accept only as many as are expected to be this often right.")
+@click.option("--quorum", type=int, help="Accept only links with at least so many yeses.")
+@click.option("--reset", is_flag=True, help="Put what is not given back to its default.")
 @common.wait_option
-def set_(vocabulary: str | None, relation: str | None, wait: bool, **settings: Any) -> None:
+def set_(vocabulary: str | None, relation: str | None, reset: bool, wait: bool, **settings: Any) -> None:
     """Change how a scope is combined."""
     client, name = chosen_scope(vocabulary, relation)
     status = client.scopes.configure(
-        name, **{field: value for field, value in settings.items() if value is not None}
+        name, **{field: value for field, value in settings.items() if reset or value is not None}
     )
     _show([client.scopes.wait(name, status.version) if wait else status])
 

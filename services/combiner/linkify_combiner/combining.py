@@ -24,6 +24,8 @@ def combine(
     *,
     one_of: bool | None = None,
     threshold: float | None = None,
+    precision: float | None = None,
+    quorum: int | None = None,
     reviewed: Any = None,
     cutoff: float = 0.5,
     base_url: str | None = None,
@@ -37,6 +39,8 @@ def combine(
         method: A name in `linkify_combiner.engine.METHODS`.
         one_of: Whether exactly one concept applies to a resource. By default, as the data says.
         threshold: A tag is accepted when its probability is above this. By default 0.5, or a tensor's own.
+        precision: Accept only as many tags as are expected to be right this often.
+        quorum: Accept only tags with at least so many yeses.
         reviewed: An expert's complete answers for some resources: votes by name, or beside an array, a
             resources × concepts array with rows of NaN for the resources that were not reviewed.
         cutoff: A number in an array is a yes when it is this or more.
@@ -56,7 +60,9 @@ def combine(
         tensor = _from_matrices(data, reviewed, cutoff)
     else:
         tensor = _from_ballots(votes, reviewed, base_url)
-    settings = _settings(tensor.settings, method=method, threshold=threshold)
+    settings = _settings(
+        tensor.settings, method=method, threshold=threshold, precision=precision, quorum=quorum
+    )
     return engine.run(replace(tensor, settings=settings, one_of=tensor.one_of if one_of is None else one_of))
 
 

@@ -11,8 +11,12 @@ from linkify.errors import ApiError, LinkifyError, UnreachableError
 from linkify.publication import Delta
 from linkify.schemas.scopes import Lease
 from linkify_combiner import engine
+from linkify_combiner.assessment import assess
 
 log = logging.getLogger(__name__)
+
+_LAG = 5
+"""Versions by which the assessment may fall behind while votes keep coming."""
 
 
 class Jobs:
@@ -44,11 +48,18 @@ class Jobs:
         tensor = self._scopes.tensor(scope)
         result = engine.run(tensor)
         delta = Delta.between(self._scopes.consensus(scope), result)
-        self._scopes.publish(scope, delta)
+        status = self._scopes.publish(scope, delta)
         log.info(
             "%s: version %d, %d votes, %d links changed, %.2f s",
             *(scope, tensor.version, len(tensor.votes), len(delta.pairs), time.monotonic() - started),
         )
+        # While votes keep coming, the next result matters more than each report.
+        if (
+            not status.stale
+            or status.assessed_version == 0
+            or result.tensor.version >= status.assessed_version + _LAG
+        ):
+            self._scopes.publish_assessment(scope, assess(result).with_ids(tensor))
 
     @contextmanager
     def _leased(self, scope: str) -> Iterator[None]:

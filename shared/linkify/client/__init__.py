@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypedDict, Unpack
 
 from linkify import limits
 from linkify.client.collections import Actors, Collection, Keys, Links
+from linkify.client.reviews import Reviews
 from linkify.client.scopes import Scopes
 from linkify.client.session import Session, checked
 from linkify.errors import InputError
 from linkify.schemas.actors import Actor
+from linkify.schemas.assessment import Why
 from linkify.schemas.nodes import (
     Concept,
     ConceptChange,
@@ -75,7 +77,7 @@ class Client:
         self.vocabularies = Collection(session, "vocabularies", Vocabulary, NewVocabulary, VocabularyChange)
         self.relations = Collection(session, "relations", Relation, NewRelation, RelationChange)
         self.links, self.actors, self.keys = Links(session), Actors(session), Keys(session)
-        self.scopes = Scopes(session)
+        self.scopes, self.reviews = Scopes(session), Reviews(session)
 
     def __enter__(self) -> Self:
         return self
@@ -120,6 +122,13 @@ class Client:
     ) -> list[Similar]:
         """Other resources on the same concepts, best first."""
         return list(self.session.pages(Similar, "similar", {**_about(resource), **filters}, limit))
+
+    def why(
+        self, source: str, target: str, *, relation: str | None = None, vocabulary: str | None = None
+    ) -> Why:
+        """Who voted which way on a pair, given by URLs or keys, and how far each moved the result."""
+        pair = {"source": source, "target": target, "relation": relation, "vocabulary": vocabulary}
+        return self.session.call(Why, "GET", "why", pair)
 
     def upload(
         self,

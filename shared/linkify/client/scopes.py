@@ -13,6 +13,7 @@ from linkify.schemas.scopes import Lease, Release, Scope, SettingsChange, TableF
 from linkify.schemas.vocabularies import Vocabulary
 
 if TYPE_CHECKING:  # These load NumPy, which a search does not need.
+    from linkify.assessment import Assessment
     from linkify.publication import Delta, Published
     from linkify.tensor import Tensor
 
@@ -88,6 +89,9 @@ class Scopes(Listing[Scope]):
         return self._session.call(
             Scope, "PUT", path("scopes", scope, "consensus"), body=delta.to_bytes, slow=True
         )
+
+    def publish_assessment(self, scope: str, assessment: "Assessment") -> None:
+        self._session.send("PUT", path("scopes", scope, "assessment"), body=assessment.to_bytes, slow=True)
 
     def lease(self, scope: str) -> Lease:
         return self._session.call(Lease, "POST", path("scopes", scope, "leases"))

@@ -1,5 +1,7 @@
 """What the engine is told about a scope, and what it reports about a run."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from linkify.schemas.base import ActorKind, Fraction, Request, Response, Slug, example
@@ -8,6 +10,8 @@ CONSENSUS = "consensus"
 """The name of the actor that the combiner posts as."""
 
 DEFAULT_METHOD = "em"
+
+Quorum = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
 class Settings(Request):
@@ -19,6 +23,11 @@ class Settings(Request):
         description="A link is accepted when its probability is above this. A `one-of` scope accepts the "
         "likeliest.",
     )
+    precision: Fraction | None = Field(
+        default=None,
+        description="Of those links, accept only the best, as many as are expected to be right this often.",
+    )
+    quorum: Quorum = Field(default=1, description="Accept only links with at least so many yeses.")
 
 
 class Voter(Response):

@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from linkify.schemas.base import Change, Fraction, Request, Response, Slug, Text, example
-from linkify.schemas.consensus import Fit, Settings
+from linkify.methods import MethodName
+from linkify.schemas.base import Change, Fraction, Request, Response, Text, example
+from linkify.schemas.consensus import Fit, Quorum, Settings
 
 TableFormat = Literal["csv", "tsv", "xlsx", "jsonl"]
 TABLE_MEDIA_TYPES: dict[TableFormat, str] = {
@@ -26,8 +27,10 @@ class SettingsChange(Change):
     """Fields that are left out stay; null goes back to the default."""
 
     model_config = example(method="majority")
-    method: Slug | None = None
+    method: MethodName | None = None
     threshold: Fraction | None = None
+    precision: Fraction | None = None
+    quorum: Quorum | None = None
 
 
 class Run(Fit):
@@ -48,6 +51,7 @@ class Scope(Response):
     settings: Settings
     version: int = Field(description="Raised by whatever changes the tensor.")
     combined_version: int = Field(description="The version that the published consensus came from.")
+    assessed_version: int = Field(description="The version that the report and the review queue came from.")
     stale: bool
     combining: bool = Field(description="A combiner holds the lease.")
     last_run: Run | None

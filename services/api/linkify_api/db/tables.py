@@ -150,6 +150,7 @@ scopes = _numbered(
     Column("vocabulary", Name),
     _count("version"),
     _count("combined_version"),
+    _count("assessed_version"),
     # Counts the changes of the published consensus; a delta names it as its base.
     _count("revision"),
     # Counts leases taken and given back; job ids carry it.
@@ -163,11 +164,14 @@ scopes = _numbered(
     Column("last_error", Json),
 )
 
-results = Table(
-    "results",
+# What the last run found out beside the consensus: `skills`, `weights` and `assessment`.
+findings = Table(
+    "findings",
     metadata,
     Column("scope_id", ForeignKey("scopes.id"), primary_key=True, autoincrement=False),
-    Column("skills", Json, nullable=False),
+    Column("kind", Text, primary_key=True),
+    Column("stamp", Text, nullable=False),
+    Column("data", LargeBinary, nullable=False),
 )
 
 links = _numbered(

@@ -2,7 +2,8 @@
 
 import base64
 import binascii
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import Annotated, Any, TypeVar
 
 import orjson
@@ -14,6 +15,7 @@ from linkify.errors import InputError
 from linkify.schemas.base import Page, Request
 from linkify_api.db.database import Query
 
+S = TypeVar("S")
 T = TypeVar("T")
 Limit = Annotated[int, Field(ge=1, le=limits.PAGE_SIZE)]
 Cursor = Annotated[str, Field(max_length=4000)]
@@ -60,3 +62,11 @@ def page_of(
     rows = conn.execute(query).mappings().all()
     last = [rows[-2][column.name] for column in labelled] if len(rows) > paging.limit else None
     return Page(items=render(rows[: paging.limit]), next=encode_cursor(last) if last else None)
+
+
+def page_of_list(ordered: Iterable[S], paging: Paging, render: Callable[[list[S]], list[T]]) -> Page[T]:
+    """One page of what a run has put in order. There is no key but the place in that order."""
+    start = min(max(decode_cursor(paging.after, int)[0], 0), 2**31) if paging.after else 0
+    some = list(islice(ordered, start, start + paging.limit + 1))
+    following = encode_cursor([start + paging.limit]) if len(some) > paging.limit else None
+    return Page(items=render(some[: paging.limit]), next=following)

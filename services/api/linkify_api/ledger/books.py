@@ -67,7 +67,7 @@ def split_values(value: Ints) -> tuple[Bools, Floats]:
 
 
 def is_derived(value: Ints) -> Bools:
-    return value // 2 % 2 == 1
+    return (value & 2) > 0
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import numpy as np
 import sqlalchemy as sa
 
 from linkify.arrays import Ints, distinct
-from linkify_api.db.bulk import among
-from linkify_api.db.tables import spans
+from linkify_api.db.bulk import among, read_columns
+from linkify_api.db.tables import nodes, spans
 
 
 def save(conn: sa.Connection, concept_ids: Ints) -> int:
@@ -18,6 +18,14 @@ def save(conn: sa.Connection, concept_ids: Ints) -> int:
     found: int | None = conn.execute(sa.select(spans.c.id).where(spans.c.digest == digest)).scalar()
     insert = spans.insert().returning(spans.c.id)
     return found or conn.execute(insert, {"digest": digest, "concepts": zlib.compress(gaps)}).scalar_one()
+
+
+def of_vocabulary(conn: sa.Connection, vocabulary: str, *, staged: bool = False) -> int:
+    """The id of a vocabulary as it stands; with `staged`, as it will after this upload."""
+    standing = nodes.c.status.in_(["live", "staged"] if staged else ["live"])
+    return save(
+        conn, read_columns(conn, sa.select(nodes.c.id).where(nodes.c.vocabulary == vocabulary, standing))[0]
+    )
 
 
 def load(conn: sa.Connection, span_ids: Ints) -> dict[int, Ints]:

@@ -18,16 +18,30 @@ from linkify_api.scopes import service as scopes
 from linkify_api.vocabularies import service as vocabularies
 
 
-def create(conn: sa.Connection, caller: Caller, new: NewLink) -> tuple[Link, bool]:
-    """The link with the caller's vote on it, and whether that vote is the first."""
-    named = relations.get(conn, new.relation) if new.relation else None
-    source = find(conn, new.source, named.source if named else "resource", new.vocabulary)
-    target = find(conn, new.target, named.target if named else "concept", new.vocabulary)
+def locate(
+    conn: sa.Connection,
+    source_name: int | str,
+    target_name: int | str,
+    relation_name: str | None,
+    keys_of: str | None,
+) -> tuple[str, str | None, int, int]:
+    """Where the link between two named nodes belongs: its scope's relation and vocabulary, and its ends."""
+    named = relations.get(conn, relation_name) if relation_name else None
+    source = find(conn, source_name, named.source if named else "resource", keys_of)
+    target = find(conn, target_name, named.target if named else "concept", keys_of)
     if named is None and (source.vocabulary or not target.vocabulary):
         raise InputError("name the `relation`; only a tag has a default")
     relation = named or relations.get(conn, vocabularies.row(conn, target.vocabulary or "")["relation"])
     source_id, target_id, vocabulary = relations.orient(relation, source, target)
-    scope_id = scopes.ensure(conn, relation.name, vocabulary)["id"]
+    return relation.name, vocabulary, source_id, target_id
+
+
+def create(conn: sa.Connection, caller: Caller, new: NewLink) -> tuple[Link, bool]:
+    """The link with the caller's vote on it, and whether that vote is the first."""
+    relation, vocabulary, source_id, target_id = locate(
+        conn, new.source, new.target, new.relation, new.vocabulary
+    )
+    scope_id = scopes.ensure(conn, relation, vocabulary)["id"]
     edit = _record(conn, caller, scope_id, source_id, target_id, new)
     this = (
         (links.c.scope_id == scope_id) & (links.c.source_id == source_id) & (links.c.target_id == target_id)

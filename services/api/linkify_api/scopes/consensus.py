@@ -4,6 +4,7 @@ import time
 from typing import BinaryIO
 
 import numpy as np
+import orjson
 import sqlalchemy as sa
 
 from linkify.arrays import Bools, distinct, distinct_rows, find_rows
@@ -12,13 +13,12 @@ from linkify.publication import Delta, Published
 from linkify.result import Pairs
 from linkify.schemas.scopes import Scope
 from linkify_api.db.bulk import among, chunks, read_columns
-from linkify_api.db.dialects import upsert
-from linkify_api.db.tables import CONSENSUS_ID, links, nodes, results, scopes, votes
+from linkify_api.db.tables import CONSENSUS_ID, links, nodes, scopes, votes
 from linkify_api.ledger.books import VOTES, Entries, split_values, vote_values
 from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.staging import Staging
 from linkify_api.problems import ConflictError
-from linkify_api.scopes import service
+from linkify_api.scopes import findings, service
 
 
 def read(conn: sa.Connection, name: str) -> Published:
@@ -39,9 +39,8 @@ def publish(staging: Staging, name: str, file: BinaryIO) -> Scope:
         run = delta.fit.model_dump() | {"at": time.time(), "changed": len(delta.pairs)}
         values = {"combined_version": delta.version, "last_run": run, "last_error": None, "failures": 0}
         conn.execute(scopes.update().where(scopes.c.id == scope_id).values(values))
-        skills = {"skills": [skill.model_dump() for skill in delta.skills]}
-        insert = upsert(conn, results).values(scope_id=scope_id, **skills)
-        conn.execute(insert.on_conflict_do_update(index_elements=[results.c.scope_id], set_=skills))
+        findings.store(conn, scope_id, "skills", orjson.dumps([skill.model_dump() for skill in delta.skills]))
+        findings.store(conn, scope_id, "weights", delta.weights.to_bytes() if delta.weights else None)
         return service.get(conn, name)
 
     scope = staging.finish(record)

@@ -10,7 +10,7 @@ from linkify_api.auth.permissions import Admin, AnyKey, Combiner, CombinerOrAdmi
 from linkify_api.http.bodies import PACKED_ANSWER, file_body, spooled
 from linkify_api.http.context import Db, Stager
 from linkify_api.http.paging import Paging
-from linkify_api.scopes import consensus, leases, service, tensors
+from linkify_api.scopes import consensus, findings, leases, service, tensors
 
 router = APIRouter(prefix="/scopes", tags=["scopes"])
 
@@ -51,7 +51,7 @@ async def list_skills(
     db: Db, caller: Reader, scope: ScopeName, paging: Annotated[Paging, Query()]
 ) -> Page[Skill]:
     """Each actor's estimated error rates, from the last run."""
-    return await db.read(service.skills, scope, paging)
+    return await db.read(findings.skills, scope, paging)
 
 
 @router.get(

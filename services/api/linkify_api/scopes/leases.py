@@ -20,7 +20,8 @@ LONGEST_REST = 15.0
 
 def take(conn: sa.Connection, name: str) -> Lease:
     row = locked(conn, name)
-    if row["version"] <= row["combined_version"]:
+    # A lease that was never given back may have left the assessment undone.
+    if row["version"] <= row["combined_version"] and not row["lease"]:
         raise ConflictError("The consensus is up to date.", "up-to-date")
     if row["held_until"] > time.time():
         raise ConflictError("Another combiner has the scope, or it rests after a failure.", "leased")

@@ -8,11 +8,11 @@ import sqlalchemy as sa
 
 from linkify.errors import InputError
 from linkify.schemas.base import Page, Slug
-from linkify.schemas.consensus import Settings, Skill
+from linkify.schemas.consensus import Settings
 from linkify.schemas.scopes import Scope, SettingsChange, scope_name
 from linkify_api.db.named import row_named
-from linkify_api.db.tables import results, scopes, vocabularies
-from linkify_api.http.paging import Paging, decode_cursor, encode_cursor, page_of
+from linkify_api.db.tables import scopes, vocabularies
+from linkify_api.http.paging import Paging, page_of
 from linkify_api.ledger.batches import mark_stale
 from linkify_api.relations import service as relations
 
@@ -87,18 +87,6 @@ def recombine(conn: sa.Connection, name: str) -> Scope:
     mark_stale(conn, this)
     conn.execute(scopes.update().where(this, scopes.c.lease.is_(None)).values(held_until=0, failures=0))
     return get(conn, name)
-
-
-def skills(conn: sa.Connection, name: str, paging: Paging) -> Page[Skill]:
-    stored = conn.execute(
-        sa.select(results.c.skills).where(results.c.scope_id == find(conn, name)["id"])
-    ).scalar()
-    after = decode_cursor(paging.after, str)[0] if paging.after else ""
-    rest = sorted(
-        (skill for skill in stored or [] if skill["actor"] > after), key=lambda skill: skill["actor"]
-    )
-    items = Skill.from_rows(rest[: paging.limit])
-    return Page(items=items, next=encode_cursor([items[-1].actor]) if len(rest) > paging.limit else None)
 
 
 def for_tags(conn: sa.Connection, name: str) -> Row:

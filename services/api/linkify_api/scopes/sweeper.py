@@ -23,7 +23,7 @@ REPEAT = 5
 
 def _due() -> Query:
     return sa.select(scopes.c.name, scopes.c.attempt).where(
-        EXISTING, STALE, scopes.c.held_until < sa.bindparam("now", 0.0)
+        EXISTING, STALE | scopes.c.lease.is_not(None), scopes.c.held_until < sa.bindparam("now", 0.0)
     )
 
 

@@ -16,7 +16,7 @@ from linkify.tags_file import tag_columns
 from linkify.tensor import Coverage, Tensor, Votes
 from linkify_api.actors import service as actor_service
 from linkify_api.db.bulk import among, chunks
-from linkify_api.db.tables import CONSENSUS_ID, actors, nodes, votes
+from linkify_api.db.tables import CONSENSUS_ID, actors, coverage, nodes, votes
 from linkify_api.ledger import spans
 from linkify_api.ledger.books import COVERAGE, VOTES, split_values
 from linkify_api.scopes import service
@@ -51,17 +51,27 @@ class Axis:
         return self._positions[ids]
 
 
-def build(conn: sa.Connection, name: str) -> Tensor:
-    """Everything is read in the caller's snapshot, the version too."""
+def build(conn: sa.Connection, name: str, about: tuple[int, int] | None = None) -> Tensor:
+    """Everything is read in the caller's snapshot, the version too.
+
+    With `about`, a source and a target, it holds only what bears on that pair.
+    """
     scope = service.find(conn, name)
     vocabulary = scope["vocabulary"] and vocabularies.row(conn, scope["vocabulary"])
-    cast = VOTES.read(conn, scope["id"], votes.c.actor_id != CONSENSUS_ID, votes.c.derived == 0)
-    looked = COVERAGE.read(conn, scope["id"])
+    cast = VOTES.read(
+        conn, scope["id"], votes.c.actor_id != CONSENSUS_ID, votes.c.derived == 0, *_on(votes, about)
+    )
+    looked = COVERAGE.read(conn, scope["id"], *_on(coverage, about))
     span_ids = distinct(looked.value)
     spanned = spans.load(conn, span_ids)
+    source, target = np.array([about] if about else [], np.int64).reshape(-1, 2).T
+    if about and not (vocabulary and vocabulary["one_of"]):
+        spanned = {span: ids[np.isin(ids, np.append(cast.target, target))] for span, ids in spanned.items()}
 
-    rows = Axis.read(conn, nodes.c.url, cast.source, looked.source)
-    columns = Axis.read(conn, nodes.c.key if vocabulary else nodes.c.url, cast.target, *spanned.values())
+    rows = Axis.read(conn, nodes.c.url, cast.source, looked.source, source)
+    columns = Axis.read(
+        conn, nodes.c.key if vocabulary else nodes.c.url, cast.target, target, *spanned.values()
+    )
     cast = cast[(rows[cast.source] >= 0) & (columns[cast.target] >= 0)]
     looked = looked[rows[looked.source] >= 0]
     actor_ids = distinct(np.concatenate([cast.actor, looked.actor]))
@@ -91,6 +101,10 @@ def build(conn: sa.Connection, name: str) -> Tensor:
         resource_ids=rows.ids,
         concept_ids=columns.ids,
     ).canonical()
+
+
+def _on(book: sa.Table, about: tuple[int, int] | None) -> list[sa.ColumnElement[bool]]:
+    return [book.c.source_id == about[0]] if about else []
 
 
 def tags_table(conn: sa.Connection, name: str, actor: str, form: TableFormat) -> bytes:

@@ -12,8 +12,6 @@ from linkify.schemas.uploads import Counts, Receipt, UploadOptions
 from linkify.schemas.vocabularies import NewVocabulary
 from linkify.votes_file import read_votes
 from linkify_api.auth.caller import Caller
-from linkify_api.db.bulk import read_columns
-from linkify_api.db.tables import nodes
 from linkify_api.ledger import spans
 from linkify_api.ledger.books import COVERAGE, VOTES, Entries, vote_values
 from linkify_api.ledger.edits import Edit
@@ -95,11 +93,7 @@ def _spans(
 ) -> Ints:
     """The span of each coverage: the vocabulary as it stands, or the declared concepts and those of before."""
     if known is None:
-        standing = nodes.c.status.in_(["live", "staged"] if staging.holds_catalog else ["live"])
-        (concepts,) = read_columns(
-            conn, sa.select(nodes.c.id).where(nodes.c.vocabulary == vocabulary, standing)
-        )
-        return np.full(len(covered), spans.save(conn, concepts))
+        return np.full(len(covered), spans.of_vocabulary(conn, vocabulary, staged=staging.holds_catalog))
     values = np.full(len(covered), spans.save(conn, known))
     at = find_rows(covered.key, old.key)
     before = np.append(old.value, 0)[at]

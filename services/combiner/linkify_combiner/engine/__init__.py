@@ -15,6 +15,7 @@ from linkify.result import Pairs, Result
 from linkify.schemas.consensus import Fit, Skill
 from linkify.tensor import Tensor
 from linkify_combiner.engine import verdict, verdict_one_of
+from linkify_combiner.engine.acceptance import hold_back
 from linkify_combiner.engine.grouping import cell_starts, run_numbers
 from linkify_combiner.engine.method import Method
 from linkify_combiner.engine.methods import METHODS
@@ -37,8 +38,8 @@ def run(tensor: Tensor) -> Result:
         skills = [Skill(actor=voter.name, votes=0) for voter in tensor.actors]
         return Result(tensor, pairs, skills, Fit(method=tensor.settings.method))
     if not tensor.tags:
-        return _run_links(tensor, method)
-    return (verdict_one_of.decide if tensor.one_of else verdict.decide)(tensor, method)
+        return hold_back(_run_links(tensor, method))
+    return hold_back((verdict_one_of.decide if tensor.one_of else verdict.decide)(tensor, method))
 
 
 def _run_links(tensor: Tensor, method: Method) -> Result:

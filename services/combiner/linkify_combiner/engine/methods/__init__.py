@@ -1,9 +1,10 @@
 """The methods, by name. To add one, write its module and list it here."""
 
 from linkify_combiner.engine.method import Method
-from linkify_combiner.engine.methods import em, em_one_of, majority
+from linkify_combiner.engine.methods import classical, em, em_one_of, majority
 
 METHODS: dict[str, Method] = {
     "em": Method(em.estimate, em_one_of.rank, learns=True),
     "majority": Method(majority.estimate, majority.rank, learns=False),
+    **classical.CLASSICAL,
 }

@@ -1,0 +1,1 @@
+"""Reports, explanations, the review queue and reviews."""

@@ -1,0 +1,189 @@
+"""The review queue: the combiner's order, less what experts have done since."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import sqlalchemy as sa
+from pydantic import Field
+
+from linkify.arrays import distinct_rows
+from linkify.assessment import REASONS, Assessment
+from linkify.schemas.assessment import Candidate, Dispute, QueueGroup, QueueItem, QueueOrder, Reason
+from linkify.schemas.base import Address, Page
+from linkify_api.auth.caller import Caller
+from linkify_api.db.bulk import among, chunks
+from linkify_api.db.tables import CONSENSUS_ID, actors, coverage, nodes, votes
+from linkify_api.http.paging import Limit, Paging, page_of_list
+from linkify_api.ledger.books import ONE, VOTES, counts_now, on_link, split_values
+from linkify_api.nodes.addresses import find
+from linkify_api.nodes.reading import briefs
+from linkify_api.scopes import findings
+from linkify_api.scopes import service as scopes
+
+CANDIDATES = 9
+"""One for each number key."""
+_CONTRADICTED, _EVERY = 200, 4
+_EXPERTS = sa.select(actors.c.id).where(actors.c.expert, ~actors.c.muted)
+
+
+class QueueFilter(Paging):
+    limit: Limit = 20
+    order: QueueOrder = Field(
+        default="helpful",
+        description="`helpful`: what teaches most, with the audit mixed in. `finish`: what is unresolved, by "
+        "concept.",
+    )
+    concept: Address | None = Field(
+        default=None, description="Only the batch of this concept's key or URL, in the finishing order."
+    )
+
+
+@dataclass(frozen=True)
+class Waiting:
+    resource: int
+    reason: Reason
+    concept: int | None = None
+
+
+def listing(conn: sa.Connection, caller: Caller, name: str, wanted: QueueFilter) -> Page[QueueItem]:
+    scope = scopes.for_tags(conn, name)
+    concept = find(conn, wanted.concept, "concept", scope["vocabulary"]).id if wanted.concept else None
+    order = waiting(conn, scope["id"], "finish" if concept else wanted.order, concept)
+    return page_of_list(order, wanted, lambda some: items(conn, caller, scope["id"], some))
+
+
+def waiting(
+    conn: sa.Connection, scope_id: int, order: QueueOrder, concept: int | None = None
+) -> Iterator[Waiting]:
+    """In order, and read from the database only as far as it is consumed."""
+    if (assessment := findings.assessment(conn, scope_id)) is None:
+        return
+    planned = _finishing(assessment, concept) if order == "finish" else _helpful(conn, scope_id, assessment)
+    while some := list(islice(planned, 200)):
+        ids = [one.resource for one in some]
+        live = set(
+            conn.execute(
+                sa.select(nodes.c.id).where(among(conn, nodes.c.id, ids), nodes.c.status == "live")
+            ).scalars()
+        )
+        reviewed, voted = (
+            set(
+                conn.execute(
+                    sa.select(*ends).where(
+                        table.c.scope_id == scope_id,
+                        among(conn, table.c.source_id, ids),
+                        (table.c.actor_id + 0).in_(_EXPERTS),
+                        counts_now(table),
+                    )
+                ).all()
+            )
+            for table, ends in (
+                (coverage, [coverage.c.source_id]),
+                (votes, [votes.c.source_id, votes.c.target_id]),
+            )
+        )
+        for one in some:
+            done = (one.resource,) in reviewed or (one.resource, one.concept) in voted
+            if one.resource in live and (one.reason == "disputed" or not done):
+                yield one
+
+
+def _finishing(assessment: Assessment, concept: int | None) -> Iterator[Waiting]:
+    rows = (
+        assessment.unresolved
+        if concept is None
+        else assessment.unresolved[assessment.unresolved.concept == concept]
+    )
+    for part in chunks(len(rows), 1000):
+        for resource, likeliest in zip(
+            rows.resource[part].tolist(), rows.concept[part].tolist(), strict=True
+        ):
+            yield Waiting(resource, "unresolved", likeliest)
+
+
+def _helpful(conn: sa.Connection, scope_id: int, assessment: Assessment) -> Iterator[Waiting]:
+    """Derived votes are in no tensor, so the resources on which they contradict the consensus join here."""
+    contradicted, seen = iter(_contradicted(conn, scope_id)), set()
+    queue, done = assessment.queue, assessment.report.reviewed
+    for at, (resource, reason) in enumerate(zip(queue.resource.tolist(), queue.reason.tolist(), strict=True)):
+        extra = [Waiting(other, "contradicted") for other in islice(contradicted, (done + at) % _EVERY == 0)]
+        for one in (*extra, Waiting(resource, REASONS[reason])):
+            if one.resource not in seen:
+                seen.add(one.resource)
+                yield one
+
+
+def _contradicted(conn: sa.Connection, scope_id: int) -> list[int]:
+    consensus = votes.alias()
+    verdict = sa.select(consensus.c.yes).where(
+        on_link(consensus, votes), consensus.c.actor_id == CONSENSUS_ID, counts_now(consensus)
+    )
+    reviewed = sa.exists().where(
+        coverage.c.scope_id == scope_id,
+        coverage.c.source_id == votes.c.source_id,
+        (coverage.c.actor_id + 0).in_(_EXPERTS),
+        counts_now(coverage),
+    )
+    query = sa.select(votes.c.source_id).where(
+        votes.c.scope_id == scope_id,
+        votes.c.derived == ONE,
+        counts_now(votes),
+        sa.func.coalesce(verdict.scalar_subquery(), 0) != votes.c.yes,
+        ~reviewed,
+    )
+    surest = query.order_by(sa.func.coalesce(votes.c.score, 0).desc(), votes.c.source_id).limit(_CONTRADICTED)
+    return list(conn.execute(surest).scalars())
+
+
+def items(conn: sa.Connection, caller: Caller, scope_id: int, some: list[Waiting]) -> list[QueueItem]:
+    ids = [one.resource for one in some]
+    published = VOTES.read(
+        conn, scope_id, among(conn, votes.c.source_id, ids), votes.c.actor_id + 0 == CONSENSUS_ID
+    )
+    published = published[np.lexsort((published.target, -published.value))]
+    tops = [published[published.source == resource][:CANDIDATES] for resource in ids]
+    shown = briefs(conn, caller, [*ids, *(target for top in tops for target in top.target.tolist())])
+    return [
+        QueueItem(
+            resource=shown[one.resource],
+            reason=one.reason,
+            candidates=[
+                Candidate(concept=shown[target], probability=probability, accepted=accepted)
+                for target, accepted, probability in zip(
+                    top.target.tolist(), *(part.tolist() for part in split_values(top.value)), strict=True
+                )
+            ],
+        )
+        for one, top in zip(some, tops, strict=True)
+    ]
+
+
+def groups(conn: sa.Connection, caller: Caller, name: str, paging: Paging) -> Page[QueueGroup]:
+    """The largest first."""
+    assessment = findings.assessment(conn, scopes.for_tags(conn, name)["id"])
+    concepts = assessment.unresolved.concept if assessment else np.empty(0, np.int64)
+    starts = np.sort(distinct_rows(concepts))
+    sizes = zip(concepts[starts].tolist(), np.diff(starts, append=len(concepts)).tolist(), strict=True)
+
+    def render(some: list[tuple[int, int]]) -> list[QueueGroup]:
+        shown = briefs(conn, caller, (concept for concept, _ in some))
+        return [QueueGroup(concept=shown[concept], resources=size) for concept, size in some]
+
+    return page_of_list(sizes, paging, render)
+
+
+def disputes(conn: sa.Connection, caller: Caller, name: str, paging: Paging) -> Page[Dispute]:
+    """Ties first."""
+    assessment = findings.assessment(conn, scopes.find(conn, name)["id"])
+    columns = [column.tolist() for column in assessment.disputes.columns().values()] if assessment else []
+
+    def render(some: list[tuple[int, ...]]) -> list[Dispute]:
+        shown = briefs(conn, caller, (end for row in some for end in row[:2]))
+        return [
+            Dispute(source=shown[source], target=shown[target], yes=yes, no=no)
+            for source, target, yes, no in some
+        ]
+
+    return page_of_list(zip(*columns, strict=True), paging, render)

@@ -1,0 +1,79 @@
+"""What a combiner publishes beside the consensus: the model's weights, and its assessment."""
+
+import secrets
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import orjson
+import sqlalchemy as sa
+
+from linkify.assessment import Assessment
+from linkify.errors import InputError
+from linkify.schemas.base import Page
+from linkify.schemas.consensus import Skill
+from linkify.weights import Weights
+from linkify_api.db.dialects import upsert
+from linkify_api.db.tables import findings, scopes
+from linkify_api.http.paging import Paging, page_of_list
+from linkify_api.problems import ConflictError, NotFoundError
+from linkify_api.scopes import service
+
+T = TypeVar("T")
+
+# By stamp, which is random and changes with the content, so an entry is never out of date.
+_parsed: dict[str, Any] = {}
+_MOST_PARSED = 16
+
+
+def store(conn: sa.Connection, scope_id: int, kind: str, data: bytes | None) -> None:
+    if data is None:
+        conn.execute(findings.delete().where(findings.c.scope_id == scope_id, findings.c.kind == kind))
+        return
+    values = {"stamp": secrets.token_hex(12), "data": data}
+    insert = upsert(conn, findings).values(scope_id=scope_id, kind=kind, **values)
+    conn.execute(
+        insert.on_conflict_do_update(
+            index_elements=list(findings.primary_key), set_={name: insert.excluded[name] for name in values}
+        )
+    )
+
+
+def load(conn: sa.Connection, scope_id: int, kind: str, parse: Callable[[bytes], T]) -> T | None:
+    this = (findings.c.scope_id == scope_id) & (findings.c.kind == kind)
+    if (stamp := conn.execute(sa.select(findings.c.stamp).where(this)).scalar()) is None:
+        return None
+    if (found := _parsed.get(stamp)) is None:
+        if len(_parsed) >= _MOST_PARSED:
+            _parsed.clear()
+        found = _parsed[stamp] = parse(conn.execute(sa.select(findings.c.data).where(this)).scalar_one())
+    return found
+
+
+def skills(conn: sa.Connection, name: str, paging: Paging) -> Page[Skill]:
+    return page_of_list(
+        load(conn, service.find(conn, name)["id"], "skills", orjson.loads) or [], paging, Skill.from_rows
+    )
+
+
+def weights(conn: sa.Connection, scope_id: int) -> Weights | None:
+    return load(conn, scope_id, "weights", Weights.from_bytes)
+
+
+def assessment(conn: sa.Connection, scope_id: int) -> Assessment | None:
+    return load(conn, scope_id, "assessment", Assessment.from_bytes)
+
+
+def assessment_of(conn: sa.Connection, name: str) -> Assessment:
+    if found := assessment(conn, service.find(conn, name)["id"]):
+        return found
+    raise NotFoundError(f"No combiner has assessed {name!r} yet.")
+
+
+def publish_assessment(conn: sa.Connection, name: str, data: bytes) -> None:
+    scope, version = service.locked(conn, name), Assessment.from_bytes(data).report.version
+    if version > scope["combined_version"]:
+        raise InputError(f"publish the consensus of version {version} before its assessment")
+    if version < scope["assessed_version"]:
+        raise ConflictError("An assessment of a newer version is published.", "outdated")
+    store(conn, scope["id"], "assessment", data)
+    conn.execute(scopes.update().where(scopes.c.id == scope["id"]).values(assessed_version=version))

@@ -1,0 +1,185 @@
+"""Judging the result on a server: `why`, `report`, `queue` and `review`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from linkify_cli import common
+from linkify_cli.common import connect, plain, print_json, print_table, say
+from linkify_cli.scopes import chosen_scope, scope_options
+
+if TYPE_CHECKING:
+    from linkify.schemas.assessment import Accuracy, Interval, Report
+
+
+@click.command()
+@click.argument("source")
+@click.argument("target")
+@common.vocabulary_option(required=False, help="Where concepts' keys are looked up.")
+@common.relation_option
+@common.json_option
+def why(source: str, target: str, vocabulary: str | None, relation: str | None, as_json: bool) -> None:
+    """Show who voted which way on a link, and how far each moved it.
+
+    SOURCE and TARGET are URLs or keys.
+    """
+    found = connect().why(source, target, vocabulary=vocabulary, relation=relation)
+    if as_json:
+        return print_json(found)
+    chance = "Not in the consensus" if found.probability is None else f"Probability {found.probability:.3f}"
+    click.echo(f"{chance}, {'accepted' if found.accepted else 'not accepted'}. {plain(found.summary)}\n")
+    rows: list[tuple[Any, ...]] = [
+        (
+            push.actor,
+            push.vote,
+            push.score,
+            f"{push.log_odds:+.2f}" if push.log_odds is not None and push.role == "weighed" else push.role,
+        )
+        for push in found.pushes
+    ]
+    if found.rest is not None:
+        rows.append(("(other tags, and rules)", "", "", f"{found.rest:+.2f}"))
+    print_table(("actor", "vote", "score", "log odds"), rows)
+    if found.base_rate is not None:
+        click.echo(f"\nBefore any vote: {found.base_rate:.4f}")
+    return say("Votes have come since the last run.") if found.stale else None
+
+
+def _span(share: "Interval | None") -> str:
+    return f"{share.value:.2f} ({share.low:.2f}-{share.high:.2f})" if share else "-"
+
+
+def _spans(accuracy: "Accuracy | None") -> tuple[str, str]:
+    return (_span(accuracy.precision), _span(accuracy.recall)) if accuracy else ("-", "-")
+
+
+def print_report(report: "Report") -> None:
+    from linkify.report import ranked
+
+    measured = any(actor.measured for actor in report.actors)
+    rows = (
+        (
+            actor.name + " (expert)" * actor.expert + " (muted)" * actor.muted,
+            actor.votes,
+            *_spans(actor.estimated),
+            *(_spans(actor.measured) if measured else ()),
+        )
+        for actor in ranked(report.actors)
+    )
+    on_reviews = ("precision on reviews", "recall on reviews") if measured else ()
+    print_table(("actor", "votes", "est. precision", "est. recall", *on_reviews), rows)
+    quality = report.quality
+    if quality.basis == "audit":
+        figures = "precision {}, recall {}, measured on an audit of {}".format(
+            *_spans(quality), quality.audited
+        )
+    else:
+        precision, recall = (
+            f"{share.value:.2f}" if share else "-" for share in (quality.precision, quality.recall)
+        )
+        figures = f"precision {precision}, recall {recall}; estimates, until 20 reviews of the queue's audit"
+    click.echo(f"\nConsensus: {report.accepted:,} accepted; {figures}.")
+    if report.reviews_left is not None:
+        click.echo(
+            f"For a precision of {report.target_precision}, {report.reviews_left:,} reviews are left to do."
+        )
+    if report.alpha is not None:
+        click.echo(f"Agreement (Krippendorff's alpha): {report.alpha:.2f}")
+    if report.together:
+        shared = (f"{pair.first} and {pair.second} ({pair.correlation:.2f})" for pair in report.together[:5])
+        click.echo(f"Sharing mistakes: {plain('; '.join(shared))}")
+
+
+@click.command()
+@scope_options
+@click.option("--actor", metavar="NAME", help="This actor's accuracy by concept.")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write an HTML file with plots.")
+@common.json_option
+def report(
+    vocabulary: str | None, relation: str | None, actor: str | None, out: Path | None, as_json: bool
+) -> None:
+    """Show how good each actor is, and the consensus."""
+    client, scope = chosen_scope(vocabulary, relation)
+    found = client.reviews.report(scope)
+    if out:
+        with common.output(out) as file:
+            file.write(client.reviews.report_page(scope).encode())
+    elif actor and as_json:
+        print_json(client.reviews.by_concept(scope, actor))
+    elif actor:
+        rows = (
+            (one.concept, one.yeses, _span(one.precision), _span(one.recall))
+            for one in client.reviews.by_concept(scope, actor)
+        )
+        print_table(("concept", "yeses", "est. precision", "est. recall"), rows)
+    else:
+        (print_json if as_json else print_report)(found)
+
+
+@click.command()
+@common.vocabulary_option()
+@common.relation_option
+@click.option("--order", type=click.Choice(["helpful", "finish"]), default="helpful", show_default=True)
+@click.option("--concept", metavar="KEY", help="Only this concept's batch of the finishing order.")
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True)
+@common.json_option
+def queue(vocabulary: str, relation: str | None, as_json: bool, **wanted: Any) -> None:
+    """List the resources to review next."""
+    client, scope = chosen_scope(vocabulary, relation)
+    client.reviews.settle(scope)
+    items = client.reviews.queue(scope, **wanted)
+    if as_json:
+        print_json(items)
+    elif items:
+        rows = (
+            (
+                item.resource.url,
+                item.reason,
+                ", ".join(f"{one.concept.key} {one.probability:.2f}" for one in item.candidates[:3]),
+            )
+            for item in items
+        )
+        print_table(("resource", "reason", "candidates"), rows)
+    else:
+        say("Nothing waits for a review.")
+
+
+@click.command()
+@click.argument("resource")
+@click.argument("concepts", nargs=-1)
+@common.vocabulary_option()
+@common.relation_option
+@click.option("--none", is_flag=True, help="No concept applies.")
+@click.option(
+    "--withdraw", is_flag=True, help="Take back your votes on the resource, and your coverage of it."
+)
+@common.wait_option
+def review(
+    resource: str,
+    concepts: tuple[str, ...],
+    vocabulary: str,
+    relation: str | None,
+    none: bool,
+    withdraw: bool,
+    wait: bool,
+) -> None:
+    """Give a resource these tags and no others.
+
+    It settles them if your key is an expert's.
+    """
+    if bool(concepts) + none + withdraw != 1:
+        raise click.UsageError("give the concepts' keys, or --none, or --withdraw")
+    client, scope = chosen_scope(vocabulary, relation)
+    status = (
+        client.reviews.withdraw(scope, resource)
+        if withdraw
+        else client.reviews.give(scope, resource, concepts)
+    )
+    if not (withdraw or client.me().expert):
+        say("You are no expert, so this counts as your votes and settles nothing.")
+    if wait:
+        client.scopes.wait(scope, status.version)
+
+
+COMMANDS = [why, report, queue, review]

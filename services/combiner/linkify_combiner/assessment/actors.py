@@ -1,0 +1,121 @@
+"""Each actor's precision and recall: estimated against the consensus, and measured against reviews."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from linkify.arrays import Bools, Floats, Ints, distinct_rows, find_rows
+from linkify.assessment import Tallies, accuracy
+from linkify.schemas.assessment import ActorReport
+from linkify.tensor import Coverage
+from linkify_combiner.assessment.standing import Standing
+from linkify_combiner.engine.grouping import cell_starts, run_numbers, sums_by
+
+MOST_TALLIES = 200_000
+"""Of the (actor, concept) pairs, so many are kept: those with the most evidence."""
+
+
+def report(standing: Standing) -> tuple[list[ActorReport], Tallies]:
+    tensor, pairs, actors = standing.tensor, standing.pairs, len(standing.tensor.actors)
+    counter = _Counter(standing)
+    yeses, found, true = counter.by_concept(pairs.probability, np.ones(len(pairs), np.bool_))
+    unlisted = sums_by(
+        counter.looked.actor, standing.unlisted[counter.looked.resource] * counter.breadth, actors
+    )
+    listed = true.sum(axis=1)
+    # An actor without coverage that only says yes shows nothing of what it passed over.
+    shows_misses = (
+        np.bincount(
+            np.concatenate([counter.looked.actor, tensor.votes.actor[~tensor.votes.yes]]), minlength=actors
+        )
+        > 0
+    )
+    true = csr_array(true.multiply((shows_misses * (1 + unlisted / np.maximum(listed, 1e-9)))[:, np.newaxis]))
+    estimated = np.column_stack([table.sum(axis=1) for table in (found, yeses, true)]).tolist()
+
+    known = standing.reviewed[pairs.resource] & ((standing.ruling != 0) | tensor.one_of)
+    checked = counter.by_concept(pairs.probability * known, known) if known.any() else None
+    measured = (
+        checked
+        and np.column_stack(
+            [checked[1].sum(axis=1), checked[0].sum(axis=1), checked[2].sum(axis=1) * shows_misses]
+        ).tolist()
+    )
+    judged = (
+        np.concatenate([counter.looked.actor, tensor.votes.actor]),
+        np.concatenate([counter.looked.resource, tensor.votes.resource]),
+    )
+    judged = judged[0][standing.reviewed[judged[1]]], judged[1][standing.reviewed[judged[1]]]
+    reviewed = np.bincount(judged[0][distinct_rows(*judged)], minlength=actors).tolist()
+    cast = np.bincount(tensor.votes.actor, minlength=actors).tolist()
+    reports = [
+        ActorReport(
+            **voter.model_dump(),
+            votes=cast[at],
+            estimated=accuracy(*estimated[at]),
+            measured=accuracy(*measured[at])
+            if measured and reviewed[at] and not standing.experts[at]
+            else None,
+            reviewed=reviewed[at],
+        )
+        for at, voter in enumerate(tensor.actors)
+    ]
+    return reports, _tallies(yeses, found, true, keep=tensor.tags)
+
+
+class _Counter:
+    def __init__(self, standing: Standing) -> None:
+        self.tensor, self.pairs = tensor, pairs = standing.tensor, standing.pairs
+        votes, self.looked, self.spans = tensor.votes, tensor.coverage, tensor.spans
+        starts = cell_starts(votes)
+        cells = votes[starts[:-1]]
+        self.pair = find_rows((cells.resource, cells.concept), (pairs.resource, pairs.concept))[
+            run_numbers(starts)
+        ]
+        if tensor.one_of:  # A pick is a look at every concept.
+            picks = votes[votes.yes]
+            looked = Coverage(picks.actor, picks.resource, np.full(len(picks), len(self.spans))) + self.looked
+            self.looked = looked[distinct_rows(looked.resource, looked.actor)]
+            self.spans = [*self.spans, np.arange(len(tensor.concepts))]
+        sizes = np.array([len(span) for span in self.spans], np.intp)
+        self.breadth = sizes[self.looked.span] / max(len(tensor.concepts), 1)
+        self.member = np.zeros((len(self.spans) + 1, len(tensor.concepts)), np.bool_)
+        for at, span in enumerate(self.spans):
+            self.member[at, span] = True
+        own = find_rows((votes.resource, votes.actor), (self.looked.resource, self.looked.actor))
+        self.outside = ~self.member[np.append(self.looked.span, len(self.spans))[own], votes.concept]
+
+    def by_concept(self, truth: Floats, counted: Bools) -> tuple[csr_array, csr_array, csr_array]:
+        """Actors × concepts: the yeses on counted pairs, the truth that they hit, and the truth looked at."""
+        votes, pairs, looked = self.tensor.votes, self.pairs, self.looked
+        actors, resources, concepts = self.tensor.shape
+
+        def table(rows: Bools, values: Floats) -> csr_array:
+            return csr_array(
+                (values[rows], (votes.actor[rows], votes.concept[rows])), shape=(actors, concepts)
+            )
+
+        hit, counts = truth[self.pair], counted[self.pair]
+        # One product for all spans: a row for each actor's span, masked to it, then summed by actor.
+        first = distinct_rows(looked.actor, looked.span)
+        row = find_rows((looked.actor, looked.span), (looked.actor[first], looked.span[first]))
+        looks = csr_array((np.ones(len(row)), (row, looked.resource)), shape=(len(first), resources))
+        truths = csr_array(
+            (truth[counted], (pairs.resource[counted], pairs.concept[counted])), shape=(resources, concepts)
+        )
+        seen = (looks @ truths).tocoo()
+        inside = seen.data * self.member[looked.span[first][seen.row], seen.col]
+        covered = csr_array((inside, (looked.actor[first][seen.row], seen.col)), shape=(actors, concepts))
+        yes = votes.yes & counts
+        return table(yes, np.ones(len(votes))), table(yes, hit), covered + table(self.outside & counts, hit)
+
+
+def _tallies(yeses: csr_array, found: csr_array, true: csr_array, keep: bool) -> Tallies:
+    evidence = (yeses + true).tocoo()
+    chosen: Ints = np.flatnonzero((evidence.data >= 0.5) & keep)
+    chosen = chosen[np.argsort(-evidence.data[chosen], kind="stable")[:MOST_TALLIES]]
+    chosen = chosen[distinct_rows(evidence.row[chosen], evidence.col[chosen])]
+    actor, concept = evidence.row[chosen], evidence.col[chosen]
+    columns = (
+        np.asarray(table[actor, concept] if len(chosen) else [], np.float32) for table in (yeses, found, true)
+    )
+    return Tallies(actor, concept, *columns)

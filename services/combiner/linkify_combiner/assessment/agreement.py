@@ -1,0 +1,107 @@
+"""How far the actors agree, and which of them make the same mistakes."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from linkify.arrays import Floats, Ints, distinct_rows, find_rows
+from linkify.schemas.assessment import Together
+from linkify_combiner.assessment.standing import Standing
+from linkify_combiner.engine.grouping import cell_starts, run_numbers
+
+BUSIEST = 60
+"""So many actors are compared, on at most `_SAMPLE` resources."""
+_SAMPLE, _MOST_CELLS = 20_000, 200_000
+_LEAST_CORRELATION, _SIGMAS = 0.15, 4.0
+_MOST_PAIRS = 200
+
+
+def alpha(standing: Standing) -> float | None:
+    """Krippendorff's alpha for nominal values. A unit is a pair or, in `one-of`, a resource."""
+    tensor = standing.tensor
+    if not len(tensor.votes):
+        return None
+    if tensor.one_of:
+        weighed = np.array([not (voter.expert or voter.muted) for voter in tensor.actors])
+        picks = tensor.votes[tensor.votes.yes & weighed[tensor.votes.actor]]
+        picks = picks[np.argsort(-np.nan_to_num(picks.score), kind="stable")]
+        picks = picks[distinct_rows(picks.resource, picks.actor)]  # Each actor's best.
+        counts = csr_array((np.ones(len(picks)), (picks.resource, picks.concept)), shape=tensor.shape[1:])
+        return _alpha(counts, np.ones(counts.shape[0]))
+    evidence = standing.evidence
+    yes = np.concatenate([evidence.yeses, np.zeros(len(evidence.voices.blocks))])
+    voices = np.concatenate([evidence.voices.patterns, evidence.voices.blocks])
+    units = np.concatenate([evidence.heard_pairs.patterns, evidence.heard_pairs.blocks])
+    return _alpha(csr_array(np.column_stack([yes, voices - yes]).round()), units)
+
+
+def _alpha(counts: csr_array, units: Floats) -> float | None:
+    """`counts` has a row for each kind of unit, which occurs `units` times, and a column for each value."""
+    sizes = counts.sum(axis=1)
+    units = units * (sizes > 1)
+    totals = units @ counts
+    observed = units @ ((sizes**2 - counts.power(2).sum(axis=1)) / np.maximum(sizes - 1, 1))
+    expected = (totals.sum() ** 2 - totals @ totals) / max(totals.sum() - 1, 1)
+    return round(float(1 - observed / expected), 4) if expected > 0 else None
+
+
+def together(standing: Standing) -> list[Together]:
+    """The correlation of two actors' votes within the true links and within the false ones, pooled."""
+    tensor, pairs = standing.tensor, standing.pairs
+    cast = np.bincount(tensor.votes.actor, minlength=len(tensor.actors)) * ~standing.experts
+    busiest = np.argsort(-cast, kind="stable")[: min(BUSIEST, np.count_nonzero(cast))]
+    if len(busiest) < 2:
+        return []
+    evidence, votes = standing.evidence, tensor.votes
+    cells, blocks = evidence.cells, evidence.blocks
+    sampled = np.zeros(len(tensor.resources), np.bool_)
+    room = np.cumsum(np.bincount(cells.resource, minlength=len(sampled))[standing.lots]) <= _MOST_CELLS
+    sampled[standing.lots[room][:_SAMPLE]] = True
+    kept = np.flatnonzero(sampled[cells.resource])
+    block = evidence.block[cells.pattern[kept]]
+    unvoted = np.outer(
+        np.bincount(blocks.profile[sampled], minlength=blocks.shape[0]), blocks.band_size
+    ).ravel()
+    unvoted = unvoted - np.bincount(block, minlength=len(unvoted))
+    silent = np.flatnonzero(unvoted)[:_MOST_CELLS]
+
+    # A row for each voted pair, then one for the unvoted pairs of each block, which count as false.
+    looked = blocks.looked[np.concatenate([block, silent])][:, busiest].astype(np.float32).toarray()
+    yes = np.zeros_like(looked)
+    column = np.full(len(tensor.actors), -1)
+    column[busiest] = np.arange(len(busiest))
+    counts = sampled[votes.resource] & (column[votes.actor] >= 0)
+    at = np.searchsorted(kept, run_numbers(cell_starts(votes))[counts]), column[votes.actor[counts]]
+    looked[at], yes[at] = 1, votes.yes[counts]
+    chance = pairs.probability[
+        find_rows((cells.resource[kept], cells.concept[kept]), (pairs.resource, pairs.concept))
+    ]
+    classes = np.concatenate([chance, np.zeros(len(silent))]), np.concatenate([1 - chance, unvoted[silent]])
+    covariance, variance, shared = np.sum(
+        [_moments(yes, looked, weight.astype(np.float32)) for weight in classes], axis=0
+    )
+
+    correlation = np.minimum(covariance / np.sqrt(np.maximum(variance * variance.T, 1e-9)), 1)
+    # Chance alone gives a correlation of about 1 / sqrt(n); and a few mistakes make no habit.
+    clear = (correlation * np.sqrt(shared) >= _SIGMAS) & (np.minimum(variance, variance.T) >= 2)
+    first, second = np.nonzero(np.triu(clear & (correlation >= _LEAST_CORRELATION), 1))
+    order: Ints = np.argsort(-correlation[first, second], kind="stable")[:_MOST_PAIRS]
+    names = [tensor.actors[actor].name for actor in busiest]
+    return [
+        Together(
+            first=min(names[a], names[b]),
+            second=max(names[a], names[b]),
+            correlation=round(float(correlation[a, b]), 3),
+        )
+        for a, b in zip(first[order], second[order], strict=True)
+    ]
+
+
+def _moments(yes: Floats, looked: Floats, weight: Floats) -> tuple[Floats, Floats, Floats]:
+    """For each two actors, over the pairs that both judged: the sums of products and of the first's squares
+    about their means, and how many pairs those are."""
+    weighted = weight[:, np.newaxis]
+    both, own, shared = (
+        (a.T @ (b * weighted)).astype(float) for a, b in ((yes, yes), (yes, looked), (looked, looked))
+    )
+    count = np.maximum(shared, 1e-9)
+    return both - own * own.T / count, own - own**2 / count, shared

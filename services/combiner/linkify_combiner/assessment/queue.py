@@ -1,0 +1,82 @@
+"""The two orders in which to review: what helps most, and what finishes the job."""
+
+import numpy as np
+
+from linkify.arrays import Bools, Floats, Ints, distinct, distinct_rows
+from linkify.assessment import REASONS, Disputes, Queue, Unresolved
+from linkify_combiner.assessment.audit import LEAST_AUDIT, Sample
+from linkify_combiner.assessment.standing import Standing
+
+LENGTH, MOST_UNRESOLVED = 2_000, 100_000
+"""How much of each order is published. Every run fills them up again."""
+AUDIT_SIZE = 200
+"""With so many in the sample, an interval is about ±7 points at its widest, and the queue asks for no more."""
+AUDIT_SHARE = 0.1
+"""Of the reviews after the first `LEAST_AUDIT`, which alternate."""
+
+
+def gain(standing: Standing, f1: float) -> Floats:
+    """How much each resource's review is expected to raise the scope's F1, up to a common factor.
+
+    F1 = 2 TP / (2 TP + FP + FN). Adding a missing tag raises it by (2 - F1), and removing a wrong one by F1,
+    each over that denominator.
+    """
+    return (2 - f1) * standing.missing + f1 * standing.wrong
+
+
+def helpful(standing: Standing, sample: Sample, disputes: Disputes, f1: float) -> Queue:
+    """Experts' ties first, then the doubtful resources with the audit's mixed in."""
+    if not standing.tensor.tags:
+        return Queue(np.empty(0, np.intp), np.empty(0, np.intp))
+    chosen = dict.fromkeys(
+        distinct(disputes.resource[disputes.yes == disputes.no])[:LENGTH].tolist(), "disputed"
+    )
+    worth = gain(standing, f1).round(9)
+    ranked = np.argsort(-worth, kind="stable")
+    doubtful = iter(ranked[~standing.reviewed[ranked]][: 2 * LENGTH].tolist())
+    lots = iter(sample.waiting[:AUDIT_SIZE].tolist())
+    done, audited = int(standing.reviewed.sum()), len(sample.resources)
+    for resource in doubtful:
+        while audited < min(max(min((done + 1) // 2, LEAST_AUDIT), AUDIT_SHARE * done), AUDIT_SIZE):
+            if (lot := next(lots, None)) is None:
+                break
+            audited, done = audited + 1, done + (lot not in chosen)
+            chosen.setdefault(lot, "audit")
+        done += resource not in chosen
+        chosen.setdefault(resource, "doubtful")
+        if len(chosen) >= LENGTH:
+            break
+    return Queue(
+        np.array(list(chosen), np.intp), np.array([REASONS.index(why) for why in chosen.values()], np.intp)
+    )
+
+
+def is_unresolved(standing: Standing) -> Bools:
+    pairs = standing.pairs
+    waits: Bools = ~standing.reviewed & (standing.total(standing.ruling > 0) == 0) & standing.tensor.tags
+    if standing.tensor.settings.precision:
+        # It is done if what it has is good enough, and it probably lacks nothing.
+        waits &= (standing.missing >= 0.5) | (
+            (standing.total(pairs.accepted) == 0) & (standing.missing >= 0.25)
+        )
+    return waits
+
+
+def unresolved(standing: Standing) -> Unresolved:
+    pairs = standing.pairs
+    waiting = pairs[
+        is_unresolved(standing)[pairs.resource] & (standing.ruling == 0) & (pairs.probability > 0)
+    ]
+    waiting = waiting[np.argsort(-waiting.probability, kind="stable")]
+    best = waiting[distinct_rows(waiting.resource)]
+    size: Ints = np.bincount(best.concept)[best.concept]
+    best = best[np.lexsort((-best.probability, best.concept, -size))[:MOST_UNRESOLVED]]
+    return Unresolved(best.resource, best.concept)
+
+
+def disputes(standing: Standing) -> Disputes:
+    """The links on which experts disagree, ties first."""
+    yes, no = standing.expert_answers
+    split = np.flatnonzero((yes > 0) & (no > 0))
+    split = split[np.argsort(np.abs(yes - no)[split], kind="stable")[:MOST_UNRESOLVED]]
+    return Disputes(standing.pairs.resource[split], standing.pairs.concept[split], yes[split], no[split])

@@ -1,0 +1,82 @@
+"""What is held back although its probability would do: by a quorum, by unanimity, or for a precision."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from linkify.arrays import Bools, Floats, Ints, distinct_rows, find_rows
+from linkify.result import Pairs, Result
+from linkify_combiner.engine.choices import Choices
+from linkify_combiner.engine.evidence import Evidence
+
+
+def count_answers(evidence: Evidence, pairs: Pairs, actors: Bools) -> tuple[Ints, Ints]:
+    """How many of these actors say yes to each pair, and how many no, by vote or by silence."""
+    cells, nobody = evidence.cells, np.zeros_like(actors)
+    if len(pairs) == len(cells.pattern):
+        cell: Ints = np.arange(len(pairs))
+    else:
+        cell = find_rows((pairs.resource, pairs.concept), (cells.resource, cells.concept))
+    block = evidence.blocks.containing(pairs.resource[cell < 0], pairs.concept[cell < 0])
+    counts = np.zeros((2, len(pairs)), np.int32)
+    for count, tally in zip(
+        counts, (evidence.tally(actors, nobody), evidence.tally(nobody, actors)), strict=True
+    ):
+        count[cell >= 0] = tally.patterns[cells.pattern[cell[cell >= 0]]].round()
+        count[cell < 0] = tally.blocks[block].round()
+    return counts[0], counts[1]
+
+
+def hold_back(result: Result) -> Result:
+    tensor, pairs, settings = result.tensor, result.pairs, result.tensor.settings
+    accepted = pairs.accepted & ~_unproposed(result) if tensor.one_of and tensor.tags else pairs.accepted
+    unanimous = settings.method == "unanimous"
+    if accepted.any() and (unanimous or settings.quorum > 1 or settings.precision):
+        evidence = Evidence.of(tensor)
+        confirmed = np.subtract(*count_answers(evidence, pairs, evidence.panel.experts)) > 0
+        yeses, noes = count_answers(evidence, pairs, evidence.panel.weighed)
+        doubtful = accepted & ~confirmed
+        if settings.quorum > 1:
+            doubtful &= yeses >= settings.quorum
+        if unanimous:
+            doubtful &= pairs.probability == 1 if tensor.one_of else noes == 0
+        if settings.precision:
+            doubtful &= pairs.probability >= _cut(pairs.probability[doubtful], settings.precision)
+        accepted = doubtful | (accepted & confirmed)
+    if not (held := np.flatnonzero(pairs.accepted & ~accepted)).size:
+        return result
+    # A pair without a vote was listed only because it was accepted.
+    listed, pairs, votes = np.ones(len(pairs), np.bool_), replace(pairs, accepted=accepted), tensor.votes
+    listed[held] = (
+        find_rows((pairs.resource[held], pairs.concept[held]), (votes.resource, votes.concept)) >= 0
+    )
+    return replace(result, pairs=pairs[listed], unlisted=pairs[~listed] + (result.unlisted or pairs[:0]))
+
+
+def _cut(probabilities: Floats, precision: float) -> float:
+    """The lowest probability down to which the mean is still the precision. Confirmed links are not among
+    them: those would make room for doubtful ones. Equal probabilities stand or fall together."""
+    values, counts = np.unique(-probabilities, return_counts=True)
+    means = np.cumsum(-values * counts) / np.cumsum(counts)
+    return float((-values[means >= precision - 1e-12]).min(initial=np.inf))
+
+
+def _unproposed(result: Result) -> Bools:
+    """In `one-of`, a likeliest concept on a resource that has only noes, unless they leave it alone."""
+    tensor, pairs = result.tensor, result.pairs
+    _, resources, concepts = tensor.shape
+    heard = np.array([not voter.muted for voter in tensor.actors])
+    picked = (
+        np.bincount(tensor.votes.resource[tensor.votes.yes & heard[tensor.votes.actor]], minlength=resources)
+        > 0
+    )
+    suspect: Bools = pairs.accepted & ~picked[pairs.resource]
+    if suspect.any():
+        noes = Choices.of(tensor).votes
+        noes = noes[heard[noes.actor] & ~picked[noes.resource]]
+        noes = noes[distinct_rows(noes.resource, noes.concept)]
+        one_left = np.bincount(noes.resource, minlength=resources)[pairs.resource] == concepts - 1
+        suspect &= ~one_left | (
+            find_rows((pairs.resource, pairs.concept), (noes.resource, noes.concept)) >= 0
+        )
+    return suspect

@@ -1,0 +1,73 @@
+"""The report, the review queue and reviews."""
+
+import time
+from collections.abc import Sequence
+
+from linkify.client.session import Session, checked, path
+from linkify.errors import InputError
+from linkify.schemas.assessment import (
+    ConceptAccuracy,
+    Dispute,
+    NewReview,
+    QueueGroup,
+    QueueItem,
+    QueueOrder,
+    Report,
+)
+from linkify.schemas.nodes import Resource
+from linkify.schemas.scopes import Scope
+
+
+class Reviews:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def settle(self, scope: str) -> None:
+        """The report and the queue follow the consensus by a moment. Wait for that, if a combiner is at it."""
+        first = status = self._session.call(Scope, "GET", path("scopes", scope))
+        while status.combining and status.assessed_version < first.combined_version:
+            time.sleep(0.05)
+            status = self._session.call(Scope, "GET", path("scopes", scope))
+
+    def report(self, scope: str) -> Report:
+        self.settle(scope)
+        return self._session.call(Report, "GET", path("scopes", scope, "report"))
+
+    def report_page(self, scope: str) -> str:
+        """The report as HTML."""
+        return self._session.send("GET", path("scopes", scope, "report.html")).text
+
+    def by_concept(self, scope: str, actor: str) -> list[ConceptAccuracy]:
+        return list(
+            self._session.pages(ConceptAccuracy, path("scopes", scope, "actors", actor, "concepts"), {})
+        )
+
+    def queue(
+        self, scope: str, order: QueueOrder = "helpful", *, concept: str | None = None, limit: int | None = 20
+    ) -> list[QueueItem]:
+        return list(
+            self._session.pages(
+                QueueItem, path("scopes", scope, "queue"), {"order": order, "concept": concept}, limit
+            )
+        )
+
+    def batches(self, scope: str) -> list[QueueGroup]:
+        """The concepts of the finishing order, with the most unresolved resources first."""
+        return list(self._session.pages(QueueGroup, path("scopes", scope, "queue", "concepts"), {}))
+
+    def disputes(self, scope: str) -> list[Dispute]:
+        return list(self._session.pages(Dispute, path("scopes", scope, "disputes"), {}))
+
+    def give(self, scope: str, resource: int | str, concepts: Sequence[int | str]) -> Scope:
+        """These tags and no others."""
+        body = checked(
+            NewReview, resource=resource, concepts=[concepts] if isinstance(concepts, str) else list(concepts)
+        )
+        return self._session.call(Scope, "POST", path("scopes", scope, "reviews"), json=body)
+
+    def withdraw(self, scope: str, resource: int | str) -> Scope:
+        if isinstance(resource, str):
+            if not (found := next(self._session.pages(Resource, "resources", {"url": resource}), None)):
+                raise InputError(f"no resource has the URL or key {resource!r}")
+            resource = found.id
+        return self._session.call(Scope, "DELETE", path("scopes", scope, "reviews", resource))

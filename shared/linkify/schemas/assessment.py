@@ -1,0 +1,164 @@
+"""How good the actors and the consensus are, why a link is believed, and what to review next."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from linkify import limits
+from linkify.schemas.base import Address, Fraction, Id, Request, Response, example
+from linkify.schemas.consensus import Fit, Voter
+from linkify.schemas.nodes import Node
+
+Reason = Literal["doubtful", "audit", "disputed", "contradicted", "unresolved"]
+QueueOrder = Literal["helpful", "finish"]
+
+
+class Interval(Response):
+    """A share with its 95% interval."""
+
+    value: Fraction
+    low: Fraction
+    high: Fraction
+
+
+class Accuracy(Response):
+    precision: Interval | None = Field(default=None, description="The share of the yeses that are right.")
+    recall: Interval | None = Field(
+        default=None, description="The share of the true links, among those looked at, that got a yes."
+    )
+
+    @property
+    def f1(self) -> float | None:
+        if not (self.precision and self.recall):
+            return None
+        precision, recall = self.precision.value, self.recall.value
+        return 2 * precision * recall / (precision + recall or 1)
+
+
+class ActorReport(Voter):
+    votes: int
+    estimated: Accuracy = Field(
+        description="Against the consensus. The intervals allow for few votes, not for a consensus that is wrong."
+    )
+    measured: Accuracy | None = Field(default=None, description="Against experts' reviews.")
+    reviewed: int = Field(default=0, description="How many reviewed resources it had judged.")
+
+
+class ConceptAccuracy(Accuracy):
+    """One actor's estimated accuracy on one concept."""
+
+    concept: str
+    yeses: int
+
+
+class Together(Response):
+    """Two actors that make the same mistakes."""
+
+    first: str
+    second: str
+    correlation: float = Field(
+        description="Of their votes, once the truth is allowed for: 0 if they err independently, 1 for copies."
+    )
+
+
+class CalibrationBin(Response):
+    probability: Fraction = Field(
+        description="The mean that the model gave these pairs without seeing their reviews."
+    )
+    right: Interval
+    pairs: int
+
+
+class Quality(Accuracy):
+    """Of the tags that the scope accepts now."""
+
+    basis: Literal["estimate", "audit"] = Field(
+        description="`estimate` is the model's own opinion, with no interval. `audit` is measured on a random "
+        "sample."
+    )
+    audited: int = Field(description="Resources in the random sample so far.")
+
+
+class Report(Response):
+    scope: str | None
+    version: int
+    fit: Fit
+    resources: int
+    accepted: int
+    reviewed: int
+    unresolved: int = Field(
+        description="Resources without a review or a confirmed tag; under a precision target, those of them on "
+        "which it holds tags back."
+    )
+    target_precision: Fraction | None
+    reviews_left: int | None = Field(description="Under a precision target: `unresolved`.")
+    quality: Quality
+    alpha: float | None = Field(
+        description="Krippendorff's alpha among the actors that have weight: 0 is chance, 1 is full agreement."
+    )
+    actors: list[ActorReport]
+    together: list[Together]
+    calibration: list[CalibrationBin]
+
+
+class Push(Response):
+    actor: str
+    vote: Literal["yes", "no", "silent"] = Field(description="`silent` is a no by coverage.")
+    score: float | None
+    role: Literal["weighed", "expert", "muted"]
+    log_odds: float | None = Field(description="How far it moved the result. Null under a counting rule.")
+
+
+class Why(Response):
+    """The log odds of the probability are those of `base_rate`, plus every push, plus `rest`."""
+
+    resource: str
+    concept: str
+    probability: float | None = Field(description="Null if the consensus does not list the pair.")
+    accepted: bool
+    summary: str
+    settled_by: list[str] = Field(description="The experts whose votes decide it.")
+    base_rate: float | None
+    pushes: list[Push] = Field(description="The largest first.")
+    rest: float | None = Field(
+        description="The part of the resource's other tags, and of the rules for small cases."
+    )
+    stale: bool = Field(
+        default=False, description="Votes have come since the last run, so the parts may not add up yet."
+    )
+
+
+class Candidate(Response):
+    concept: Node
+    probability: float
+    accepted: bool
+
+
+class QueueItem(Response):
+    resource: Node
+    reason: Reason
+    candidates: list[Candidate] = Field(description="Likeliest first.")
+
+
+class QueueGroup(Response):
+    """The unresolved resources whose likeliest open tag is one concept."""
+
+    concept: Node
+    resources: int
+
+
+class Dispute(Response):
+    """A link on which experts disagree."""
+
+    source: Node
+    target: Node
+    yes: int
+    no: int
+
+
+class NewReview(Request):
+    """A resource's tags in this scope: these and no others."""
+
+    model_config = example(resource="https://example.org/fractions", concepts=["fractions"])
+    resource: Id | Address
+    concepts: Annotated[list[Id | Address], Field(max_length=limits.PAGE_SIZE)]
