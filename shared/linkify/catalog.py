@@ -1,36 +1,85 @@
-"""Concepts, resources and links as a file gave them: the input of an import.
+"""Vocabularies, concepts, resources and links as a file lists them: what an import reads and an export writes.
 
-A field that is None was not given, and an import leaves it as it is.
+A field that is None was not given, and stays as it is on a node that exists.
 """
 
 from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote
+
+from linkify import limits
+from linkify.errors import InputError
+
+Details = dict[str, Any]
+"""JSON that is stored and given back as it is: what a format holds and Linkify has no field for."""
+
+
+def concept_path(vocabulary: str, key: str) -> str:
+    """A concept's URL without a host. It names the concept as an end of a link."""
+    path = f"/concepts/{vocabulary}/{quote(key, safe='')}"
+    if key in (".", "..") or len(path) > limits.URL_LENGTH:
+        raise InputError(f"the key {key[:80]!r} cannot be part of a URL")
+    return path
+
+
+OUTSIDE = "uri:"
+"""Before a URI, as an end of a link: the concept with that URI in another vocabulary, if there is one."""
+
+
+@dataclass(slots=True)
+class VocabularyRow:
+    name: str
+    title: str | None = None
+    description: str | None = None
+    relation: str | None = None
+    """Its default relation, if it is new."""
+    identifier: str | None = None
+    """A UUID. An export always has one."""
+    details: Details | None = None
 
 
 @dataclass(slots=True)
 class ConceptRow:
+    """The order of the rows is the order of the vocabulary."""
+
     line: int
+    """0 where the file has no lines to name."""
     key: str
     vocabulary: str | None = None
     label: str | None = None
     description: str | None = None
     aliases: list[str] | None = None
     uri: str | None = None
+    """Its outside identifier. It tells which concept this is in a new edition, and keeps apart two that
+    share a label."""
+    codes: list[str] | None = None
+    """Other keys that find it, such as the short code that teachers type."""
+    grades: list[str] | None = None
+    """As CASE writes them: `KG`, `01`, … `12`."""
+    identifier: str | None = None
+    """A UUID. An export always has one."""
+    details: Details | None = None
 
 
 @dataclass(slots=True)
 class ResourceRow:
     line: int
     url: str
-    """As typed: a URL, a key or a bare id."""
+    """As typed: a URL, a key, or an id that a base URL is put before."""
     title: str | None = None
     kind: str | None = None
     text: str | None = None
     minutes: float | None = None
     key: str | None = None
+    markup: str | None = None
+    """The text as HTML with MathML. It is sanitised whenever it is shown."""
+    details: Details | None = None
 
 
 @dataclass(slots=True)
 class LinkRow:
+    """An end is a URL, a key, a `concept_path`, or `OUTSIDE` and a URI."""
+
     line: int
     source: str
     target: str
@@ -39,10 +88,18 @@ class LinkRow:
     score: float | None = None
 
 
-@dataclass(slots=True)
+@dataclass
 class Catalog:
     source: str | None = None
     """The name of the file, for messages."""
     concepts: list[ConceptRow] = field(default_factory=list)
     resources: list[ResourceRow] = field(default_factory=list)
     links: list[LinkRow] = field(default_factory=list)
+    vocabularies: list[VocabularyRow] = field(default_factory=list)
+    work: str | None = None
+    """Set if the file is a whole book or standard: `book:NAME` or `vocabulary:NAME`. Its links are then its
+    authors' votes, and what an earlier import of the same work had and this one lacks is retired."""
+    format: str = "table"
+    """What the file turned out to be, for messages."""
+    notes: list[str] = field(default_factory=list)
+    """What the user should know of how the file was read, such as parts that were left out."""

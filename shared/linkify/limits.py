@@ -14,3 +14,7 @@ TRUSTED_ACTORS = 100
 JSON_BYTES = 8 * 2**20
 FILE_BYTES = 2 * 2**30
 FILE_ROWS = 50_000_000
+DOCUMENT_BYTES = 256 * 2**20
+"""A book's text, unpacked, or a JSON, Turtle or XML file: these are read whole."""
+NESTING = 100
+"""Levels of XML, of JSON, and of a vocabulary's hierarchy."""

@@ -1,0 +1,1 @@
+"""Other systems' files: books, standards and annotation exports."""

@@ -1,0 +1,50 @@
+"""XML from anyone: no entities, no DTD, nothing fetched, and a limit on nesting."""
+
+from typing import NoReturn
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from linkify import limits
+from linkify.errors import InputError, LimitError
+
+
+def parse_xml(data: bytes, source: str) -> Element:
+    """Tags and attributes are `namespace}name`, without the opening brace of ElementTree."""
+    builder, parser, depth = TreeBuilder(), expat.ParserCreate(namespace_separator="}"), 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal depth
+        if (depth := depth + 1) > limits.NESTING:
+            raise LimitError(
+                f"elements are nested over {limits.NESTING} deep", source, parser.CurrentLineNumber
+            )
+        builder.start(tag, attributes)
+
+    def end(tag: str) -> None:
+        nonlocal depth
+        depth -= 1
+        builder.end(tag)
+
+    def entity(name: str, *_: object) -> NoReturn:
+        raise InputError(
+            f"the XML entity {name!r} is not allowed; write its text out", source, parser.CurrentLineNumber
+        )
+
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = (
+        start,
+        end,
+        builder.data,
+    )
+    parser.EntityDeclHandler = parser.SkippedEntityHandler = entity
+    try:
+        parser.Parse(data, True)
+    except expat.ExpatError as error:
+        raise InputError(
+            f"the XML is broken or cut off: {expat.ErrorString(error.code)}", source, error.lineno
+        ) from None
+    except (LookupError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(f"the XML cannot be read: {error}", source) from None
+    return builder.close()
