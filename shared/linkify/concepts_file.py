@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import orjson
 
-from linkify.schemas.nodes import Concept
+from linkify.catalog import ConceptRow
 
 
-def concept_columns(concepts: Sequence[Concept]) -> dict[str, Sequence[str]]:
+def concept_columns(concepts: Sequence[ConceptRow]) -> dict[str, Sequence[str]]:
     return {
         "key": [concept.key for concept in concepts],
-        "label": [concept.label for concept in concepts],
+        "label": [concept.label or "" for concept in concepts],
         "description": [concept.description or "" for concept in concepts],
-        "aliases": [_listed(concept.aliases) for concept in concepts],
+        "aliases": [_listed(concept.aliases or []) for concept in concepts],
         "uri": [concept.uri or "" for concept in concepts],
     }
 

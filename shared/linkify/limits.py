@@ -18,3 +18,4 @@ DOCUMENT_BYTES = 256 * 2**20
 """A book's text, unpacked, or a JSON, Turtle or XML file: these are read whole."""
 NESTING = 100
 """Levels of XML, of JSON, and of a vocabulary's hierarchy."""
+MATRIX_CELLS = 100_000_000

@@ -8,6 +8,7 @@ import numpy as np
 from linkify.arrays import Ints
 from linkify.ballots import CALLER, Ballots
 from linkify.errors import InputError
+from linkify.labels import normal_label, one_spelling
 from linkify.schemas.consensus import CONSENSUS, Settings, Voter
 from linkify.tensor import Coverage, Tensor, Votes
 from linkify.urls import is_url, join_url, normalise_url
@@ -35,7 +36,14 @@ def to_tensor(
     concepts: dict[str, int] = {}
     spans: list[Ints] = []
     parts: list[tuple[Votes, Coverage]] = []
-    numbers = [_numbered(upload.concepts, concepts) for upload, _ in uploads]
+    spellings: dict[str, str] = {}
+    numbers = [
+        _numbered(
+            (spellings.setdefault(normal_label(name), name) for name in one_spelling(upload.concepts)),
+            concepts,
+        )
+        for upload, _ in uploads
+    ]
     for (upload, expert), concept in zip(uploads, numbers, strict=True):
         voters = _voters(upload, expert, {voter.name for voter in actors})
         actor = np.arange(len(voters), dtype=np.int32) + len(actors)

@@ -92,6 +92,7 @@ def _create_tables() -> None:
         "addresses",
         sa.Column("address", Name, nullable=False),
         sa.Column("node_id", Id, nullable=False),
+        sa.Column("borrowed", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("address", name="pk_addresses"),
         sqlite_with_rowid=False,
     )
@@ -111,6 +112,14 @@ def _create_tables() -> None:
     op.create_index(
         "ix_coverage_removed", "coverage", ["removed", "source_id"], **_where("removed IS NOT NULL")
     )
+    op.create_table(
+        "labels",
+        sa.Column("digest", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("node_id", Id, nullable=False),
+        sa.PrimaryKeyConstraint("digest", "node_id", name="pk_labels"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("ix_labels_node", "labels", ["node_id"])
     op.create_table(
         "links",
         sa.Column("id", Id, nullable=False),
@@ -134,20 +143,31 @@ def _create_tables() -> None:
         sa.Column("title", sa.Text(), nullable=False),
         sa.Column("minutes", sa.Double()),
         sa.Column("uri", Name),
+        sa.Column("identifier", Name),
+        sa.Column("work", Name),
+        sa.Column("position", sa.BigInteger()),
         sa.Column("merged_into", Id),
         sa.Column("creator_id", Id),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("aliases", sa.Text()),
+        sa.Column("codes", sa.Text()),
+        sa.Column("grades", sa.Text()),
+        sa.Column("details", sa.Text()),
         sa.Column("name_words", sa.Text(), nullable=False),
         sa.Column("words", sa.Text(), nullable=False),
         sa.Column("text", sa.Text()),
+        sa.Column("markup", sa.Text()),
         sa.PrimaryKeyConstraint("id", name="pk_nodes"),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_nodes_identifier", "nodes", ["identifier"], **_where("identifier IS NOT NULL"))
+    op.create_index("ix_nodes_merged_into", "nodes", ["merged_into"], **_where("merged_into IS NOT NULL"))
     op.create_index("ix_nodes_staged", "nodes", ["id"], **_where("status = 'staged'"))
+    op.create_index("ix_nodes_uri", "nodes", ["uri"], **_where("uri IS NOT NULL"))
     op.create_index(
         "ix_nodes_vocabulary", "nodes", ["vocabulary", "status", "id"], **_where("vocabulary IS NOT NULL")
     )
+    op.create_index("ix_nodes_work", "nodes", ["work"], **_where("work IS NOT NULL"))
     op.create_table(
         "relations",
         sa.Column("name", Name, nullable=False),
@@ -268,7 +288,10 @@ def _create_tables() -> None:
         sa.Column("title", sa.Text(), nullable=False),
         sa.Column("one_of", sa.Boolean(), nullable=False),
         sa.Column("relation", Name, nullable=False),
+        sa.Column("identifier", Name, nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("description", sa.Text()),
+        sa.Column("details", sa.JSON(none_as_null=True)),
         sa.ForeignKeyConstraint(["relation"], ["relations.name"], name="fk_vocabularies_relation"),
         sa.PrimaryKeyConstraint("name", name="pk_vocabularies"),
     )

@@ -13,6 +13,8 @@ from linkify.queue import Doorbell
 from linkify_api.actors import endpoints as actors
 from linkify_api.concepts import endpoints as concepts
 from linkify_api.db.database import Database
+from linkify_api.exports import case_endpoints
+from linkify_api.exports import endpoints as exports
 from linkify_api.http import docs_page, errors, health
 from linkify_api.http.bodies import BodyLimit
 from linkify_api.http.context import Context
@@ -44,6 +46,7 @@ FEATURES = (
     relations,
     uploads,
     imports,
+    exports,
     scopes,
     review,
     actors,
@@ -90,6 +93,7 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
     for feature in FEATURES:
         app.include_router(feature.router, prefix="/api/v1")
     app.include_router(concepts.own_urls)
+    app.include_router(case_endpoints.router)
     app.include_router(health.router)
     docs_page.install(app)
     errors.install(app)

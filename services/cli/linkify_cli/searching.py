@@ -26,6 +26,8 @@ limit_option = click.option(
 @kind_option
 @vocabulary_option
 @min_score_option
+@click.option("--descendants", is_flag=True, help="Also the links of its parts, at any depth.")
+@click.option("--same-as", is_flag=True, help="Follow same_as links into other vocabularies.")
 @click.option("--limit", type=click.IntRange(0), default=0, help="At most this many.")
 @common.json_option
 def related(url: str, limit: int, as_json: bool, **filters: Any) -> None:

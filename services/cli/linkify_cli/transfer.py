@@ -1,34 +1,45 @@
 """Files in and out: `import`, `upload` and `export`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from linkify_cli import common
 from linkify_cli.common import connect, output, progress, say
+from linkify_cli.receipts import conclude
+from linkify_cli.vocabularies import cut_options
 
-if TYPE_CHECKING:
-    from linkify.client import Client
-    from linkify.schemas.uploads import Receipt
+_STANDARDS = ("case", "case-1.0", "skos", "skos-xml", "moodle", "canvas")
+_ENDINGS = {".json": "case", ".ttl": "skos", ".rdf": "skos-xml"}
+
+dry_run_option = click.option("--dry-run", is_flag=True, help="Report what it would do, and change nothing.")
 
 
 @click.command("import")
-@click.argument("path", type=common.FILE)
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
 @common.vocabulary_option(required=False, help="Where its concepts go, and where keys are looked up.")
 @common.relation_option
 @common.base_url_option
 @common.one_of_option
+@click.option(
+    "--actor", metavar="NAME", help="Whose votes its links are.  [default: authors for a book or standard]"
+)
+@click.option("--without-placement", is_flag=True, help="Leave out what gives away an exercise's section.")
+@click.option("--book", metavar="SLUG", help="Which book, if there are several.")
+@cut_options
+@click.option("--force", is_flag=True, help="Let a new edition retire more than half of the old one.")
+@dry_run_option
 @common.wait_option
 def import_(path: Path, vocabulary: str | None, wait: bool, **settings: Any) -> None:
-    """Import a table of concepts, resources or links.
+    """Import a book, a standard, a table of concepts, resources or links, or Label Studio's export.
 
-    Its header tells which. All of it takes effect or none, and importing it again changes nothing.
+    The content tells which. All of it takes effect or none, and importing it again changes nothing.
     """
     client = connect()
     with progress("Sending", then="Storing") as show:
         receipt = client.import_file(path, vocabulary, progress=show, **settings)
-    _conclude(client, receipt, wait)
+    conclude(client, receipt, wait)
 
 
 @click.command()
@@ -45,6 +56,7 @@ def import_(path: Path, vocabulary: str | None, wait: bool, **settings: Any) -> 
 @click.option(
     "--derived", is_flag=True, help="The votes were worked out from the consensus: keep them out of it."
 )
+@dry_run_option
 @common.wait_option
 def upload(votes: Path, vocabulary: str, known: Path | None, wait: bool, **settings: Any) -> None:
     """Upload a votes file.
@@ -64,48 +76,35 @@ def upload(votes: Path, vocabulary: str, known: Path | None, wait: bool, **setti
         ballots = ballots.knowing([concept.key for concept in concepts])
     with progress("Sending", then="Storing") as show:
         receipt = client.upload(ballots, vocabulary, progress=show, **settings)
-    _conclude(client, receipt, wait)
-
-
-def _conclude(client: "Client", receipt: "Receipt", wait: bool) -> None:
-    for things, skipped in receipt.skipped.items():
-        rest = (
-            f" and {skipped.count - len(skipped.names):,} more" if skipped.count > len(skipped.names) else ""
-        )
-        say(
-            f"Left out, with {skipped.count:,} unknown {things}: {common.plain(', '.join(skipped.names))}{rest}"
-        )
-    lines = [
-        f"{things}: " + ", ".join(f"{count:,} {what}" for what, count in counts if count)
-        for things, counts in receipt.counts.items()
-        if any(count for _, count in counts)
-    ]
-    click.echo("\n".join(lines) or "The file holds nothing to store.")
-    if wait:
-        with progress("Combining"):
-            client.scopes.wait_for(receipt.versions)
-        say("The consensus is up to date.")
+    conclude(client, receipt, wait)
 
 
 @click.group()
 def export() -> None:
-    """Write tags, concepts or a tensor to a file."""
+    """Write tags, concepts, a resource's description or a tensor to a file."""
 
 
 @export.command()
 @common.vocabulary_option()
 @common.relation_option
 @click.option("--actor", default="consensus", show_default=True, metavar="NAME")
+@click.option(
+    "--matrix",
+    is_flag=True,
+    help="A Q-matrix: a row for each resource, a column of 0 and 1 for each concept.",
+)
 @common.format_option
 @common.out_option
-def tags(vocabulary: str, relation: str | None, actor: str, form: str | None, out: Path | None) -> None:
+def tags(
+    vocabulary: str, relation: str | None, actor: str, matrix: bool, form: str | None, out: Path | None
+) -> None:
     """Write resource,concept,probability,accepted."""
     client = connect()
     scope = client.scopes.name(vocabulary, relation)
     if actor == "consensus" and client.scopes.get(scope).stale:
         say("The consensus does not include the latest votes yet; `linkify scope wait` waits for that.")
     with progress("Exporting"):
-        data = client.scopes.export_tags(scope, actor, common.table_format(form, out))
+        data = client.scopes.export_tags(scope, actor, common.table_format(form, out), matrix=matrix)
     with output(out) as file:
         file.write(data)
 
@@ -113,17 +112,27 @@ def tags(vocabulary: str, relation: str | None, actor: str, form: str | None, ou
 @export.command()
 @common.vocabulary_option()
 @click.option("--relation", hidden=True, expose_value=False)
-@common.format_option
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice([*common.FORMATS, *_STANDARDS]),
+    help="The default follows --out, else csv.",
+)
 @common.out_option
-def concepts(vocabulary: str, form: str | None, out: Path | None) -> None:
-    """Write a vocabulary's concepts, in the form that `import` reads."""
-    from linkify.concepts_file import concept_columns
-    from linkify.tables import write_table
-
+def concepts(vocabulary: str, form: Any, out: Path | None) -> None:
+    """Write a vocabulary as a table, or with its hierarchy as CASE, SKOS, or Moodle's or Canvas's CSV."""
+    form = form or (out and _ENDINGS.get(out.suffix.lower())) or common.table_format(None, out)
     with progress("Exporting"):
-        columns = concept_columns(list(connect().concepts.list(vocabulary=vocabulary)))
+        data = connect().export_vocabulary(vocabulary, form)
     with output(out) as file:
-        write_table(file, columns, common.table_format(form, out))
+        file.write(data)
+
+
+@export.command()
+@click.argument("url")
+def jsonld(url: str) -> None:
+    """Print a resource and its accepted tags as schema.org JSON-LD."""
+    click.echo(connect().jsonld(url))
 
 
 @export.command()

@@ -8,6 +8,7 @@ import numpy as np
 
 from linkify.arrays import Bools, Floats, Ints, distinct_rows, find_rows
 from linkify.errors import InputError
+from linkify.labels import normal_label
 from linkify.offline import to_tensor
 from linkify.result import Pairs
 from linkify.sources import ballots_from
@@ -44,7 +45,7 @@ class Truth:
         """What experts have ruled on in the tensor is left out, since every method is told that."""
         resource, concept = (
             _placed(truth.resources, tensor.resources),
-            _placed(truth.concepts, tensor.concepts),
+            _placed(*([normal_label(key) for key in one.concepts] for one in (truth, tensor))),
         )
         if not (resource < len(tensor.resources)).any():
             raise InputError("the truth and the votes have no resource in common")

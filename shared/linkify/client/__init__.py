@@ -2,7 +2,9 @@
 
 import io
 import os
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypedDict, Unpack
 
@@ -10,23 +12,25 @@ from linkify import limits
 from linkify.client.collections import Actors, Collection, Keys, Links
 from linkify.client.reviews import Reviews
 from linkify.client.scopes import Scopes
-from linkify.client.session import Session, checked
+from linkify.client.session import Session, checked, path
 from linkify.errors import InputError
 from linkify.schemas.actors import Actor
 from linkify.schemas.assessment import Why
 from linkify.schemas.nodes import (
     Concept,
     ConceptChange,
+    Merge,
     NewConcept,
     NewResource,
     Node,
     Resource,
     ResourceChange,
+    Twins,
 )
 from linkify.schemas.related import Direction, Related, RelatedBatch, RelatedOf, RelatedPages, Similar
 from linkify.schemas.relations import NewRelation, Relation, RelationChange
 from linkify.schemas.uploads import ImportOptions, Receipt, UploadOptions
-from linkify.schemas.vocabularies import NewVocabulary, Vocabulary, VocabularyChange
+from linkify.schemas.vocabularies import Cut, NewVocabulary, Vocabulary, VocabularyChange, VocabularyFormat
 
 if TYPE_CHECKING:
     from linkify.sources import VoteSource
@@ -44,6 +48,8 @@ class SimilarFilters(TypedDict, total=False):
 
 class RelatedFilters(SimilarFilters, total=False):
     direction: Direction
+    descendants: bool
+    same_as: bool
     trust: str | list[str] | None
 
 
@@ -51,13 +57,23 @@ class FileSettings(TypedDict, total=False):
     relation: str | None
     base_url: str | None
     one_of: bool
+    dry_run: bool
+    force: bool
+
+
+class ImportSettings(FileSettings, total=False):
+    actor: str | None
+    without_placement: bool
+    book: str | None
+    subtree: str | None
+    grade: str | None
+    leaves: bool
 
 
 class UploadSettings(FileSettings, total=False):
     create: bool
     skip_unknown: bool
     replace: bool
-    force: bool
     derived: bool
 
 
@@ -177,16 +193,46 @@ class Client:
         *,
         wait: bool = False,
         progress: Progress | None = None,
-        **settings: Unpack[FileSettings],
+        **settings: Unpack[ImportSettings],
     ) -> Receipt:
-        """Import a table of concepts, resources or links: all of it or none."""
-        params = checked(ImportOptions, vocabulary=vocabulary, filename=Path(file).name, **settings)
-        try:
-            opened = Path(file).open("rb")  # noqa: SIM115
-        except OSError as error:
-            raise InputError(error.strerror or "cannot be read", str(file)) from None
-        with opened:
+        """Import a table, a book's folder or zip, a standard, or Label Studio's export: all of it or none."""
+        source = Path(file)
+        params = checked(ImportOptions, vocabulary=vocabulary, filename=source.resolve().name, **settings)
+        with _opened(source) as opened:
             return self._send_file("imports", opened, params, wait, progress)
+
+    def export_vocabulary(self, vocabulary: str, format: VocabularyFormat = "csv") -> bytes:
+        return self.session.send(
+            "GET", path("vocabularies", vocabulary, "export"), {"format": format}, slow=True
+        ).content
+
+    def jsonld(self, resource: str) -> str:
+        """A resource and its accepted tags as schema.org JSON-LD, safe to put in a `<script>` element."""
+        return self.session.send("GET", "jsonld", {"url": resource}).text
+
+    def cut(
+        self,
+        vocabulary: str,
+        name: str,
+        *,
+        subtree: str | None = None,
+        grade: str | None = None,
+        leaves: bool = False,
+        force: bool = False,
+    ) -> Receipt:
+        """Copy a part of a vocabulary into one for tagging."""
+        body = checked(Cut, name=name, subtree=subtree, grade=grade, leaves=leaves, force=force)
+        return self.session.call(
+            Receipt, "POST", path("vocabularies", vocabulary, "cuts"), json=body, slow=True
+        )
+
+    def twins(self, vocabulary: str) -> list[Twins]:
+        return list(self.session.pages(Twins, path("vocabularies", vocabulary, "twins"), {}))
+
+    def merge(self, node: int | str, into: int | str, *, vocabulary: str | None = None) -> Node:
+        """Merge a concept or a resource into another, for good."""
+        body = checked(Merge, node=node, into=into, vocabulary=vocabulary)
+        return self.session.call(Node, "POST", "merges", json=body, slow=True)
 
     def _send_file(
         self, where: str, file: BinaryIO, params: dict[str, Any], wait: bool, progress: Progress | None
@@ -207,3 +253,18 @@ class Client:
 
 def _about(node: int | str) -> dict[str, int | str]:
     return {"url": node} if isinstance(node, str) else {"id": node}
+
+
+@contextmanager
+def _opened(source: Path) -> Iterator[BinaryIO]:
+    """A file as it is, or a book's folder as a zip."""
+    try:
+        file = tempfile.TemporaryFile() if source.is_dir() else source.open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise InputError(error.strerror or "cannot be read", str(source)) from None
+    with file:
+        if source.is_dir():
+            from linkify.formats.openstax import pack_folder
+
+            pack_folder(source, file)
+        yield file

@@ -38,8 +38,10 @@ class Scopes(Listing[Scope]):
     def skills(self, scope: str) -> builtins.list[Skill]:
         return list(self._session.pages(Skill, path("scopes", scope, "actors"), {}))
 
-    def export_tags(self, scope: str, actor: str = CONSENSUS, format: TableFormat = "csv") -> bytes:
-        params = {"actor": actor, "format": format}
+    def export_tags(
+        self, scope: str, actor: str = CONSENSUS, format: TableFormat = "csv", *, matrix: bool = False
+    ) -> bytes:
+        params = {"actor": actor, "format": format, "matrix": matrix}
         return self._session.send("GET", path("scopes", scope, "tags"), params, slow=True).content
 
     def wait(self, scope: str, version: int | None = None, timeout: float = 300) -> Scope:

@@ -1,12 +1,12 @@
 """Resources and concepts, the two sorts of node."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from linkify import limits
-from linkify.schemas.base import Address, Change, Key, Request, Response, Slug, Text, Title, example
+from linkify.schemas.base import Address, Change, Id, Key, Request, Response, Slug, Text, Title, example
 
 Status = Literal["proposed", "live", "retired", "merged"]
 Minutes = Annotated[float, Field(ge=0, le=1e6, allow_inf_nan=False)]
@@ -56,6 +56,11 @@ class ResourceChange(Change):
 
 class Resource(Node):
     text: str | None = None
+    markup: str | None = Field(
+        default=None,
+        description="The text as HTML with MathML, as it was imported. Sanitise it before you show it.",
+    )
+    details: dict[str, Any] | None = None
     minutes: float | None = None
     status: Status
     creator: str | None
@@ -89,8 +94,25 @@ class Concept(Node):
     vocabulary: str
     label: str
     aliases: list[str]
+    codes: list[str] = Field(description="Other keys that find it.")
+    grades: list[str]
     description: str | None = None
     uri: str | None = None
     status: Status
     creator: str | None
     created_at: datetime
+
+
+class Merge(Request):
+    """Each is a node's id (a number), URL or key."""
+
+    model_config = example(node="forces", into="force", vocabulary="physics")
+    node: Id | Address
+    into: Id | Address
+    vocabulary: Slug | None = Field(default=None, description="Where concepts' keys are looked up.")
+
+
+class Twins(Response):
+    first: Node
+    second: Node
+    reason: str

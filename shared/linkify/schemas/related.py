@@ -40,6 +40,11 @@ class RelatedFilter(SimilarFilter):
         default_factory=list,
         description="Links on which any of these actors voted yes. Without it, links that the consensus accepts.",
     )
+    descendants: bool = Field(default=False, description="Also the links of the node's parts, at any depth.")
+    same_as: bool = Field(
+        default=False,
+        description="Also the links of what is the same as the node, and what is the same as its concepts.",
+    )
 
 
 class RelatedBatch(RelatedFilter):
@@ -59,6 +64,11 @@ class Related(Response):
         "none."
     )
     link: int
+    via: Node | None = Field(
+        default=None,
+        description="With `descendants` or `same_as`: the node whose link this is, or the concept that it is the "
+        "same as.",
+    )
 
 
 class RelatedOf(Page[Related]):

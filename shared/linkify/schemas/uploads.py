@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from linkify.schemas.base import Address, Request, Response, Slug, Title
+from linkify.schemas.base import ActorName, Address, Key, Request, Response, Slug, Title
 
 
 class FileOptions(Request):
@@ -15,6 +15,11 @@ class FileOptions(Request):
         default=False, description="A vocabulary that this call creates is `one-of`; one that exists must be."
     )
     filename: Title | None = Field(default=None, description="Names the file in messages.")
+    dry_run: bool = Field(default=False, description="Do it all, report, and take it back.")
+    force: bool = Field(
+        default=False,
+        description="Let it drop more than half of an actor's votes, or retire more than half of a work.",
+    )
 
 
 class UploadOptions(FileOptions):
@@ -27,7 +32,6 @@ class UploadOptions(FileOptions):
     replace: bool = Field(
         default=False, description="Swap all the votes and coverage in the scope of each actor in the file."
     )
-    force: bool = Field(default=False, description="Let `replace` drop more than half of an actor's votes.")
     derived: bool = Field(
         default=False,
         description="The votes were worked out from the consensus. They order the review queue, stay out of the "
@@ -36,13 +40,25 @@ class UploadOptions(FileOptions):
 
 
 class ImportOptions(FileOptions):
-    pass
+    actor: ActorName | None = Field(
+        default=None,
+        description="Whose votes its links are. An admin's book or standard speaks for the expert `authors`; else"
+        " the caller.",
+    )
+    without_placement: bool = Field(
+        default=False, description="Of a book, leave out what gives away an exercise's section or objective."
+    )
+    book: Slug | None = Field(default=None, description="Which book, if the file holds several.")
+    subtree: Key | None = Field(default=None, description="Of a standard, only this concept and its parts.")
+    grade: Key | None = None
+    leaves: bool = False
 
 
 class Counts(Response):
     added: int = 0
     changed: int = 0
     removed: int = 0
+    retired: int = 0
     unchanged: int = 0
 
     def __add__(self, other: "Counts") -> "Counts":
@@ -67,3 +83,7 @@ class Receipt(Response):
         description="For each scope, the version that includes this upload. Wait until `combined_version` reaches"
         " it."
     )
+    dry_run: bool = False
+    format: str | None = Field(default=None, description="What an imported file turned out to be.")
+    vocabularies: list[str] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=list)

@@ -1,8 +1,22 @@
 """Vocabularies: controlled sets of concepts."""
 
+from typing import Literal
+
 from pydantic import Field
 
-from linkify.schemas.base import Change, Request, Response, Slug, Text, Title, example
+from linkify.schemas.base import Change, Key, Request, Response, Slug, Text, Title, example
+from linkify.schemas.scopes import TABLE_MEDIA_TYPES, TableFormat
+
+VocabularyFormat = Literal[TableFormat, "case", "case-1.0", "skos", "skos-xml", "moodle", "canvas"]
+VOCABULARY_MEDIA_TYPES: dict[str, str] = {
+    **{str(form): media for form, media in TABLE_MEDIA_TYPES.items()},
+    "case": "application/json",
+    "case-1.0": "application/json",
+    "skos": "text/turtle",
+    "skos-xml": "application/rdf+xml",
+    "moodle": "text/csv",
+    "canvas": "text/csv",
+}
 
 
 class NewVocabulary(Request):
@@ -29,3 +43,15 @@ class Vocabulary(Response):
     one_of: bool
     relation: str
     concepts: int = Field(description="How many live concepts it has.")
+    identifier: str = Field(description="The UUID by which the CASE endpoints know it.")
+
+
+class Cut(Request):
+    model_config = example(name="grade-3", grade="3", leaves=True)
+    name: Slug = Field(description="Of the smaller vocabulary.")
+    subtree: Key | None = None
+    grade: Key | None = None
+    leaves: bool = False
+    force: bool = Field(
+        default=False, description="Let it retire more than half of what that vocabulary had."
+    )

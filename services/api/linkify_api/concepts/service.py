@@ -2,14 +2,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from linkify.catalog import concept_path
 from linkify.schemas.base import Key, Page, Slug
 from linkify.schemas.nodes import Concept, ConceptChange, NewConcept
 from linkify_api.auth.caller import Caller
 from linkify_api.db.tables import nodes
 from linkify_api.nodes import reading
 from linkify_api.nodes import service as node_service
-from linkify_api.nodes.addresses import concept_path, look_up
-from linkify_api.nodes.store import Draft
+from linkify_api.nodes.addresses import look_up
+from linkify_api.nodes.draft import Draft
 from linkify_api.problems import NotFoundError
 from linkify_api.vocabularies import service as vocabularies
 
@@ -22,7 +23,13 @@ class ConceptFilter(reading.NodeFilter):
 
 
 def render(caller: Caller, row: sa.RowMapping) -> Concept:
-    own = {"url": reading.public_url(caller, row["url"]), "aliases": Draft.stored(row).aliases or []}
+    draft = Draft.stored(row)
+    own = {
+        "url": reading.public_url(caller, draft.url),
+        "aliases": draft.aliases or [],
+        "codes": draft.codes or [],
+        "grades": draft.grades or [],
+    }
     return Concept.model_validate({**row, **own} | {field: row[column] for field, column in _COLUMNS.items()})
 
 
@@ -35,7 +42,10 @@ def listing(conn: sa.Connection, caller: Caller, wanted: ConceptFilter) -> Page[
     if wanted.vocabulary:
         query = query.where(nodes.c.vocabulary == vocabularies.row(conn, wanted.vocabulary)["name"])
     if wanted.key:
-        query = query.where(nodes.c.key == wanted.key)
+        others = look_up(
+            conn, [concept_path(wanted.vocabulary, wanted.key)] if wanted.vocabulary else []
+        ).values()
+        query = query.where((nodes.c.key == wanted.key) | nodes.c.id.in_([found.id for found in others]))
     return reading.listing(conn, query, wanted, lambda row: render(caller, row))
 
 

@@ -105,7 +105,10 @@ vocabularies = Table(
     Column("title", Text, nullable=False),
     Column("one_of", Boolean, nullable=False),
     Column("relation", ForeignKey("relations.name"), nullable=False),
+    Column("identifier", Name, nullable=False),
+    Column("created_at", Double, nullable=False),
     Column("description", Text),
+    Column("details", Json),
 )
 
 nodes = _numbered(
@@ -120,14 +123,23 @@ nodes = _numbered(
     Column("title", Text, nullable=False),
     Column("minutes", Double),
     Column("uri", Name),
+    Column("identifier", Name),  # A concept's UUID, by which CASE knows it.
+    # The book or standard that it came with, and its place there.
+    Column("work", Name),
+    Column("position", BigInteger),
     Column("merged_into", Id),
     Column("creator_id", Id),
     Column("created_at", Double, nullable=False),
     # Long columns come last: SQLite then need not walk past them.
-    Column("aliases", Text),  # a JSON list
+    *(Column(name, Text) for name in ("aliases", "codes", "grades", "details")),  # JSON
     Column("name_words", Text, nullable=False),
     Column("words", Text, nullable=False),
     Column("text", Text),
+    Column("markup", Text),
+    *(
+        _partial(f"ix_nodes_{name}", name, where=f"{name} IS NOT NULL")
+        for name in ("uri", "identifier", "work", "merged_into")
+    ),
     _partial("ix_nodes_vocabulary", "vocabulary", "status", "id", where="vocabulary IS NOT NULL"),
     _partial("ix_nodes_staged", "id", where="status = 'staged'"),
 )
@@ -138,7 +150,19 @@ addresses = Table(
     metadata,
     Column("address", Name, primary_key=True),
     Column("node_id", Id, nullable=False),
+    # It was a twin's, or a merged node's. An import that names it changes nothing of the node.
+    Column("borrowed", Boolean, nullable=False),
     Index("ix_addresses_node", "node_id"),
+    sqlite_with_rowid=False,
+)
+
+# Hashes of concepts' labels, aliases and keys, without their case, spacing and Unicode form.
+labels = Table(
+    "labels",
+    metadata,
+    Column("digest", BigInteger, primary_key=True, autoincrement=False),
+    Column("node_id", Id, primary_key=True),
+    Index("ix_labels_node", "node_id"),
     sqlite_with_rowid=False,
 )
 

@@ -15,6 +15,6 @@ router = APIRouter(tags=["bulk"])
 async def import_file(
     stager: Stager, caller: Writer, options: Annotated[ImportOptions, Query()], request: Request
 ) -> Receipt:
-    """Import a table of concepts, resources or links, sent as the body. Its header tells which."""
+    """Import the file in the body: a table, a zipped book, a standard, or Label Studio's export."""
     async with spooled(request) as file:
         return await stager.upload(service.import_file, caller, file, options)

@@ -1,83 +1,139 @@
-"""The links of an import, as the caller's votes in each scope that they fall in."""
+"""The links of an import, as one actor's votes in each scope that they fall in."""
 
 from collections import defaultdict
-from functools import cache
+from dataclasses import dataclass, field
 
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.catalog import Catalog
+from linkify.catalog import OUTSIDE, Catalog, LinkRow
 from linkify.errors import InputError
 from linkify.schemas.relations import End, Relation
 from linkify.schemas.uploads import ImportOptions
-from linkify_api.imports.nodes import at_line
+from linkify_api.db.dialects import given_rows
+from linkify_api.db.tables import nodes
+from linkify_api.imports.matching import at_line
 from linkify_api.ledger.books import Entries, vote_values
-from linkify_api.nodes.addresses import Found, candidates, choose, look_up
+from linkify_api.nodes.addresses import Found, by_label, candidates, choose, look_up
 from linkify_api.problems import NotFoundError
 from linkify_api.relations import service as relations
 from linkify_api.vocabularies import service as vocabularies
 
 ScopeKey = tuple[str, str | None]
 """A relation and a vocabulary."""
+Cast = dict[tuple[int, int], tuple[bool, float]]
 
 
-def resolve(
-    conn: sa.Connection, catalog: Catalog, options: ImportOptions, actor_id: int, staged: bool
-) -> dict[ScopeKey, Entries]:
-    @cache
-    def relation_named(name: str) -> Relation:
-        try:
-            return relations.get(conn, name)
-        except NotFoundError as error:
-            raise InputError(str(error)) from None
+@dataclass
+class LinkImport:
+    catalog: Catalog
+    options: ImportOptions
+    named: dict[str, Found]
+    """The nodes of the import's own rows."""
+    unlinked: set[str] = field(default_factory=set)
+    """Outside URIs that no concept has."""
+    _relations: dict[str, Relation] = field(default_factory=dict)
+    _ends: dict[tuple[str, End], Found] = field(default_factory=dict)
 
-    @cache
-    def default_of(vocabulary: str) -> str:
-        return str(vocabularies.row(conn, vocabulary)["relation"])
-
-    places: dict[tuple[str, End], list[str]] = {}
-    plans = []
-    for row in catalog.links:
-        with at_line(catalog, row.line):
-            name = row.relation or options.relation
-            relation = relation_named(name) if name else None
-            sorts: tuple[End, End] = (relation.source, relation.target) if relation else ("any", "any")
-            ends = list(zip((row.source, row.target), sorts, strict=True))
-            for end in ends:
-                if end not in places:
-                    places[end] = candidates(*end, options.vocabulary, options.base_url)
-            plans.append((relation, ends))
-    found = look_up(conn, {address for some in places.values() for address in some}, staged=staged)
-
-    @cache
-    def node(name: str, sort: End) -> Found:
-        if hit := choose(name, places[name, sort], found):
-            return hit
-        hint = (
-            "import it first"
-            if options.vocabulary or sort == "resource"
-            else "for concepts' keys, give --vocabulary"
+    def resolve(self, conn: sa.Connection, actor_id: int) -> dict[ScopeKey, Entries]:
+        plans = []
+        places: dict[tuple[str, End], list[str]] = {}
+        keys_of = None if self.catalog.work else self.options.vocabulary
+        for row in self.catalog.links:
+            with at_line(self.catalog, row.line):
+                name = row.relation or self.options.relation
+                relation = self._relation(conn, name) if name else None
+                sorts: tuple[End, End] = (relation.source, relation.target) if relation else ("any", "any")
+                ends = list(zip((row.source, row.target), sorts, strict=True))
+                for end in ends:
+                    if end not in places:
+                        places[end] = candidates(*end, keys_of, self.options.base_url)
+                plans.append((row, relation, ends))
+        known = (
+            look_up(conn, {address for some in places.values() for address in some} - set(self.named))
+            | self.named
         )
-        raise InputError(f"unknown {'resource or concept' if sort == 'any' else sort} {name!r}; {hint}")
+        outside = self._outside(conn, [name for name, _ in places if name.startswith(OUTSIDE)])
 
-    cast: dict[ScopeKey, dict[tuple[int, int], tuple[bool, float]]] = defaultdict(dict)
-    for row, (relation, ends) in zip(catalog.links, plans, strict=True):
-        with at_line(catalog, row.line):
-            source, target = (node(*end) for end in ends)
-            if relation is None and (source.vocabulary or not target.vocabulary):
+        cast: dict[ScopeKey, Cast] = defaultdict(dict)
+        for row, relation, ends in plans:
+            if missing := {name for name, _ in ends if name in outside and not outside[name]}:
+                self.unlinked |= missing
+                continue
+            with at_line(self.catalog, row.line):
+                source, target = (
+                    outside.get(end[0]) or self._node(conn, end, places[end], known) for end in ends
+                )
+                if source.id != target.id or row.source == row.target:  # Two twins need no link.
+                    self._add(conn, cast, row, relation, source, target)
+        return {scope: _entries(votes, actor_id) for scope, votes in cast.items()}
+
+    def _add(
+        self,
+        conn: sa.Connection,
+        cast: dict[ScopeKey, Cast],
+        row: LinkRow,
+        relation: Relation | None,
+        source: Found,
+        target: Found,
+    ) -> None:
+        if relation is None:
+            if source.vocabulary or not target.vocabulary:
                 raise InputError("the link has no relation; add a `relation` column, or give --relation")
-            relation = relation or relation_named(default_of(target.vocabulary))
-            source_id, target_id, vocabulary = relations.orient(relation, source, target)
-            votes, score = cast[relation.name, vocabulary], np.nan if row.score is None else row.score
-            if earlier := votes.get((source_id, target_id)):
-                if earlier[0] != row.vote:
-                    raise InputError("an earlier row votes the other way on this link; keep one")
-                score = np.fmax(score, earlier[1])
-            votes[source_id, target_id] = row.vote, score
-    return {scope: _entries(votes, actor_id) for scope, votes in cast.items()}
+            relation = self._relation(conn, f":{target.vocabulary}")
+        source_id, target_id, vocabulary = relations.orient(relation, source, target)
+        votes, score = cast[relation.name, vocabulary], np.nan if row.score is None else row.score
+        if earlier := votes.get((source_id, target_id)):
+            if earlier[0] != row.vote:
+                raise InputError("an earlier row votes the other way on this link; keep one")
+            score = np.fmax(score, earlier[1])
+        votes[source_id, target_id] = row.vote, score
+
+    def _relation(self, conn: sa.Connection, name: str) -> Relation:
+        """By its name; after a colon, a vocabulary's default."""
+        if name not in self._relations:
+            try:
+                self._relations[name] = relations.get(
+                    conn, vocabularies.row(conn, name[1:])["relation"] if name[0] == ":" else name
+                )
+            except NotFoundError as error:
+                raise InputError(str(error)) from None
+        return self._relations[name]
+
+    def _node(
+        self, conn: sa.Connection, end: tuple[str, End], places: list[str], known: dict[str, Found]
+    ) -> Found:
+        if end not in self._ends:
+            (name, sort), vocabulary = end, self.options.vocabulary
+            if not (found := choose(name, places, known) or by_label(conn, name, sort, vocabulary)):
+                hint = (
+                    "import it first"
+                    if vocabulary or sort == "resource"
+                    else "for concepts' keys, give --vocabulary"
+                )
+                raise InputError(
+                    f"unknown {'resource or concept' if sort == 'any' else sort} {name!r}; {hint}"
+                )
+            self._ends[end] = found
+        return self._ends[end]
+
+    def _outside(self, conn: sa.Connection, names: list[str]) -> dict[str, Found | None]:
+        """For each outside URI, the oldest live concept that has it, outside this import."""
+        given = given_rows(conn, [(name.removeprefix(OUTSIDE),) for name in names], uri=sa.Text)
+        query = sa.select(nodes.c.uri, nodes.c.id, nodes.c.vocabulary).where(
+            nodes.c.uri.in_(sa.select(given.c.uri)), nodes.c.uri.is_not(None), nodes.c.status == "live"
+        )
+        own = {found.id for found in self.named.values()}
+        rows = conn.execute(query.order_by(nodes.c.id.desc()))
+        found = {
+            OUTSIDE + uri: Found(node_id, vocabulary, "live")
+            for uri, node_id, vocabulary in rows
+            if node_id not in own
+        }
+        return {name: found.get(name) for name in names}
 
 
-def _entries(votes: dict[tuple[int, int], tuple[bool, float]], actor_id: int) -> Entries:
+def _entries(votes: Cast, actor_id: int) -> Entries:
     source, target = np.array(list(votes)).T
     yes, score = np.array(list(votes.values()), np.float64).T
     return Entries.of(source, target, actor_id, vote_values(yes == 1, score))

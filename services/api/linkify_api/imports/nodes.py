@@ -1,47 +1,22 @@
-"""The concepts and resources of an import: new ones are staged, and known ones get the fields that it gives."""
+"""The concepts and resources of an import: new ones are staged, and the others change at the flip."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
 
 import sqlalchemy as sa
 
-from linkify.catalog import Catalog, ConceptRow, ResourceRow
+from linkify.catalog import Catalog
 from linkify.errors import InputError
 from linkify.schemas.uploads import Counts, ImportOptions
-from linkify.urls import is_url
 from linkify_api.auth.caller import Caller
-from linkify_api.db.bulk import among, chunks
 from linkify_api.db.tables import nodes
+from linkify_api.imports.matching import Matcher, Wish, at_line, concept_wish, resource_wish
 from linkify_api.ledger.staging import Staging
-from linkify_api.nodes.addresses import candidates, concept_path, key_address, look_up
-from linkify_api.nodes.store import Draft
+from linkify_api.nodes import store
+from linkify_api.nodes.addresses import Found
+from linkify_api.nodes.draft import Draft
+from linkify_api.nodes.reading import IS_CONCEPT
 from linkify_api.problems import ConflictError, ForbiddenError
 from linkify_api.uploads import making
-
-
-@contextmanager
-def at_line(catalog: Catalog, line: int) -> Iterator[None]:
-    """Makes a refusal name the file and the line."""
-    try:
-        yield
-    except (InputError, ConflictError) as error:
-        raise InputError(getattr(error, "cause", str(error)), catalog.source, line) from None
-    except ForbiddenError as error:
-        raise ForbiddenError(str(InputError(str(error), catalog.source, line))) from None
-
-
-@dataclass(slots=True)
-class _Wish:
-    """What one row asks for."""
-
-    line: int
-    addresses: list[str]
-    """Where its node may be, best first."""
-    blank: Draft | None
-    """The node before the row's fields are set, if there is enough to make it."""
-    given: dict[str, Any]
 
 
 @dataclass
@@ -51,97 +26,125 @@ class NodeImport:
     catalog: Catalog
     options: ImportOptions
     counts: dict[str, Counts] = field(default_factory=dict)
-    edits: dict[int, tuple[Draft, Draft]] = field(default_factory=dict)
-    """Changes to known nodes, which cannot be staged and wait for the flip."""
+    notes: list[str] = field(default_factory=list)
+    named: dict[str, Found] = field(default_factory=dict)
+    """The node of each row, by the addresses that the file has for it."""
+    _edits: dict[int, tuple[Draft, Draft]] = field(default_factory=dict)
+    _borrowed: dict[str, int] = field(default_factory=dict)
 
-    def run(self) -> None:
-        self._save("concepts", [self._concept(row) for row in self.catalog.concepts])
-        self._save("resources", [self._resource(row) for row in self.catalog.resources])
+    def stage(self) -> None:
+        catalog, chosen = self.catalog, None if self.catalog.work else self.options.vocabulary
+        concepts = [
+            concept_wish(catalog, row, chosen or row.vocabulary or "", at)
+            for at, row in enumerate(catalog.concepts)
+        ]
+        resources = [
+            resource_wish(catalog, row, self.options.base_url, at) for at, row in enumerate(catalog.resources)
+        ]
+        for things, wishes in (("concepts", concepts), ("resources", resources)):
+            if wishes:
+                self.staging.hold_catalog()
+                self._stage(things, wishes)
 
-    def _concept(self, row: ConceptRow) -> _Wish:
-        vocabulary = self.options.vocabulary or row.vocabulary or ""
-        given = {"title": row.label, "text": row.description, "aliases": row.aliases, "uri": row.uri}
-        with at_line(self.catalog, row.line):
-            return _Wish(
-                row.line, [concept_path(vocabulary, row.key)], Draft.concept(vocabulary, row.key), _set(given)
+    def conclude(self, conn: sa.Connection) -> None:
+        store.change(conn, self.caller, self._edits, edition=bool(self.catalog.work))
+        store.point(conn, self._borrowed, over=False, borrowed=True)
+
+    def _stage(self, things: str, wishes: list[Wish]) -> None:
+        new, taken = self.staging.db.read_now(self._sort_out, things, wishes)
+        made = making.nodes(self.staging, self.caller, list(new.values()), later=taken)
+        for (wish, draft), node_id in zip(new.items(), made, strict=True):
+            wish.node = node_id
+            if any(address in taken for address in draft.addresses()):
+                self._edits[node_id] = draft, draft  # It gets them once their owner has moved on.
+        for wish in wishes:
+            node_id = (wish.twin or wish).node or 0
+            self.named |= dict.fromkeys(
+                wish.addresses, Found(node_id, wish.blank.vocabulary if wish.blank else None, "live")
+            )
+            if wish.borrowed and wish.blank and wish.blank.url not in taken:
+                self._borrowed[wish.blank.url] = node_id
+        twins = [
+            wish.blank.key
+            for wish in wishes
+            if wish.blank and wish.blank.key and wish.blank.url in self._borrowed
+        ]
+        if twins:
+            listed = ", ".join(map(repr, twins[:10])) + (", …" if len(twins) > 10 else "")
+            self.notes.append(
+                f"{len(twins):,} concepts have the label of another, which their keys now find: {listed}"
             )
 
-    def _resource(self, row: ResourceRow) -> _Wish:
-        given = {
-            "title": row.title,
-            "kind": row.kind,
-            "text": row.text,
-            "minutes": row.minutes,
-            "key": row.key,
-        }
-        with at_line(self.catalog, row.line):
-            places = candidates(row.url, "resource", base_url=self.options.base_url)
-        url = places[0] if is_url(row.url) else places[-1] if self.options.base_url else None
-        if row.key:  # The key is the stabler name: a new URL beside a known key is a move.
-            places.insert(0, key_address(row.key))
-            given["url"] = url if is_url(row.url) else None
-        return _Wish(
-            row.line,
-            places,
-            Draft("resource", url, url if is_url(row.url) else row.url) if url else None,
-            _set(given),
-        )
-
-    def _save(self, things: str, wishes: list[_Wish]) -> None:
-        if not wishes:
-            return
-        self.staging.hold_catalog()
-        new = self.staging.db.read_now(self._sort_out, things, wishes)
-        making.nodes(self.staging, self.caller, new)
-
-    def _sort_out(self, conn: sa.Connection, things: str, wishes: list[_Wish]) -> list[Draft]:
-        """Notes the edits to known nodes, and returns the new ones in the order of the file."""
-        found = look_up(conn, {address for wish in wishes for address in wish.addresses})
-        stored: dict[int, tuple[Draft, int]] = {}
-        ids = sorted({node.id for node in found.values()})
-        for part in chunks(len(ids)):
-            for row in conn.execute(sa.select(nodes).where(among(conn, nodes.c.id, ids[part]))).mappings():
-                stored[row["id"]] = Draft.stored(row), row["creator_id"]
-        new: list[Draft] = []
+    def _sort_out(
+        self, conn: sa.Connection, things: str, wishes: list[Wish]
+    ) -> tuple[dict[Wish, Draft], set[str]]:
+        """Notes the edits to known nodes. Returns the new ones, and the addresses that are in use."""
+        matcher = Matcher(conn, self.catalog, wishes)
+        (matcher.match_concepts if things == "concepts" else matcher.match_resources)()
+        new: dict[Wish, Draft] = {}
         counts = self.counts[things] = Counts()
-        seen: dict[int | str, tuple[int, Draft]] = {}
+        seen: dict[int | str, tuple[Wish, Draft]] = {}
         for wish in wishes:
+            if wish.borrowed:
+                counts.unchanged += 1
+                continue
             with at_line(self.catalog, wish.line):
-                hits = list(dict.fromkeys(found[address] for address in wish.addresses if address in found))
-                if len(hits) > 1 and "url" in wish.given:
-                    raise InputError("the key and the URL belong to two different resources")
-                old, creator = stored[hits[0].id] if hits else (wish.blank, None)
+                old, creator = matcher.stored[wish.node] if wish.node else (wish.blank, None)
                 if old is None:
                     raise InputError(
                         "the resource is neither a URL nor a known key; give --base-url to make it a URL"
                     )
                 draft = old.changed(**wish.given)
-                if _is_repeat(seen, [hits[0].id] if hits else [], wish.line, draft):
-                    continue
-                if not hits:
+                if earlier := _earlier(seen, wish, draft):
+                    wish.twin = earlier
+                elif not wish.node:
                     self.caller.must_add(things)
-                    new.append(draft)
+                    new[wish] = draft
                 elif draft == old:
                     counts.unchanged += 1
                 else:
                     self.caller.must_own(creator, f"this {things[:-1]}")
-                    self.edits[hits[0].id] = old, draft
+                    self._edits[wish.node] = old, draft
                     counts.changed += 1
         counts.added = len(new)
-        return new
+        if self.catalog.work:
+            counts.retired = self._retire(matcher, things)
+        return new, set(matcher.at)
+
+    def _retire(self, matcher: Matcher, things: str) -> int:
+        of_sort = IS_CONCEPT if things == "concepts" else ~IS_CONCEPT
+        query = sa.select(nodes.c.id).where(
+            nodes.c.work == self.catalog.work, nodes.c.status == "live", of_sort
+        )
+        before = set(matcher.conn.execute(query).scalars())
+        dropped = sorted(before - {wish.node for wish in matcher.wishes})
+        if dropped and not self.caller.admin:
+            raise ForbiddenError(
+                f"This edition lacks {len(dropped):,} {things}, and only an admin may retire them."
+            )
+        if 2 * len(dropped) > len(before) and not (self.options.force or self.options.dry_run):
+            raise ConflictError(
+                f"This would retire {len(dropped):,} of the {len(before):,} {things} of {self.catalog.work}. If it is "
+                "another work, give it a --vocabulary of its own; if that is meant, add --force.",
+                "needs-force",
+            )
+        matcher.load(dropped)
+        for node_id in dropped:
+            old = matcher.stored[node_id][0]
+            self._edits[node_id] = old, old.changed(status="retired")
+        return len(dropped)
 
 
-def _set(given: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in given.items() if value is not None}
-
-
-def _is_repeat(seen: dict[int | str, tuple[int, Draft]], ids: list[int], line: int, draft: Draft) -> bool:
-    """Whether an earlier row said the same of the same node. If it said something else, that is an error."""
-    names: list[int | str] = [*ids, *draft.addresses()]
+def _earlier(seen: dict[int | str, tuple[Wish, Draft]], wish: Wish, draft: Draft) -> Wish | None:
+    """An earlier row that said the same of the same node. If it said something else, that is an error."""
+    names: list[int | str] = [*([wish.node] if wish.node else []), *draft.addresses()]
     for name in names:
         if name in seen:
             if seen[name][1] != draft:
-                raise InputError(f"line {seen[name][0]} has the same URL or key with other values; keep one")
-            return True
-    seen.update(dict.fromkeys(names, (line, draft)))
-    return False
+                where = f"line {seen[name][0].line}" if wish.line else f"an earlier {draft.kind}"
+                raise InputError(
+                    f"{where} has the same URL or key ({draft.key or draft.url!r}) with other values; keep one"
+                )
+            return seen[name][0]
+    seen.update(dict.fromkeys(names, (wish, draft)))
+    return None

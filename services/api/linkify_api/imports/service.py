@@ -1,58 +1,89 @@
 """An import: all of it or none, and nothing when it is repeated."""
 
+from dataclasses import asdict
 from typing import BinaryIO
 
 import numpy as np
 import sqlalchemy as sa
 
 from linkify.arrays import distinct
-from linkify.catalog import Catalog
-from linkify.catalog_file import read_catalog
+from linkify.ballots import Ballots
+from linkify.catalog import Catalog, VocabularyRow
 from linkify.errors import InputError
-from linkify.schemas.uploads import Counts, ImportOptions, Receipt
+from linkify.schemas.actors import NewActor
+from linkify.schemas.consensus import CONSENSUS
+from linkify.schemas.uploads import Counts, FileOptions, ImportOptions, Receipt, UploadOptions
 from linkify.schemas.vocabularies import NewVocabulary
+from linkify_api.actors import service as actor_service
 from linkify_api.auth.caller import Caller
-from linkify_api.imports import links
+from linkify_api.db.named import is_taken
+from linkify_api.db.tables import actors, batches, scopes, vocabularies
+from linkify_api.imports.links import LinkImport
 from linkify_api.imports.nodes import NodeImport
-from linkify_api.ledger.books import VOTES
+from linkify_api.ledger.books import VOTES, Entries
 from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.staging import Staging
-from linkify_api.nodes import store
+from linkify_api.problems import ForbiddenError
 from linkify_api.uploads import making
-from linkify_api.vocabularies import service as vocabularies
+from linkify_api.uploads import service as uploads
+from linkify_api.vocabularies import service as vocabulary_service
+
+AUTHORS = "authors"
 
 
 def import_file(staging: Staging, caller: Caller, file: BinaryIO, options: ImportOptions) -> Receipt:
-    file.seek(0)
-    return import_catalog(staging, caller, read_catalog(file, options.filename or "import"), options)
+    from linkify.formats.detect import (
+        read_any,
+    )  # The readers take a while to load, and most runs never need them.
+
+    found = read_any(file, options)
+    if not isinstance(found, Ballots):
+        return import_catalog(staging, caller, found, options)
+    if not options.vocabulary:
+        raise InputError("these are votes; give the --vocabulary that they are in", found.source)
+    shared = options.model_dump(include=set(FileOptions.model_fields))
+    return uploads.upload(staging, caller, found, UploadOptions(**shared, create=True))
 
 
 def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: ImportOptions) -> Receipt:
-    db = staging.db
-    counts = _make_vocabularies(staging, caller, catalog, options)
-    node_import = NodeImport(staging, caller, catalog, options)
-    node_import.run()
-    counts |= node_import.counts
-
-    cast = db.read_now(links.resolve, catalog, options, caller.id, staging.holds_catalog)
-    by_scope = {making.scope(staging, *scope): entries for scope, entries in cast.items()}
-    staging.claim({(scope_id, caller.id) for scope_id in by_scope})
-    for scope_id, entries in by_scope.items():
-        old = db.read_now(VOTES.read_of, scope_id, np.array([caller.id]), distinct(entries.source))
-        edit = Edit.between(VOTES, scope_id, old, entries)
-        staging.stage(edit)
-        counts["votes"] = counts.get("votes", Counts()) + edit.counts()
+    listed = _vocabularies(catalog, options)
+    counts = _make_vocabularies(staging, caller, listed, options)
+    if options.vocabulary and catalog.links and not catalog.work:
+        staging.db.read_now(vocabulary_service.row, options.vocabulary)
+    nodes = NodeImport(staging, caller, catalog, options)
+    nodes.stage()
+    links = LinkImport(catalog, options, nodes.named)
+    scope_ids, voted = _stage_votes(staging, links, _voter(staging, caller, catalog, options))
+    notes = catalog.notes + nodes.notes
+    if links.unlinked:
+        notes.append(
+            f"{len(links.unlinked):,} outside concepts that it names are not here; import them, then this again."
+        )
 
     def conclude(conn: sa.Connection) -> dict[str, int]:
-        store.change(conn, caller, node_import.edits)
-        return making.versions(conn, list(by_scope))
+        nodes.conclude(conn)
+        for row in listed:
+            given = {
+                name: value
+                for name, value in asdict(row).items()
+                if value is not None and name not in ("name", "relation")
+            }
+            if given and (caller.admin or "vocabularies" in counts):
+                conn.execute(vocabularies.update().where(vocabularies.c.name == row.name).values(given))
+        return making.versions(conn, scope_ids)
 
-    return Receipt(counts=counts, versions=staging.finish(conclude))
+    return Receipt(
+        counts=counts | nodes.counts | voted,
+        format=catalog.format,
+        vocabularies=[row.name for row in listed],
+        notes=notes,
+        **making.finish(staging, conclude, options),
+    )
 
 
-def _make_vocabularies(
-    staging: Staging, caller: Caller, catalog: Catalog, options: ImportOptions
-) -> dict[str, Counts]:
+def _vocabularies(catalog: Catalog, options: ImportOptions) -> list[VocabularyRow]:
+    if catalog.work:
+        return catalog.vocabularies
     names: dict[str, None] = {}
     for row in catalog.concepts:
         if not (name := options.vocabulary or row.vocabulary):
@@ -60,11 +91,66 @@ def _make_vocabularies(
         names[name] = None
     if options.vocabulary and len({row.vocabulary for row in catalog.concepts} - {None}) > 1:
         raise InputError("the file holds several vocabularies; leave --vocabulary out", catalog.source)
+    return [VocabularyRow(name) for name in names]
+
+
+def _make_vocabularies(
+    staging: Staging, caller: Caller, listed: list[VocabularyRow], options: ImportOptions
+) -> dict[str, Counts]:
     made = 0
-    for name in names:
-        new = NewVocabulary(name=name, one_of=options.one_of, relation=options.relation or "about")
+    for row in listed:
+        new = NewVocabulary(
+            name=row.name, one_of=options.one_of, relation=options.relation or row.relation or "about"
+        )
         made += making.vocabulary(staging, caller, new)
-        making.check_one_of(staging.db.read_now(vocabularies.row, name), options.one_of)
-    if options.vocabulary and catalog.links:
-        staging.db.read_now(vocabularies.row, options.vocabulary)
+        making.check_one_of(staging.db.read_now(vocabulary_service.row, row.name), options.one_of)
     return {"vocabularies": Counts(added=made)} if made else {}
+
+
+def _voter(staging: Staging, caller: Caller, catalog: Catalog, options: ImportOptions) -> int:
+    """Whose votes the links are. An admin's import of a book or a standard speaks for its authors."""
+    name = options.actor or (AUTHORS if catalog.work and caller.admin else caller.name)
+    if name == caller.name:
+        return caller.id
+    if not caller.admin or name == CONSENSUS:
+        raise ForbiddenError("Only an admin imports links for another actor, and never for the consensus.")
+
+    def make(conn: sa.Connection) -> int:
+        if catalog.work and not is_taken(conn, actors, name):
+            actor_service.create(conn, NewActor(name=name, kind="person", expert=True))
+            staging.note_made(conn, actors, [name])
+        return int(actor_service.row(conn, name)["id"])
+
+    return staging.step(make)
+
+
+def _stage_votes(staging: Staging, links: LinkImport, actor_id: int) -> tuple[list[int], dict[str, Counts]]:
+    db, actor, counts = staging.db, np.array([actor_id]), Counts()
+    cast = {
+        making.scope(staging, *scope): entries
+        for scope, entries in db.read_now(links.resolve, actor_id).items()
+    }
+    # An edition withdraws the links that it no longer makes between the nodes that it still has.
+    own = np.array(
+        sorted({found.id for found in links.named.values()} if links.catalog.work else []), np.int64
+    )
+    if len(own):
+        voted_in = sa.select(scopes.c.id).where(
+            scopes.c.name.is_not(None),
+            scopes.c.id.in_(sa.select(batches.c.scope_id).where(batches.c.actor_id == actor_id)),
+        )
+        cast = (
+            dict.fromkeys(db.read_now(lambda conn: conn.execute(voted_in).scalars().all()), Entries.none())
+            | cast
+        )
+    staging.claim({(scope_id, actor_id) for scope_id in cast})
+    concerned = []
+    for scope_id, entries in cast.items():
+        old = db.read_now(VOTES.read_of, scope_id, actor, distinct(np.concatenate([entries.source, own])))
+        edit = Edit.between(
+            VOTES, scope_id, old, entries, np.isin(old.source, own) & np.isin(old.target, own)
+        )
+        staging.stage(edit)
+        counts += edit.counts()
+        concerned += [scope_id] if len(entries) or len(edit.dropped) else []
+    return concerned, {"votes": counts} if concerned else {}

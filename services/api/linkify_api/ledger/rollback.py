@@ -10,6 +10,7 @@ from linkify_api.db.tables import (
     addresses,
     batches,
     keys,
+    labels,
     links,
     nodes,
     scopes,
@@ -48,7 +49,7 @@ def _drop_some_nodes(conn: sa.Connection, staging_id: int) -> bool:
     if not conn.execute(holder).scalar():
         return False
     ids = list(conn.execute(sa.select(nodes.c.id).where(STAGED).limit(2_000)).scalars())
-    for column in (links.c.source_id, links.c.target_id, addresses.c.node_id, nodes.c.id):
+    for column in (links.c.source_id, links.c.target_id, addresses.c.node_id, labels.c.node_id, nodes.c.id):
         conn.execute(column.table.delete().where(among(conn, column, ids)))
     return bool(ids)
 

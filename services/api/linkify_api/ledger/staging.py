@@ -108,6 +108,21 @@ class Staging:
             self.db.backend.refresh_statistics()
         return self.step(flip)
 
+    def rehearse(self, also: Callable[[sa.Connection], object]) -> None:
+        """Go through `finish`, with whatever errors it has, and take everything back."""
+
+        def and_back(conn: sa.Connection) -> None:
+            also(conn)
+            raise _RehearsedError
+
+        with suppress(_RehearsedError):
+            self.finish(and_back)
+        roll_back(self.db, self.id)
+
+
+class _RehearsedError(Exception):
+    pass
+
 
 class Stagings:
     """Runs the stagings of one process, and keeps them alive."""

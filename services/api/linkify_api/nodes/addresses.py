@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 import sqlalchemy as sa
 
-from linkify import limits
+from linkify.catalog import concept_path
 from linkify.errors import InputError
 from linkify.schemas.relations import End
 from linkify.urls import is_url, join_url, normalise_url
+from linkify_api.concepts import labels
 from linkify_api.db.bulk import chunks
 from linkify_api.db.dialects import given_rows
 from linkify_api.db.tables import addresses, nodes
@@ -24,13 +25,7 @@ class Found(NamedTuple):
     vocabulary: str | None
     """None for a resource."""
     status: str
-
-
-def concept_path(vocabulary: str, key: str) -> str:
-    path = f"/concepts/{vocabulary}/{quote(key, safe='')}"
-    if key in (".", "..") or len(path) > limits.URL_LENGTH:
-        raise InputError(f"the key {key[:80]!r} cannot be part of a URL")
-    return path
+    borrowed: bool = False
 
 
 def key_address(key: str) -> str:
@@ -62,13 +57,15 @@ def look_up(conn: sa.Connection, wanted: Iterable[str], *, staged: bool = False)
     for part in chunks(len(listed)):
         given = given_rows(conn, listed[part], address=sa.Text)
         query = (
-            sa.select(addresses.c.address, nodes.c.id, nodes.c.vocabulary, nodes.c.status)
+            sa.select(
+                addresses.c.address, nodes.c.id, nodes.c.vocabulary, nodes.c.status, addresses.c.borrowed
+            )
             .join_from(addresses, nodes, nodes.c.id == addresses.c.node_id)
             .where(addresses.c.address.in_(sa.select(given.c.address)))
         )
-        for address, node_id, vocabulary, status in conn.execute(query).all():
+        for address, node_id, vocabulary, status, borrowed in conn.execute(query).all():
             if staged or status != "staged":
-                found[address] = Found(node_id, vocabulary, status)
+                found[address] = Found(node_id, vocabulary, status, borrowed)
     return found
 
 
@@ -80,19 +77,40 @@ def choose(name: str, options: list[str], known: dict[str, Found]) -> Found | No
     return hits[0] if hits else None
 
 
+def by_label(conn: sa.Connection, name: str, sort: End, vocabulary: str | None) -> Found | None:
+    if not vocabulary or sort == "resource":
+        return None
+    twin = labels.twin_among(name, None, labels.by_names(conn, vocabulary, [name])[0])
+    return Found(twin.id, vocabulary, "live") if twin else None
+
+
+def survivor(node_id: int | sa.BindParameter[int]) -> sa.ScalarSelect[int]:
+    """The node's id or, if it was merged, that of the node which it became."""
+    asked = nodes.alias()
+    return (
+        sa.select(sa.func.coalesce(asked.c.merged_into, asked.c.id))
+        .where(asked.c.id == node_id)
+        .scalar_subquery()
+    )
+
+
 def find(conn: sa.Connection, name: int | str, sort: End = "any", vocabulary: str | None = None) -> Found:
     """One node by its id, URL or key."""
     if isinstance(name, int):
         query = sa.select(nodes.c.id, nodes.c.vocabulary, nodes.c.status)
         row = conn.execute(
-            query.where(nodes.c.id == name, nodes.c.status.not_in(["staged", "deleted"]))
+            query.where(nodes.c.id == survivor(name), nodes.c.status.not_in(["staged", "deleted"]))
         ).first()
         found = Found(*row) if row else None
     else:
         options, others = candidates(name, sort, vocabulary), candidates(name, "any", vocabulary)
         known = look_up(conn, options + others)
         # A node of the wrong sort is still returned, so that the caller can say what is wrong with it.
-        found = choose(name, options, known) or choose(name, others, known)
+        found = (
+            choose(name, options, known)
+            or choose(name, others, known)
+            or by_label(conn, name, sort, vocabulary)
+        )
     if found is None:
         raise unknown_node(name)
     return found

@@ -3,10 +3,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from linkify.schemas.base import Page
-from linkify.schemas.nodes import Node
-from linkify_api.auth.permissions import Reader
+from linkify.schemas.nodes import Merge, Node
+from linkify_api.auth.permissions import Admin, Reader
 from linkify_api.http.context import Db
-from linkify_api.nodes import reading
+from linkify_api.nodes import merging, reading
 
 router = APIRouter(tags=["search"])
 
@@ -15,3 +15,10 @@ router = APIRouter(tags=["search"])
 async def search(db: Db, caller: Reader, wanted: Annotated[reading.SearchFilter, Query()]) -> Page[Node]:
     """Find resources and concepts by their words."""
     return await db.read(reading.search, caller, wanted)
+
+
+@router.post("/merges", tags=["concepts", "resources"])
+async def merge(db: Db, caller: Admin, wanted: Merge) -> Node:
+    """Merge a concept or a resource into another, for good. Votes and coverage move, and where an actor voted
+    on both, a yes beats a no. The old URL, key and id then find the survivor."""
+    return await db.write_alone(merging.merge_named, caller, wanted)

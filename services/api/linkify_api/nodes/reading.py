@@ -13,6 +13,7 @@ from linkify_api.db.bulk import among
 from linkify_api.db.dialects import has_words
 from linkify_api.db.tables import actors, nodes
 from linkify_api.http.paging import Paging, page_of
+from linkify_api.nodes.addresses import survivor
 from linkify_api.nodes.words import words
 from linkify_api.problems import NotFoundError
 
@@ -68,7 +69,9 @@ def briefs(conn: sa.Connection, caller: Caller, ids: Iterable[int]) -> dict[int,
 def whole(
     conn: sa.Connection, node_id: int, sort: Literal["resource", "concept"], *, lock: bool = False
 ) -> sa.RowMapping:
-    query = WHOLE.where(nodes.c.id == node_id, SHOWN, IS_CONCEPT if sort == "concept" else ~IS_CONCEPT)
+    query = WHOLE.where(
+        nodes.c.id == survivor(node_id), SHOWN, IS_CONCEPT if sort == "concept" else ~IS_CONCEPT
+    )
     row = conn.execute(query.with_for_update(of=nodes) if lock else query).mappings().first()
     if row is None:
         raise NotFoundError(f"No {sort} has the id {node_id}.")

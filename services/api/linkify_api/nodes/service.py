@@ -5,24 +5,36 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from linkify_api.auth.caller import Caller
+from linkify_api.concepts import labels
 from linkify_api.db.database import Query
-from linkify_api.db.tables import addresses, nodes, scopes
+from linkify_api.db.named import row_named
+from linkify_api.db.tables import addresses, nodes, scopes, vocabularies
 from linkify_api.ledger import retraction
 from linkify_api.ledger.batches import mark_stale
 from linkify_api.nodes import store
 from linkify_api.nodes.addresses import look_up
+from linkify_api.nodes.draft import Draft
 from linkify_api.nodes.reading import whole
-from linkify_api.nodes.store import Draft
-from linkify_api.problems import ForbiddenError
+from linkify_api.problems import BusyError, ForbiddenError, NotFoundError
 
 Sort = Literal["resource", "concept"]
 
 
 def create(conn: sa.Connection, caller: Caller, sort: Sort, draft: Draft) -> tuple[sa.RowMapping, bool]:
-    """The node at the draft's address, and whether it is new. One that exists is left as it is."""
+    """The node at the draft's address or with its label, and whether it is new. One that exists is left as it is."""
     caller.must_add(f"{sort}s")
     if found := look_up(conn, [draft.url]).get(draft.url):
         return whole(conn, found.id, sort), False
+    if draft.vocabulary:
+        # Two calls at once with one label must not make two concepts.
+        row_named(conn, vocabularies, "vocabulary", draft.vocabulary, lock=True)
+        digests = [labels.digest(draft.vocabulary, label) for label in draft.labels()]
+        if labels.holders(conn, digests, "staged"):
+            raise BusyError("An upload that adds the same concept is still running.")
+        same_label = (holder for some in labels.holders(conn, digests).values() for holder in some)
+        if twin := labels.twin_among(draft.title, draft.uri, same_label):
+            store.point(conn, {draft.url: twin.id}, over=False, borrowed=True)
+            return whole(conn, twin.id, sort), False
     return whole(conn, store.add(conn, [draft], caller)[0], sort), True
 
 
@@ -35,14 +47,16 @@ def update(
     new = old.changed(**changes)
     if new.status != old.status and not caller.admin:
         raise ForbiddenError("Only an admin changes a status: it decides whether others' votes count.")
-    store.change(conn, caller, {node_id: (old, new)})
+    store.change(conn, caller, {row["id"]: (old, new)} if new != old else {})
     return whole(conn, node_id, sort)
 
 
 def delete(conn: sa.Connection, caller: Caller, sort: Sort, node_id: int, force: bool) -> None:
     row = whole(conn, node_id, sort)
+    if row["id"] != node_id:
+        raise NotFoundError(f"That {sort} was merged into {row['id']}.")
     caller.must_own(row["creator_id"], f"this {sort}")
-    this = sa.select(sa.literal(node_id, sa.BigInteger))
+    this = sa.select(sa.literal(row["id"], sa.BigInteger))
     retraction.retract_all(conn, caller, retraction.on_nodes(conn, this), f"this {sort}", force)
     if row["vocabulary"]:
         mark_stale(conn, scopes.c.vocabulary == row["vocabulary"])  # Coverage may span it with no vote on it.
@@ -52,5 +66,12 @@ def delete(conn: sa.Connection, caller: Caller, sort: Sort, node_id: int, force:
 def bury(conn: sa.Connection, ids: Query) -> None:
     """Free the addresses of nodes and wipe their text. What stays names them in retractions."""
     conn.execute(addresses.delete().where(addresses.c.node_id.in_(ids)))
-    wiped = {"status": "deleted", "text": None, "aliases": None, "words": "", "name_words": ""}
-    conn.execute(nodes.update().where(nodes.c.id.in_(ids)).values(wiped))
+    wiped = {
+        "status": "deleted",
+        "text": None,
+        "markup": None,
+        "aliases": None,
+        "words": "",
+        "name_words": "",
+    }
+    conn.execute(nodes.update().where(nodes.c.id.in_(ids) | nodes.c.merged_into.in_(ids)).values(wiped))

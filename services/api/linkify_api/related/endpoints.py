@@ -1,15 +1,19 @@
+from collections.abc import Awaitable, Callable
 from typing import Annotated
 
 import orjson
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
+from linkify.errors import InputError
 from linkify.schemas.base import Address, Id, Page, Request
 from linkify.schemas.related import Related, RelatedBatch, RelatedFilter, RelatedPages, Similar, SimilarFilter
+from linkify_api.auth.caller import Caller
 from linkify_api.auth.permissions import Visitor
+from linkify_api.db.database import Database
 from linkify_api.http.context import Db
 from linkify_api.http.paging import Cursor
-from linkify_api.related import service, similar
+from linkify_api.related import service, similar, widening
 
 router = APIRouter(tags=["related"])
 
@@ -30,18 +34,34 @@ class SimilarQuery(SimilarFilter, AboutNode):
     pass
 
 
+async def _searcher(
+    db: Database, caller: Caller, wanted: RelatedFilter, after: str | None
+) -> Callable[[int], Awaitable[service.Json]]:
+    if wanted.descendants or wanted.same_as:
+        return lambda node_id: widening.page(db, caller, node_id, wanted, after)
+    return (await service.Search.prepare(db, caller, wanted, after)).page
+
+
 @router.get("/related", response_model=Page[Related])
 async def related(db: Db, caller: Visitor, wanted: Annotated[RelatedQuery, Query()]) -> Response:
     """A node's links in both directions, each with the node on the other side, best first."""
-    search = await service.Search.prepare(db, caller, wanted, wanted.after)
-    page = await search.page(await service.asked_node(db, wanted.url, wanted.id))
+    search = await _searcher(db, caller, wanted, wanted.after)
+    page = await search(await service.asked_node(db, wanted.url, wanted.id))
     return Response(orjson.dumps(page), media_type="application/json")
 
 
 @router.post("/related/batch", response_model=RelatedPages)
 async def related_batch(db: Db, caller: Visitor, wanted: RelatedBatch) -> Response:
     """The first page of `related` for each of many nodes."""
-    return Response(orjson.dumps(await service.batch(db, caller, wanted)), media_type="application/json")
+    search, results = await _searcher(db, caller, wanted, None), []
+    for url in wanted.urls:
+        try:
+            node_id = await service.node_named(db, url)
+        except InputError:  # One bad link on a page must not cost the others their answers.
+            node_id = None
+        page = await search(node_id) if node_id else {"items": [], "next": None}
+        results.append({"url": url, "found": node_id is not None, **page})
+    return Response(orjson.dumps({"results": results}), media_type="application/json")
 
 
 @router.get("/similar")

@@ -8,6 +8,7 @@ from linkify.schemas.related import Direction
 from linkify_api.db.database import Query
 from linkify_api.db.tables import SCORE_UNIT, actors, addresses, links, nodes, relations, scopes, votes
 from linkify_api.ledger.books import CONSENSUS, ONE, counts_now, on_link
+from linkify_api.nodes.addresses import survivor
 from linkify_api.nodes.reading import BRIEF, SHOWN, of_kind
 
 
@@ -45,7 +46,7 @@ def node_at() -> Query:
 
 
 def node_by_id() -> Query:
-    return sa.select(nodes.c.id).where(nodes.c.id == _number("id"), SHOWN)
+    return sa.select(nodes.c.id).where(nodes.c.id == survivor(_number("id")), SHOWN)
 
 
 def actors_named(count: int) -> Query:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from linkify.errors import InputError
-from linkify.schemas.related import RelatedBatch, RelatedFilter
+from linkify.schemas.related import RelatedFilter
 from linkify_api.auth.caller import Caller
 from linkify_api.db.database import Database
 from linkify_api.db.tables import SCORE_UNIT
@@ -31,8 +31,8 @@ async def asked_node(db: Database, url: str | None, node_id: int | None) -> int:
         raise InputError("give either `url` or `id`")
     if url is not None and (found := await node_named(db, url)):
         return found
-    if node_id and await db.fetch(queries.node_by_id, id=node_id):
-        return node_id
+    if node_id and (rows := await db.fetch(queries.node_by_id, id=node_id)):
+        return int(rows[0][0])
     raise unknown_node(url or node_id or "")
 
 
@@ -91,20 +91,6 @@ class Search:
             for score, _, inward, link, relation, symmetric, label, other, url, title, kind, key, vocabulary in rows
         ]
         return {"items": items, "next": following}
-
-
-async def batch(db: Database, caller: Caller, wanted: RelatedBatch) -> Json:
-    """A page that lists one unknown resource still gets its answers for the others."""
-    search = await Search.prepare(db, caller, wanted)
-    results = []
-    for url in wanted.urls:
-        try:
-            node_id = await node_named(db, url)
-        except InputError:
-            node_id = None
-        page = await search.page(node_id) if node_id else {"items": [], "next": None}
-        results.append({"url": url, "found": node_id is not None, **page})
-    return {"results": results}
 
 
 async def _actor_ids(db: Database, caller: Caller, names: list[str]) -> list[int]:

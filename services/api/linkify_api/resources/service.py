@@ -8,7 +8,7 @@ from linkify_api.db.tables import nodes
 from linkify_api.nodes import reading
 from linkify_api.nodes import service as node_service
 from linkify_api.nodes.addresses import candidates, look_up
-from linkify_api.nodes.store import Draft
+from linkify_api.nodes.draft import Draft
 
 
 class ResourceFilter(reading.NodeFilter):
@@ -19,7 +19,7 @@ class ResourceFilter(reading.NodeFilter):
 
 
 def render(row: sa.RowMapping) -> Resource:
-    return Resource.model_validate(dict(row))
+    return Resource.model_validate({**row, "details": Draft.stored(row).details})
 
 
 def listing(conn: sa.Connection, wanted: ResourceFilter) -> Page[Resource]:

@@ -60,11 +60,16 @@ async def list_skills(
     responses={200: {"content": {media: {} for media in TABLE_MEDIA_TYPES.values()}}},
 )
 async def export_tags(
-    db: Db, caller: Reader, scope: ScopeName, actor: ActorName = CONSENSUS, format: TableFormat = "csv"
+    db: Db,
+    caller: Reader,
+    scope: ScopeName,
+    actor: ActorName = CONSENSUS,
+    format: TableFormat = "csv",
+    matrix: bool = False,
 ) -> Response:
-    """One actor's tags as `resource,concept,probability,accepted`."""
+    """One actor's tags as `resource,concept,probability,accepted`, or with `matrix` as a Q-matrix."""
     return Response(
-        await db.read(tensors.tags_table, scope, actor, format), media_type=TABLE_MEDIA_TYPES[format]
+        await db.read(tensors.tags_table, scope, actor, format, matrix), media_type=TABLE_MEDIA_TYPES[format]
     )
 
 

@@ -12,13 +12,14 @@ from linkify.result import Pairs
 from linkify.schemas.consensus import Settings, Voter
 from linkify.schemas.scopes import TableFormat
 from linkify.tables import write_table
-from linkify.tags_file import tag_columns
+from linkify.tags_file import matrix_columns, tag_columns
 from linkify.tensor import Coverage, Tensor, Votes
 from linkify_api.actors import service as actor_service
-from linkify_api.db.bulk import among, chunks
+from linkify_api.db.bulk import among, chunks, read_columns
 from linkify_api.db.tables import CONSENSUS_ID, actors, coverage, nodes, votes
 from linkify_api.ledger import spans
 from linkify_api.ledger.books import COVERAGE, VOTES, split_values
+from linkify_api.nodes.merging import follow_merges
 from linkify_api.scopes import service
 from linkify_api.vocabularies import service as vocabularies
 
@@ -63,7 +64,7 @@ def build(conn: sa.Connection, name: str, about: tuple[int, int] | None = None) 
     )
     looked = COVERAGE.read(conn, scope["id"], *_on(coverage, about))
     span_ids = distinct(looked.value)
-    spanned = spans.load(conn, span_ids)
+    spanned = follow_merges(conn, scope["vocabulary"], spans.load(conn, span_ids))
     source, target = np.array([about] if about else [], np.int64).reshape(-1, 2).T
     if about and not (vocabulary and vocabulary["one_of"]):
         spanned = {span: ids[np.isin(ids, np.append(cast.target, target))] for span, ids in spanned.items()}
@@ -107,10 +108,20 @@ def _on(book: sa.Table, about: tuple[int, int] | None) -> list[sa.ColumnElement[
     return [book.c.source_id == about[0]] if about else []
 
 
-def tags_table(conn: sa.Connection, name: str, actor: str, form: TableFormat) -> bytes:
+def tags_table(conn: sa.Connection, name: str, actor: str, form: TableFormat, matrix: bool = False) -> bytes:
     actor_id = actor_service.row(conn, actor)["id"]
-    cast = VOTES.read(conn, service.for_tags(conn, name)["id"], votes.c.actor_id == actor_id)
-    rows, columns = Axis.read(conn, nodes.c.url, cast.source), Axis.read(conn, nodes.c.key, cast.target)
+    scope = service.for_tags(conn, name)
+    cast = VOTES.read(conn, scope["id"], votes.c.actor_id == actor_id)
+    every = (
+        read_columns(conn, sa.select(nodes.c.id).where(nodes.c.vocabulary == scope["vocabulary"]))
+        if matrix
+        else []
+    )
+    looked = [COVERAGE.read(conn, scope["id"]).source] if matrix else []
+    rows, columns = (
+        Axis.read(conn, nodes.c.url, cast.source, *looked),
+        Axis.read(conn, nodes.c.key, cast.target, *every),
+    )
     yes, score = split_values(cast.value)
     if actor_id != CONSENSUS_ID:  # Its score is confidence in its vote, not the chance that the tag is true.
         confidence = np.nan_to_num(score, nan=1.0)
@@ -119,5 +130,5 @@ def tags_table(conn: sa.Connection, name: str, actor: str, form: TableFormat) ->
     pairs = pairs[(pairs.resource >= 0) & (pairs.concept >= 0)]
     out = io.BytesIO()
     in_order = pairs[np.argsort(row_keys(pairs.resource, pairs.concept))]
-    write_table(out, tag_columns(rows.names, columns.names, in_order), form)
+    write_table(out, (matrix_columns if matrix else tag_columns)(rows.names, columns.names, in_order), form)
     return out.getvalue()

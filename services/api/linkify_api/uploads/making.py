@@ -1,9 +1,13 @@
 """What a staging may make besides votes: nodes, actors, a vocabulary and scopes."""
 
+from collections.abc import Callable, Collection
+from typing import Any
+
 import sqlalchemy as sa
 
 from linkify.errors import InputError
 from linkify.schemas.scopes import scope_name
+from linkify.schemas.uploads import FileOptions
 from linkify.schemas.vocabularies import NewVocabulary
 from linkify_api.auth.caller import Caller
 from linkify_api.db.bulk import among, chunks
@@ -11,7 +15,7 @@ from linkify_api.db.named import is_taken
 from linkify_api.db.tables import scopes, vocabularies
 from linkify_api.ledger.staging import Staging
 from linkify_api.nodes import store
-from linkify_api.nodes.store import Draft
+from linkify_api.nodes.draft import Draft
 from linkify_api.scopes import service as scope_service
 from linkify_api.vocabularies import service as vocabulary_service
 
@@ -50,13 +54,27 @@ def scope(staging: Staging, relation: str, vocabulary: str | None) -> int:
     return int(staging.db.read_now(scope_service.find, name)["id"]) or staging.step(make)
 
 
-def nodes(staging: Staging, caller: Caller, drafts: list[Draft]) -> list[int]:
+def nodes(staging: Staging, caller: Caller, drafts: list[Draft], later: Collection[str] = ()) -> list[int]:
     """Stage new nodes. The staging held the catalog when it found them missing."""
     staging.written += len(drafts)
     pieces = (drafts[part] for part in chunks(len(drafts), 2_000))
-    return [node_id for piece in pieces for node_id in staging.step(store.add, piece, caller, staged=True)]
+    return [
+        node_id
+        for piece in pieces
+        for node_id in staging.step(store.add, piece, caller, staged=True, later=later)
+    ]
 
 
 def versions(conn: sa.Connection, scope_ids: list[int]) -> dict[str, int]:
     query = sa.select(scopes.c.name, scopes.c.version).where(among(conn, scopes.c.id, scope_ids))
     return dict(conn.execute(query).all())
+
+
+def finish(
+    staging: Staging, conclude: Callable[[sa.Connection], dict[str, int]], options: FileOptions
+) -> dict[str, Any]:
+    """Show it all, or in a dry run only try to. Returns the receipt's fields about that."""
+    if options.dry_run:
+        staging.rehearse(conclude)
+        return {"versions": {}, "dry_run": True}
+    return {"versions": staging.finish(conclude)}

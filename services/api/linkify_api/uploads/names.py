@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from linkify.arrays import Ints
 from linkify.ballots import AXES, CALLER, Axis, Ballots
 from linkify.errors import InputError
+from linkify.labels import one_spelling
 from linkify.schemas.actors import NewActor
 from linkify.schemas.base import ActorName, Address, Key
 from linkify.schemas.consensus import CONSENSUS
@@ -17,12 +18,13 @@ from linkify.schemas.uploads import Counts, Skipped, UploadOptions
 from linkify.urls import is_url
 from linkify_api.actors.service import values_of
 from linkify_api.auth.caller import Caller, who_adds
+from linkify_api.concepts import labels
 from linkify_api.db.bulk import chunks
 from linkify_api.db.dialects import given_rows
 from linkify_api.db.tables import actors
 from linkify_api.ledger.staging import Staging
 from linkify_api.nodes.addresses import candidates, look_up
-from linkify_api.nodes.store import Draft
+from linkify_api.nodes.draft import Draft
 from linkify_api.problems import ForbiddenError
 from linkify_api.uploads import making
 
@@ -100,6 +102,16 @@ class Names:
                             name = getattr(self.ballots, axis)[at]
                             raise self.ballots.error(f"{name!r} is a concept of {hit.vocabulary!r}", axis, at)
                         ids[at] = hit.id
+        missing = self._missing("concepts")
+        names = [self.ballots.concepts[at] for at in missing]
+        for at, name, holders in zip(
+            missing, names, labels.by_names(conn, self.options.vocabulary, names), strict=True
+        ):
+            try:
+                twin = labels.twin_among(name, None, holders)
+            except InputError as error:
+                raise self.ballots.error(error.cause, "concepts", at) from None
+            self.ids["concepts"][at] = twin.id if twin else MISSING
 
     def _candidates(self, axis: Axis, at: int) -> list[str]:
         try:
@@ -148,17 +160,21 @@ class Names:
     def _make_nodes(self, axis: Axis, wanted: list[int]) -> None:
         if not wanted:
             return
-        drafts = [self._draft(axis, at) for at in wanted]
-        # Spellings of one URL make one node. Ids follow the names, whatever the order of the rows.
+        names = getattr(self.ballots, axis)
+        spellings = (
+            one_spelling([names[at] for at in wanted]) if axis == "concepts" else [names[at] for at in wanted]
+        )
+        drafts = [self._draft(axis, at, name) for at, name in zip(wanted, spellings, strict=True)]
+        # Spellings of one URL or label make one node. Ids follow the names, whatever the order of the rows.
         unique = dict(sorted({draft.url: draft for draft in drafts}.items()))
         made = dict(zip(unique, making.nodes(self.staging, self.caller, list(unique.values())), strict=True))
         self.ids[axis][wanted] = [made[draft.url] for draft in drafts]
         self.made[axis] = Counts(added=len(made))
 
-    def _draft(self, axis: Axis, at: int) -> Draft:
+    def _draft(self, axis: Axis, at: int, name: str) -> Draft:
         if axis == "concepts":
-            return Draft.concept(self.options.vocabulary, self.ballots.concepts[at])
-        name, options = self.ballots.resources[at], self._candidates(axis, at)
+            return Draft.concept(self.options.vocabulary, name)
+        options = self._candidates(axis, at)
         return (
             Draft("resource", options[0], options[0])
             if is_url(name)

@@ -74,8 +74,8 @@ def upload(staging: Staging, caller: Caller, ballots: Ballots, options: UploadOp
     staging.stage(vote_edit)
     staging.stage(coverage_edit)
     counts = {"votes": vote_edit.counts(), "coverage": coverage_edit.counts(), **names.made}
-    versions = staging.finish(lambda conn: making.versions(conn, [scope_id]))
-    return Receipt(counts=counts, skipped=names.skipped, versions=versions)
+    outcome = making.finish(staging, lambda conn: making.versions(conn, [scope_id]), options)
+    return Receipt(counts=counts, skipped=names.skipped, **outcome)
 
 
 def _present(ids: Ints) -> Ints:

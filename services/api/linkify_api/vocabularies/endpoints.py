@@ -3,8 +3,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from linkify.schemas.base import Page, Slug
+from linkify.schemas.nodes import Twins
 from linkify.schemas.vocabularies import NewVocabulary, Vocabulary, VocabularyChange
 from linkify_api.auth.permissions import Admin, Reader, Writer
+from linkify_api.concepts import twins
 from linkify_api.http.context import Db
 from linkify_api.http.paging import Paging
 from linkify_api.vocabularies import service
@@ -37,3 +39,9 @@ async def update_vocabulary(db: Db, caller: Admin, name: Slug, change: Vocabular
 async def delete_vocabulary(db: Db, caller: Admin, name: Slug, force: bool = False) -> None:
     """Deletes its concepts too. If others have voted on them, this takes `force`."""
     await db.write_alone(service.delete, caller, name, force)
+
+
+@router.get("/{name}/twins")
+async def list_twins(db: Db, caller: Reader, name: Slug, paging: Annotated[Paging, Query()]) -> Page[Twins]:
+    """Concepts that may mean the same. Merge two, or vote no on `same_as` between them."""
+    return await db.read(twins.listing, caller, name, paging)

@@ -1,3 +1,6 @@
+import time
+import uuid
+
 import sqlalchemy as sa
 
 from linkify.schemas.base import Page
@@ -31,7 +34,8 @@ def listing(conn: sa.Connection, paging: Paging) -> Page[Vocabulary]:
 def create(conn: sa.Connection, caller: Caller, new: NewVocabulary) -> Vocabulary:
     caller.must_add("vocabularies")
     relations.for_tags(conn, new.relation)
-    add_named(conn, vocabularies, "vocabulary", new.model_dump() | {"title": new.title or new.name})
+    made = {"title": new.title or new.name, "identifier": str(uuid.uuid4()), "created_at": time.time()}
+    add_named(conn, vocabularies, "vocabulary", new.model_dump() | made)
     return get(conn, new.name)
 
 

@@ -1,0 +1,1 @@
+"""Vocabularies and resources in other systems' formats."""

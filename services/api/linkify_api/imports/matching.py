@@ -1,0 +1,204 @@
+"""Which stored node each row of an import is about."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from linkify.catalog import Catalog, ConceptRow, ResourceRow
+from linkify.errors import InputError
+from linkify.labels import normal_label
+from linkify.urls import is_url
+from linkify_api.concepts import labels
+from linkify_api.db.bulk import among, chunks
+from linkify_api.db.tables import nodes
+from linkify_api.nodes.addresses import Found, candidates, key_address, look_up
+from linkify_api.nodes.draft import Draft
+from linkify_api.problems import ConflictError, ForbiddenError
+
+
+@contextmanager
+def at_line(catalog: Catalog, line: int) -> Iterator[None]:
+    """Makes a refusal name the file and the line."""
+    try:
+        yield
+    except (InputError, ConflictError) as error:
+        raise InputError(getattr(error, "cause", str(error)), catalog.source, line) from None
+    except ForbiddenError as error:
+        raise ForbiddenError(str(InputError(str(error), catalog.source, line))) from None
+
+
+@dataclass(slots=True, eq=False)
+class Wish:
+    """What one row asks for."""
+
+    line: int
+    addresses: list[str]
+    """Where its node may be, best first. The import's links name it by these."""
+    blank: Draft | None
+    """The node before the row's fields are set, if there is enough to make it."""
+    given: dict[str, Any]
+    node: int | None = None
+    borrowed: bool = False
+    """The node is another's that stands for this one, a twin's or a merge's, and so is not changed."""
+    twin: "Wish | None" = None
+    """An earlier row whose new node stands for this one."""
+
+
+def concept_wish(catalog: Catalog, row: ConceptRow, vocabulary: str, position: int) -> Wish:
+    given: dict[str, Any] = {
+        "title": row.label,
+        "text": row.description,
+        "aliases": row.aliases,
+        "uri": row.uri,
+    }
+    given |= {"codes": row.codes, "grades": row.grades, "identifier": row.identifier, "details": row.details}
+    with at_line(catalog, row.line):
+        blank = Draft.concept(vocabulary, row.key)
+    return Wish(row.line, [blank.url], blank, _given(catalog, given, position))
+
+
+def resource_wish(catalog: Catalog, row: ResourceRow, base_url: str | None, position: int) -> Wish:
+    given: dict[str, Any] = {
+        "title": row.title,
+        "kind": row.kind,
+        "text": row.text,
+        "minutes": row.minutes,
+        "key": row.key,
+    }
+    given |= {"markup": row.markup, "details": row.details}
+    with at_line(catalog, row.line):
+        places = candidates(row.url, "resource", base_url=base_url)
+    url = places[0] if is_url(row.url) else places[-1] if base_url else None
+    if row.key:  # The key is the stabler name: a new URL beside a known key is a move.
+        places.insert(0, key_address(row.key))
+        given["url"] = url if is_url(row.url) else None
+    blank = Draft("resource", url, url if is_url(row.url) else row.url) if url else None
+    return Wish(row.line, places, blank, _given(catalog, given, position))
+
+
+def _given(catalog: Catalog, given: dict[str, Any], position: int) -> dict[str, Any]:
+    if not catalog.work:
+        return {name: value for name, value in given.items() if value is not None}
+    # An edition is the whole truth about its nodes, so what it leaves out is emptied.
+    kept = {
+        name: value
+        for name, value in given.items()
+        if value is not None or name not in ("title", "kind", "url", "identifier")
+    }
+    return kept | {"work": catalog.work, "position": position, "status": "live"}
+
+
+class Matcher:
+    def __init__(self, conn: sa.Connection, catalog: Catalog, wishes: list[Wish]) -> None:
+        self.conn, self.catalog, self.wishes = conn, catalog, wishes
+        self.at = look_up(conn, {address for wish in wishes for address in wish.addresses})
+        self.stored: dict[int, tuple[Draft, int]] = {}
+        """The drafts and creators of the nodes that matter."""
+        self.load([found.id for found in self.at.values()])
+
+    def load(self, ids: list[int]) -> None:
+        wanted = sorted(set(ids) - set(self.stored))
+        for part in chunks(len(wanted)):
+            for row in self.conn.execute(
+                sa.select(nodes).where(among(self.conn, nodes.c.id, wanted[part]))
+            ).mappings():
+                self.stored[row["id"]] = Draft.stored(row), row["creator_id"]
+
+    def match_resources(self) -> None:
+        for wish in self.wishes:
+            hits = [(address, self.at[address]) for address in wish.addresses if address in self.at]
+            if self.catalog.work and "key" in wish.given:
+                # In a renumbered edition, a URL may be where another of its resources was.
+                hits = [
+                    hit
+                    for hit in hits
+                    if hit[0].startswith("key:") or self.stored[hit[1].id][0].work != self.catalog.work
+                ]
+            if "url" in wish.given and len({found.id for _, found in hits}) > 1:
+                raise InputError(
+                    "the key and the URL belong to two different resources; merge them first",
+                    self.catalog.source,
+                    wish.line,
+                )
+            if hits:
+                self._settle(wish, hits[0][1])
+                # Two books may share a module. It stays the first one's, and gains the other's URL.
+                wish.borrowed |= bool(
+                    self.catalog.work and self.stored[hits[0][1].id][0].work not in (None, self.catalog.work)
+                )
+
+    def match_concepts(self) -> None:
+        """By outside identifier, then by key, then by label."""
+        self._by_uri()
+        claimed = {wish.node for wish in self.wishes}
+        for wish in self.wishes:
+            if wish.node is None and (found := self.at.get(wish.addresses[0])):
+                old, uri = self.stored[found.id][0], wish.given.get("uri")
+                # A code that has passed to another standard must not bring the old one's votes along.
+                reused = (
+                    uri
+                    and old.uri
+                    and uri != old.uri
+                    and normal_label(wish.given.get("title", "")) != normal_label(old.title)
+                )
+                is_current = old.url == wish.addresses[0] and not reused
+                if found.borrowed or not self.catalog.work or (is_current and found.id not in claimed):
+                    self._settle(wish, found)
+        self._by_label([wish for wish in self.wishes if wish.node is None])
+
+    def _settle(self, wish: Wish, found: Found) -> None:
+        wish.node, wish.borrowed = found.id, found.borrowed
+
+    def _by_uri(self) -> None:
+        wanted = defaultdict(list)
+        for wish in self.wishes:
+            if wish.blank and wish.given.get("uri"):
+                wanted[wish.blank.vocabulary, wish.given["uri"]].append(wish)
+        query = sa.select(nodes.c.vocabulary, nodes.c.uri, nodes.c.id, nodes.c.merged_into).where(
+            nodes.c.vocabulary.in_({vocabulary for vocabulary, _ in wanted}),
+            nodes.c.uri.is_not(None),
+            nodes.c.status != "deleted",
+        )
+        known = defaultdict(list)
+        for vocabulary, uri, node_id, merged_into in self.conn.execute(query):
+            known[vocabulary, uri].append((merged_into or node_id, merged_into is not None))
+        for name, wishes in wanted.items():
+            if len(wishes) == 1 and len(known[name]) == 1:
+                wish, ((node_id, merged),) = wishes[0], known[name]
+                wish.node, wish.borrowed = node_id, merged
+                wish.given["key"] = wish.blank and wish.blank.key
+        self.load([wish.node for wish in self.wishes if wish.node])
+
+    def _by_label(self, wishes: list[Wish]) -> None:
+        drafts = [(wish, wish.blank.changed(**wish.given)) for wish in wishes if wish.blank]
+        digests = [
+            [labels.digest(draft.vocabulary or "", label) for label in draft.labels()] for _, draft in drafts
+        ]
+        holders = labels.holders(self.conn, (one for own in digests for one in own))
+        identified: set[int] = {wish.node for wish in self.wishes if wish.node and wish.given.get("uri")}
+        for at, ((wish, draft), own) in enumerate(zip(drafts, digests, strict=True)):
+            same_label = [
+                holder
+                for one in own
+                for holder in holders[one]
+                if not (draft.uri and holder.id in identified)
+            ]
+            with at_line(self.catalog, wish.line):
+                twin = labels.twin_among(draft.title, draft.uri, same_label)
+            if twin is None:
+                for one in own:
+                    holders[one].append(
+                        labels.Holder(~at, draft.key or "", draft.uri)
+                    )  # No id yet: its place.
+            elif twin.id < 0:
+                wish.twin, wish.borrowed = drafts[~twin.id][0], True
+            else:
+                # A concept that had no outside identifier becomes the standard's.
+                wish.node, wish.borrowed = twin.id, not draft.uri or twin.uri is not None
+                wish.given["key"] = draft.key
+                identified |= {twin.id} if draft.uri else set()
+        self.load([wish.node for wish in wishes if wish.node])

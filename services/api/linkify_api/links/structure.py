@@ -1,0 +1,102 @@
+"""The links that give a vocabulary or a book its shape."""
+
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple
+
+import sqlalchemy as sa
+
+from linkify import limits
+from linkify.errors import LimitError
+from linkify_api.db.bulk import among
+from linkify_api.db.database import Query
+from linkify_api.db.tables import CONSENSUS_ID, SCORE_UNIT, links, nodes, scopes, votes
+from linkify_api.ledger.books import counts_now, on_link
+
+MOST_REACHED = 5_000
+
+
+class Edge(NamedTuple):
+    source: int
+    relation: str
+    target: int
+    score: float
+
+
+def standing(
+    conn: sa.Connection,
+    relations: Sequence[str],
+    side: Literal["source", "target"],
+    ids: Collection[int] | Query,
+    *,
+    judged: bool = False,
+) -> list[Edge]:
+    """The links of these nodes to live ones that the consensus accepts or, unless `judged`, has yet to judge:
+    a hierarchy is there as soon as it is imported."""
+    near, far = (
+        (links.c.source_id, links.c.target_id) if side == "source" else (links.c.target_id, links.c.source_id)
+    )
+    on_it = on_link(votes), counts_now(votes)
+    verdict = (
+        sa.select(votes.c.yes * votes.c.score)
+        .where(*on_it, votes.c.actor_id == CONSENSUS_ID)
+        .scalar_subquery()
+    )
+    proposed = (
+        sa.select(sa.func.max(votes.c.yes) * sa.literal(SCORE_UNIT, sa.BigInteger))
+        .where(*on_it, votes.c.derived == 0)
+        .scalar_subquery()
+    )
+    query = (
+        sa.select(
+            links.c.source_id,
+            scopes.c.relation,
+            links.c.target_id,
+            verdict if judged else sa.func.coalesce(verdict, proposed),
+        )
+        .join_from(links, scopes, scopes.c.id == links.c.scope_id)
+        .join(nodes, nodes.c.id == far)
+        .where(
+            near.in_(ids) if isinstance(ids, sa.Select) else among(conn, near, sorted(ids)),
+            scopes.c.relation.in_(relations),
+            nodes.c.status == "live",
+        )
+    )
+    return sorted(
+        Edge(source, relation, target, score / SCORE_UNIT)
+        for source, relation, target, score in conn.execute(query)
+        if score
+    )
+
+
+def equivalents(conn: sa.Connection, ids: Collection[int]) -> list[tuple[int, int, float]]:
+    """Each of these nodes, a node that the consensus holds to be the same, and how sure it is."""
+    outward = [
+        (edge.source, edge.target, edge.score)
+        for edge in standing(conn, ["same_as"], "source", ids, judged=True)
+    ]
+    return outward + [
+        (edge.target, edge.source, edge.score)
+        for edge in standing(conn, ["same_as"], "target", ids, judged=True)
+    ]
+
+
+def reach(conn: sa.Connection, start: int, *, descendants: bool, same_as: bool) -> dict[int, float]:
+    """A node with its parts at any depth and their equivalents, each with the probability of the way there."""
+    reached, frontier = {start: 1.0}, [start]
+    for _ in range(limits.NESTING):
+        steps = equivalents(conn, frontier) if same_as else []
+        if descendants:
+            steps += [
+                (edge.target, edge.source, edge.score)
+                for edge in standing(conn, ["part_of"], "target", frontier, judged=True)
+            ]
+        fresh: dict[int, float] = {}
+        for here, there, score in steps:
+            if there not in reached:
+                fresh[there] = max(fresh.get(there, 0), reached[here] * score)
+        reached |= fresh
+        if len(reached) > MOST_REACHED:
+            raise LimitError(f"the node has over {MOST_REACHED:,} descendants; ask about a narrower one")
+        if not (frontier := list(fresh)):
+            break
+    return reached

@@ -1,0 +1,128 @@
+"""Merging two concepts, or two resources, into one.
+
+Every vote and coverage moves to the survivor. Where an actor voted on both, a yes beats a no, because a no
+on one twin often only meant "I chose the other"; of two equal votes the surer one stays.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import sqlalchemy as sa
+
+from linkify import limits
+from linkify.arrays import Ints, distinct_rows
+from linkify.errors import InputError
+from linkify.labels import normal_label
+from linkify.schemas.nodes import Merge, Node
+from linkify_api.auth.caller import Caller
+from linkify_api.db.bulk import read_columns
+from linkify_api.db.tables import CONSENSUS_ID, addresses, nodes, relations, scopes
+from linkify_api.ledger import retraction, spans
+from linkify_api.ledger.books import COVERAGE, VOTES, Entries
+from linkify_api.ledger.edits import Edit, apply_now
+from linkify_api.ledger.staging import wait_for_uploads
+from linkify_api.nodes import store
+from linkify_api.nodes.addresses import find
+from linkify_api.nodes.draft import Draft
+from linkify_api.nodes.reading import brief, whole
+from linkify_api.nodes.service import Sort
+
+
+def merge_named(conn: sa.Connection, caller: Caller, wanted: Merge) -> Node:
+    loser, survivor = (find(conn, name, vocabulary=wanted.vocabulary) for name in (wanted.node, wanted.into))
+    if bool(loser.vocabulary) != bool(survivor.vocabulary):
+        raise InputError("a resource and a concept cannot be merged")
+    if wanted.node == wanted.into:
+        raise InputError("a node cannot be merged into itself")
+    return brief(
+        caller, _merge(conn, caller, "concept" if loser.vocabulary else "resource", loser.id, survivor.id)
+    )
+
+
+def _merge(conn: sa.Connection, caller: Caller, sort: Sort, node_id: int, into: int) -> sa.RowMapping:
+    """In a write that runs alone. Returns the survivor."""
+    loser, survivor = whole(conn, node_id, sort), whole(conn, into, sort)
+    if loser["id"] == survivor["id"]:
+        return survivor
+    if loser["vocabulary"] != survivor["vocabulary"]:
+        raise InputError("concepts of two vocabularies are not merged; link them with `same_as`")
+    if survivor["status"] != "live":
+        raise InputError(
+            f"the {sort} that is to stay is {survivor['status']}; merge the other way, or make it live"
+        )
+    wait_for_uploads(conn)
+    gone, kept = loser["id"], survivor["id"]
+    store.mark_scopes_of(conn, [gone])
+    retractions = retraction.on_nodes(conn, sa.select(sa.literal(gone, sa.BigInteger)))
+    apply_now(conn, [_moved(conn, edit, gone, kept) for edit in retractions])
+
+    conn.execute(addresses.update().where(addresses.c.node_id == gone).values(node_id=kept, borrowed=True))
+    conn.execute(
+        nodes.update()
+        .where((nodes.c.id == gone) | (nodes.c.merged_into == gone))
+        .values(status="merged", merged_into=kept)
+    )
+    old, other = Draft.stored(survivor), Draft.stored(loser)
+    filled = {name: getattr(other, name) for name in ("text", "markup") if old.text is None}
+    filled |= {"minutes": other.minutes} if old.minutes is None else {}
+    if sort == "concept":
+        known = set(map(normal_label, old.labels()))
+        filled["aliases"] = [
+            *(old.aliases or []),
+            *(label for label in other.labels() if normal_label(label) not in known),
+        ][: limits.ALIASES]
+    store.change(conn, caller, {kept: (old, old.changed(**filled))})
+    return whole(conn, kept, sort)
+
+
+def _moved(conn: sa.Connection, retracting: Edit, gone: int, kept: int) -> Edit:
+    """From an edit that retracts the loser's entries, one that also gives them to the survivor."""
+    book, scope_id, dropped = retracting.book, retracting.scope_id, retracting.dropped
+    moving = dropped[dropped.actor != CONSENSUS_ID]  # The combiner works that out anew.
+    source, target = (np.where(end == gone, kept, end) for end in (moving.source, moving.target))
+    if book is VOTES and _is_unordered(conn, scope_id):
+        source, target = np.minimum(source, target), np.maximum(source, target)
+    moving = replace(moving, source=source, target=target)[source != target]
+    old = book.read_of(conn, scope_id, moving.actor, np.unique(moving.source))
+    old = old[(old.source == kept) | (old.target == kept)]
+    old = old[(old.source != gone) & (old.target != gone)]
+    new = _joined_spans(conn, old + moving) if book is COVERAGE else _strongest(old + moving)
+    edit = Edit.between(book, scope_id, old, new)
+    return replace(edit, dropped=dropped)
+
+
+def _is_unordered(conn: sa.Connection, scope_id: int) -> bool:
+    query = sa.select(relations.c.symmetric).join_from(
+        scopes, relations, relations.c.name == scopes.c.relation
+    )
+    return bool(conn.execute(query.where(scopes.c.id == scope_id, scopes.c.vocabulary.is_(None))).scalar())
+
+
+def _strongest(entries: Entries) -> Entries:
+    # A vote without a score is a sure one, and an actor's own word beats a derived one.
+    sureness: Ints = np.where(entries.value < 4, 2**40, entries.value)
+    entries = entries[np.lexsort((-sureness, -(entries.value & 1), entries.value & 2))]
+    return entries[distinct_rows(*entries.key)]
+
+
+def _joined_spans(conn: sa.Connection, entries: Entries) -> Entries:
+    joined = entries[distinct_rows(*entries.key)]
+    loaded = spans.load(conn, np.unique(entries.value))
+    values = [
+        spans.save(
+            conn, np.concatenate([loaded[span] for span in entries.value[entries.actor == actor].tolist()])
+        )
+        for actor in joined.actor
+    ]
+    return joined.with_values(np.array(values, np.int64))
+
+
+def follow_merges(conn: sa.Connection, vocabulary: str | None, spanned: dict[int, Ints]) -> dict[int, Ints]:
+    """Spans with each merged concept replaced by its survivor. They are shared, so a merge leaves them be."""
+    merged = sa.select(nodes.c.id, nodes.c.merged_into).where(
+        nodes.c.vocabulary == vocabulary, nodes.c.status == "merged"
+    )
+    gone, kept = read_columns(conn, merged) if spanned else (np.empty(0, np.int64),) * 2
+    return {
+        span: np.union1d(ids, kept[np.isin(gone, ids)]) if len(gone) else ids for span, ids in spanned.items()
+    }

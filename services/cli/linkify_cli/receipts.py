@@ -1,0 +1,35 @@
+"""Telling the user what an upload or an import did."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from linkify_cli.common import plain, progress, say
+
+if TYPE_CHECKING:
+    from linkify.client import Client
+    from linkify.schemas.uploads import Receipt
+
+
+def conclude(client: "Client", receipt: "Receipt", wait: bool) -> None:
+    if receipt.format not in (None, "table"):
+        say(f"Read as {receipt.format}; vocabularies: {', '.join(receipt.vocabularies)}")
+    for things, skipped in receipt.skipped.items():
+        rest = (
+            f" and {skipped.count - len(skipped.names):,} more" if skipped.count > len(skipped.names) else ""
+        )
+        say(f"Left out, with {skipped.count:,} unknown {things}: {plain(', '.join(skipped.names))}{rest}")
+    for note in receipt.notes:
+        say(plain(note))
+    lines = [
+        f"{things}: " + ", ".join(f"{count:,} {what}" for what, count in counts if count)
+        for things, counts in receipt.counts.items()
+        if any(count for _, count in counts)
+    ]
+    click.echo("\n".join(lines) or "The file holds nothing to store.")
+    if receipt.dry_run:
+        say("This was a dry run: nothing has changed.")
+    elif wait:
+        with progress("Combining"):
+            client.scopes.wait_for(receipt.versions)
+        say("The consensus is up to date.")

@@ -1,0 +1,83 @@
+"""Keeping vocabularies clean: `linkify vocabulary` and `linkify merge`."""
+
+from typing import Any
+
+import click
+
+from linkify_cli import common
+from linkify_cli.common import F, connect, plain, print_json, print_table, say
+from linkify_cli.receipts import conclude
+
+
+def cut_options(command: F) -> F:
+    for option in (
+        click.option("--leaves", is_flag=True, help="Keep only concepts that have no parts."),
+        click.option("--grade", metavar="GRADE", help="Keep only this grade, such as K or 3."),
+        click.option("--subtree", metavar="KEY", help="Keep only this concept and its parts."),
+    ):
+        command = option(command)
+    return command
+
+
+@click.group()
+def vocabulary() -> None:
+    """List vocabularies, cut them down, and find twins."""
+
+
+@vocabulary.command("list")
+@common.json_option
+def list_(as_json: bool) -> None:
+    """List the vocabularies."""
+    found = list(connect().vocabularies.list())
+    if as_json:
+        return print_json(found)
+    rows = ((one.name, one.concepts, one.relation + ", one-of" * one.one_of, one.title[:60]) for one in found)
+    return print_table(("name", "concepts", "relation", "title"), rows)
+
+
+@vocabulary.command()
+@click.argument("source")
+@click.argument("name")
+@cut_options
+@click.option("--force", is_flag=True, help="Let it retire more than half of what NAME had.")
+@common.wait_option
+def cut(source: str, name: str, wait: bool, **wanted: Any) -> None:
+    """Copy a part of the vocabulary SOURCE into NAME, for tagging.
+
+    Each copy is linked to its original by same_as.
+    """
+    client = connect()
+    conclude(client, client.cut(source, name, **wanted), wait)
+
+
+@vocabulary.command()
+@click.argument("name")
+@common.json_option
+def twins(name: str, as_json: bool) -> None:
+    """List concepts that may mean the same."""
+    found = connect().twins(name)
+    if as_json:
+        print_json(found)
+    elif found:
+        rows = (
+            (one.first.key, one.first.title[:40], one.second.key, one.second.title[:40], one.reason)
+            for one in found
+        )
+        print_table(("key", "label", "key", "label", "why"), rows)
+    else:
+        say("No two concepts look alike.")
+
+
+@click.command()
+@click.argument("node")
+@click.argument("into")
+@common.vocabulary_option(required=False, help="Where concepts' keys are looked up.")
+def merge(node: str, into: str, vocabulary: str | None) -> None:
+    """Merge a concept or a resource into another. This cannot be undone.
+
+    Both are URLs or keys. Votes and coverage move, and the old URL and key keep working.
+    """
+    click.echo(plain(connect().merge(node, into, vocabulary=vocabulary).url))
+
+
+COMMANDS = [vocabulary, merge]
