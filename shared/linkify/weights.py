@@ -1,17 +1,99 @@
 """What a model has learnt, kept so that any link can be explained without running the engine."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats, Ints
+from linkify.arrays import Bools, Floats, Ints, row_keys, run_starts
 from linkify.packing import Package, pack, unpacking
-from linkify.tensor import Tensor
+from linkify.tensor import Tensor, Votes
 
 COVERED, SINGLED_OUT, PROPOSED = range(3)
 """The kinds of pair, which have base rates of their own."""
-_PATH = (np.arange(256) + 0.5) / 256
+_PATH = np.linspace(0, 1, 513)
+
+
+@dataclass(frozen=True)
+class Temptation:
+    """The hidden state of a pair that is no clear tag, yet draws votes."""
+
+    share: Floats
+    """For each kind of pair, the logit of its share among those that are no clear tag."""
+    answers: Floats
+    """Actors × (no, yes): the log of how much likelier the answer is here than on a plainly false pair."""
+    truth: Floats
+    """The chance that a tempting pair is true, and that a clear one is."""
+
+    def log_odds(self, clear: Floats, tempting: Floats, kind: Ints | int) -> Floats:
+        """That a pair is true, from its log odds of being clear and the votes' evidence for temptation."""
+        share = self.share[kind]
+        clear, tempting = clear + np.logaddexp(0, share), tempting + share
+        true, false = np.log(self.truth), np.log1p(-self.truth)
+        against = np.logaddexp(np.logaddexp(clear + false[1], tempting + false[0]), 0)
+        log_odds: Floats = np.logaddexp(clear + true[1], tempting + true[0]) - against
+        return log_odds
+
+
+@dataclass(frozen=True)
+class Specialties:
+    """How the weights of some actors differ from concept to concept."""
+
+    actors: Ints
+    answers: Floats
+    """Those actors × concepts × (no, yes)."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Puts each actor's scores on one scale: their rank among its own."""
+
+    knots: Floats
+    """Quantiles of the scores of each actor's noes and yeses, as `keys`, in order."""
+
+    @staticmethod
+    def keys(actor: Ints, votes: Votes) -> Floats:
+        """Numbers that sort as (actor, answer, score) do. Bits keep tiny scores apart, as a sum would not."""
+        bits = np.abs(votes.score).astype(np.float32).view(np.int32)
+        keys: Floats = (2.0 * actor + votes.yes) * 2**30 + bits
+        return keys
+
+    def traits(self, actor: Ints, votes: Votes) -> Floats:
+        """Votes × (1, the score's rank from -1/2 to 1/2, whether the actor scored another of its yeses on
+        the resource higher). A vote without a score has the middle rank."""
+        traits = np.zeros((len(votes), 3))
+        traits[:, 0] = 1
+        scored = np.flatnonzero(~np.isnan(votes.score))
+        actor, votes = actor[scored], votes[scored]
+        keys, group = self.keys(actor, votes), 2 * actor + votes.yes
+        edges = np.searchsorted(self.knots, np.arange(group.max(initial=0) + 2) * 2.0**30)
+        place = (np.searchsorted(self.knots, keys) + np.searchsorted(self.knots, keys, "right")) / 2
+        first, size = edges[group], np.diff(edges)[group]
+        traits[scored, 1] = (place - first - size / 2) / np.maximum(size, 1)
+
+        ballot = row_keys(votes.resource, group)
+        order = np.argsort(ballot, kind="stable")
+        starts, score = run_starts(ballot[order]), votes.score[order]
+        best = np.maximum.reduceat(score, np.flatnonzero(starts))[np.cumsum(starts) - 1]
+        traits[scored[order], 2] = (score < best) & votes.yes[order]
+        return traits
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """What scores and reviews make of the log odds x of the plain votes: `line[0] + line[1] * x`, plus each
+    vote's traits times its actor's slopes."""
+
+    line: Floats
+    knots: Floats
+    """Of the `Scale`."""
+    slopes: Floats
+    """Actors × (no, yes) × traits."""
+
+    def of_votes(self, actor: Ints, votes: Votes) -> Floats:
+        slopes = self.slopes.reshape(-1, 3)[2 * actor + votes.yes]
+        terms: Floats = np.einsum("vt,vt->v", Scale(self.knots).traits(actor, votes), slopes)
+        return terms
 
 
 @dataclass(frozen=True)
@@ -27,80 +109,135 @@ class Weights:
     """Actors × (no, yes)."""
     proposers: Bools
     """The actors whose yes makes a pair a proposed one. If there are any, so is a pair outside coverage."""
-    picks: Floats
-    """Actors × picked concept × true concept, for `one-of` with few concepts. Otherwise empty."""
+    picks: Floats | None = None
+    """Actors × picked concept × true concept, for `one-of` with few concepts."""
+    temptation: Temptation | None = None
+    specialties: Specialties | None = None
+    adjustment: Adjustment | None = None
 
     def pushes(self, tensor: Tensor, resource: int, concept: int) -> tuple[float, Floats]:
         """A pair's log odds before any vote, and how far each actor of the tensor moved them.
 
         The tensor needs only this resource's votes and coverage. Experts and muted actors move nothing.
+        Where the model is no plain sum, all votes are turned up together from nothing and each is credited
+        with its part of every step, so that the pushes add up (Aumann and Shapley 1974).
         """
         actor = _positions([voter.name for voter in tensor.actors], self.actors)
         heard = (actor < len(self.actors)) & [not (voter.expert or voter.muted) for voter in tensor.actors]
-        yes, no, covered = _answers(tensor, resource)
-        if tensor.one_of and tensor.tags:
-            return self._among_rivals(tensor, concept, actor, yes & heard[:, None], no & heard[:, None])
-        own = int(_positions([tensor.concepts[concept] if tensor.tags else ""], self.concepts)[0])
-        yes, no = yes[:, concept] & heard, no[:, concept] & heard
-        answers = _padded(self.answers)[actor]
-        kind = COVERED if covered[heard, concept].any() else SINGLED_OUT
-        if self.proposers.any() and (kind == SINGLED_OUT or self.proposers[actor[yes]].any()):
-            kind = PROPOSED
-        return float(self.base[kind, own]), no * answers[:, 0] + yes * answers[:, 1]
-
-    def _among_rivals(
-        self, tensor: Tensor, concept: int, actor: Ints, yes: Bools, no: Bools
-    ) -> tuple[float, Floats]:
-        """A vote moves a concept by what it gives it, less what it gives the rivals. The rivals count by
-        their share of the probability, averaged as all votes are turned up together from nothing, which
-        makes the pushes add up (Aumann and Shapley 1974)."""
-        names = [*tensor.concepts, *sorted(set(self.concepts) - set(tensor.concepts))]
-        if len(names) == 1:
-            return 0.0, np.zeros(len(actor))
-        own = _positions(names, self.concepts)
-        yes, no = (np.pad(said, ((0, 0), (0, len(names) - said.shape[1]))) for said in (yes, no))
-        no &= ~yes.any(axis=1, keepdims=True)
-        answers = _padded(self.answers)[actor]
-        given = no * answers[:, :1] + yes * answers[:, 1:]
-        if self.picks.size:
-            picker, picked = np.nonzero(yes)
-            np.add.at(given, picker, np.pad(self.picks, (0, 1))[actor[picker], own[picked]][:, own])
-        base, rivals = self.base[0, own], np.arange(len(names)) != concept
-        path = base[rivals] + np.outer(_PATH, given.sum(axis=0)[rivals])
-        shares = np.exp(path - np.logaddexp.reduce(path, axis=1, keepdims=True)).mean(axis=0)
-        before = float(base[concept] - np.logaddexp.reduce(base[rivals]))
-        return before, given[:, concept] - given[:, rivals] @ shares
+        ballot = _Ballot(self, tensor, resource, concept, np.flatnonzero(heard), actor)
+        before, moved = ballot.among_rivals() if tensor.one_of and tensor.tags else ballot.alone()
+        pushes = np.zeros(len(actor))
+        pushes[heard] = moved
+        return before, pushes
 
     def to_bytes(self) -> bytes:
-        return pack(
-            "weights",
-            {"actors": self.actors, "concepts": self.concepts},
-            base=self.base.ravel(),
-            answers=self.answers.ravel(),
-            proposers=self.proposers,
-            picks=self.picks.ravel(),
-        )
+        arrays: dict[str, Any] = {}
+        for field in fields(self)[2:]:
+            part = getattr(self, field.name)
+            if isinstance(part, np.ndarray):
+                arrays[field.name] = part.ravel()
+            elif part is not None:
+                arrays |= {f"{field.name}.{name}": array.ravel() for name, array in vars(part).items()}
+        parts = sorted({name.partition(".")[0] for name in arrays})
+        return pack("weights", {"actors": self.actors, "concepts": self.concepts, "parts": parts}, **arrays)
 
     @classmethod
     def from_bytes(cls, data: bytes, source: str | None = None) -> Self:
         with unpacking("weights", data, source) as package:
-            actors, concepts = package.names("actors"), package.names("concepts")
-            few = len(concepts) if package.array("picks", np.float64).size else 0
+            names, keys, parts = package.names("actors"), package.names("concepts"), package.names("parts")
+            actors, concepts = len(names), len(keys)
             return cls(
-                actors,
-                concepts,
-                _table(package, "base", 3, len(concepts) + 1),
-                _table(package, "answers", len(actors), 2),
-                package.array("proposers", np.bool_).reshape(len(actors)),
-                _table(package, "picks", len(actors), few, few),
+                names,
+                keys,
+                _table(package, "base", 3, concepts + 1),
+                _table(package, "answers", actors, 2),
+                package.array("proposers", np.bool_).reshape(actors),
+                _table(package, "picks", actors, concepts, concepts) if "picks" in parts else None,
+                _temptation(package, actors) if "temptation" in parts else None,
+                _specialties(package, actors, concepts) if "specialties" in parts else None,
+                _adjustment(package, actors) if "adjustment" in parts else None,
             )
 
 
-def _table(package: Package, name: str, *shape: int) -> Floats:
-    numbers = package.array(name, np.float64)
-    if numbers.size != np.prod(shape) or not np.isfinite(numbers).all():
-        raise ValueError(f"`{name}` must hold {' × '.join(map(str, shape))} finite numbers")
-    return numbers.reshape(shape)
+class _Ballot:
+    """What the actors that count said of one resource, as tables of those actors × concepts."""
+
+    def __init__(
+        self, weights: Weights, tensor: Tensor, resource: int, concept: int, heard: Ints, actor: Ints
+    ) -> None:
+        self.weights, self.actor, self.concept = weights, actor[heard], concept
+        votes = tensor.votes[(tensor.votes.resource == resource) & np.isin(tensor.votes.actor, heard)]
+        coverage = tensor.coverage[tensor.coverage.resource == resource]
+        coverage = coverage[np.isin(coverage.actor, heard)]
+        if tensor.tags:
+            names = [*tensor.concepts, *sorted(set(weights.concepts) - set(tensor.concepts))]
+        else:
+            votes, names, self.concept = votes[votes.concept == concept], [""], 0
+        self.own = _positions(names, weights.concepts)
+
+        shape = (len(heard), len(names))
+        self.yes, self.no, self.covered = np.zeros((3, *shape), np.bool_)
+        for row, span in zip(np.searchsorted(heard, coverage.actor), coverage.span, strict=True):
+            self.covered[row, tensor.spans[span]] = True
+        at = np.searchsorted(heard, votes.actor), votes.concept * tensor.tags
+        self.yes[at], self.no[at] = votes.yes, ~votes.yes
+        self.no |= self.covered & ~self.yes
+        self.line, self.adjusted = np.array([0.0, 1.0]), np.zeros(shape)
+        if weights.adjustment:
+            self.line = weights.adjustment.line
+            self.adjusted[at] = weights.adjustment.of_votes(actor[votes.actor], votes)
+
+    def alone(self) -> tuple[float, Floats]:
+        weights, concept = self.weights, self.concept
+        kind = COVERED if self.covered[:, concept].any() else SINGLED_OUT
+        proposed = weights.proposers[self.actor] @ self.yes[:, concept]
+        if proposed or (kind == SINGLED_OUT and weights.proposers.any()):
+            kind = PROPOSED
+        before, moved = weights.base[kind, self.own[concept]], self._given()[:, concept]
+        if temptation := weights.temptation:
+            tempted = self._answered(temptation.answers)[:, concept]
+            clear, tempting = before + _PATH * moved.sum(), _PATH * tempted.sum()
+            here = temptation.log_odds(clear, tempting, kind)
+            clearer = temptation.log_odds(clear[1:], tempting[:-1], kind)
+            first, second = (clearer - here[:-1]).sum(), (here[1:] - clearer).sum()
+            before, moved = here[0], _shared(first, moved) + _shared(second, tempted)
+        return float(self.line[0] + self.line[1] * before), self.line[1] * moved + self.adjusted[:, concept]
+
+    def among_rivals(self) -> tuple[float, Floats]:
+        """A vote moves a concept by what it gives it, less what it gives the rivals."""
+        rivals = np.arange(len(self.own)) != self.concept
+        if not rivals.any():
+            return 0.0, np.zeros(len(self.actor))
+        picked = self.yes.any(axis=1, keepdims=True)
+        self.no &= ~picked
+        given = self._given()
+        if self.weights.picks is not None:
+            row, pick = np.nonzero(self.yes)
+            table = np.pad(self.weights.picks[self.actor], ((0, 0), (0, 1), (0, 1)))
+            np.add.at(given, row, table[row, self.own[pick]][:, self.own])
+        given = self.line[1] * given + self.adjusted * (self.yes | ~picked)
+        base = self.line[1] * self.weights.base[0, self.own]
+        path = base[rivals] + np.outer((_PATH[1:] + _PATH[:-1]) / 2, given.sum(axis=0)[rivals])
+        shares = np.exp(path - path.max(axis=1, keepdims=True))
+        shares = (shares / shares.sum(axis=1, keepdims=True)).mean(axis=0)
+        before = float(base[self.concept] - np.logaddexp.reduce(base[rivals]))
+        return before, given[:, self.concept] - given[:, rivals] @ shares
+
+    def _answered(self, answers: Floats) -> Floats:
+        return self.no * answers[self.actor, :1] + self.yes * answers[self.actor, 1:]
+
+    def _given(self) -> Floats:
+        given = self._answered(self.weights.answers)
+        if specialties := self.weights.specialties:
+            _, row, at = np.intersect1d(self.actor, specialties.actors, return_indices=True)
+            table = np.pad(specialties.answers[at], ((0, 0), (0, 1), (0, 0)))[:, self.own]
+            given[row] += self.no[row] * table[..., 0] + self.yes[row] * table[..., 1]
+        return given
+
+
+def _shared(total: float, parts: Floats) -> Floats:
+    whole = float(parts.sum())
+    return parts * (total / whole if abs(whole) > 1e-9 else 0.0)
 
 
 def _positions(wanted: list[str], names: list[str]) -> Ints:
@@ -109,17 +246,26 @@ def _positions(wanted: list[str], names: list[str]) -> Ints:
     return np.array([known.get(name, len(names)) for name in wanted], np.intp)
 
 
-def _padded(table: Floats) -> Floats:
-    """With a row of zeros for unknown actors."""
-    return np.pad(table, ((0, 1), (0, 0)))
+def _table(package: Package, name: str, *shape: int) -> Floats:
+    numbers = package.array(name, np.float64)
+    if not np.isfinite(numbers).all():
+        raise ValueError(f"`{name}` must hold finite numbers")
+    return numbers.reshape(shape)
 
 
-def _answers(tensor: Tensor, resource: int) -> tuple[Bools, Bools, Bools]:
-    """Actors × concepts: who says yes, who says no by vote or by silence, and who has coverage."""
-    votes = tensor.votes[tensor.votes.resource == resource]
-    coverage = tensor.coverage[tensor.coverage.resource == resource]
-    yes, no, covered = np.zeros((3, len(tensor.actors), len(tensor.concepts)), np.bool_)
-    for actor, span in zip(coverage.actor, coverage.span, strict=True):
-        covered[actor, tensor.spans[span]] = True
-    yes[votes.actor, votes.concept], no[votes.actor, votes.concept] = votes.yes, ~votes.yes
-    return yes, no | (covered & ~yes), covered
+def _temptation(package: Package, actors: int) -> Temptation:
+    truth = _table(package, "temptation.truth", 2)
+    if not ((truth > 0) & (truth < 1)).all():
+        raise ValueError("`temptation.truth` must hold numbers between 0 and 1")
+    answers = _table(package, "temptation.answers", actors, 2)
+    return Temptation(_table(package, "temptation.share", 3), answers, truth)
+
+
+def _specialties(package: Package, actors: int, concepts: int) -> Specialties:
+    chosen = package.positions("specialties.actors", actors)
+    return Specialties(chosen, _table(package, "specialties.answers", len(chosen), concepts, 2))
+
+
+def _adjustment(package: Package, actors: int) -> Adjustment:
+    line, knots = _table(package, "adjustment.line", 2), _table(package, "adjustment.knots", -1)
+    return Adjustment(line, knots, _table(package, "adjustment.slopes", actors, 2, 3))

@@ -64,7 +64,7 @@ def test_tags_and_actors_come_back_as_frames():
 def test_a_tensor_keeps_its_settings_unless_told_otherwise():
     tensor = combine(VOTES, "majority", threshold=0.9).tensor
     assert combine(tensor).tensor.settings == tensor.settings
-    assert combine(tensor, "em").tensor.settings.model_dump() == {"method": "em", "threshold": 0.9}
+    assert combine(tensor, "em").tensor.settings == tensor.settings.model_copy(update={"method": "em"})
 
 
 @pytest.mark.parametrize("shape", [(0, 3, 2), (2, 0, 2), (2, 3, 0), (2, 3, 2)])

@@ -155,9 +155,8 @@ def test_an_even_split_is_not_accepted(method):
     assert (outcome.probability["r", "x"], outcome.accepted) == (0.5, set())
 
 
-@pytest.mark.parametrize(
-    ("covered", "resources"), [(False, 1), (False, 5), (False, 100), (True, 1), (True, 5)]
-)
+@pytest.mark.parametrize("covered", [False, True])
+@pytest.mark.parametrize("resources", [1, 5, 100, 1000])
 @pytest.mark.parametrize(("yes", "no"), [(2, 1), (3, 1), (3, 2), (1, 2), (2, 3), (1, 5)])
 def test_the_same_dispute_on_every_resource_goes_to_the_larger_side(method, covered, resources, yes, no):
     votes = [vote for j in range(resources) for vote in panel(f"r{j}", "x", "abc"[:yes], "vwxyz"[:no])]

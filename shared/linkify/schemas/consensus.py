@@ -9,7 +9,7 @@ from linkify.schemas.base import ActorKind, Fraction, Request, Response, Slug, e
 CONSENSUS = "consensus"
 """The name of the actor that the combiner posts as."""
 
-DEFAULT_METHOD = "em"
+DEFAULT_METHOD = "auto"
 
 Quorum = Annotated[int, Field(ge=1, le=1_000_000)]
 

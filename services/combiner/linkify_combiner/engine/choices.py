@@ -53,10 +53,9 @@ class Choices:
         voted[np.searchsorted(keys, cast)] = True
         return cls(tensor, panel, votes, np.searchsorted(keys, counted), *np.divmod(keys, concepts), voted)
 
-    def count(self, actors: Bools, yes: bool) -> Ints:
-        """How many of these actors give this answer on each cell."""
-        chosen = actors[self.votes.actor] & (self.votes.yes == yes)
-        return np.bincount(self.cell[chosen], minlength=len(self.resource))
+    def count(self, actors: Bools | Floats, yes: bool) -> Floats:
+        """How many of these actors give this answer on each cell, or the sum of their weights."""
+        return sums_by(self.cell, actors[self.votes.actor] * (self.votes.yes == yes), len(self.resource))
 
     def total(self, values: Floats | Ints | Bools) -> Floats:
         """The sum over each resource's cells."""

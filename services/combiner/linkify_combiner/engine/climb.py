@@ -26,7 +26,7 @@ class Summit:
     converged: bool
 
 
-def climb(step: Step, start: Floats) -> Summit:
+def climb(step: Step, start: Floats, limit: int = MAX_ITERATIONS) -> Summit:
     """Iterate until the objective stops rising.
 
     EM crawls along ridges, so every two steps are extrapolated (SQUAREM, Varadhan and Roland 2008). A leap
@@ -34,7 +34,7 @@ def climb(step: Step, start: Floats) -> Summit:
     """
     objective, ahead = step(start)
     here, objectives, iterations, reach = start, [objective], 1, 4.0
-    while iterations < MAX_ITERATIONS:
+    while iterations < limit:
         before = objectives[-1]
         objective, further = step(ahead)
         move, bend = ahead - here, further - 2 * ahead + here
@@ -53,7 +53,9 @@ def climb(step: Step, start: Floats) -> Summit:
     return Summit(here, objectives, iterations, False)
 
 
-def highest(step: Step, starts: Iterable[Floats], log_prior: Callable[[Floats], float]) -> Summit:
+def highest(
+    step: Step, starts: Iterable[Floats], log_prior: Callable[[Floats], float], limit: int = MAX_ITERATIONS
+) -> Summit:
     """The best of the local maxima reached from these starts.
 
     A later start wins only if it also explains the votes clearly better than the first. Where the votes fit
@@ -63,7 +65,7 @@ def highest(step: Step, starts: Iterable[Floats], log_prior: Callable[[Floats], 
     def likelihood(summit: Summit) -> float:
         return summit.objectives[-1] - log_prior(summit.parameters)
 
-    first, *others = (climb(step, start) for start in starts)
+    first, *others = (climb(step, start, limit) for start in starts)
     rivals = [summit for summit in others if likelihood(summit) > likelihood(first) + _CLEARLY_BETTER]
     return max([first, *rivals], key=lambda summit: summit.objectives[-1])
 

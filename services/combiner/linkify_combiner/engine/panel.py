@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats
+from linkify.arrays import Bools, Floats, Ints
 from linkify.schemas.consensus import Skill
 from linkify.tensor import Tensor
 
@@ -21,12 +21,15 @@ class Panel:
 
     experts: Bools
     weighed: Bools
+    kinds: Ints
+    """The same number for actors of the same kind."""
 
     @classmethod
     def of(cls, tensor: Tensor) -> Self:
         heard = np.array([not voter.muted for voter in tensor.actors])
         expert = np.array([voter.expert for voter in tensor.actors])
-        return cls(heard & expert, heard & ~expert)
+        kinds = np.unique([voter.kind for voter in tensor.actors], return_inverse=True)[1]
+        return cls(heard & expert, heard & ~expert, kinds)
 
     def records(self, right: Floats, tested: Floats) -> Floats:
         """How far each actor's lone yes is believed, from its yes-votes on links that others judged too."""

@@ -8,6 +8,7 @@ The parameters travel as one vector of logits: p for each class of links, then 1
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,7 +18,6 @@ from linkify_combiner.engine.climb import highest
 from linkify_combiner.engine.evidence import Evidence, Tally
 from linkify_combiner.engine.grouping import sums_by
 from linkify_combiner.engine.method import Estimate
-from linkify_combiner.engine.methods import majority
 from linkify_combiner.engine.silence import Silence, logistic
 
 PRIOR_FOUND = 4.0
@@ -40,25 +40,45 @@ def estimate(evidence: Evidence) -> Estimate:
     return Estimate(probability, log_odds.blocks, concept_term, *fit, weights=weights)
 
 
+@dataclass(frozen=True)
+class Shift:
+    """Added to the log odds of each pattern, and to the two terms of the pairs without a vote."""
+
+    patterns: Floats | float = 0.0
+    blocks: Floats | float = 0.0
+    concepts: Floats | float = 0.0
+
+
+NO_SHIFT = Shift()
+
+
 class Channels:
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, voice: Floats | None = None) -> None:
+        """`voice` is the power to which each actor's part of the likelihood is raised; by default 1."""
         self.evidence, self.silence, self.weighed = evidence, Silence(evidence), evidence.panel.weighed
+        self.voice = self.weighed * (1.0 if voice is None else voice)
         self.concepts = len(evidence.tensor.concepts)
         heard, ruling = evidence.heard_pairs, evidence.ruling.patterns
         self.open, self.confirmed = heard.patterns * (ruling == 0), heard.patterns * (ruling > 0)
-        self.yes, self.no = (count * self.weighed for count in evidence.answers(heard))
+        self.yes, self.no = self.answers(heard)
         self.selective = _selective(evidence, self.yes, self.no)
         self.link_class = _link_classes(evidence, self.selective, self.yes + self.no)
         self.links = self._count_links()
+        self.reversible = np.zeros_like(self.weighed)
+        """The actors that are read in reverse if they do worse than chance."""
 
-        outcome = (np.sign(majority.estimate(evidence).probability - 0.5) + 1) / 2
-        self.winners = self.open * outcome + self.confirmed
-        covered, judged = self._usual_rates(self._by_class(self.winners))
+        margin = evidence.tally(self.voice, -self.voice).patterns.round(9)
+        self.winners = self.open * (np.sign(margin) + 1) / 2 + self.confirmed
+        covered, judged = self._usual_rates(self.by_class(self.winners))
         self.usual = np.repeat([covered, judged, 0.5], [self.concepts, self.concepts, 1])
         self.prior_true, self.prior_false = PRIOR_LINKS * self.usual, PRIOR_LINKS * (1 - self.usual)
+        one: Floats = np.ones(len(self.weighed))
+        self.prior_found, self.prior_missed, self.prior_added = PRIOR_FOUND * one, one, one
         # Where true links are rare, one added link stands beside many that were rightly left out.
-        odds_against = np.where(evidence.has_coverage, max(1 / covered - 1, 1), 1.0)
-        self.prior_left_out = PRIOR_FOUND * odds_against
+        # That is not held of an actor that tags nearly everything, or its tags could only be true.
+        sparing = evidence.has_coverage & (self.yes < _NEARLY_ALL * (self.yes + self.no))
+        odds_against = np.where(sparing, max(1 / covered - 1, 1), 1.0)
+        self.prior_left_out: Floats = PRIOR_FOUND * odds_against
 
     def starts(self) -> Iterator[Floats]:
         """The majority vote, then seeded guesses in which links are rarer and more of the votes noise.
@@ -66,7 +86,7 @@ class Channels:
         Noisy actors give the majority many false links, and EM may then keep them as a local maximum.
         """
         true = Tally(self.winners, np.zeros_like(self.evidence.heard.blocks))
-        yield self.maximise(true, self._by_class(self.winners))
+        yield self.maximise(true, self.by_class(self.winners))
         random, actors = np.random.default_rng(0), int(self.weighed.sum())
         yes_rate = (self.yes + 1) / (self.yes + self.no + 1 + self.prior_left_out)
         for _ in range(RESTARTS if self.yes.sum() <= _FEW_VOTES else 1):
@@ -75,77 +95,84 @@ class Channels:
             rates = [self.usual * random.uniform(0.1, 0.6), 1 - missed * (1 - yes_rate), noise * yes_rate]
             yield self._within_limits(*rates)
 
-    def step(self, parameters: Floats) -> tuple[float, Floats]:
-        objective, true, true_by_class = self.expect(parameters)
+    def step(self, parameters: Floats, shift: Shift = NO_SHIFT) -> tuple[float, Floats]:
+        objective, true, true_by_class = self.expect(parameters, shift)
         return objective, self.maximise(true, true_by_class)
 
-    def log_odds(self, parameters: Floats) -> tuple[Tally, Floats]:
+    def log_odds(self, parameters: Floats, shift: Shift = NO_SHIFT) -> tuple[Tally, Floats]:
         """Of each pattern; and for pairs without a vote, the terms of blocks and of concepts."""
-        rate, votes = self._split(parameters)[0], self.evidence.tally(*self._pushes(parameters))
-        return Tally(votes.patterns + rate.take(self.link_class), votes.blocks), rate[: self.concepts]
+        rate, find, add = self.split(parameters)
+        votes = self.evidence.tally(*self.pushes(find, add))
+        patterns = votes.patterns + rate.take(self.link_class) + shift.patterns
+        return Tally(patterns, votes.blocks + shift.blocks), rate[: self.concepts] + shift.concepts
+
+    def pushes(self, find: Floats, add: Floats) -> tuple[Floats, Floats]:
+        """How far each actor's yes and no move the log odds, from the logits of its two rates of yes."""
+        no = np.logaddexp(0, add) - np.logaddexp(0, find)
+        return (no + find - add) * self.voice, no * self.voice
 
     def weights(self, parameters: Floats) -> Weights:
-        tensor, rate = self.evidence.tensor, self._split(parameters)[0]
+        tensor, (rate, find, add) = self.evidence.tensor, self.split(parameters)
         usual = self.usual[[0, self.concepts, -1]]
         known = np.vstack([rate[:-1].reshape(2, -1), np.full(self.concepts, rate[-1])])
         return Weights(
             [voter.name for voter in tensor.actors],
             tensor.concepts,
             np.column_stack([known, np.log(usual / (1 - usual))]),
-            np.column_stack(self._pushes(parameters)[::-1]),
+            np.column_stack(self.pushes(find, add)[::-1]),
             self.selective & (self.link_class == 2 * self.concepts).any(),
-            np.empty((len(tensor.actors), 0, 0)),
         )
 
     def log_prior(self, parameters: Floats) -> float:
-        rate, find, add = self._split(parameters)
+        rate, find, add = self.split(parameters)
         return (
-            _log_binomial(rate, self.prior_true, self.prior_false)
-            + _log_binomial(find, PRIOR_FOUND, 1.0)
-            + _log_binomial(add, 1.0, self.prior_left_out)
+            log_binomial(rate, self.prior_true, self.prior_false)
+            + log_binomial(find, self.voice * self.prior_found, self.voice * self.prior_missed)
+            + log_binomial(add, self.voice * self.prior_added, self.voice * self.prior_left_out)
         )
 
-    def expect(self, parameters: Floats) -> tuple[float, Tally, Floats]:
+    def expect(self, parameters: Floats, shift: Shift = NO_SHIFT) -> tuple[float, Tally, Floats]:
         """The E-step: the objective, and the expected number of true links by pattern, block and class."""
-        log_odds, concept_term = self.log_odds(parameters)
+        log_odds, concept_term = self.log_odds(parameters, shift)
         probability, evidence = logistic(log_odds.patterns)
         silent = self.silence.sums(log_odds.blocks, concept_term)
         true = self.open * probability + self.confirmed
-        by_class = self._by_class(true)
+        by_class = self.by_class(true)
         by_class[: self.concepts] += silent.concepts
 
         # The likelihood is that of all links being false, times 1 + odds for each open link and the
         # odds for each confirmed one.
-        rate, _, add = self._split(parameters)
+        rate, _, add = self.split(parameters)
         objective = (
             self.log_prior(parameters)
-            + _log_binomial(rate, 0.0, self.links)
-            + _log_binomial(add, self.yes, self.no)
+            + log_binomial(rate, 0.0, self.links)
+            + log_binomial(add, self.voice * self.yes, self.voice * self.no)
             + float(self.open @ evidence + self.confirmed @ log_odds.patterns)
             + silent.evidence
         )
         return objective, Tally(true, silent.blocks), by_class
 
-    def maximise(self, true: Tally, true_by_class: Floats) -> Floats:
-        """The M-step."""
-        found, missed = (count * self.weighed for count in self.evidence.answers(true))
-        added = np.maximum(self.yes - found, 0) + 1
-        left_out = np.maximum(self.no - missed, 0) + self.prior_left_out
-        found, missed = found + PRIOR_FOUND, missed + 1
+    def maximise(
+        self, true: Tally, true_by_class: Floats, aside: tuple[Floats | float, Floats | float] = (0.0, 0.0)
+    ) -> Floats:
+        """The M-step. `aside` are each actor's yeses and noes on false links that have rates of their own."""
+        found, missed = self.answers(true)
+        added = np.maximum(self.yes - found - aside[0], 0) + self.prior_added
+        left_out = np.maximum(self.no - missed - aside[1], 0) + self.prior_left_out
+        found, missed = found + self.prior_found, missed + self.prior_missed
         everything = found + missed + added + left_out
         find, add = found / (found + missed), added / (added + left_out)
         pooled, right = (found + added) / everything, np.maximum((found + left_out) / everything, 0.5)
+        useless = (find < add) & ~self.reversible
         return self._within_limits(
-            (true_by_class + self.prior_true) / (self.links + PRIOR_LINKS),
-            np.where(self.selective, right, np.where(find < add, pooled, find)),
-            np.where(self.selective, 1 - right, np.where(find < add, pooled, add)),
+            (true_by_class + self.prior_true) / (self.links + self.prior_true + self.prior_false),
+            np.where(self.selective, right, np.where(useless, pooled, find)),
+            np.where(self.selective, 1 - right, np.where(useless, pooled, add)),
         )
 
-    def _pushes(self, parameters: Floats) -> tuple[Floats, Floats]:
-        """How far each actor's yes and no move the log odds."""
-        _, find, add = self._split(parameters)
-        no = np.logaddexp(0, add) - np.logaddexp(0, find)
-        return (no + find - add) * self.weighed, no * self.weighed
+    def answers(self, mass: Tally) -> tuple[Floats, Floats]:
+        yes, no = self.evidence.answers(mass)
+        return yes * self.weighed, no * self.weighed
 
     def _usual_rates(self, wins: Floats) -> tuple[float, float]:
         """The centres of the priors on p, for pairs under coverage and for the others."""
@@ -164,11 +191,11 @@ class Channels:
         logits: Floats = np.log(rates) - np.log1p(-rates)
         return logits
 
-    def _split(self, parameters: Floats) -> tuple[Floats, Floats, Floats]:
+    def split(self, parameters: Floats) -> tuple[Floats, Floats, Floats]:
         actors = len(self.weighed)
         return parameters[: -2 * actors], parameters[-2 * actors : -actors], parameters[-actors:]
 
-    def _by_class(self, mass: Floats) -> Floats:
+    def by_class(self, mass: Floats) -> Floats:
         return sums_by(self.link_class, mass, 2 * self.concepts + 1)
 
     def _count_links(self) -> Floats:
@@ -177,7 +204,7 @@ class Channels:
         voted = np.bincount(
             evidence.concept, evidence.count * evidence.heard.blocks[evidence.block], self.concepts
         )
-        links = self._by_class(evidence.heard_pairs.patterns)
+        links = self.by_class(evidence.heard_pairs.patterns)
         links[: self.concepts] += covered - voted
         return links
 
@@ -188,9 +215,11 @@ def _selective(evidence: Evidence, yes: Floats, no: Floats) -> Bools:
     As a channel, such an actor would say the same whatever the truth, and count for nothing. It has one
     rate instead, q = r: the share of its votes that are wrong. One whose yeses are mostly disputed by
     actors that give both answers is not choosing its links but saying yes to anything, and stays a channel.
+    So does one with coverage, unless no actor at all tells links apart and only counting is left.
     """
-    voters = evidence.panel.weighed & ~evidence.has_coverage
-    one_sided: Bools = voters & ((yes == 0) | (yes >= _NEARLY_ALL * (yes + no)))
+    weighed, constant = evidence.panel.weighed, (yes == 0) | (yes >= _NEARLY_ALL * (yes + no))
+    voters = weighed & (~evidence.has_coverage | constant[weighed].all())
+    one_sided: Bools = voters & constant
     noes = evidence.tally(np.zeros(len(yes)), voters & ~one_sided)
     disputed, _ = evidence.answers(Tally(evidence.count * (noes.patterns > 0), noes.blocks))
     return np.where(disputed > yes / 2, False, one_sided)
@@ -210,5 +239,5 @@ def _link_classes(evidence: Evidence, selective: Bools, answers: Floats) -> Ints
     return np.where(covered, evidence.concept, concepts + evidence.concept)
 
 
-def _log_binomial(logit: Floats, successes: Floats | float, failures: Floats | float) -> float:
+def log_binomial(logit: Floats, successes: Floats | float, failures: Floats | float) -> float:
     return float((successes * logit - (successes + failures) * np.logaddexp(0, logit)).sum())

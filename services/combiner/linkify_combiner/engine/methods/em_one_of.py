@@ -34,8 +34,10 @@ def rank(choices: Choices) -> Ranking:
 
 
 class Picks:
-    def __init__(self, choices: Choices) -> None:
+    def __init__(self, choices: Choices, voice: Floats | None = None) -> None:
+        """`voice` is the power to which each actor's part of the likelihood is raised; by default 1."""
         self.choices = choices
+        self.voice = choices.panel.weighed * (1.0 if voice is None else voice)
         actors, resources, self.concepts = choices.tensor.shape
         self.others = max(self.concepts - 1, 1)
         self.confused = self.concepts if self.concepts <= FEW_CONCEPTS else 0
@@ -51,34 +53,37 @@ class Picks:
         self.prior_hits = np.tile([1.0, PRIOR_PICKS * BENEFIT_OF_DOUBT], actors)
         self.prior_draws = np.tile([PRIOR_PICKS * self.concepts, PRIOR_PICKS], actors)
 
-        vote = majority.rank(choices)
-        posterior = choices.posterior(vote.cells, vote.concepts)
+        vote = majority.rank(choices, self.voice)
+        self.majority = posterior = choices.posterior(vote.cells, vote.concepts)
+        self.majority_concepts = vote.concepts
         error = (1 - BENEFIT_OF_DOUBT) / self.others
         pooled = _PRIOR_POOLED * np.where(np.eye(self.confused), BENEFIT_OF_DOUBT, error)
-        pooled = pooled + self._confusions(posterior).sum(axis=0)
-        self.prior_confusion = PRIOR_PICKS * pooled / pooled.sum(axis=0)
+        pooled = pooled + np.tensordot(self.voice, self.confusions(posterior), 1)
+        self.usual_confusion = pooled / pooled.sum(axis=0)
+        self.prior_confusion = PRIOR_PICKS * self.usual_confusion
         self.start = self.maximise(posterior, vote.concepts)
 
     def log_weights(self, parameters: Floats) -> tuple[Floats, Floats]:
         """Of each cell, and of each concept where it is no cell, relative to every draw being a miss."""
         rate, hit, confusion = self._split(parameters)
         cells = rate[self.choices.concept]
-        cells += np.bincount(self.draw_cell, (hit + np.log(self.others))[self.draw_kind], len(cells))
+        draws = (hit + np.log(self.others)) * self.voice.repeat(2)
+        cells += np.bincount(self.draw_cell, draws[self.draw_kind], len(cells))
         if self.confused:
-            cells += (self.picks @ confusion.reshape(-1, self.confused)).ravel()
+            cells += (self.picks @ (confusion * self.voice[:, None, None]).reshape(-1, self.confused)).ravel()
         return cells, rate
 
     def weights(self, parameters: Floats) -> Weights:
-        tensor, weighed = self.choices.tensor, self.choices.panel.weighed
+        tensor = self.choices.tensor
         rate, hit, confusion = self._split(parameters)
         draws = (hit + np.log(self.others)).reshape(-1, 2) * [1, not self.confused]
         return Weights(
             [voter.name for voter in tensor.actors],
             tensor.concepts,
             np.tile(np.append(rate, rate.min()), (3, 1)),
-            draws * weighed[:, None],
-            np.zeros_like(weighed),
-            confusion * weighed[:, None, None],
+            draws * self.voice[:, None],
+            np.zeros(len(tensor.actors), np.bool_),
+            (confusion * self.voice[:, None, None]) if self.confused else None,
         )
 
     def step(self, parameters: Floats) -> tuple[float, Floats]:
@@ -86,8 +91,9 @@ class Picks:
         posterior = self.choices.posterior(*self.log_weights(parameters))
         objective = (
             posterior.log_total[self.choices.heard].sum()
-            + (self.prior_hits * hit - (self.draws + self.prior_draws) * np.logaddexp(0, hit)).sum()
-            + (self.prior_confusion * confusion).sum()
+            + (self.prior_hits * hit - (self.draws + self.prior_draws) * np.logaddexp(0, hit))
+            @ self.voice.repeat(2)
+            + (self.prior_confusion * confusion).sum(axis=(1, 2)) @ self.voice
             + PRIOR_RESOURCES * rate.sum()
         )
         return float(objective), self.maximise(posterior, rate)
@@ -104,11 +110,11 @@ class Picks:
         hit, chance = (hits + self.prior_hits) / (self.draws + self.prior_draws), 1 / (self.others + 1)
         hit[0::2], hit[1::2] = np.minimum(hit[0::2], chance), np.maximum(hit[1::2], chance)
 
-        confusion = self._confusions(posterior) + self.prior_confusion
+        confusion = self.confusions(posterior) + self.prior_confusion
         parts = [rate / rate.sum(), hit / (1 - hit), _normalised(confusion).ravel()]
         return np.concatenate([np.log(part) for part in parts])
 
-    def _confusions(self, posterior: Posterior) -> Floats:
+    def confusions(self, posterior: Posterior) -> Floats:
         """Actors × picked × true: the expected number of picks."""
         shape = (len(self.choices.tensor.actors), self.confused, self.confused)
         if not self.confused:

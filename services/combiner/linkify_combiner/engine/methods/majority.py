@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from linkify.arrays import Floats
 from linkify_combiner.engine.choices import Choices
 from linkify_combiner.engine.evidence import Evidence
 from linkify_combiner.engine.method import Estimate, Ranking
@@ -16,8 +17,9 @@ def estimate(evidence: Evidence) -> Estimate:
     return Estimate(share, never, np.zeros(len(evidence.tensor.concepts)))
 
 
-def rank(choices: Choices) -> Ranking:
+def rank(choices: Choices, voice: Floats | None = None) -> Ranking:
     """A concept weighs its picks, reduced by the share of noes among the votes on it."""
-    yeses, noes = (choices.count(choices.panel.weighed, answer) for answer in (True, False))
-    weight = yeses**2 / np.maximum(yeses + noes, 1) + _TRACE / (1 + noes) ** 2
+    weights = choices.panel.weighed if voice is None else voice
+    yeses, noes = (choices.count(weights, answer) for answer in (True, False))
+    weight = yeses**2 / np.maximum(yeses + noes, _TRACE) + _TRACE / (1 + noes) ** 2
     return Ranking(np.log(weight), np.full(len(choices.tensor.concepts), np.log(_TRACE)))
