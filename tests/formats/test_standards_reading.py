@@ -300,3 +300,14 @@ def test_mathematics_is_not_taken_for_markup():
 )
 def test_text_comes_back_from_html(text):
     assert plain(as_html(text)) == plain(as_statement(text)) == text
+
+
+def test_a_parent_is_found_in_another_letter_case_and_a_missing_one_is_noted():
+    catalog = table(MOODLE + ",top,Top\nTOP,a,One\ngone,b,Two\n")
+    assert links(catalog) == [("a", "part_of", "top")]
+    assert "'gone'" in catalog.notes[0]
+
+
+def test_long_titles_that_differ_at_the_end_give_different_names():
+    start = MOODLE + ",a,One\n,F,National Framework of Standards for Teaching and Learning in "
+    assert table(start + "Music,,,,,,,,1,").work != table(start + "Dance,,,,,,,,1,").work

@@ -14,7 +14,7 @@ from linkify.catalog import OUTSIDE, Catalog, ConceptRow, Details, LinkRow, Voca
 from linkify.errors import InputError, LimitError
 from linkify.formats.standards.codes import is_key, make_keys, short_codes
 from linkify.formats.standards.outline import SYMMETRIC, tree_order
-from linkify.formats.standards.text import shorten, slug
+from linkify.formats.standards.text import as_uuid, shorten, slug
 from linkify.schemas.base import SLUG
 from linkify.tables.cells import shown
 
@@ -54,10 +54,12 @@ def vocabulary_name(given: str | None, title: str, file: str) -> str:
             raise InputError(f"the vocabulary {shown(given)} needs a short name of letters, digits and _ . -")
         return given
     for text in (title, PurePath(file).stem):
-        words = slug(text)
-        latin = slug(unicodedata.normalize("NFKD", words).encode("ascii", "ignore").decode())
+        words = slug(re.sub(r"(?i)\b(?:the|of|for|and|in)\b", " ", text[:1000]), 1000)
+        latin = slug(unicodedata.normalize("NFKD", words).encode("ascii", "ignore").decode(), 1000)
         if 2 * len(latin) > len(words):
-            return latin
+            # Titles that differ only at their end must not be taken for editions of one standard.
+            short = slug(latin)
+            return short if short == latin else f"{short}-{as_uuid(latin)[:4]}"
     return "standard"
 
 
@@ -126,7 +128,15 @@ class Draft:
 
     def _usable_links(self) -> list[tuple[str, str, str]]:
         links: dict[tuple[str, str, str], None] = {}
-        for source, relation, target in self.links:
+        spellings = defaultdict(list)
+        for identifier in self.entries:
+            spellings[_folded(identifier)].append(identifier)
+
+        def meant(end: str) -> str:
+            alike = [] if end in self.entries else spellings.get(_folded(end), [])
+            return alike[0] if len(alike) == 1 else end
+
+        for source, relation, target in ((meant(a), name, meant(b)) for a, name, b in self.links):
             unknown = [
                 end
                 for end in (source, target)
@@ -190,6 +200,10 @@ class Draft:
         if len(aliases) < len(set(entry.aliases) - {"", entry.label}):
             self.note("concepts with more aliases, or longer ones, than the limits allow", entry.label)
         return aliases
+
+
+def _folded(identifier: str) -> str:
+    return unicodedata.normalize("NFKC", identifier).casefold().rstrip(".")
 
 
 def usable_aliases(texts: list[str], label: str) -> list[str]:
