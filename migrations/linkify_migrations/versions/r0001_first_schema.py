@@ -82,8 +82,11 @@ def _create_tables() -> None:
         sa.Column("muted", sa.Boolean(), nullable=False),
         sa.Column("counter", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("forgotten", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("owner_id", Id),
+        sa.Column("password", sa.Text()),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("description", sa.Text()),
+        sa.ForeignKeyConstraint(["owner_id"], ["actors.id"], name="fk_actors_owner_id", ondelete="SET NULL"),
         sa.PrimaryKeyConstraint("id", name="pk_actors"),
         sa.UniqueConstraint("name", name="uq_actors_name"),
         sqlite_autoincrement=True,
@@ -97,6 +100,24 @@ def _create_tables() -> None:
         sqlite_with_rowid=False,
     )
     op.create_index("ix_addresses_node", "addresses", ["node_id"])
+    op.create_table(
+        "attempts",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("subject", Name, nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_attempts"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_attempts_subject", "attempts", ["subject"])
+    op.create_table(
+        "claims",
+        sa.Column("scope_id", Id, nullable=False),
+        sa.Column("actor_id", Id, nullable=False),
+        sa.Column("resource_id", Id, nullable=False),
+        sa.Column("skipped", sa.Boolean(), nullable=False),
+        sa.Column("until", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("scope_id", "actor_id", "resource_id", name="pk_claims"),
+    )
     op.create_table(
         "coverage",
         sa.Column("scope_id", Id, nullable=False),
@@ -145,7 +166,7 @@ def _create_tables() -> None:
         sa.Column("uri", Name),
         sa.Column("identifier", Name),
         sa.Column("work", Name),
-        sa.Column("position", sa.BigInteger()),
+        sa.Column("position", sa.BigInteger(), nullable=False),
         sa.Column("merged_into", Id),
         sa.Column("creator_id", Id),
         sa.Column("created_at", sa.Double(), nullable=False),
@@ -160,8 +181,16 @@ def _create_tables() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_nodes"),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_nodes_gone", "nodes", ["id"], **_where("status IN ('deleted', 'merged')"))
     op.create_index("ix_nodes_identifier", "nodes", ["identifier"], **_where("identifier IS NOT NULL"))
     op.create_index("ix_nodes_merged_into", "nodes", ["merged_into"], **_where("merged_into IS NOT NULL"))
+    op.create_index(
+        "ix_nodes_order",
+        "nodes",
+        ["vocabulary", "status", "position", "id"],
+        **_where("vocabulary IS NOT NULL"),
+    )
+    op.create_index("ix_nodes_proposed", "nodes", ["id"], **_where("status = 'proposed'"))
     op.create_index("ix_nodes_staged", "nodes", ["id"], **_where("status = 'staged'"))
     op.create_index("ix_nodes_uri", "nodes", ["uri"], **_where("uri IS NOT NULL"))
     op.create_index(
@@ -197,6 +226,7 @@ def _create_tables() -> None:
         sa.Column("settings", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("last_run", sa.JSON(none_as_null=True)),
         sa.Column("last_error", sa.JSON(none_as_null=True)),
+        sa.Column("summary", sa.JSON(none_as_null=True)),
         sa.PrimaryKeyConstraint("id", name="pk_scopes"),
         sa.UniqueConstraint("name", name="uq_scopes_name"),
         sqlite_autoincrement=True,
@@ -267,6 +297,16 @@ def _create_tables() -> None:
         sa.PrimaryKeyConstraint("scope_id", "kind", name="pk_findings"),
     )
     op.create_table(
+        "invitations",
+        sa.Column("digest", Name, nullable=False),
+        sa.Column("actor_id", Id, nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["actor_id"], ["actors.id"], name="fk_invitations_actor_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("digest", name="pk_invitations"),
+    )
+    op.create_table(
         "keys",
         sa.Column("id", Id, nullable=False),
         sa.Column("actor_id", Id, nullable=False),
@@ -282,6 +322,33 @@ def _create_tables() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_keys_actor", "keys", ["actor_id"])
+    op.create_table(
+        "runs",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("scope_id", Id, nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("method", sa.Text()),
+        sa.Column("changed", sa.BigInteger()),
+        sa.Column("error", sa.Text()),
+        sa.ForeignKeyConstraint(["scope_id"], ["scopes.id"], name="fk_runs_scope_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_runs"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_runs_scope", "runs", ["scope_id", "id"])
+    op.create_table(
+        "sessions",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("digest", Name, nullable=False),
+        sa.Column("actor_id", Id, nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["actor_id"], ["actors.id"], name="fk_sessions_actor_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_sessions"),
+        sa.UniqueConstraint("digest", name="uq_sessions_digest"),
+        sqlite_autoincrement=True,
+    )
     op.create_table(
         "vocabularies",
         sa.Column("name", Name, nullable=False),

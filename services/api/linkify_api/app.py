@@ -8,6 +8,7 @@ from functools import partial
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
 
 from linkify.queue import Doorbell
 from linkify_api.actors import endpoints as actors
@@ -15,6 +16,7 @@ from linkify_api.concepts import endpoints as concepts
 from linkify_api.db.database import Database
 from linkify_api.exports import case_endpoints
 from linkify_api.exports import endpoints as exports
+from linkify_api.gaps import endpoints as gaps
 from linkify_api.http import docs_page, errors, health
 from linkify_api.http.bodies import BodyLimit
 from linkify_api.http.context import Context
@@ -32,6 +34,7 @@ from linkify_api.scopes.sweeper import sweep
 from linkify_api.settings import ApiSettings
 from linkify_api.uploads import endpoints as uploads
 from linkify_api.vocabularies import endpoints as vocabularies
+from linkify_api.web import pages
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +50,7 @@ FEATURES = (
     uploads,
     imports,
     exports,
+    gaps,
     scopes,
     review,
     actors,
@@ -92,12 +96,17 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
     app.state.context, app.state.metrics = context, health.Metrics()
     for feature in FEATURES:
         app.include_router(feature.router, prefix="/api/v1")
-    app.include_router(concepts.own_urls)
     app.include_router(case_endpoints.router)
     app.include_router(health.router)
     docs_page.install(app)
+    pages.install(app)
     errors.install(app)
     app.add_middleware(BodyLimit)
+    if settings.anonymous_reading and settings.allowed_origins:
+        # With neither cookies nor an Authorization header, another origin reads only what anyone may.
+        app.add_middleware(
+            CORSMiddleware, allow_origins=settings.allowed_origins, allow_methods=["GET", "POST"]
+        )
     app.add_middleware(health.Timing, metrics=app.state.metrics)
     return app
 

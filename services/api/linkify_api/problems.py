@@ -1,5 +1,8 @@
 """The ways in which the service refuses. Bad input is `linkify.errors.InputError`."""
 
+import math
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import ClassVar
 
 from linkify.errors import LinkifyError
@@ -10,7 +13,7 @@ class RefusalError(LinkifyError):
 
     status: ClassVar[int]
     code: str
-    headers: ClassVar[dict[str, str]] = {}
+    headers: Mapping[str, str] = MappingProxyType({})
 
     def __init__(self, detail: str, code: str | None = None) -> None:
         super().__init__(detail)
@@ -19,7 +22,7 @@ class RefusalError(LinkifyError):
 
 class UnauthorizedError(RefusalError):
     status, code = 401, "unauthorized"
-    headers: ClassVar[dict[str, str]] = {"WWW-Authenticate": "Bearer"}
+    headers: Mapping[str, str] = MappingProxyType({"WWW-Authenticate": "Bearer"})
 
 
 class ForbiddenError(RefusalError):
@@ -42,8 +45,16 @@ class GoneError(RefusalError):
     status, code = 410, "cursor-expired"
 
 
+class TooManyError(RefusalError):
+    status, code = 429, "too-many"
+
+    def __init__(self, detail: str, seconds: float) -> None:
+        super().__init__(detail)
+        self.headers = {"Retry-After": str(math.ceil(seconds))}
+
+
 class BusyError(RefusalError):
     """An upload holds what this call needs. The server tries again for a while before the caller sees it."""
 
     status, code = 503, "busy"
-    headers: ClassVar[dict[str, str]] = {"Retry-After": "2"}
+    headers: Mapping[str, str] = MappingProxyType({"Retry-After": "2"})

@@ -7,9 +7,10 @@ from contextlib import contextmanager
 import uvicorn
 
 from linkify.errors import InputError
-from linkify.schemas.actors import NewKey
+from linkify.schemas.actors import NewInvitation, NewKey
 from linkify_api.actors import first_keys, keys
 from linkify_api.app import create_app
+from linkify_api.auth import sessions
 from linkify_api.db import tables
 from linkify_api.db.database import Database
 from linkify_api.db.migrate import migrate
@@ -21,6 +22,10 @@ def prepare(settings: ApiSettings) -> tuple[Database, str | None]:
     db = Database(settings.database())
     migrate(db)
     return db, db.write_alone_now(first_keys.provide, settings)
+
+
+def first_link(db: Database, origin: str) -> str:
+    return db.write_now(sessions.invite, origin.rstrip("/"), NewInvitation(name=first_keys.ADMIN)).url
 
 
 def listen(host: str, port: int, *others: int) -> socket.socket:

@@ -1,9 +1,22 @@
 """The API's settings. Each is read from the environment as `LINKIFY_<NAME>`."""
 
+import re
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import Field, HttpUrl, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, HttpUrl, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+
+def _origins(given: str | list[str]) -> list[str]:
+    origins = [
+        origin.rstrip("/").lower()
+        for origin in (given.replace(",", " ").split() if isinstance(given, str) else given)
+    ]
+    for origin in origins:
+        if not re.fullmatch(r"\*|https?://[^/*]+", origin):
+            raise ValueError(f"{origin!r} is no origin, such as https://example.org")
+    return origins
 
 
 class ApiSettings(BaseSettings):
@@ -16,6 +29,7 @@ class ApiSettings(BaseSettings):
     combiner_key: SecretStr | None = Field(default=None, min_length=32)
     public_url: HttpUrl | None = None
     anonymous_reading: bool = False
+    allowed_origins: Annotated[list[str], NoDecode, BeforeValidator(_origins)] = Field(default_factory=list)
     history_days: float = Field(default=30, ge=0)
 
     def database(self) -> str:

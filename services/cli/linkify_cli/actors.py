@@ -7,6 +7,7 @@ import click
 from linkify_cli.common import connect, json_option, print_json, print_table, say
 
 KINDS = click.Choice(["person", "algorithm", "site"], case_sensitive=False)
+owner_option = click.option("--owner", metavar="PERSON", help="Who may make and revoke its keys.")
 _ONCE = "Keep the key: it is not shown again."
 
 
@@ -20,10 +21,20 @@ def actor() -> None:
 @click.option("--kind", type=KINDS, required=True)
 @click.option("--expert", is_flag=True, help="Its votes settle links.")
 @click.option("--admin", is_flag=True)
-def add(name: str, kind: Any, expert: bool, admin: bool) -> None:
+@owner_option
+def add(name: str, kind: Any, expert: bool, admin: bool, owner: str | None) -> None:
     """Add an actor and print its key."""
-    click.echo(connect().actors.create(name, kind, expert=expert, admin=admin).key)
+    click.echo(connect().actors.create(name, kind, expert=expert, admin=admin, owner=owner).key)
     say(_ONCE)
+
+
+@actor.command()
+@click.argument("name")
+@click.option("--expert", is_flag=True, help="Their votes settle links.")
+@click.option("--admin", is_flag=True)
+def invite(name: str, expert: bool, admin: bool) -> None:
+    """Print a one-time sign-in link for a person, who is added if need be."""
+    click.echo(connect().actors.invite(name, expert=expert, admin=admin).url)
 
 
 @actor.command("list")
@@ -44,9 +55,14 @@ def list_(as_json: bool) -> None:
 @click.option("--expert/--no-expert", default=None)
 @click.option("--admin/--no-admin", default=None)
 @click.option("--muted/--no-muted", default=None, help="A muted actor is scored but has no weight.")
+@owner_option
 def set_(name: str, **changes: Any) -> None:
     """Change an actor."""
-    print_json(connect().actors.update(name, **changes))
+    print_json(
+        connect().actors.update(
+            name, **{field: value for field, value in changes.items() if value is not None}
+        )
+    )
 
 
 @actor.command()

@@ -27,6 +27,7 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Report what it wo
 )
 @click.option("--without-placement", is_flag=True, help="Leave out what gives away an exercise's section.")
 @click.option("--book", metavar="SLUG", help="Which book, if there are several.")
+@click.option("--control", metavar="NAME", help="Of Label Studio's export, only this control's choices.")
 @cut_options
 @click.option("--force", is_flag=True, help="Let a new edition retire more than half of the old one.")
 @dry_run_option

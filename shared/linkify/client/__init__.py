@@ -65,6 +65,7 @@ class ImportSettings(FileSettings, total=False):
     actor: str | None
     without_placement: bool
     book: str | None
+    control: str | None
     subtree: str | None
     grade: str | None
     leaves: bool

@@ -11,10 +11,12 @@ from linkify.schemas.actors import (
     Actor,
     ActorChange,
     ApiKey,
+    Invitation,
     IssuedActor,
     IssuedKey,
     KeyChange,
     NewActor,
+    NewInvitation,
     NewKey,
 )
 from linkify.schemas.base import ActorKind
@@ -138,13 +140,25 @@ class Actors(Deletable[Actor]):
         expert: bool = False,
         admin: bool = False,
         description: str | None = None,
+        owner: str | None = None,
     ) -> IssuedActor:
         """The answer holds the actor's first key, which is never shown again."""
-        body = checked(NewActor, name=name, kind=kind, expert=expert, admin=admin, description=description)
+        body = checked(
+            NewActor, name=name, kind=kind, expert=expert, admin=admin, description=description, owner=owner
+        )
         return self._session.call(IssuedActor, "POST", "actors", json=body, repeatable=False)
 
     def update(self, name: str, **fields: Any) -> Actor:
         return self._patch(name, checked(ActorChange, **fields))
+
+    def invite(self, name: str, *, expert: bool = False, admin: bool = False) -> Invitation:
+        """A one-time sign-in link for a person, who is added if need be."""
+        return self._session.call(
+            Invitation,
+            "POST",
+            "invitations",
+            json=checked(NewInvitation, name=name, expert=expert, admin=admin),
+        )
 
     def links(self, name: str, since: str | None = None) -> Changes[VoteChange]:
         return Changes(self._session, path("actors", name, "links"), VoteChange, since)

@@ -95,4 +95,8 @@ def _read_json(file: BinaryIO, name: str, options: ImportOptions) -> Catalog | B
         ) from None
     if standards.is_case(parsed):
         return standards.read_case(parsed, name, options.vocabulary)
-    return label_studio.read_export(parsed, name) if label_studio.is_export(parsed) else None
+    return (
+        label_studio.read_export(parsed, name, control=options.control)
+        if label_studio.is_export(parsed)
+        else None
+    )

@@ -15,6 +15,7 @@ class NewActor(Request):
     admin: bool = False
     expert: bool = Field(default=False, description="Its votes settle links, and its coverage is a review.")
     muted: bool = Field(default=False, description="It is scored, but has no weight.")
+    owner: ActorName | None = Field(default=None, description="A person who may make and revoke its keys.")
 
 
 class ActorChange(Change):
@@ -24,6 +25,7 @@ class ActorChange(Change):
     admin: bool | None = None
     expert: bool | None = None
     muted: bool | None = None
+    owner: ActorName | None = None
 
 
 class Actor(Response):
@@ -33,6 +35,7 @@ class Actor(Response):
     admin: bool
     expert: bool
     muted: bool
+    owner: str | None
     created_at: datetime
 
 
@@ -63,3 +66,18 @@ class IssuedKey(ApiKey):
 
 class IssuedActor(Actor):
     key: str = Field(description="The actor's first key, shown this once.")
+
+
+class NewInvitation(Request):
+    """The roles are for a person who is new."""
+
+    model_config = example(name="teacher", expert=True)
+    name: ActorName
+    expert: bool = False
+    admin: bool = False
+
+
+class Invitation(Response):
+    name: str
+    url: str = Field(description="Signs the person in, once, and lets them choose a password.")
+    expires_at: datetime

@@ -79,10 +79,9 @@ class Quality(Accuracy):
     audited: int = Field(description="Resources in the random sample so far.")
 
 
-class Report(Response):
-    scope: str | None
-    version: int
-    fit: Fit
+class Summary(Response):
+    """A scope's size, quality and work left."""
+
     resources: int
     accepted: int
     reviewed: int
@@ -93,6 +92,12 @@ class Report(Response):
     target_precision: Fraction | None
     reviews_left: int | None = Field(description="Under a precision target: `unresolved`.")
     quality: Quality
+
+
+class Report(Summary):
+    scope: str | None
+    version: int
+    fit: Fit
     alpha: float | None = Field(
         description="Krippendorff's alpha among the actors that have weight: 0 is chance, 1 is full agreement."
     )
@@ -162,3 +167,11 @@ class NewReview(Request):
     model_config = example(resource="https://example.org/fractions", concepts=["fractions"])
     resource: Id | Address
     concepts: Annotated[list[Id | Address], Field(max_length=limits.PAGE_SIZE)]
+
+
+class NextReview(Request):
+    model_config = example(skip=None)
+    order: QueueOrder = "helpful"
+    skip: Id | None = Field(
+        default=None, description="A resource that the caller does not want to be offered again this week."
+    )

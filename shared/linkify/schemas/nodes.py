@@ -116,3 +116,15 @@ class Twins(Response):
     first: Node
     second: Node
     reason: str
+
+
+class Branch(Node):
+    has_parts: bool
+
+
+class Suggestion(NewResource):
+    """An outside resource for an admin to approve, with the caller's vote on one tag."""
+
+    model_config = example(url="https://youtu.be/5juto2ze8Lg", title="Adding fractions", kind="video")
+    concept: Id | Address | None = None
+    relation: Slug = "teaches"

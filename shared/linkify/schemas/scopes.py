@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from linkify.methods import MethodName
+from linkify.schemas.assessment import Summary
 from linkify.schemas.base import Change, Fraction, Request, Response, Text, example
 from linkify.schemas.consensus import Fit, Quorum, Settings
 
@@ -44,6 +45,14 @@ class Failure(Response):
     message: str
 
 
+class PastRun(Response):
+    at: datetime
+    version: int
+    method: str | None
+    changed: int | None
+    error: str | None
+
+
 class Scope(Response):
     name: str
     relation: str
@@ -54,6 +63,7 @@ class Scope(Response):
     assessed_version: int = Field(description="The version that the report and the review queue came from.")
     stale: bool
     combining: bool = Field(description="A combiner holds the lease.")
+    summary: Summary | None
     last_run: Run | None
     last_error: Failure | None = Field(description="Cleared by the next result.")
 

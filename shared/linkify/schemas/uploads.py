@@ -49,6 +49,9 @@ class ImportOptions(FileOptions):
         default=False, description="Of a book, leave out what gives away an exercise's section or objective."
     )
     book: Slug | None = Field(default=None, description="Which book, if the file holds several.")
+    control: Title | None = Field(
+        default=None, description="Of Label Studio's export, only the choices of the control with this name."
+    )
     subtree: Key | None = Field(default=None, description="Of a standard, only this concept and its parts.")
     grade: Key | None = None
     leaves: bool = False

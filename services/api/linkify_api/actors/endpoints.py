@@ -6,14 +6,17 @@ from linkify.schemas.actors import (
     Actor,
     ActorChange,
     ApiKey,
+    Invitation,
     IssuedActor,
     IssuedKey,
     KeyChange,
     NewActor,
+    NewInvitation,
     NewKey,
 )
 from linkify.schemas.base import ActorName, Page
 from linkify_api.actors import keys, service
+from linkify_api.auth import sessions
 from linkify_api.auth.permissions import Admin, AnyKey, Reader, Writer
 from linkify_api.http.context import Db, PathId
 from linkify_api.http.paging import Paging
@@ -57,7 +60,7 @@ async def delete_actor(db: Db, caller: Admin, name: ActorName, force: bool = Fal
 async def list_keys(
     db: Db, caller: Reader, name: ActorName, paging: Annotated[Paging, Query()]
 ) -> Page[ApiKey]:
-    """For admins and the actor itself, as are the other calls on keys."""
+    """For admins, the actor itself and its owner, as are the other calls on keys."""
     return await db.read(keys.listing, caller, name, paging)
 
 
@@ -79,3 +82,15 @@ async def update_key(db: Db, caller: Writer, id: PathId, change: KeyChange) -> A
 @router.delete("/keys/{id}", status_code=204)
 async def revoke_key(db: Db, caller: Writer, id: PathId) -> None:
     await db.write_alone(keys.revoke, caller, id)
+
+
+@router.post("/invitations", status_code=201)
+async def invite(db: Db, caller: Admin, wanted: NewInvitation) -> Invitation:
+    """A one-time sign-in link for a person, who is added if need be. It also resets a lost password."""
+    return await db.write(sessions.invite, caller.origin, wanted)
+
+
+@router.delete("/actors/{name}/sign-in", status_code=204)
+async def shut_out(db: Db, caller: Admin, name: ActorName) -> None:
+    """End a person's sessions, and take away their password and their link. Their votes and keys stay."""
+    await db.write(sessions.shut_out, name)

@@ -42,11 +42,11 @@ def create_actor(conn: sa.Connection, new: NewActor) -> IssuedActor:
 
 
 def issue(conn: sa.Connection, caller: Caller, name: str, new: NewKey) -> IssuedKey:
-    return store(conn, _managed(caller, service.row(conn, name)["id"]), new)
+    return store(conn, _managed(caller, service.row(conn, name)), new)
 
 
 def listing(conn: sa.Connection, caller: Caller, name: str, paging: Paging) -> Page[ApiKey]:
-    query = _KEYS.where(keys.c.actor_id == _managed(caller, service.row(conn, name)["id"]))
+    query = _KEYS.where(keys.c.actor_id == _managed(caller, service.row(conn, name)))
     return page_of(conn, query, paging, [keys.c.id], ApiKey.from_rows)
 
 
@@ -54,7 +54,7 @@ def get(conn: sa.Connection, caller: Caller, key_id: int) -> ApiKey:
     row = conn.execute(_KEYS.where(keys.c.id == key_id)).mappings().first()
     if row is None:
         raise NotFoundError(f"No key has the id {key_id}.")
-    _managed(caller, row["actor_id"])
+    _managed(caller, service.row(conn, row["actor"]))
     return ApiKey(**row)
 
 
@@ -70,7 +70,13 @@ def revoke(conn: sa.Connection, caller: Caller, key_id: int) -> None:
         service.keep_an_admin(conn)
 
 
-def _managed(caller: Caller, actor_id: int) -> int:
-    if not caller.admin and caller.id != actor_id:
-        raise ForbiddenError("Only an admin manages another actor's keys.")
-    return actor_id
+def manages(caller: Caller, actor: sa.RowMapping) -> bool:
+    """An owner never gains an admin's rights, or a person's votes, through a key."""
+    owns = caller.id == actor["owner_id"] and not actor["admin"] and actor["kind"] != "person"
+    return bool(caller.admin or caller.id == actor["id"] or owns)
+
+
+def _managed(caller: Caller, actor: sa.RowMapping) -> int:
+    if not manages(caller, actor):
+        raise ForbiddenError("Only an admin or its owner manages another actor's keys.")
+    return int(actor["id"])

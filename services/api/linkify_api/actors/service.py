@@ -3,8 +3,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from linkify.errors import InputError
 from linkify.schemas.actors import Actor, ActorChange, NewActor
-from linkify.schemas.base import ActorKind, Page
+from linkify.schemas.base import ActorKind, ActorName, Page
 from linkify_api.db.named import add_named, change_named, row_named
 from linkify_api.db.tables import CONSENSUS_ID, actors, batches, keys, scopes
 from linkify_api.http.paging import Paging, page_of
@@ -16,6 +17,13 @@ from linkify_api.problems import ConflictError
 
 class ActorFilter(Paging):
     kind: ActorKind | None = None
+    owner: ActorName | None = None
+
+
+_owners = actors.alias()
+_WITH_OWNER = sa.select(actors, _owners.c.name.label("owner")).outerjoin(
+    _owners, _owners.c.id == actors.c.owner_id
+)
 
 
 def row(conn: sa.Connection, name: str) -> sa.RowMapping:
@@ -23,28 +31,32 @@ def row(conn: sa.Connection, name: str) -> sa.RowMapping:
 
 
 def get(conn: sa.Connection, name: str) -> Actor:
-    return Actor(**row(conn, name))
+    return Actor(**conn.execute(_WITH_OWNER.where(actors.c.id == row(conn, name)["id"])).mappings().one())
 
 
 def listing(conn: sa.Connection, wanted: ActorFilter) -> Page[Actor]:
-    query = sa.select(actors).where(actors.c.kind == wanted.kind if wanted.kind else sa.true())
+    query = _WITH_OWNER.where(actors.c.kind == wanted.kind if wanted.kind else sa.true())
+    query = query.where(_owners.c.name == wanted.owner) if wanted.owner else query
     return page_of(conn, query, wanted, [actors.c.name], Actor.from_rows)
 
 
 def values_of(new: NewActor) -> dict[str, Any]:
-    return new.model_dump() | {"created_at": time.time()}
+    return new.model_dump(exclude={"owner"}) | {"created_at": time.time()}
 
 
 def create(conn: sa.Connection, new: NewActor) -> Actor:
-    add_named(conn, actors, "actor", values_of(new))
+    add_named(conn, actors, "actor", values_of(new) | _owned(conn, new.owner))
     return get(conn, new.name)
 
 
 def update(conn: sa.Connection, name: str, change: ActorChange) -> Actor:
     old = _changeable(conn, name)
-    changed = change_named(conn, actors, old, change.changes("description"))
+    changes = change.changes("description", "owner")
+    if "owner" in changes:
+        changes |= _owned(conn, changes.pop("owner"))
+    changed = change_named(conn, actors, old, changes)
     if changed & {"kind", "expert", "muted"}:
-        _mark_scopes(conn, old["id"])
+        mark_stale(conn, _voted_in(old["id"]))
     if "admin" in changed:
         keep_an_admin(conn)
     return get(conn, name)
@@ -64,9 +76,19 @@ def delete(conn: sa.Connection, name: str, force: bool) -> None:
                 f"{name!r} has votes. Mute it, or pass `force=true` to delete them.", "needs-force"
             )
         conn.execute(book.table.delete().where(recorded))
-    _mark_scopes(conn, actor_id)
+    mark_stale(conn, _voted_in(actor_id))
     conn.execute(actors.delete().where(actors.c.id == actor_id))
     keep_an_admin(conn)
+
+
+def scopes_of(conn: sa.Connection, name: str) -> set[str]:
+    return set(conn.execute(sa.select(scopes.c.name).where(_voted_in(row(conn, name)["id"]))).scalars())
+
+
+def _owned(conn: sa.Connection, owner: str | None) -> dict[str, int | None]:
+    if owner and row(conn, owner)["kind"] != "person":
+        raise InputError(f"an owner is a person, and {owner!r} is none")
+    return {"owner_id": row(conn, owner)["id"] if owner else None}
 
 
 def keep_an_admin(conn: sa.Connection) -> None:
@@ -86,5 +108,5 @@ def _changeable(conn: sa.Connection, name: str) -> sa.RowMapping:
     return found
 
 
-def _mark_scopes(conn: sa.Connection, actor_id: int) -> None:
-    mark_stale(conn, scopes.c.id.in_(sa.select(batches.c.scope_id).where(batches.c.actor_id == actor_id)))
+def _voted_in(actor_id: int) -> sa.ColumnElement[bool]:
+    return scopes.c.id.in_(sa.select(batches.c.scope_id).where(batches.c.actor_id == actor_id))

@@ -19,6 +19,10 @@ class Caller:
     kind: str = ""
     admin: bool = False
     read_only: bool = True
+    expert: bool = False
+    session: int = 0
+    """The id of the session, if the caller is a person in a browser."""
+    csrf: str = ""
 
     @property
     def is_combiner(self) -> bool:

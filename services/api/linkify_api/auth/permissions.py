@@ -1,6 +1,9 @@
 """Who may call an endpoint, as type aliases for its `caller` parameter."""
 
+import hmac
+import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Annotated
 
 import sqlalchemy as sa
@@ -10,23 +13,65 @@ from fastapi.security.base import SecurityBase
 
 from linkify_api.actors.keys import digest
 from linkify_api.auth.caller import Caller
+from linkify_api.auth.sessions import COOKIE, csrf_token
 from linkify_api.db.database import Query
-from linkify_api.db.tables import actors, keys
-from linkify_api.http.context import context_of
+from linkify_api.db.tables import actors, keys, sessions
+from linkify_api.http.context import context_of, origin_of
 from linkify_api.problems import ForbiddenError, UnauthorizedError
+
+_NO_KEY = "Send an API key in the header `Authorization: Bearer KEY`."
 
 
 def _key_owner() -> Query:
     return (
-        sa.select(actors.c.id, actors.c.name, actors.c.kind, actors.c.admin, keys.c.read_only)
+        sa.select(
+            actors.c.id, actors.c.name, actors.c.kind, actors.c.admin, keys.c.read_only, actors.c.expert
+        )
         .join_from(keys, actors)
         .where(keys.c.digest == sa.bindparam("digest", ""), keys.c.revoked_at.is_(None))
     )
 
 
-class Permission(SecurityBase):
-    """Checks the key on every call, with no cache, so that a revoked key stops working at once."""
+def _session_owner() -> Query:
+    return (
+        sa.select(
+            actors.c.id,
+            actors.c.name,
+            actors.c.kind,
+            actors.c.admin,
+            sa.false(),
+            actors.c.expert,
+            sessions.c.id,
+        )
+        .join_from(sessions, actors)
+        .where(
+            sessions.c.digest == sa.bindparam("digest", ""), sessions.c.expires_at > sa.bindparam("now", 0.0)
+        )
+    )
 
+
+async def identify(request: Request) -> Caller | None:
+    """By API key or by session cookie, with no cache, so that a revoked one stops working at once."""
+    db, origin = context_of(request).db, origin_of(request)
+    if header := request.headers.get("authorization"):
+        scheme, _, key = header.partition(" ")
+        if scheme.lower() != "bearer" or not key:
+            raise UnauthorizedError(_NO_KEY)
+        if not (rows := await db.fetch(_key_owner, digest=digest(key.strip()))):
+            raise UnauthorizedError("The API key is unknown or revoked.")
+        return Caller(origin, *rows[0])
+    secret = request.cookies.get(COOKIE)
+    if not (secret and (rows := await db.fetch(_session_owner, digest=digest(secret), now=time.time()))):
+        return None
+    token = csrf_token(secret)
+    if request.method != "GET" and not hmac.compare_digest(
+        request.headers.get("x-csrf-token", "").encode(), token.encode()
+    ):
+        raise ForbiddenError("The page is out of date, or the call came from another site. Load it again.")
+    return replace(Caller(origin, *rows[0]), csrf=token)
+
+
+class Permission(SecurityBase):
     model = HTTPBearer()
     scheme_name = "ApiKey"
 
@@ -36,18 +81,10 @@ class Permission(SecurityBase):
         self.allows, self.refusal, self.writes, self.public = allows, refusal, writes, public
 
     async def __call__(self, request: Request) -> Caller:
-        context = context_of(request)
-        origin = str(context.settings.public_url or request.base_url).rstrip("/")
-        header = request.headers.get("authorization")
-        if header is None and self.public and context.settings.anonymous_reading:
-            return Caller(origin)
-        scheme, _, key = (header or "").partition(" ")
-        if scheme.lower() != "bearer" or not key:
-            raise UnauthorizedError("Send an API key in the header `Authorization: Bearer KEY`.")
-        rows = await context.db.fetch(_key_owner, digest=digest(key.strip()))
-        if not rows:
-            raise UnauthorizedError("The API key is unknown or revoked.")
-        caller = Caller(origin, *rows[0])
+        if (caller := await identify(request)) is None:
+            if self.public and context_of(request).settings.anonymous_reading:
+                return Caller(origin_of(request))
+            raise UnauthorizedError(_NO_KEY)
         if not self.allows(caller):
             raise ForbiddenError(self.refusal)
         if self.writes and caller.read_only:

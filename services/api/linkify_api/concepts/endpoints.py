@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from linkify.schemas.base import Key, Page, Slug
+from linkify.schemas.base import Page
 from linkify.schemas.nodes import Concept, ConceptChange, NewConcept
 from linkify_api.auth.permissions import Reader, Writer
 from linkify_api.concepts import service
@@ -10,7 +10,6 @@ from linkify_api.http.context import Db, PathId
 from linkify_api.nodes import service as node_service
 
 router = APIRouter(prefix="/concepts", tags=["concepts"])
-own_urls = APIRouter(tags=["concepts"])
 
 
 @router.get("")
@@ -43,8 +42,3 @@ async def update_concept(db: Db, caller: Writer, id: PathId, change: ConceptChan
 async def delete_concept(db: Db, caller: Writer, id: PathId, force: bool = False) -> None:
     """If others have voted on it, this takes an admin and `force`."""
     await db.write_alone(node_service.delete, caller, "concept", id, force)
-
-
-@own_urls.get("/concepts/{vocabulary}/{key:path}")
-async def get_concept_at_its_url(db: Db, caller: Reader, vocabulary: Slug, key: Key) -> Concept:
-    return await db.read(service.by_key, caller, vocabulary, key)

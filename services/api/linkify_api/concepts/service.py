@@ -69,3 +69,7 @@ def create(conn: sa.Connection, caller: Caller, new: NewConcept) -> tuple[Concep
 def update(conn: sa.Connection, caller: Caller, concept_id: int, change: ConceptChange) -> Concept:
     changes = as_columns(change.changes("aliases", "description", "uri"))
     return render(caller, node_service.update(conn, caller, "concept", concept_id, changes))
+
+
+def descriptions(conn: sa.Connection, ids: list[int]) -> dict[int, str | None]:
+    return dict(conn.execute(sa.select(nodes.c.id, nodes.c.text).where(nodes.c.id.in_(ids))).all())

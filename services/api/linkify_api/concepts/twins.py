@@ -21,7 +21,7 @@ from linkify_api.vocabularies import service as vocabularies
 
 REASONS = ("the same label", "the same words", "one letter apart")
 _SMALL_WORDS = frozenset(["a", "an", "and", "the", "of", "s"])
-_PLURAL = re.compile(r"(?<=\w\w\w)(?:(?<=[^aeiou])ies|(?<=[sxh])es|(?<!s)s|y|e)$")
+_PLURAL = re.compile(r"(?<=\w\w\w)(?:ies|es|(?<!s)s|y|e)$")
 _TYPO_LENGTHS = range(7, 60)
 _LARGEST_GROUP = 8
 """More concepts than this with one label are headings, such as "Introduction", and no twins."""

@@ -69,6 +69,8 @@ actors = _numbered(
     _count("counter"),
     # Retractions up to this batch number have been purged.
     _count("forgotten"),
+    Column("owner_id", ForeignKey("actors.id", ondelete="SET NULL")),
+    Column("password", Text),  # An Argon2 hash.
     Column("created_at", Double, nullable=False),
     Column("description", Text),
 )
@@ -83,6 +85,31 @@ keys = _numbered(
     Column("created_at", Double, nullable=False),
     Column("revoked_at", Double),
     Index("ix_keys_actor", "actor_id"),
+)
+
+invitations = Table(
+    "invitations",
+    metadata,
+    Column("digest", Name, primary_key=True),
+    Column("actor_id", ForeignKey("actors.id", ondelete="CASCADE"), nullable=False),
+    Column("expires_at", Double, nullable=False),
+)
+
+sessions = _numbered(
+    "sessions",
+    Column("digest", Name, nullable=False, unique=True),
+    Column("actor_id", ForeignKey("actors.id", ondelete="CASCADE"), nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("expires_at", Double, nullable=False),
+)
+
+# Recent attempts to sign in that have not succeeded, by a hash of the name, the address, or both.
+attempts = _numbered(
+    "attempts",
+    Column("subject", Name, nullable=False),
+    Column("at", Double, nullable=False),
+    Index("ix_attempts_subject", "subject"),
 )
 
 relations = Table(
@@ -126,7 +153,7 @@ nodes = _numbered(
     Column("identifier", Name),  # A concept's UUID, by which CASE knows it.
     # The book or standard that it came with, and its place there.
     Column("work", Name),
-    Column("position", BigInteger),
+    Column("position", BigInteger, nullable=False),
     Column("merged_into", Id),
     Column("creator_id", Id),
     Column("created_at", Double, nullable=False),
@@ -141,6 +168,9 @@ nodes = _numbered(
         for name in ("uri", "identifier", "work", "merged_into")
     ),
     _partial("ix_nodes_vocabulary", "vocabulary", "status", "id", where="vocabulary IS NOT NULL"),
+    _partial("ix_nodes_order", "vocabulary", "status", "position", "id", where="vocabulary IS NOT NULL"),
+    _partial("ix_nodes_proposed", "id", where="status = 'proposed'"),
+    _partial("ix_nodes_gone", "id", where="status IN ('deleted', 'merged')"),
     _partial("ix_nodes_staged", "id", where="status = 'staged'"),
 )
 
@@ -186,6 +216,27 @@ scopes = _numbered(
     Column("settings", Json, nullable=False),
     Column("last_run", Json),
     Column("last_error", Json),
+    Column("summary", Json),
+)
+
+runs = _numbered(
+    "runs",
+    Column("scope_id", ForeignKey("scopes.id"), nullable=False),
+    Column("version", BigInteger, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("method", Text),
+    Column("changed", BigInteger),
+    Column("error", Text),
+    Index("ix_runs_scope", "scope_id", "id"),
+)
+
+# Which resource of the queue a reviewer has before them, and which they have skipped.
+claims = Table(
+    "claims",
+    metadata,
+    *(Column(name, Id, primary_key=True) for name in ("scope_id", "actor_id", "resource_id")),
+    Column("skipped", Boolean, nullable=False),
+    Column("until", Double, nullable=False),
 )
 
 # What the last run found out beside the consensus: `skills`, `weights` and `assessment`.

@@ -22,7 +22,6 @@ from linkify_api.nodes.draft import Draft
 from linkify_api.vocabularies import service as vocabularies
 
 _STRUCTURE = ("part_of", "prerequisite_of", "same_as", "related_to")
-IN_ORDER = sa.func.coalesce(nodes.c.position, 2**40), nodes.c.id
 
 
 def _stamped(details: Details | None, seconds: float) -> Details:
@@ -53,7 +52,7 @@ def concept_row(row: sa.RowMapping) -> ConceptRow:
 def catalog_of(conn: sa.Connection, caller: Caller, name: str) -> Catalog:
     its = (nodes.c.vocabulary == name) & (nodes.c.status == "live")
     vocabulary = vocabulary_row(vocabularies.row(conn, name))
-    rows = conn.execute(sa.select(nodes).where(its).order_by(*IN_ORDER)).mappings().all()
+    rows = conn.execute(sa.select(nodes).where(its).order_by(nodes.c.position, nodes.c.id)).mappings().all()
     ends = {row["id"]: row["url"] for row in rows}
     ids = sa.select(nodes.c.id).where(its).correlate(None)
     edges = sorted(

@@ -34,3 +34,8 @@ async def _stagings(request: Request) -> Stagings:
 Db = Annotated[Database, Depends(_db)]
 Stager = Annotated[Stagings, Depends(_stagings)]
 PathId = Annotated[Id, Path()]
+
+
+def origin_of(request: Request) -> str:
+    """The server's public address."""
+    return str(context_of(request).settings.public_url or request.base_url).rstrip("/")

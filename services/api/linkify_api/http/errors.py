@@ -16,6 +16,7 @@ from linkify.errors import InputError, LimitError
 from linkify.schemas.base import Problem
 from linkify.schemas.explain import explain
 from linkify_api.problems import RefusalError
+from linkify_api.web.rendering import error_page, wants_page
 
 MEDIA_TYPE = "application/problem+json"
 log = logging.getLogger(__name__)
@@ -40,6 +41,15 @@ def problem(
 
 
 async def _answer(request: Request, error: Exception) -> Response:
+    answer = _as_problem(request, error)
+    return (
+        error_page(request, answer.status_code, orjson.loads(answer.body)["detail"])
+        if wants_page(request)
+        else answer
+    )
+
+
+def _as_problem(request: Request, error: Exception) -> Response:
     match error:
         case RefusalError():
             return problem(error.status, error.code, str(error), error.headers)

@@ -137,7 +137,12 @@ class Matcher:
         claimed = {wish.node for wish in self.wishes}
         for wish in self.wishes:
             if wish.node is None and (found := self.at.get(wish.addresses[0])):
-                old, uri = self.stored[found.id][0], wish.given.get("uri")
+                old = self.stored[found.id][0]
+                if old.uri and (wish.given.get("uri") or "").startswith("urn:linkify:"):
+                    wish.given["uri"] = (
+                        old.uri
+                    )  # The file's format holds none, and its reader made this one up.
+                uri = wish.given.get("uri")
                 # A code that has passed to another standard must not bring the old one's votes along.
                 reused = (
                     uri

@@ -76,8 +76,14 @@ class Book:
     ends: tuple[str, ...]
     """The columns that, with the scope and the actor, say what a row is about."""
 
-    def read(self, conn: sa.Connection, scope_id: int, *conditions: sa.ColumnElement[bool]) -> Entries:
-        """The entries of a scope that count now."""
+    def read(
+        self,
+        conn: sa.Connection,
+        scope_id: int | None,
+        *conditions: sa.ColumnElement[bool],
+        ever: bool = False,
+    ) -> Entries:
+        """The entries that count now or, with `ever`, the removed ones too. A batch implies its scope."""
         c = self.table.c
         target: sa.ColumnElement[int]
         if self.table is votes:
@@ -86,8 +92,9 @@ class Book:
         else:
             target, value = sa.literal_column("0"), c.span_id
         query = sa.select(c.source_id, target.label("target"), c.actor_id, value.label("value"), c.added)
+        query = query if scope_id is None else query.where(c.scope_id == scope_id)
         return Entries(
-            *read_columns(conn, query.where(c.scope_id == scope_id, *conditions, counts_now(self.table)))
+            *read_columns(conn, query.where(*conditions, sa.true() if ever else counts_now(self.table)))
         )
 
     def read_of(self, conn: sa.Connection, scope_id: int, actors: Ints, sources: Ints | None) -> Entries:

@@ -98,12 +98,12 @@ class Piece:
         )
 
 
-def apply_now(conn: sa.Connection, edits: list[Edit]) -> None:
-    """Write edits within the caller's transaction, which holds the locks of their scopes."""
+def apply_now(conn: sa.Connection, edits: list[Edit]) -> list[int]:
+    """Write edits within the caller's transaction, which holds the locks of their scopes. Returns the batches."""
     writers = {(edit.scope_id, int(actor)) for edit in edits for actor in edit.actors()}
-    if writers:
-        batches = Batches.open(conn, writers)
-        for edit in edits:
-            for piece in edit.pieces(batches):
-                piece.write(conn)
-        batches.close(conn, writers, {edit.scope_id for edit in edits if edit.changes_tensor()})
+    batches = Batches.open(conn, writers)
+    for edit in edits:
+        for piece in edit.pieces(batches):
+            piece.write(conn)
+    batches.close(conn, writers, {edit.scope_id for edit in edits if edit.changes_tensor()})
+    return list(batches.by_writer.values())

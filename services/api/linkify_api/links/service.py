@@ -10,7 +10,7 @@ from linkify.schemas.base import Address, Page, Slug
 from linkify.schemas.links import Link, Vote
 from linkify_api.auth.caller import Caller
 from linkify_api.db.bulk import among
-from linkify_api.db.tables import CONSENSUS_ID, SCORE_UNIT, actors, batches, links, scopes, votes
+from linkify_api.db.tables import CONSENSUS_ID, SCORE_UNIT, actors, batches, links, relations, scopes, votes
 from linkify_api.http.paging import Paging, page_of
 from linkify_api.ledger.books import counts_now, on_link
 from linkify_api.nodes.addresses import find
@@ -104,3 +104,34 @@ def votes_on(conn: sa.Connection, link_id: int, paging: Paging) -> Page[Vote]:
         return Vote.from_rows({**vote, "score": score_of(vote["score"])} for vote in rows)
 
     return page_of(conn, query, paging, [actors.c.name], with_scores)
+
+
+def around(conn: sa.Connection, caller: Caller, node_id: int, most: int) -> list[tuple[Link, bool | None]]:
+    """A node's own links, accepted or not, each with the caller's vote: those from it, and symmetric ones."""
+    symmetric = (
+        sa.select(scopes.c.id)
+        .join(relations, relations.c.name == scopes.c.relation)
+        .where(relations.c.symmetric)
+    )
+    sides = [links.c.source_id == node_id]
+    if scope_ids := list(conn.execute(symmetric).scalars()):
+        sides.append((links.c.target_id == node_id) & (links.c.scope_id + 0).in_(scope_ids))
+    own = (
+        sa.select(votes.c.yes)
+        .where(on_link(votes), votes.c.actor_id == caller.id, counts_now(votes))
+        .scalar_subquery()
+    )
+    rows = [
+        row
+        for side in sides
+        for row in conn.execute(
+            _LINKS.add_columns(own.label("own")).where(side, _VOTED).limit(5 * most)
+        ).mappings()
+    ]
+    found = [
+        (link, None if row["own"] is None else bool(row["own"]))
+        for link, row in zip(render(conn, caller, rows), rows, strict=True)
+    ]
+    return sorted(
+        found, key=lambda one: (-(1 if one[0].probability is None else one[0].probability), one[0].id)
+    )[:most]

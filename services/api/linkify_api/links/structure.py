@@ -22,6 +22,20 @@ class Edge(NamedTuple):
     score: float
 
 
+def belief(*, judged: bool = False) -> sa.ColumnElement[int]:
+    """Of a row of `links`: its score if accepted, else 0. Unless `judged`, a yes that awaits a run is enough."""
+    on_it = sa.select().where(on_link(votes), counts_now(votes)).correlate(links)
+    verdict = (
+        on_it.add_columns(votes.c.yes * votes.c.score)
+        .where(votes.c.actor_id == CONSENSUS_ID)
+        .scalar_subquery()
+    )
+    proposed = on_it.add_columns(sa.func.max(votes.c.yes) * sa.literal(SCORE_UNIT, sa.BigInteger)).where(
+        votes.c.derived == 0
+    )
+    return verdict if judged else sa.func.coalesce(verdict, proposed.scalar_subquery())
+
+
 def standing(
     conn: sa.Connection,
     relations: Sequence[str],
@@ -35,23 +49,12 @@ def standing(
     near, far = (
         (links.c.source_id, links.c.target_id) if side == "source" else (links.c.target_id, links.c.source_id)
     )
-    on_it = on_link(votes), counts_now(votes)
-    verdict = (
-        sa.select(votes.c.yes * votes.c.score)
-        .where(*on_it, votes.c.actor_id == CONSENSUS_ID)
-        .scalar_subquery()
-    )
-    proposed = (
-        sa.select(sa.func.max(votes.c.yes) * sa.literal(SCORE_UNIT, sa.BigInteger))
-        .where(*on_it, votes.c.derived == 0)
-        .scalar_subquery()
-    )
     query = (
         sa.select(
             links.c.source_id,
             scopes.c.relation,
             links.c.target_id,
-            verdict if judged else sa.func.coalesce(verdict, proposed),
+            belief(judged=judged),
         )
         .join_from(links, scopes, scopes.c.id == links.c.scope_id)
         .join(nodes, nodes.c.id == far)

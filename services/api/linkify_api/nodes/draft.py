@@ -37,7 +37,8 @@ class Draft:
     identifier: str | None = None
     details: Details | None = None
     work: str | None = None
-    position: int | None = None
+    position: int = 2**40
+    """In its work. Nodes that came with none follow, in the order of their making."""
 
     @classmethod
     def resource(cls, url: str, **given: Any) -> Self:

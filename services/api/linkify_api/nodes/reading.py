@@ -85,7 +85,9 @@ def listing(
     render: Callable[[sa.RowMapping], T],
 ) -> Page[T]:
     """A page of nodes: by id, or best match first."""
-    query = query.where(nodes.c.status == wanted.status)
+    query = query.where(
+        nodes.c.status == sa.literal(wanted.status, literal_execute=True)
+    )  # For partial indexes.
     order: Sequence[sa.ColumnElement[Any]] = [nodes.c.id]
     if wanted.q is not None and wanted.q.strip():
         terms = words(wanted.q)[:20]

@@ -24,6 +24,8 @@ def create(conn: sa.Connection, caller: Caller, sort: Sort, draft: Draft) -> tup
     """The node at the draft's address or with its label, and whether it is new. One that exists is left as it is."""
     caller.must_add(f"{sort}s")
     if found := look_up(conn, [draft.url]).get(draft.url):
+        if found.status == "proposed":  # One who may add it approves it.
+            store.change(conn, caller, {found.id: (Draft.stored(whole(conn, found.id, sort)), draft)})
         return whole(conn, found.id, sort), False
     if draft.vocabulary:
         # Two calls at once with one label must not make two concepts.

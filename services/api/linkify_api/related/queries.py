@@ -84,9 +84,11 @@ def _side(shape: Shape, inward: bool) -> Query:
         symmetric = sa.select(scopes.c.id).join(relations, relations.c.name == scopes.c.relation)
         symmetric = symmetric.where(relations.c.symmetric).correlate(None)
         # The second test is constant, and spares the scan where no symmetric link exists.
-        conditions += [relations.c.symmetric.expression, symmetric.exists()]
+        conditions += [(edge.c.scope_id + 0).in_(symmetric), symmetric.exists()]
     if shape.relations:
-        conditions.append(_any_of(scopes.c.relation, _texts("relation", shape.relations)))
+        # Told from the index entry alone, before any join.
+        wanted = sa.select(scopes.c.id).where(_any_of(scopes.c.relation, _texts("relation", shape.relations)))
+        conditions.insert(0, (edge.c.scope_id + 0).in_(wanted.correlate(None)))
     if shape.kinds:
         conditions.append(sa.or_(*(of_kind(kind) for kind in _texts("kind", shape.kinds))))
     if shape.vocabulary:

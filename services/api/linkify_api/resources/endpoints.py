@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from linkify.schemas.base import Page
-from linkify.schemas.nodes import NewResource, Resource, ResourceChange
+from linkify.schemas.nodes import NewResource, Resource, ResourceChange, Suggestion
 from linkify_api.auth.permissions import Reader, Writer
 from linkify_api.http.context import Db, PathId
 from linkify_api.nodes import service as node_service
@@ -25,6 +25,12 @@ async def create_resource(db: Db, caller: Writer, new: NewResource, response: Re
     resource, is_new = await db.write(service.create, caller, new)
     response.status_code = 201 if is_new else 200
     return resource
+
+
+@router.post("/suggestions", status_code=201)
+async def suggest_resource(db: Db, caller: Writer, wanted: Suggestion) -> Resource:
+    """For anyone. It has the status `proposed` until an admin makes it `live`."""
+    return await db.write(service.suggest, caller, wanted)
 
 
 @router.get("/{id}")

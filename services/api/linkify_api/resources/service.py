@@ -2,10 +2,12 @@ import sqlalchemy as sa
 from pydantic import Field
 
 from linkify.schemas.base import Address, Page, Slug
-from linkify.schemas.nodes import NewResource, Resource, ResourceChange
+from linkify.schemas.links import NewLink
+from linkify.schemas.nodes import NewResource, Resource, ResourceChange, Suggestion
 from linkify_api.auth.caller import Caller
 from linkify_api.db.tables import nodes
-from linkify_api.nodes import reading
+from linkify_api.links import voting
+from linkify_api.nodes import reading, store
 from linkify_api.nodes import service as node_service
 from linkify_api.nodes.addresses import candidates, look_up
 from linkify_api.nodes.draft import Draft
@@ -46,3 +48,25 @@ def create(conn: sa.Connection, caller: Caller, new: NewResource) -> tuple[Resou
 def update(conn: sa.Connection, caller: Caller, resource_id: int, change: ResourceChange) -> Resource:
     changes = change.changes("text", "minutes", "key")
     return render(node_service.update(conn, caller, "resource", resource_id, changes))
+
+
+def get_many(conn: sa.Connection, ids: list[int]) -> dict[int, Resource]:
+    return {
+        row["id"]: render(row) for row in conn.execute(reading.WHOLE.where(nodes.c.id.in_(ids))).mappings()
+    }
+
+
+def suggest(conn: sa.Connection, caller: Caller, wanted: Suggestion) -> Resource:
+    """It stays out of searches and tensors until an admin makes it live."""
+    draft = Draft.resource(**wanted.model_dump(exclude_none=True, exclude={"concept", "relation", "key"}))
+    if caller.may_add("resources"):
+        resource_id = node_service.create(conn, caller, "resource", draft)[0]["id"]
+    elif found := look_up(conn, [draft.url]):
+        resource_id = found[draft.url].id
+    else:
+        (resource_id,) = store.add(conn, [draft.changed(status="proposed")], caller)
+    if wanted.concept:
+        voting.create(
+            conn, caller, NewLink(source=resource_id, target=wanted.concept, relation=wanted.relation)
+        )
+    return get(conn, resource_id)

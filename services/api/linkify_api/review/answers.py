@@ -5,9 +5,10 @@ import sqlalchemy as sa
 
 from linkify.errors import InputError
 from linkify.schemas.assessment import NewReview
-from linkify.schemas.scopes import Scope
 from linkify_api.auth.caller import Caller
+from linkify_api.db.tables import batches
 from linkify_api.ledger import spans
+from linkify_api.ledger import undo as undoing
 from linkify_api.ledger.batches import claim
 from linkify_api.ledger.books import COVERAGE, VOTES, Entries, vote_values
 from linkify_api.ledger.edits import Edit, apply_now
@@ -16,8 +17,8 @@ from linkify_api.scopes import service as scopes
 from linkify_api.vocabularies import service as vocabularies
 
 
-def give(conn: sa.Connection, caller: Caller, name: str, review: NewReview) -> Scope:
-    """In place of whatever the caller said of this resource in this scope."""
+def give(conn: sa.Connection, caller: Caller, name: str, review: NewReview) -> int | None:
+    """In place of whatever the caller said of this resource in this scope. Returns the batch, if there is one."""
     scope = scopes.for_tags(conn, name)
     vocabulary, resource = scope["vocabulary"], find(conn, review.resource, "resource")
     if resource.vocabulary:
@@ -37,14 +38,23 @@ def give(conn: sa.Connection, caller: Caller, name: str, review: NewReview) -> S
     return _replace(conn, caller, name, resource.id, tags, looked)
 
 
-def withdraw(conn: sa.Connection, caller: Caller, name: str, resource_id: int) -> Scope:
+def withdraw(conn: sa.Connection, caller: Caller, name: str, resource_id: int) -> None:
     scopes.for_tags(conn, name)
-    return _replace(conn, caller, name, find(conn, resource_id).id, Entries.none(), Entries.none())
+    _replace(conn, caller, name, find(conn, resource_id).id, Entries.none(), Entries.none())
+
+
+def undo(conn: sa.Connection, caller: Caller, name: str, batch_id: int) -> None:
+    """Bring back what the caller had said before one of its own answers."""
+    scope_id = scopes.locked(conn, name)["id"]
+    claim(conn, {(scope_id, caller.id)})
+    apply_now(
+        conn, undoing.edits(conn, scope_id, (batches.c.id == batch_id) & (batches.c.actor_id == caller.id))
+    )
 
 
 def _replace(
     conn: sa.Connection, caller: Caller, name: str, resource_id: int, tags: Entries, looked: Entries
-) -> Scope:
+) -> int | None:
     scope_id = scopes.locked(conn, name)["id"]
     claim(conn, {(scope_id, caller.id)})
     edits = [
@@ -57,5 +67,4 @@ def _replace(
         )
         for book, new in ((VOTES, tags), (COVERAGE, looked))
     ]
-    apply_now(conn, edits)
-    return scopes.get(conn, name)
+    return next(iter(apply_now(conn, edits)), None)

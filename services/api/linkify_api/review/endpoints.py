@@ -5,7 +5,16 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
 from linkify import report as html_report
-from linkify.schemas.assessment import ConceptAccuracy, Dispute, NewReview, QueueGroup, QueueItem, Report, Why
+from linkify.schemas.assessment import (
+    ConceptAccuracy,
+    Dispute,
+    NewReview,
+    NextReview,
+    QueueGroup,
+    QueueItem,
+    Report,
+    Why,
+)
 from linkify.schemas.base import ActorName, Page
 from linkify.schemas.scopes import Scope
 from linkify_api.actors import service as actors
@@ -13,8 +22,9 @@ from linkify_api.auth.permissions import Combiner, Reader, Writer
 from linkify_api.http.bodies import file_body, spooled
 from linkify_api.http.context import Db, PathId
 from linkify_api.http.paging import Paging, page_of_list
-from linkify_api.review import answers, queue, why
+from linkify_api.review import answers, desk, queue, why
 from linkify_api.scopes import findings
+from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import ScopeName
 
 router = APIRouter(tags=["review"])
@@ -62,6 +72,14 @@ async def list_queue(
     return await db.read(queue.listing, caller, scope, wanted)
 
 
+@router.post("/scopes/{scope}/queue/next")
+async def take_next(
+    db: Db, caller: Writer, scope: ScopeName, wanted: NextReview | None = None
+) -> QueueItem | None:
+    """The next resource that no other reviewer has. It is the caller's for ten minutes."""
+    return await db.write(desk.take, caller, scope, wanted or NextReview())
+
+
 @router.get("/scopes/{scope}/queue/concepts")
 async def list_queue_groups(db: Db, caller: Reader, scope: ScopeName, paging: Place) -> Page[QueueGroup]:
     """The batches of the finishing order, largest first."""
@@ -77,13 +95,15 @@ async def list_disputes(db: Db, caller: Reader, scope: ScopeName, paging: Place)
 @router.post("/scopes/{scope}/reviews")
 async def give_review(db: Db, caller: Writer, scope: ScopeName, review: NewReview) -> Scope:
     """The caller's complete answer for a resource. It settles the resource's tags if the caller is an expert."""
-    return await db.write(answers.give, caller, scope, review)
+    await db.write(answers.give, caller, scope, review)
+    return await db.read(scopes.get, scope)
 
 
 @router.delete("/scopes/{scope}/reviews/{id}")
 async def withdraw_review(db: Db, caller: Writer, scope: ScopeName, id: PathId) -> Scope:
     """Retract the caller's votes on the resource with this id, and its coverage of it."""
-    return await db.write(answers.withdraw, caller, scope, id)
+    await db.write(answers.withdraw, caller, scope, id)
+    return await db.read(scopes.get, scope)
 
 
 @router.put("/scopes/{scope}/assessment", status_code=204, openapi_extra=file_body(), tags=["combining"])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 import sqlalchemy as sa
@@ -16,7 +16,7 @@ from linkify_api.auth.caller import Caller
 from linkify_api.db.bulk import among, chunks
 from linkify_api.db.tables import CONSENSUS_ID, actors, coverage, nodes, votes
 from linkify_api.http.paging import Limit, Paging, page_of_list
-from linkify_api.ledger.books import ONE, VOTES, counts_now, on_link, split_values
+from linkify_api.ledger.books import COVERAGE, ONE, VOTES, counts_now, on_link, split_values
 from linkify_api.nodes.addresses import find
 from linkify_api.nodes.reading import briefs
 from linkify_api.scopes import findings
@@ -55,38 +55,48 @@ def listing(conn: sa.Connection, caller: Caller, name: str, wanted: QueueFilter)
 
 
 def waiting(
-    conn: sa.Connection, scope_id: int, order: QueueOrder, concept: int | None = None
+    conn: sa.Connection,
+    scope_id: int,
+    order: QueueOrder,
+    concept: int | None = None,
+    *,
+    answered_by: int = 0,
+    first: int | None = None,
 ) -> Iterator[Waiting]:
-    """In order, and read from the database only as far as it is consumed."""
+    """In order, and read from the database only as far as it is consumed. What experts have done is left
+    out, and so is what the actor `answered_by` has. The resource `first` is moved to the front."""
     if (assessment := findings.assessment(conn, scope_id)) is None:
         return
     planned = _finishing(assessment, concept) if order == "finish" else _helpful(conn, scope_id, assessment)
-    while some := list(islice(planned, 200)):
+    if first:
+        reason = assessment.queue.reason[assessment.queue.resource == first]
+        planned = chain([Waiting(first, REASONS[reason[0]] if len(reason) else "unresolved")], planned)
+    while some := list(islice(planned, 50)):
         ids = [one.resource for one in some]
         live = set(
             conn.execute(
                 sa.select(nodes.c.id).where(among(conn, nodes.c.id, ids), nodes.c.status == "live")
             ).scalars()
         )
-        reviewed, voted = (
-            set(
-                conn.execute(
-                    sa.select(*ends).where(
-                        table.c.scope_id == scope_id,
-                        among(conn, table.c.source_id, ids),
-                        (table.c.actor_id + 0).in_(_EXPERTS),
-                        counts_now(table),
-                    )
-                ).all()
+        looked, cast = (
+            book.read(
+                conn,
+                scope_id,
+                among(conn, c.source_id, ids),
+                (c.actor_id + 0).in_(_EXPERTS) | (c.actor_id + 0 == answered_by),
             )
-            for table, ends in (
-                (coverage, [coverage.c.source_id]),
-                (votes, [votes.c.source_id, votes.c.target_id]),
-            )
+            for book in (COVERAGE, VOTES)
+            for c in [book.table.c]
         )
+        reviewed, own = set(looked.source.tolist()), set(looked.source[looked.actor == answered_by].tolist())
+        voted = set(zip(cast.source.tolist(), cast.target.tolist(), strict=True))
         for one in some:
-            done = (one.resource,) in reviewed or (one.resource, one.concept) in voted
-            if one.resource in live and (one.reason == "disputed" or not done):
+            # A dispute has reviews, and waits for another expert's.
+            done = (
+                one.resource in (own if one.reason == "disputed" else reviewed)
+                or (one.resource, one.concept) in voted
+            )
+            if one.resource in live and not done:
                 yield one
 
 

@@ -18,7 +18,7 @@ from linkify_api.ledger.books import VOTES, Entries, split_values, vote_values
 from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.staging import Staging
 from linkify_api.problems import ConflictError
-from linkify_api.scopes import findings, service
+from linkify_api.scopes import findings, runs, service
 
 
 def read(conn: sa.Connection, name: str) -> Published:
@@ -39,6 +39,7 @@ def publish(staging: Staging, name: str, file: BinaryIO) -> Scope:
         run = delta.fit.model_dump() | {"at": time.time(), "changed": len(delta.pairs)}
         values = {"combined_version": delta.version, "last_run": run, "last_error": None, "failures": 0}
         conn.execute(scopes.update().where(scopes.c.id == scope_id).values(values))
+        runs.note(conn, scope_id, delta.version, method=delta.fit.method, changed=len(delta.pairs))
         findings.store(conn, scope_id, "skills", orjson.dumps([skill.model_dump() for skill in delta.skills]))
         findings.store(conn, scope_id, "weights", delta.weights.to_bytes() if delta.weights else None)
         return service.get(conn, name)

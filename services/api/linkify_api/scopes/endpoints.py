@@ -5,19 +5,28 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from linkify import packing
 from linkify.schemas.base import ActorName, Page
 from linkify.schemas.consensus import CONSENSUS, Skill
-from linkify.schemas.scopes import TABLE_MEDIA_TYPES, Lease, Release, Scope, SettingsChange, TableFormat
+from linkify.schemas.scopes import (
+    TABLE_MEDIA_TYPES,
+    Lease,
+    PastRun,
+    Release,
+    Scope,
+    SettingsChange,
+    TableFormat,
+)
 from linkify_api.auth.permissions import Admin, AnyKey, Combiner, CombinerOrAdmin, Reader
 from linkify_api.http.bodies import PACKED_ANSWER, file_body, spooled
 from linkify_api.http.context import Db, Stager
 from linkify_api.http.paging import Paging
-from linkify_api.scopes import consensus, findings, leases, service, tensors
+from linkify_api.scopes import consensus, findings, leases, runs, service, tensors
 
 router = APIRouter(prefix="/scopes", tags=["scopes"])
 
+SCOPE_NAME = r"^[A-Za-z0-9_.-]+(:[A-Za-z0-9_.-]+)?$"
 ScopeName = Annotated[
     str,
     Path(
-        pattern=r"^[A-Za-z0-9_.-]+(:[A-Za-z0-9_.-]+)?$",
+        pattern=SCOPE_NAME,
         max_length=201,
         description="`RELATION:VOCABULARY` for tags, `RELATION` for other links.",
         examples=["about:arithmetic"],
@@ -44,6 +53,14 @@ async def configure_scope(db: Db, caller: Admin, scope: ScopeName, change: Setti
 async def recombine(db: Db, caller: CombinerOrAdmin, scope: ScopeName) -> Scope:
     """Raise the version, so that a combiner runs again."""
     return await db.write(service.recombine, scope)
+
+
+@router.get("/{scope}/runs")
+async def list_runs(
+    db: Db, caller: Reader, scope: ScopeName, paging: Annotated[Paging, Query()]
+) -> Page[PastRun]:
+    """The last hundred runs, newest first."""
+    return await db.read(runs.listing, scope, paging)
 
 
 @router.get("/{scope}/actors")

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from linkify.assessment import Assessment
 from linkify.errors import InputError
+from linkify.schemas.assessment import Summary
 from linkify.schemas.base import Page
 from linkify.schemas.consensus import Skill
 from linkify.weights import Weights
@@ -70,10 +71,13 @@ def assessment_of(conn: sa.Connection, name: str) -> Assessment:
 
 
 def publish_assessment(conn: sa.Connection, name: str, data: bytes) -> None:
-    scope, version = service.locked(conn, name), Assessment.from_bytes(data).report.version
+    scope, report = service.locked(conn, name), Assessment.from_bytes(data).report
+    version, summary = report.version, report.model_dump(mode="json", include=set(Summary.model_fields))
     if version > scope["combined_version"]:
         raise InputError(f"publish the consensus of version {version} before its assessment")
     if version < scope["assessed_version"]:
         raise ConflictError("An assessment of a newer version is published.", "outdated")
     store(conn, scope["id"], "assessment", data)
-    conn.execute(scopes.update().where(scopes.c.id == scope["id"]).values(assessed_version=version))
+    conn.execute(
+        scopes.update().where(scopes.c.id == scope["id"]).values(assessed_version=version, summary=summary)
+    )

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from linkify.schemas.scopes import Lease, Release
 from linkify_api.db.tables import scopes
 from linkify_api.problems import ConflictError
+from linkify_api.scopes import runs
 from linkify_api.scopes.service import Row, locked
 
 SECONDS = 10.0
@@ -49,6 +50,7 @@ def release(conn: sa.Connection, name: str, token: str, outcome: Release) -> Non
         return
     values = {"lease": None, "held_until": 0, "attempt": row["attempt"] + 1}
     if outcome.error is not None:
+        runs.note(conn, row["id"], outcome.version, error=outcome.error[:2000])
         values |= {
             "failures": row["failures"] + 1,
             "held_until": time.time() + min(2.0 ** min(row["failures"], 10), LONGEST_REST),

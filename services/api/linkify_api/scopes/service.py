@@ -94,3 +94,11 @@ def for_tags(conn: sa.Connection, name: str) -> Row:
     if not row["vocabulary"]:
         raise InputError(f"the scope {name!r} holds no tags; name one as RELATION:VOCABULARY")
     return row
+
+
+def relations_into(conn: sa.Connection, vocabulary: str | None) -> list[str]:
+    """The relations by which anything may point at a concept of this vocabulary or, with None, at a resource."""
+    query = sa.select(scopes.c.relation).where(
+        EXISTING, scopes.c.vocabulary.is_(None) | (scopes.c.vocabulary == vocabulary)
+    )
+    return sorted(set(conn.execute(query).scalars()), key=lambda name: (name != "teaches", name))

@@ -3,6 +3,7 @@ import uuid
 
 import sqlalchemy as sa
 
+from linkify.catalog import concept_path
 from linkify.schemas.base import Page
 from linkify.schemas.vocabularies import NewVocabulary, Vocabulary, VocabularyChange
 from linkify_api.auth.caller import Caller
@@ -11,6 +12,7 @@ from linkify_api.db.tables import nodes, scopes, vocabularies
 from linkify_api.http.paging import Paging, page_of
 from linkify_api.ledger import retraction
 from linkify_api.ledger.batches import mark_stale
+from linkify_api.nodes.addresses import look_up
 from linkify_api.nodes.service import bury
 from linkify_api.relations import service as relations
 
@@ -58,3 +60,16 @@ def delete(conn: sa.Connection, caller: Caller, name: str, force: bool) -> None:
     bury(conn, concepts)
     conn.execute(scopes.update().where(its_scopes).values(name=None, vocabulary=None))
     conn.execute(vocabularies.delete().where(vocabularies.c.name == name))
+
+
+def names(conn: sa.Connection) -> list[str]:
+    return list(conn.execute(sa.select(vocabularies.c.name).order_by(vocabularies.c.name)).scalars())
+
+
+def labels_of(conn: sa.Connection, name: str, keys: list[str]) -> dict[str, str]:
+    found = look_up(conn, [concept_path(name, key) for key in keys]).values()
+    return dict(
+        conn.execute(
+            sa.select(nodes.c.key, nodes.c.title).where(nodes.c.id.in_([one.id for one in found]))
+        ).all()
+    )

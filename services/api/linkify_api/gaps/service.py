@@ -1,0 +1,73 @@
+import sqlalchemy as sa
+from pydantic import Field
+
+from linkify.schemas.base import Page, Slug
+from linkify.schemas.nodes import Node
+from linkify_api.auth.caller import Caller
+from linkify_api.db.tables import nodes, scopes, votes
+from linkify_api.http.paging import Paging, decode_cursor, encode_cursor
+from linkify_api.nodes.reading import BRIEF, IS_CONCEPT, brief, of_kind
+from linkify_api.related.queries import accepted
+from linkify_api.relations import service as relations
+from linkify_api.vocabularies import service as vocabularies
+
+WINDOW = 10_000
+"""Nodes that one page looks through. A page may so be short, or empty, and still have a `next`."""
+
+
+class Gap(Paging):
+    vocabulary: Slug
+    relation: Slug | None = Field(
+        default=None, description="Only tags of this relation count. By default any does."
+    )
+
+
+class ResourceGap(Gap):
+    kind: Slug | None = None
+
+
+def concepts(conn: sa.Connection, caller: Caller, wanted: Gap) -> Page[Node]:
+    return _untagged(conn, caller, wanted, nodes.c.vocabulary == wanted.vocabulary, votes.c.target_id)
+
+
+def resources(conn: sa.Connection, caller: Caller, wanted: ResourceGap) -> Page[Node]:
+    return _untagged(
+        conn,
+        caller,
+        wanted,
+        of_kind(wanted.kind) & ~IS_CONCEPT if wanted.kind else ~IS_CONCEPT,
+        votes.c.source_id,
+    )
+
+
+def _untagged(
+    conn: sa.Connection, caller: Caller, wanted: Gap, which: sa.ColumnElement[bool], end: sa.Column[int]
+) -> Page[Node]:
+    vocabularies.row(conn, wanted.vocabulary)
+    its = sa.select(scopes.c.id).where(scopes.c.vocabulary == wanted.vocabulary)
+    if wanted.relation:
+        its = its.where(scopes.c.relation == relations.for_tags(conn, wanted.relation).name)
+    scope_ids = list(conn.execute(its).scalars())
+    ahead = (
+        which
+        & (nodes.c.status == "live")
+        & (nodes.c.id > sa.literal(decode_cursor(wanted.after, int)[0] if wanted.after else 0, sa.BigInteger))
+    )
+    last = conn.execute(
+        sa.select(nodes.c.id).where(ahead).order_by(nodes.c.id).offset(WINDOW).limit(1)
+    ).scalar()
+    tagged = (
+        sa.select(1)
+        .where(end == nodes.c.id, accepted(), (votes.c.scope_id + 0).in_(scope_ids))
+        .limit(1)
+        .scalar_subquery()
+    )
+    query = sa.select(*BRIEF).where(
+        ahead, nodes.c.id <= last if last else sa.true(), tagged.is_(None) if scope_ids else sa.true()
+    )
+    rows = conn.execute(query.order_by(nodes.c.id).limit(wanted.limit + 1)).mappings().all()
+    reached = rows[-2]["id"] if len(rows) > wanted.limit else last
+    return Page(
+        items=[brief(caller, row) for row in rows[: wanted.limit]],
+        next=encode_cursor([reached]) if reached else None,
+    )

@@ -1,0 +1,104 @@
+"""The admins' pages."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Query, Request, Response
+
+from linkify.methods import METHOD_NAMES
+from linkify.schemas.base import ActorKind, Slug
+from linkify_api.actors import service as actors
+from linkify_api.auth.caller import Caller
+from linkify_api.auth.permissions import Admin
+from linkify_api.concepts import twins
+from linkify_api.db.database import Database
+from linkify_api.http.context import Db
+from linkify_api.http.paging import Cursor, Paging
+from linkify_api.relations import service as relations
+from linkify_api.resources import service as resources
+from linkify_api.scopes import runs
+from linkify_api.vocabularies import service as vocabularies
+from linkify_api.web.overview import ALL, ChosenScope, choose_scope
+from linkify_api.web.rendering import page
+
+router = APIRouter(prefix="/admin")
+
+
+async def _show(
+    request: Request, db: Database, me: Caller, name: str, read: Callable[[sa.Connection], dict[str, Any]]
+) -> Response:
+    return await db.read(lambda conn: page(request, f"admin_{name}", me, section=name, **read(conn)))
+
+
+@router.get("")
+async def people(
+    request: Request,
+    db: Db,
+    me: Admin,
+    kind: Annotated[ActorKind, Query()] = "person",
+    after: Cursor | None = None,
+) -> Response:
+    wanted = actors.ActorFilter(kind=kind, after=after)
+    return await _show(
+        request, db, me, "people", lambda conn: {"kind": kind, "found": actors.listing(conn, wanted)}
+    )
+
+
+@router.get("/import")
+async def importing(request: Request, db: Db, me: Admin) -> Response:
+    return await _show(request, db, me, "import", lambda conn: {"names": vocabularies.names(conn)})
+
+
+@router.get("/vocabularies")
+async def list_vocabularies(request: Request, db: Db, me: Admin) -> Response:
+    def read(conn: sa.Connection) -> dict[str, Any]:
+        return {
+            "found": vocabularies.listing(conn, ALL).items,
+            "relations": relations.listing(conn, ALL).items,
+        }
+
+    return await _show(request, db, me, "vocabularies", read)
+
+
+@router.get("/twins")
+async def list_twins(
+    request: Request, db: Db, me: Admin, vocabulary: Slug | None = None, after: Cursor | None = None
+) -> Response:
+    def read(conn: sa.Connection) -> dict[str, Any]:
+        names = vocabularies.names(conn)
+        chosen = vocabulary or next(iter(names), None)
+        return {
+            "names": names,
+            "vocabulary": chosen,
+            "found": chosen and twins.listing(conn, me, chosen, Paging(limit=50, after=after)),
+        }
+
+    return await _show(request, db, me, "twins", read)
+
+
+@router.get("/relations")
+async def list_relations(request: Request, db: Db, me: Admin) -> Response:
+    return await _show(
+        request, db, me, "relations", lambda conn: {"found": relations.listing(conn, ALL).items}
+    )
+
+
+@router.get("/scopes")
+async def scope_settings(request: Request, db: Db, me: Admin, scope: ChosenScope = None) -> Response:
+    def read(conn: sa.Connection) -> dict[str, Any]:
+        chosen = choose_scope(conn, scope, tags=False)
+        return chosen | {
+            "methods": METHOD_NAMES,
+            "runs": chosen["scope"] and runs.listing(conn, chosen["scope"].name, Paging(limit=20)).items,
+        }
+
+    return await _show(request, db, me, "scopes", read)
+
+
+@router.get("/suggestions")
+async def suggestions(request: Request, db: Db, me: Admin, after: Cursor | None = None) -> Response:
+    wanted = resources.ResourceFilter(status="proposed", after=after)
+    return await _show(
+        request, db, me, "suggestions", lambda conn: {"found": resources.listing(conn, wanted)}
+    )

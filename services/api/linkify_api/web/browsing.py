@@ -1,0 +1,175 @@
+"""Pages for looking around: search, vocabularies, and a node with its links."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Query, Request, Response
+
+from linkify.schemas.base import Key, Slug
+from linkify.schemas.nodes import Concept, Resource
+from linkify.schemas.related import RelatedFilter, SimilarFilter
+from linkify_api.auth.caller import Caller
+from linkify_api.auth.permissions import Reader
+from linkify_api.concepts import service as concepts
+from linkify_api.db.database import Database
+from linkify_api.http.context import Db, PathId
+from linkify_api.http.paging import Cursor
+from linkify_api.links import service as links
+from linkify_api.nodes import reading
+from linkify_api.related import similar
+from linkify_api.related.service import Search
+from linkify_api.relations import service as relations
+from linkify_api.resources import service as resources
+from linkify_api.review import why
+from linkify_api.scopes import service as scopes
+from linkify_api.vocabularies import service as vocabularies
+from linkify_api.vocabularies import tree
+from linkify_api.web.overview import ALL
+from linkify_api.web.rendering import page, wants_page
+
+router = APIRouter()
+_SHOWN, _AROUND = 12, 7
+
+
+@router.get("/browse")
+async def browse(
+    request: Request,
+    db: Db,
+    me: Reader,
+    q: Annotated[str, Query(max_length=500)] = "",
+    kind: Slug | None = None,
+    after: Cursor | None = None,
+) -> Response:
+    def read(conn: sa.Connection) -> Response:
+        wanted = reading.SearchFilter(
+            q=q, kind=kind or (None if q.strip() else "resource"), after=after, limit=30
+        )
+        listed = [] if q.strip() or after else vocabularies.listing(conn, ALL).items
+        return page(
+            request, "browse", me, q=q, kind=kind, vocabularies=listed, found=reading.search(conn, me, wanted)
+        )
+
+    return await db.read(read)
+
+
+@router.get("/vocabularies/{name}")
+async def vocabulary(
+    request: Request, db: Db, me: Reader, name: Slug, level: Annotated[tree.Level, Query()]
+) -> Response:
+    """The page; or with `under` or `after`, a piece of its tree."""
+
+    def read(conn: sa.Connection) -> Response:
+        branches = tree.level(conn, me, name, level)
+        if level.under or level.after:
+            return page(request, "branches", me, name=name, branches=branches, under=level.under)
+        return page(
+            request,
+            "vocabulary",
+            me,
+            name=name,
+            branches=branches,
+            under=None,
+            vocabulary=vocabularies.get(conn, name),
+        )
+
+    return await db.read(read)
+
+
+@router.get("/resources/{id}")
+async def resource(
+    request: Request,
+    db: Db,
+    me: Reader,
+    id: PathId,
+    relation: Slug | None = None,
+    after: Cursor | None = None,
+) -> Response:
+    return await _node_page(request, db, me, await db.read(resources.get, id), relation, after)
+
+
+@router.get("/concepts/{vocabulary}/{key:path}", response_model=None)
+async def concept(
+    request: Request,
+    db: Db,
+    me: Reader,
+    vocabulary: Slug,
+    key: Key,
+    relation: Slug | None = None,
+    after: Cursor | None = None,
+) -> Response | Concept:
+    """A concept's own URL: a page for a browser, JSON for a program."""
+    found = await db.read(concepts.by_key, me, vocabulary, key)
+    return await _node_page(request, db, me, found, relation, after) if wants_page(request) else found
+
+
+@router.get("/resources/{id}/similar")
+async def similar_resources(request: Request, db: Db, me: Reader, id: PathId) -> Response:
+    return page(
+        request, "similar", me, found=await db.read(similar.similar, me, id, SimilarFilter(limit=8), None)
+    )
+
+
+@router.get("/links/{id}/why")
+async def explain(request: Request, db: Db, me: Reader, id: PathId) -> Response:
+    return page(request, "why", me, why=await db.read(why.of_link, id))
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    node: dict[str, Any]
+    label: str
+
+
+async def _node_page(
+    request: Request, db: Database, me: Caller, node: Resource | Concept, only: str | None, after: str | None
+) -> Response:
+    def read(conn: sa.Connection) -> tuple[Any, ...]:
+        known = {one.name: one for one in relations.listing(conn, ALL).items}
+        return (
+            known,
+            scopes.relations_into(conn, node.vocabulary),
+            links.around(conn, me, node.id, _SHOWN * 8),
+        )
+
+    known, inward, own = await db.read(read)
+    incoming = {}
+    for name in [only] if only else [name for name in inward if not known[name].symmetric]:
+        search = await Search.prepare(
+            db, me, RelatedFilter(relation=[name], direction="in", limit=100 if only else _SHOWN), after
+        )
+        if (found := await search.page(node.id))["items"]:
+            incoming[name] = found
+    outgoing = defaultdict(list)
+    for link, mine in own:
+        outgoing[link.relation].append(
+            (link, link.target if link.source.id == node.id else link.source, mine)
+        )
+    left = _spread(
+        [[Neighbour(item["node"], item["label"]) for item in found["items"]] for found in incoming.values()]
+    )
+    right = _spread(
+        [
+            [Neighbour(dict(other), known[name].label) for link, other, _ in rows if link.accepted]
+            for name, rows in outgoing.items()
+        ]
+    )
+    return page(
+        request,
+        "node",
+        me,
+        node=node,
+        relations=known,
+        incoming=incoming,
+        outgoing=outgoing,
+        left=left,
+        right=right,
+        only=only,
+    )
+
+
+def _spread(groups: list[list[Neighbour]]) -> list[Neighbour]:
+    """As many as the picture holds, with some of each relation."""
+    places = sorted((rank, at) for at, group in enumerate(groups) for rank in range(len(group)))[:_AROUND]
+    return [groups[at][rank] for rank, at in sorted(places, key=lambda place: place[::-1])]
