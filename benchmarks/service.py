@@ -104,6 +104,50 @@ def measure(server: servers.Server, client: Client, file: Path, resources: int) 
     report("one vote", lambda turn: vote(turn + 3), 50)
 
 
+def measure_pages(server: servers.Server, client: Client, folder: Path) -> None:
+    dice = np.random.default_rng(0)
+    syllables = [first + vowel for first in "bdfgklmnprstv" for vowel in "aeiou"]
+    labels = [" ".join("".join(word) for word in words) for words in dice.choice(syllables, (50_000, 3, 3))]
+    with (folder / "large.csv").open("wb") as file:
+        write_table(file, {"key": [f"k{at}" for at in range(len(labels))], "label": labels}, "csv")
+    report("import of 50,000 concepts", lambda _: client.import_file(folder / "large.csv", "large"))
+    for typed in ("s", "sa", "sato"):
+        report(
+            f"type-ahead among them, {typed!r}",
+            lambda _, typed=typed: client.search(typed, vocabulary="large", limit=8),
+            9,
+        )
+    client.scopes.wait(SCOPE)
+    client.reviews.settle(SCOPE)
+    resource = client.related(f"{server.url}/concepts/topics/c0")[0]
+    http = client.session.http
+    for path in (
+        *(
+            "/",
+            "/browse",
+            "/browse?q=e1",
+            "/vocabularies/topics",
+            "/vocabularies/large",
+            f"/resources/{resource.node.id}",
+        ),
+        *(
+            f"/links/{resource.link}/why",
+            "/concepts/topics/c0",
+            "/review",
+            "/review/batches",
+            "/review/batches?concept=c0",
+        ),
+        *("/actors", "/actors/tagger1", "/gaps?vocabulary=topics", "/gaps?vocabulary=topics&gap=untagged"),
+        *("/admin", "/admin/scopes", "/admin/twins?vocabulary=topics", "/admin/twins?vocabulary=large"),
+    ):
+        url = server.url + path
+        report(
+            f"page {path}",
+            lambda _, url=url: http.get(url, headers={"Accept": "text/html"}).raise_for_status(),
+            5,
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--votes", type=int, nargs="+", default=[50_000, 1_000_000])
@@ -118,6 +162,7 @@ def main() -> None:
                 Client(server.url, servers.ADMIN_KEY) as client,
             ):
                 measure(server, client, folder / "votes.csv", write_votes(folder / "votes.csv", votes))
+                measure_pages(server, client, folder)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,7 @@
 """What the combiner finds out beside the consensus: the report, and the order in which to review."""
 
-import math
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,12 +18,16 @@ def wilson(right: float, count: float) -> Interval | None:
     """A share and its 95% interval. Counts may be expected ones, and so fractions."""
     if count < 0.5:
         return None
-    share, shrink = min(max(right / count, 0.0), 1.0), _Z**2 / count
-    centre = (share + shrink / 2) / (1 + shrink)
-    half = math.sqrt(shrink * share * (1 - share) + shrink**2 / 4) / (1 + shrink)
-    return Interval(
-        value=round(share, 4), low=round(max(centre - half, 0), 4), high=round(min(centre + half, 1), 4)
-    )
+    share = min(max(right / count, 0.0), 1.0)
+    low, high = wilson_bounds(share, count)
+    return Interval(value=round(share, 4), low=round(max(low, 0), 4), high=round(min(high, 1), 4))
+
+
+def wilson_bounds(share: Any, count: Any) -> tuple[Any, Any]:
+    """For numbers, or arrays of them."""
+    shrink = _Z**2 / count
+    half = (shrink * abs(share * (1 - share)) + shrink**2 / 4) ** 0.5
+    return (share + shrink / 2 - half) / (1 + shrink), (share + shrink / 2 + half) / (1 + shrink)
 
 
 def accuracy(found: float, yeses: float, true: float) -> Accuracy:
@@ -79,8 +82,13 @@ class Assessment:
 
     def by_concept(self, actor: str) -> list[ConceptAccuracy]:
         """In the order of the concepts' keys."""
+        return self.described(self.tallies_of(actor))
+
+    def tallies_of(self, actor: str) -> Tallies:
         names = [one.name for one in self.report.actors]
-        own = self.tallies[self.tallies.actor == (names.index(actor) if actor in names else -1)]
+        return self.tallies[self.tallies.actor == (names.index(actor) if actor in names else -1)]
+
+    def described(self, own: Tallies) -> list[ConceptAccuracy]:
         columns = (own.concept.tolist(), own.yeses.tolist(), own.found.tolist(), own.true.tolist())
         return [
             ConceptAccuracy(

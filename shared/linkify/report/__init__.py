@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
+import numpy as np
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from linkify.assessment import Assessment
+from linkify.assessment import Assessment, wilson_bounds
 from linkify.schemas.assessment import ActorReport, ConceptAccuracy
 
 _LEAST_YESES = 5
@@ -58,13 +59,16 @@ def ranked(actors: Sequence[ActorReport]) -> list[ActorReport]:
 
 def strengths(assessment: Assessment, actor: str, count: int = 4) -> Strengths:
     """The concepts at which an actor is surely good, and surely poor."""
-    known = [one for one in assessment.by_concept(actor) if one.precision and one.yeses >= _LEAST_YESES]
-    count = min(count, len(known) // 2)
-    best = sorted(known, key=lambda one: -one.precision.low if one.precision else 0)[:count]
-    worst = sorted(
-        (one for one in known if one not in best), key=lambda one: one.precision.high if one.precision else 0
+    own = assessment.tallies_of(actor)
+    own = own[own.yeses >= _LEAST_YESES]
+    count, (low, high) = min(count, len(own) // 2), wilson_bounds(own.found / own.yeses, own.yeses)
+    best = np.argsort(-low, kind="stable")[:count]
+    high[best] = np.inf
+    return Strengths(
+        actor,
+        assessment.described(own[best]),
+        assessment.described(own[np.argsort(high, kind="stable")[:count]]),
     )
-    return Strengths(actor, best, worst[:count])
 
 
 def render(assessment: Assessment, title: str) -> str:

@@ -1,13 +1,15 @@
 """Concepts of one vocabulary that may mean the same, for an admin to merge or to tell apart."""
 
 import re
-from collections import defaultdict
+from array import array
 from collections.abc import Iterator
 from itertools import combinations
 
+import numpy as np
 import orjson
 import sqlalchemy as sa
 
+from linkify.arrays import run_starts
 from linkify.labels import normal_label
 from linkify.schemas.base import Page
 from linkify.schemas.nodes import Twins
@@ -33,17 +35,29 @@ def listing(conn: sa.Connection, caller: Caller, vocabulary: str, paging: Paging
     query = sa.select(nodes.c.id, nodes.c.title, nodes.c.aliases).where(
         nodes.c.vocabulary == vocabulary, nodes.c.status == "live"
     )
-    alike: list[dict[str, list[int]]] = [defaultdict(list) for _ in REASONS]
-    for node_id, title, aliases in conn.execute(query.order_by(nodes.c.id)):
-        for reason, sign in {
-            sign for label in [title, *orjson.loads(aliases or "[]")] for sign in _signs(label)
-        }:
-            alike[reason][sign].append(node_id)
+    # Twenty or so signs for each label: as hashes in arrays they are sorted, not kept in a dictionary.
+    signs, owners = array("q"), array("q")
+    for node_id, title, aliases in conn.execute(query.order_by(nodes.c.id)).all():
+        own = {
+            hash(sign) >> 3 << 2 | reason
+            for label in [title, *orjson.loads(aliases or "[]")]
+            for reason, sign in _signs(label)
+        }
+        signs.extend(own)
+        owners.extend([node_id] * len(own))
+    order = np.argsort(signs)
+    ordered, holders = np.asarray(signs)[order], np.asarray(owners)[order]
+    starts = np.flatnonzero(run_starts(ordered))
+    sizes = np.diff(starts, append=len(ordered))
+    shared = (sizes > 1) & (sizes <= _LARGEST_GROUP)
+    groups = sorted(
+        (int(ordered[at] & 3), sorted(holders[at : at + size].tolist()))
+        for at, size in zip(starts[shared], sizes[shared], strict=True)
+    )
     pairs: dict[tuple[int, int], int] = {}
-    for reason, groups in enumerate(alike):
-        for group in sorted(group for group in groups.values() if 1 < len(group) <= _LARGEST_GROUP):
-            for pair in combinations(group, 2):
-                pairs.setdefault(pair, reason)
+    for reason, group in groups:
+        for pair in combinations(group, 2):
+            pairs.setdefault(pair, reason)
     apart = _told_apart(conn)
 
     def render(some: list[tuple[int, int]]) -> list[Twins]:

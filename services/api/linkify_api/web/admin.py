@@ -11,6 +11,7 @@ from linkify.schemas.base import ActorKind, Slug
 from linkify_api.actors import service as actors
 from linkify_api.auth.caller import Caller
 from linkify_api.auth.permissions import Admin
+from linkify_api.concepts import service as concepts
 from linkify_api.concepts import twins
 from linkify_api.db.database import Database
 from linkify_api.http.context import Db
@@ -68,10 +69,13 @@ async def list_twins(
     def read(conn: sa.Connection) -> dict[str, Any]:
         names = vocabularies.names(conn)
         chosen = vocabulary or next(iter(names), None)
+        found = twins.listing(conn, me, chosen, Paging(limit=50, after=after)) if chosen else None
+        ids = [one.id for pair in (found.items if found else []) for one in (pair.first, pair.second)]
         return {
             "names": names,
             "vocabulary": chosen,
-            "found": chosen and twins.listing(conn, me, chosen, Paging(limit=50, after=after)),
+            "found": found,
+            "descriptions": concepts.descriptions(conn, ids),
         }
 
     return await _show(request, db, me, "twins", read)

@@ -15,8 +15,10 @@ from jinja2.runtime import Context
 
 from linkify import report
 from linkify.catalog import concept_path
+from linkify.schemas.nodes import Node, Resource
 from linkify_api.auth.caller import Caller
 from linkify_api.http.context import origin_of
+from linkify_api.nodes.words import words
 from linkify_api.web.markup import sanitised
 
 HEADERS = {
@@ -72,6 +74,8 @@ def _templates() -> Environment:
     jinja.filters |= {
         "href": _href,
         "ago": _ago,
+        "code": _code,
+        "repeats_title": _repeats_title,
         "sanitised": sanitised,
         "segment": lambda part: quote(str(part), safe=":"),
     }
@@ -101,6 +105,22 @@ def _here(context: Context, **changes: Any) -> str:
     """This page with some of its query changed."""
     request = context["request"]
     return _link(context, quote(request.scope["path"]), **dict(request.query_params) | changes)
+
+
+def _code(node: Node) -> str:
+    """A concept's key, if it tells more than its label does."""
+    key = node.key or ""
+    return (
+        key if node.vocabulary and len(key) < 32 and set(words(key)).isdisjoint(words(node.title)[:1]) else ""
+    )
+
+
+def _repeats_title(resource: Resource) -> bool:
+    """Whether the title is only a piece of the text, as an exercise's is."""
+    return (
+        " ".join(words(resource.title)[1:-1][-4:]) in " ".join(words((resource.text or "")[:600]))
+        and len(words(resource.title)) > 4
+    )
 
 
 def _ago(moment: datetime | float) -> str:
