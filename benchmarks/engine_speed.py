@@ -1,7 +1,7 @@
 """The engine's speed: beside its peers on a dense array, and alone on a large catalogue.
 
 python -m benchmarks.engine_speed peers [--crowd-kit PYTHON]
-python -m benchmarks.engine_speed large
+python -m benchmarks.engine_speed large [--resources N]
 """
 
 import argparse
@@ -43,7 +43,10 @@ def crowd_kit(votes: Bools, python: str, folder: Path) -> tuple[float, Bools]:
 def peers(method: str, max_error: float, python: str, folder: Path) -> None:
     made = world(0, 5, 30_000, 80, max_error)
     ours = timed(lambda: combine(made.votes, method).to_dense(), 9)
-    rows = {f"`{method}`": ours, "Dense NumPy EM": timed(lambda: dense_em(made.votes)[0], 3)}
+    rows = {f"`{method}`": ours}
+    if method != "em":
+        rows["`em`"] = timed(lambda: combine(made.votes, "em").to_dense(), 9)
+    rows["Dense NumPy EM"] = timed(lambda: dense_em(made.votes)[0], 3)
     if subprocess.run([python, "-c", "import crowdkit"], capture_output=True).returncode == 0:
         rows["crowd-kit's DawidSkene"] = crowd_kit(made.votes, python, folder)
     else:
@@ -51,20 +54,20 @@ def peers(method: str, max_error: float, python: str, folder: Path) -> None:
     print("| Implementation | Seconds | Ratio | Share of pairs wrong |\n|---|---|---|---|")
     for name, (seconds, decisions) in rows.items():
         print(
-            f"| {name} | {seconds:.3f} | {seconds / ours[0]:.0f}x | {np.mean(decisions != made.truth):.5f} |"
+            f"| {name} | {seconds:.3f} | {seconds / ours[0]:.1f}x | {np.mean(decisions != made.truth):.5f} |"
         )
 
 
-def write_catalogue(folder: Path) -> None:
-    tensor, truth = catalogue(0, 1_000_000, 5_000)
+def write_catalogue(folder: Path, resources: int) -> None:
+    tensor, truth = catalogue(0, resources, 5_000)
     (folder / "tensor").write_bytes(tensor.to_bytes())
     np.save(folder / "truth.npy", truth)
 
 
-def large(method: str, folder: Path) -> None:
+def large(method: str, resources: int, folder: Path) -> None:
     # The votes are made in another process, so that this one's peak memory is the engine's.
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        pool.submit(write_catalogue, folder).result()
+        pool.submit(write_catalogue, folder, resources).result()
     start = time.perf_counter()
     result = combine(folder / "tensor", method)
     seconds = time.perf_counter() - start
@@ -78,13 +81,14 @@ def large(method: str, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", nargs="?", choices=["peers", "large"], help="both by default")
-    parser.add_argument("--method", default="em")
+    parser.add_argument("--method", default="auto")
+    parser.add_argument("--resources", type=int, default=1_000_000, help="of the catalogue")
     parser.add_argument("--max-error", type=float, default=0.3, help="of the actors in the dense array")
     parser.add_argument("--crowd-kit", default=sys.executable, metavar="PYTHON", help="one that has it")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if options.case != "peers":
-            large(options.method, Path(folder))
+            large(options.method, options.resources, Path(folder))
         if options.case != "large":
             peers(options.method, options.max_error, options.crowd_kit, Path(folder))
 

@@ -1,4 +1,4 @@
-"""The thesis's experiment: how close `em` comes to a decoder that is told the true parameters.
+"""The thesis's experiment: how close a method comes to a decoder that is told the true parameters.
 
 python -m benchmarks.thesis [--trials N] [--seed N] [--method NAME] [--plot FILE]
 """
@@ -70,7 +70,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--seed", type=int, default=2014)
-    parser.add_argument("--method", default="em")
+    parser.add_argument("--method", default="auto")
     parser.add_argument("--plot", type=Path, help="write the plots to this image file")
     options = parser.parse_args()
     print(f"| Actors | Maximum error | Majority | `{options.method}` | Ideal | Iterations | Within bound |")

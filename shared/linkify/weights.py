@@ -11,6 +11,8 @@ from linkify.tensor import Tensor, Votes
 
 COVERED, SINGLED_OUT, PROPOSED = range(3)
 """The kinds of pair, which have base rates of their own."""
+UNCHANGED = np.array([0.0, 1.0, 0.0, 0.0])
+"""The `line` of an `Adjustment` without reviews."""
 _PATH = np.linspace(0, 1, 513)
 
 
@@ -33,6 +35,11 @@ class Temptation:
         against = np.logaddexp(np.logaddexp(clear + false[1], tempting + false[0]), 0)
         log_odds: Floats = np.logaddexp(clear + true[1], tempting + true[0]) - against
         return log_odds
+
+    def lead(self, clear: Floats, tempting: Floats, kind: Ints | int) -> Floats:
+        """The log odds that a pair is clear rather than tempting. Unlike `log_odds`, they have no ceiling."""
+        lead: Floats = clear - tempting + np.logaddexp(0, -self.share[kind])
+        return lead
 
 
 @dataclass(frozen=True)
@@ -81,8 +88,8 @@ class Scale:
 
 @dataclass(frozen=True)
 class Adjustment:
-    """What scores and reviews make of the log odds x of the plain votes: `line[0] + line[1] * x`, plus each
-    vote's traits times its actor's slopes."""
+    """What scores and reviews make of the log odds x of the plain votes: `line` times 1, x, `Temptation.lead`
+    and log(1 + exp(x)), plus each vote's traits times its actor's slopes."""
 
     line: Floats
     knots: Floats
@@ -181,8 +188,10 @@ class _Ballot:
             self.covered[row, tensor.spans[span]] = True
         at = np.searchsorted(heard, votes.actor), votes.concept * tensor.tags
         self.yes[at], self.no[at] = votes.yes, ~votes.yes
-        self.no |= self.covered & ~self.yes
-        self.line, self.adjusted = np.array([0.0, 1.0]), np.zeros(shape)
+        # In `one-of`, a no to the whole vocabulary favours no concept.
+        idle = self.covered.all(axis=1, keepdims=True) & (tensor.one_of and tensor.tags)
+        self.no |= self.covered & ~self.yes & ~idle
+        self.line, self.adjusted = UNCHANGED, np.zeros(shape)
         if weights.adjustment:
             self.line = weights.adjustment.line
             self.adjusted[at] = weights.adjustment.of_votes(actor[votes.actor], votes)
@@ -194,14 +203,20 @@ class _Ballot:
         if proposed or (kind == SINGLED_OUT and weights.proposers.any()):
             kind = PROPOSED
         before, moved = weights.base[kind, self.own[concept]], self._given()[:, concept]
+        intercept, factor, on_lead, bend = self.line
+        extra = self.adjusted[:, concept]
         if temptation := weights.temptation:
             tempted = self._answered(temptation.answers)[:, concept]
             clear, tempting = before + _PATH * moved.sum(), _PATH * tempted.sum()
             here = temptation.log_odds(clear, tempting, kind)
             clearer = temptation.log_odds(clear[1:], tempting[:-1], kind)
             first, second = (clearer - here[:-1]).sum(), (here[1:] - clearer).sum()
+            intercept += on_lead * temptation.lead(clear, tempting, kind)[0]
+            extra = extra + on_lead * (moved - tempted)
             before, moved = here[0], _shared(first, moved) + _shared(second, tempted)
-        return float(self.line[0] + self.line[1] * before), self.line[1] * moved + self.adjusted[:, concept]
+        start, end = bend * np.logaddexp(0, [before, before + moved.sum()])
+        extra = extra + _shared(end - start, moved)
+        return float(intercept + start + factor * before), factor * moved + extra
 
     def among_rivals(self) -> tuple[float, Floats]:
         """A vote moves a concept by what it gives it, less what it gives the rivals."""
@@ -267,5 +282,5 @@ def _specialties(package: Package, actors: int, concepts: int) -> Specialties:
 
 
 def _adjustment(package: Package, actors: int) -> Adjustment:
-    line, knots = _table(package, "adjustment.line", 2), _table(package, "adjustment.knots", -1)
+    line, knots = _table(package, "adjustment.line", 4), _table(package, "adjustment.knots", -1)
     return Adjustment(line, knots, _table(package, "adjustment.slopes", actors, 2, 3))

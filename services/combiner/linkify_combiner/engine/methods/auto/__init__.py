@@ -2,6 +2,7 @@
 
 copies.py         actors that repeat each other share one voice
 states.py         the EM: priors from an actor's kind, and a third hidden state for shared mistakes
+selection.py      whether the votes call for that state, and for skill by concept
 specialties.py    an actor's skill at each concept
 scores.py         what an actor's confidence is worth
 rivalry.py        how many tags a resource usually has

@@ -5,15 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from linkify.arrays import Bools, Floats
-from linkify.weights import Adjustment
+from linkify.weights import UNCHANGED, Adjustment
 from linkify_combiner.engine.evidence import Evidence
 from linkify_combiner.engine.grouping import cell_starts, run_numbers
 from linkify_combiner.engine.method import Estimate
-from linkify_combiner.engine.methods.auto import copies, recalibration, rivalry
-from linkify_combiner.engine.methods.auto.scores import Traits
-from linkify_combiner.engine.methods.auto.specialties import ByConcept
-from linkify_combiner.engine.methods.auto.states import Fitted, ThreeStates, channels, two_states
-from linkify_combiner.engine.methods.em import NO_SHIFT, Channels
+from linkify_combiner.engine.methods.auto import copies, recalibration, rivalry, selection
+from linkify_combiner.engine.methods.auto.scores import AMID_SHARED_MISTAKES, Traits
+from linkify_combiner.engine.methods.auto.states import Fitted, channels
+from linkify_combiner.engine.methods.em import Channels
 from linkify_combiner.engine.silence import logistic
 
 _BOTH_WAYS = 0.02
@@ -21,8 +20,8 @@ _BOTH_WAYS = 0.02
 
 def estimate(evidence: Evidence) -> Estimate:
     model = channels(evidence, copies.any_of(evidence))
-    fitted = _fit(model)
-    log_odds, adjustment = _by_cell(model, fitted.log_odds.patterns)
+    fitted = selection.best_fit(model)
+    log_odds, adjustment = _by_cell(model, fitted)
     return Estimate(
         logistic(fitted.log_odds.patterns if log_odds is None else log_odds)[0],
         fitted.log_odds.blocks,
@@ -34,24 +33,9 @@ def estimate(evidence: Evidence) -> Estimate:
     )
 
 
-def _fit(model: Channels) -> Fitted:
-    """Two states or three, compared under one prior after skill by concept has explained what it can."""
-    three, by_concept = ThreeStates(model), ByConcept(model)
-    fitted = three.fit(NO_SHIFT)
-    specialties = by_concept.fit(fitted.log_odds, fitted.concept_term)
-    shift = by_concept.shift(specialties)
-    if specialties:
-        fitted = three.fit(shift, fitted.summit.parameters)
-    plain = two_states(three.model, shift)
-    if not three.is_better(fitted, plain):
-        specialties = specialties and by_concept.fit(plain.log_odds, plain.concept_term)
-        fitted = two_states(model, by_concept.shift(specialties), plain.summit.parameters)
-    return replace(fitted, weights=replace(fitted.weights, specialties=specialties))
-
-
-def _by_cell(model: Channels, patterns: Floats) -> tuple[Floats | None, Adjustment | None]:
+def _by_cell(model: Channels, fitted: Fitted) -> tuple[Floats | None, Adjustment | None]:
     """The log odds of each cell, if scores, rivals or reviews set the cells of a pattern apart."""
-    evidence = model.evidence
+    evidence, patterns = model.evidence, fitted.log_odds.patterns
     votes, pattern = evidence.tensor.votes, evidence.cells.pattern
     plain, weighed = patterns.take(pattern), model.weighed[votes.actor]
     reviewed, lessons = _reviews(evidence)
@@ -60,17 +44,25 @@ def _by_cell(model: Channels, patterns: Floats) -> tuple[Floats | None, Adjustme
         return None if rivals is None else plain + rivals, None
 
     traits = Traits.of(votes[weighed], run_numbers(cell_starts(votes))[weighed])
-    slopes = traits.slopes(logistic(plain)[0], model.voice)
+    slopes = traits.slopes(
+        logistic(plain)[0], model.voice, AMID_SHARED_MISTAKES if fitted.weights.temptation else 1.0
+    )
     scores = traits.sums(slopes, len(plain))
     rivals = _rivals(evidence, logistic(plain + scores)[0], reviewed)
     rivals = np.zeros(len(plain)) if rivals is None else rivals
-    adjustment, on_rivals = Adjustment(np.array([0.0, 1.0]), traits.knots, slopes), 1.0
-    if lessons.any():
-        cells = np.flatnonzero(lessons.take(pattern))
-        sample = recalibration.Lessons(cells, lessons[pattern[cells]] > 0, cells, np.ones(len(cells)))
-        adjustment, on_rivals = recalibration.refit(adjustment, traits, plain, rivals, sample, intercept=True)
-        scores = traits.sums(adjustment.slopes, len(plain))
-    return adjustment.line[0] + adjustment.line[1] * plain + scores + on_rivals * rivals, adjustment
+    adjustment = Adjustment(UNCHANGED, traits.knots, slopes)
+    if not lessons.any():
+        return plain + scores + rivals, adjustment
+
+    terms, cells = (
+        np.column_stack([np.ones(len(patterns)), patterns, fitted.lead, logistic(patterns)[1]]),
+        np.flatnonzero(lessons[pattern]),
+    )
+    true, one = lessons[pattern[cells]] > 0, np.ones(len(cells))
+    sample = recalibration.Lessons(cells, true, cells, one, terms[pattern[cells]], rivals[cells])
+    adjustment, on_rivals = recalibration.refit(adjustment, traits, sample)
+    scores = traits.sums(adjustment.slopes, len(plain))
+    return (terms @ adjustment.line).take(pattern) + scores + on_rivals * rivals, adjustment
 
 
 def _reviews(evidence: Evidence) -> tuple[Floats, Floats]:

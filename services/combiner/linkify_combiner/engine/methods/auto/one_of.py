@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from linkify.arrays import Floats
-from linkify.weights import Adjustment, Specialties, Weights
+from linkify.weights import UNCHANGED, Adjustment, Specialties, Weights
 from linkify_combiner.engine.choices import Choices, Posterior
 from linkify_combiner.engine.climb import climb
 from linkify_combiner.engine.grouping import sums_by
@@ -33,11 +33,11 @@ def rank(choices: Choices) -> Ranking:
         summit = climb(model.step, model.maximise(posterior, concepts), most_steps(len(posterior.cells)))
         cells, concepts = model.log_weights(summit.parameters)
         posterior = choices.posterior(cells, concepts)
-    weights = model.weights(summit.parameters)
+    weights, belief = model.weights(summit.parameters), 1.0
     if not model.confused:
-        cells, weights = _among_many(model, posterior.cells, cells, weights)
+        cells, weights, belief = _among_many(model, posterior.cells, cells, weights)
         concepts = weights.base[0, :-1]
-    cells, adjustment = _adjusted(model, cells, concepts)
+    cells, adjustment = _adjusted(model, cells, concepts, belief)
     concepts = concepts * adjustment.line[1] if adjustment else concepts
     weights = replace(weights, adjustment=adjustment)
     return Ranking(cells, concepts, summit.iterations, summit.converged, weights)
@@ -66,7 +66,7 @@ def _centre(model: Picks, posterior: Posterior) -> None:
     model.prior_confusion = PRIOR_ANSWERS * centre / centre.sum(axis=1, keepdims=True)
 
 
-def _among_many(model: Picks, true: Floats, cells: Floats, weights: Weights) -> tuple[Floats, Weights]:
+def _among_many(model: Picks, true: Floats, cells: Floats, weights: Weights) -> tuple[Floats, Weights, float]:
     """What a confusion matrix would have caught: skill by concept, and wrong picks that coincide."""
     choices, votes = model.choices, model.choices.votes
     rows = votes.yes & choices.panel.weighed[votes.actor]
@@ -74,14 +74,14 @@ def _among_many(model: Picks, true: Floats, cells: Floats, weights: Weights) -> 
     voice = model.voice[picks.actor]
 
     count = sums_by(cell, voice, len(cells))
-    same = float((1 - true) @ (count**2 - sums_by(cell, voice**2, len(cells))))
+    same = float((1 - true) @ np.maximum(count**2 - count, 0))
     wrong = choices.total((1 - true) * count)
     # Chance aside, two wrong picks that always coincide are one pick, and what lies between is measured
     # in information.
     coincidence = (same * model.others + PRIOR_ANSWERS) / (float(wrong @ wrong) + PRIOR_ANSWERS)
     shared = np.clip(np.log(coincidence) / np.log(model.others), 0, 1)
     backers = float(true @ count) / max(float(true @ (count > 0)), 1e-9)
-    factor = 1 / (1 + shared * max(backers - 1, 0))
+    factor: float = 1 / (1 + shared * max(backers - 1, 0))
 
     special = specialties.of_picks(picks, true[cell], model.voice, model.concepts)
     if special:
@@ -90,10 +90,12 @@ def _among_many(model: Picks, true: Floats, cells: Floats, weights: Weights) -> 
         cells = cells + sums_by(cell[listed], special.answers[row, picks.concept[listed], 1], len(cells))
         special = Specialties(special.actors, special.answers * factor)
     scaled = replace(weights, base=weights.base * factor, answers=weights.answers * factor)
-    return cells * factor, replace(scaled, specialties=special)
+    return cells * factor, replace(scaled, specialties=special), factor
 
 
-def _adjusted(model: Picks, cells: Floats, concepts: Floats) -> tuple[Floats, Adjustment | None]:
+def _adjusted(
+    model: Picks, cells: Floats, concepts: Floats, belief: float
+) -> tuple[Floats, Adjustment | None]:
     """An expert's pick is a whole answer here, so every resource that it settles is a lesson."""
     choices, votes = model.choices, model.choices.votes
     weighed, (allowed, rest) = choices.panel.weighed[votes.actor], choices.allowed
@@ -104,13 +106,15 @@ def _adjusted(model: Picks, cells: Floats, concepts: Floats) -> tuple[Floats, Ad
         return cells, None
 
     traits = Traits.of(votes[weighed], choices.cell[weighed])
-    slopes = traits.slopes(choices.posterior(cells, concepts).cells, model.voice)
-    adjustment = Adjustment(np.array([0.0, 1.0]), traits.knots, slopes)
+    slopes = traits.slopes(choices.posterior(cells, concepts).cells, model.voice, belief)
+    adjustment = Adjustment(UNCHANGED, traits.knots, slopes)
     if lessons.size:
         # The concepts that are no cell stand together, as so many of their mean weight.
         typical = np.logaddexp.reduce(concepts) - np.log(model.concepts)
         others = model.concepts - choices.total(np.ones(len(cells)))[choices.resource[lessons]]
-        sample = recalibration.Lessons(lessons, allowed[lessons], choices.resource[lessons], others)
-        plain, rivals = cells - typical, np.zeros(len(cells))
-        adjustment, _ = recalibration.refit(adjustment, traits, plain, rivals, sample, intercept=False)
+        terms, nothing = np.outer(cells[lessons] - typical, UNCHANGED), np.zeros(len(lessons))
+        sample = recalibration.Lessons(
+            lessons, allowed[lessons], choices.resource[lessons], others, terms, nothing
+        )
+        adjustment, _ = recalibration.refit(adjustment, traits, sample)
     return adjustment.line[1] * cells + traits.sums(adjustment.slopes, len(cells)), adjustment

@@ -15,8 +15,8 @@ from linkify_combiner.engine.methods.auto.scores import Traits
 MOST_SLOPES = 200
 """Only so many of the actors' slopes are refitted: those that the reviews bear on most."""
 MOST_LESSONS = 30_000
-PRIOR_SPREAD = (1.0, 0.3, 0.3, 0.3)
-"""Standard deviations of the intercept, and of the factors on plain votes, scores and rivals."""
+PRIOR_SPREAD = (1.0, 0.3, 0.1, 0.2, 0.3, 0.3)
+"""Standard deviations of `Adjustment.line`, and of the factors on rivals and on scores."""
 SLOPE_SPREAD = 0.5
 _MOST_STEPS = 50
 _SETTLED = 1e-6
@@ -31,27 +31,29 @@ class Lessons(Columns):
     contest: Ints
     others: Floats
     """How many outcomes with a log weight of 0 the cell's contest has besides. A lone link has one."""
+    terms: Floats
+    """The numbers that `Adjustment.line` multiplies."""
+    rivals: Floats
 
 
-def refit(
-    before: Adjustment, traits: Traits, plain: Floats, rivals: Floats, lessons: Lessons, *, intercept: bool
-) -> tuple[Adjustment, float]:
-    """The new adjustment and the factor on `rivals`, which like `plain` are log odds by cell."""
+def refit(before: Adjustment, traits: Traits, lessons: Lessons) -> tuple[Adjustment, float]:
+    """The new adjustment, and the factor on rivals."""
     number = np.cumsum(run_starts(lessons.contest))
-    lessons = lessons[number % (1 + len(lessons) // MOST_LESSONS) == 0]
+    lessons = lessons[(number - 1) % (1 + len(lessons) // MOST_LESSONS) == 0]
     table = traits.table(lessons.cell, len(before.slopes))
     bearing = np.bincount(table.indices, table.data**2, before.slopes.size)
     chosen = np.argsort(-bearing, kind="stable")[: min(MOST_SLOPES, np.count_nonzero(bearing))]
-    parts = [plain[lessons.cell], table @ before.slopes.ravel(), rivals[lessons.cell]]
+    scores = table @ before.slopes.ravel()
     fitted = _regress(
-        np.column_stack([np.full(len(lessons), float(intercept)), *parts, table[:, chosen].toarray()]),
+        np.column_stack([lessons.terms, lessons.rivals, scores, table[:, chosen].toarray()]),
         lessons,
-        np.concatenate([[0, 1, 1, 1], np.zeros(len(chosen))]),
+        np.concatenate([before.line, [1, 1], np.zeros(len(chosen))]),
         np.concatenate([PRIOR_SPREAD, np.full(len(chosen), SLOPE_SPREAD)]) ** -2,
     )
-    slopes = before.slopes * fitted[2]
-    slopes.flat[chosen] += fitted[4:]
-    return Adjustment(fitted[:2], before.knots, slopes), float(fitted[3])
+    line, (on_rivals, on_scores), changes = np.split(fitted, [4, 6])
+    slopes = before.slopes * on_scores
+    slopes.flat[chosen] += changes
+    return Adjustment(line, before.knots, slopes), float(on_rivals)
 
 
 def _regress(design: Floats, lessons: Lessons, prior: Floats, precision: Floats) -> Floats:

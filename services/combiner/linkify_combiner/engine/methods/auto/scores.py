@@ -22,9 +22,9 @@ PRIOR_SLOPES = (0.5, -0.25)
 _PRIOR_SPREAD = 1.0
 """The sum of squares of the probabilities that weighs as much as that prior."""
 _STEEPEST = 6.0
-WORTH = 0.35
-"""A score also tells how plausible a wrong link is, which the regression takes for truth. This much of its
-estimate is believed."""
+AMID_SHARED_MISTAKES = 0.35
+"""Where actors share mistakes a score also tells how tempting a wrong link is, which the regression takes
+for truth. Only this much of its estimate is then believed."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Traits:
         entries = self.values[votes].ravel(), (rows.repeat(3), columns.ravel())
         return csr_array(entries, shape=(len(cells), 6 * actors))
 
-    def slopes(self, probability: Floats, voice: Floats) -> Floats:
+    def slopes(self, probability: Floats, voice: Floats, belief: float) -> Floats:
         """Actors × (no, yes) × traits."""
         groups = 2 * len(voice)
         size = np.maximum(np.bincount(self.group, minlength=groups), 1)
@@ -74,7 +74,11 @@ class Traits:
         slopes: Floats = np.clip(np.linalg.solve(covariance, gap)[..., 0], -_STEEPEST, _STEEPEST)
         centre = -(slopes * np.column_stack(means[1:])).sum(axis=1)
         slopes = np.column_stack([centre, slopes]).reshape(-1, 2, 3) * voice[:, None, None]
-        return slopes * self._worth(slopes / np.maximum(voice, 1e-9)[:, None, None], voice, len(probability))
+        return (
+            belief
+            * slopes
+            * self._worth(slopes / np.maximum(voice, 1e-9)[:, None, None], voice, len(probability))
+        )
 
     def _terms(self, slopes: Floats) -> Floats:
         terms: Floats = np.einsum("vt,vt->v", self.values, slopes.reshape(-1, 3)[self.group])
@@ -86,4 +90,4 @@ class Traits:
         terms = self._terms(slopes)
         voiced = terms * voice[self.group // 2]
         together = sums_by(self.cell, voiced, cells)
-        return WORTH * min(float(terms @ voiced + 1e-12) / float(together @ together + 1e-12), 1.0)
+        return min(float(terms @ voiced + 1e-12) / float(together @ together + 1e-12), 1.0)

@@ -5,6 +5,8 @@ predict. Their ratio has a Gamma prior whose spread is estimated from all the ra
 vary with the concept nothing changes.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -13,7 +15,7 @@ from linkify.tensor import Votes
 from linkify.weights import Specialties
 from linkify_combiner.engine.evidence import Tally
 from linkify_combiner.engine.grouping import group, sums_by
-from linkify_combiner.engine.methods.em import Channels, Shift
+from linkify_combiner.engine.methods.em import NO_SHIFT, Channels, Shift
 from linkify_combiner.engine.silence import logistic
 
 MOST_ENTRIES = 250_000
@@ -22,6 +24,17 @@ _MOST_SILENCES = 40_000_000
 LEAST_PRIOR = 5.0
 """However much skills vary, a concept starts from this many answers of each sort at the actor's own rates."""
 _SIGNIFICANT = 3.0
+
+
+@dataclass(frozen=True)
+class ConceptSkill:
+    specialties: Specialties | None
+    shift: Shift
+    likelihood: float
+    """What it adds to the log likelihood of all links being false."""
+
+
+NO_SKILL = ConceptSkill(None, NO_SHIFT, 0.0)
 
 
 class ByConcept:
@@ -58,10 +71,10 @@ class ByConcept:
         self.covered = np.asarray((self.looked.T @ bands).toarray())[:, blocks.band]
         """How many pairs of each concept each actor covers."""
 
-    def fit(self, log_odds: Tally, concept_term: Floats) -> Specialties | None:
+    def fit(self, log_odds: Tally, concept_term: Floats) -> ConceptSkill:
         model = self.model
         if not self.actors.size:
-            return None
+            return NO_SKILL
         true = self._answers(model.open * logistic(log_odds.patterns)[0] + model.confirmed)
         silent = model.silence.sums(log_odds.blocks, concept_term)
         unseen = self.covered * silent.concepts / np.maximum(self.covered.max(axis=0), 1)
@@ -69,17 +82,17 @@ class ByConcept:
         true[..., 0] += unseen
         cast = (self.votes.T @ model.evidence.count).reshape(len(self.actors), 4, -1)
         every = np.stack([cast[:, 0] + self.covered - cast[:, 3], cast[:, 1] + cast[:, 3]], axis=-1)
-        answers = _log_ratios(true) - _log_ratios(np.maximum(every - true, 0))
-        return (
-            Specialties(self.actors, answers * model.voice[self.actors, None, None])
-            if answers.any()
-            else None
+        if_false = _log_ratios(np.maximum(every - true, 0))
+        voice = model.voice[self.actors, None, None]
+        answers = (_log_ratios(true) - if_false) * voice
+        if not answers.any():
+            return NO_SKILL
+        return ConceptSkill(
+            Specialties(self.actors, answers), self._shift(answers), float((every * if_false * voice).sum())
         )
 
-    def shift(self, specialties: Specialties | None) -> Shift:
-        if specialties is None:
-            return Shift()
-        no, yes = specialties.answers[..., 0], specialties.answers[..., 1]
+    def _shift(self, answers: Floats) -> Shift:
+        no, yes = answers[..., 0], answers[..., 1]
         patterns = self.votes @ np.stack([no, yes, np.zeros_like(no), yes - no], axis=1).ravel()
         patterns += (self.silences @ no.ravel()).take(self.place)
         # Pairs without a vote have one term for a concept, so there silence counts as on average.

@@ -16,11 +16,12 @@ from itertools import islice
 
 import numpy as np
 
-from linkify.arrays import Floats, distinct, row_keys
+from linkify.arrays import Floats
 from linkify.weights import Temptation, Weights
 from linkify_combiner.engine.climb import MAX_ITERATIONS, Summit, climb, highest
 from linkify_combiner.engine.evidence import Evidence, Tally
 from linkify_combiner.engine.grouping import sums_by
+from linkify_combiner.engine.methods.auto.specialties import ConceptSkill
 from linkify_combiner.engine.methods.em import Channels, Shift, log_binomial
 from linkify_combiner.engine.silence import logistic
 
@@ -29,10 +30,9 @@ PRIOR_ANSWERS = 10.0
 PRIOR_TAGS = 10.0
 """With three states a concept starts from this many clear tags, lest a favourite of one actor pass for a
 common concept."""
-_LEAST_GAIN = 10.0
 _RECORD = 20
 """An actor may be read in reverse once it has given each answer this often."""
-_WORK = 8_000_000
+_WORK = 16_000_000
 """A climb takes at most this many steps times patterns, but may always take `_FEWEST_STEPS`."""
 _FEWEST_STEPS = 19
 _RESTART_PATTERNS = 5_000
@@ -46,13 +46,19 @@ class Fitted:
     """That a pair is true; for the pairs without a vote, the terms of blocks."""
     concept_term: Floats
     weights: Weights
+    lead: Floats
+    """`Temptation.lead` of each pattern, or 0."""
+
+    @property
+    def parameters(self) -> Floats:
+        return self.summit.parameters
 
 
 def channels(evidence: Evidence, voice: Floats) -> Channels:
     """`em`'s model, with each actor's prior centred on how its kind fares against the share of yes."""
     model = Channels(evidence, voice)
     found, missed = model.answers(
-        Tally(model.open * _share(model) + model.confirmed, np.zeros_like(evidence.heard.blocks))
+        Tally(model.open * _share(model, model.voice) + model.confirmed, np.zeros_like(evidence.heard.blocks))
     )
     kind = 3 * evidence.panel.kinds + np.where(model.selective, 2, evidence.has_coverage)
 
@@ -74,56 +80,67 @@ def channels(evidence: Evidence, voice: Floats) -> Channels:
     return model
 
 
-def two_states(model: Channels, shift: Shift, start: Floats | None = None) -> Fitted:
+def with_rates_near(model: Channels, parameters: Floats) -> Channels:
+    """The model with as strong a prior on concepts as three states have, centred on these parameters."""
+    return _with_rates_of(model, logistic(model.split(parameters)[0])[0] * model.links)
+
+
+def _with_rates_of(model: Channels, true_by_class: Floats) -> Channels:
+    kind = np.arange(len(true_by_class)) // model.concepts
+    usual = ((np.bincount(kind, true_by_class) + 1) / (np.bincount(kind, model.links) + 2))[kind]
+    model = copy(model)
+    model.usual, model.prior_true = usual, np.full(len(usual), PRIOR_TAGS)
+    model.prior_false = PRIOR_TAGS * (1 / usual - 1)
+    return model
+
+
+def two_states(model: Channels, skill: ConceptSkill, start: Floats | None = None) -> Fitted:
     # A restart finds what a noisy majority hides from a few actors. Many patterns mean many actors.
     starts = islice(model.starts(), None if len(model.open) <= _RESTART_PATTERNS else 1)
-    step, steps = partial(model.step, shift=shift), most_steps(len(model.open))
+    step, steps = partial(model.step, shift=skill.shift), most_steps(len(model.open))
     summit = highest(step, starts if start is None else [start], model.log_prior, steps)
-    likelihood = summit.objectives[-1] - model.log_prior(summit.parameters)
-    log_odds, concept_term = model.log_odds(summit.parameters, shift)
-    return Fitted(summit, likelihood, log_odds, concept_term, model.weights(summit.parameters))
+    likelihood = summit.objectives[-1] + skill.likelihood - model.log_prior(summit.parameters)
+    log_odds, concept_term = model.log_odds(summit.parameters, skill.shift)
+    weights = replace(model.weights(summit.parameters), specialties=skill.specialties)
+    return Fitted(summit, likelihood, log_odds, concept_term, weights, np.zeros(len(model.open)))
 
 
 class ThreeStates:
-    def __init__(self, channels: Channels) -> None:
-        self.model = model = copy(channels)
-        model.prior_true = np.maximum(model.prior_true, PRIOR_TAGS)
-        model.prior_false = model.prior_true * (1 / model.usual - 1)
-        evidence = model.evidence
-        self.pairs, self.kind = evidence.heard_pairs, model.link_class // model.concepts
+    def __init__(self, model: Channels, plain: Floats) -> None:
+        """`plain` are the parameters of two states, which tell who is worth hearing at all."""
+        _, find, add = model.split(plain)
+        self.say = model.voice * np.clip(find - add, 1e-6, 1)
+        share = _share(model, self.say)
+        self.model = model = _with_rates_of(
+            model, model.by_class(model.open * (share > 0.5) + model.confirmed)
+        )
+        self.pairs, self.kind = model.evidence.heard_pairs, model.link_class // model.concepts
         self.tempted = model.weighed & ~model.selective
 
         # At the start, a pair's state is the number of yeses in two draws from its votes.
-        share, nothing = _share(model), np.zeros_like(self.pairs.blocks)
+        nothing = np.zeros_like(self.pairs.blocks)
         clear = Tally(model.open * share**2 + model.confirmed, nothing)
         tempting = Tally(model.open * 2 * share * (1 - share), nothing)
         yeses, noes = (float(count @ model.voice) + 1 for count in self._answers(tempting))
         self.prior = PRIOR_ANSWERS * yeses / (yeses + noes), PRIOR_ANSWERS * noes / (yeses + noes)
         self.start = self._maximise(clear, model.by_class(clear.patterns), tempting)
 
-    def is_better(self, own: Fitted, plain: Fitted) -> bool:
-        temptation, gain = own.weights.temptation, own.likelihood - plain.likelihood
-        in_order = temptation is not None and temptation.truth[0] < temptation.truth[1]
-        return in_order and gain > _LEAST_GAIN and gain > self._price(own.summit.parameters)
+    def masses(self, fitted: Fitted) -> tuple[Floats, Floats]:
+        """The expected number of clear pairs, and of tempting ones, in each pattern."""
+        own, _, rate = self._split(fitted.parameters)
+        truth, clear = self._truth(own, rate), logistic(fitted.lead)[0]
+        either = self.pairs.patterns * logistic(fitted.log_odds.patterns)[0]
+        either /= truth[0] + (truth[1] - truth[0]) * clear
+        return either * clear, either * (1 - clear)
 
-    def _price(self, parameters: Floats) -> float:
-        """What the third state must add to the log likelihood: BIC's charge for each actor's extra rate.
+    def chances(self, fitted: Fitted) -> Floats:
+        """About how many tempting pairs each actor has judged."""
+        share = logistic(self._split(fitted.parameters)[1])[0]
+        yes, no = self._answers(Tally(self.pairs.patterns * share[self.kind], self.pairs.blocks * share[0]))
+        return yes + no
 
-        An actor's votes on one resource are made together, and count as one piece of evidence.
-        """
-        model, (_, share, _) = self.model, self._split(parameters)
-        tempting = logistic(share)[0]
-        yes, no = self._answers(
-            Tally(self.pairs.patterns * tempting[self.kind], self.pairs.blocks * tempting[0])
-        )
-        charge = float(np.log1p((yes + no) / PRIOR_ANSWERS) @ model.voice) / 2 + _LEAST_GAIN
-        votes = model.evidence.tensor.votes
-        counted = model.weighed[votes.actor]
-        ballots = distinct(row_keys(votes.resource[counted], votes.actor[counted]))
-        return charge * max(int(counted.sum()) / max(len(ballots), 1), 1)
-
-    def fit(self, shift: Shift, start: Floats | None = None) -> Fitted:
-        model = self.model
+    def fit(self, skill: ConceptSkill, start: Floats | None = None) -> Fitted:
+        model, shift = self.model, skill.shift
         summit = climb(
             partial(self.step, shift=shift),
             self.start if start is None else start,
@@ -136,10 +153,11 @@ class ThreeStates:
         silent = clear.blocks + np.logaddexp(0, share[0]) - np.logaddexp(0, votes.blocks + share[0])
         return Fitted(
             summit,
-            summit.objectives[-1] - model.log_prior(own) - self._log_prior(share, rate),
+            summit.objectives[-1] + skill.likelihood - model.log_prior(own) - self._log_prior(share, rate),
             Tally(temptation.log_odds(clear.patterns, votes.patterns, self.kind), silent),
             concept_term,
-            replace(model.weights(own), temptation=temptation),
+            replace(model.weights(own), temptation=temptation, specialties=skill.specialties),
+            temptation.lead(clear.patterns, votes.patterns, self.kind),
         )
 
     def step(self, parameters: Floats, shift: Shift) -> tuple[float, Floats]:
@@ -177,7 +195,7 @@ class ThreeStates:
         """
         model = self.model
         _, find, add = model.split(own)
-        say = (model.yes + model.no + 1) * model.voice * self.tempted + 1e-12
+        say = (model.yes + model.no + 1) * self.say * self.tempted + 1e-12
         tempting = float(np.average(logistic(rate)[0], weights=say))
         clear = float(np.average(logistic(find)[0], weights=say * np.maximum(find - add, 1e-9)))
         tempting = tempting**2 / (tempting**2 + (1 - tempting) ** 2)
@@ -202,10 +220,10 @@ class ThreeStates:
         return parameters[: -actors - 3], parameters[-actors - 3 : -actors], parameters[-actors:]
 
 
-def _share(model: Channels) -> Floats:
+def _share(model: Channels, say: Floats) -> Floats:
     """Of yes, among the voices on each pattern."""
-    yes = model.evidence.tally(model.voice, np.zeros_like(model.voice)).patterns
-    return yes / np.maximum(model.evidence.tally(model.voice, model.voice).patterns, 1e-9)
+    yes = model.evidence.tally(say, np.zeros_like(say)).patterns
+    return yes / np.maximum(model.evidence.tally(say, say).patterns, 1e-12)
 
 
 def most_steps(rows: int) -> int:
