@@ -1,0 +1,124 @@
+"""Text as terms: stems of words, symbols, and the shapes of formulas."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
+from Stemmer import Stemmer
+
+from linkify.arrays import Floats, Ints
+from linkify.labels import normal_label
+
+_WORD = re.compile(r"[^\W\d_]+")
+_NUMBER = re.compile(r"(?<![\^\d])\d+(?:,\d{3})*")
+_VARIABLE = re.compile(r"(?<![A-Za-z])[A-Za-z]{1,2}(?![A-Za-z])")
+_MATHS = re.compile(r"[\d=+^<>≤≥≠·×÷|%√]|\w/\w|\b\w-\w\b")
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]{3,}")
+_MEANINGFUL = {
+    *("above", "amount", "below", "between", "both", "empty", "fire", "first", "front", "full", "interest"),
+    *("least", "less", "more", "move", "one", "part", "same", "second", "side", "system", "thick", "thin"),
+    *("third", "three", "top", "two", "whole"),
+}
+STOP_WORDS = ENGLISH_STOP_WORDS - _MEANINGFUL
+FORMULA = "$"
+"""Starts the term of a formula's shape."""
+
+
+def _spellings(chunk: str) -> list[str]:
+    """Of some text between spaces. `3y+12` has the shape `0x+0`, which other sums share."""
+    found = []
+    for word in _WORD.findall(chunk):
+        if _UNSPACED.search(word):
+            found += [word[at : at + 2] for at in range(len(word) - 1)]
+        elif len(word) == 1:  # V is a volt, and v a speed.
+            found += [word] * (word not in "aAI" and unicodedata.category(word) != "No")
+        elif (plain := normal_label(word)) not in STOP_WORDS:
+            found.append(plain)
+    if _MATHS.search(formula := chunk.replace("−", "-").strip(".,;:?![]")):
+        found.append(FORMULA + _VARIABLE.sub("x", _NUMBER.sub("0", formula[:60])))
+    return found
+
+
+def unit_rows(matrix: csr_array) -> csr_array:
+    return scaled_rows(matrix, 1 / np.sqrt(matrix.power(2).sum(axis=1) + 1e-12))
+
+
+def scaled_rows(matrix: csr_array, factors: Floats) -> csr_array:
+    data = (matrix.data * factors.repeat(np.diff(matrix.indptr))).astype(np.float32)
+    return csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def shares(matrix: csr_array) -> csr_array:
+    """Each row divided by its sum."""
+    return scaled_rows(matrix, 1 / (matrix.sum(axis=1) + 1e-12))
+
+
+def rarity(counts: csr_array) -> Floats:
+    """Each column's inverse document frequency."""
+    texts = np.bincount(counts.indices, minlength=counts.shape[1])
+    return np.log((counts.shape[0] + 1) / (texts + 0.5)).astype(np.float32)
+
+
+def tf_idf(counts: csr_array) -> csr_array:
+    data = (1 + np.log(counts.data)) * rarity(counts)[counts.indices]
+    return csr_array((data, counts.indices, counts.indptr), shape=counts.shape)
+
+
+def counted(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:
+    places = rows.astype(np.int32), columns.astype(np.int32)
+    return csr_array((np.ones(len(rows), np.float32), places), shape=shape)
+
+
+class Terms:
+    """Some texts' terms. Each distinct run of characters between spaces is analysed once."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        chunks = [unicodedata.normalize("NFC", text).split() for text in texts]
+        uses = Counter(chain.from_iterable(chunks))
+        spelt = {chunk: _spellings(chunk) for chunk in uses}
+        spellings: Counter[str] = Counter()
+        for chunk, words in spelt.items():
+            for word in words:
+                spellings[word] += uses[chunk]
+        commonest_last = sorted(spellings, key=lambda word: (spellings[word], word))
+        stem = Stemmer("english", 0).stemWord
+        stems = {word: word if word[0] == FORMULA else stem(word) for word in commonest_last}
+        shown = {stem: word for word, stem in stems.items()}
+        self.stems = sorted(shown)
+        self.words = [shown[stem] for stem in self.stems]
+        """Each term as it is most often spelt."""
+        column = {stem: at for at, stem in enumerate(self.stems)}
+        columns = {chunk: [column[stems[word]] for word in words] for chunk, words in spelt.items()}
+        sequences = [list(chain.from_iterable(map(columns.__getitem__, text))) for text in chunks]
+        self._term = np.fromiter(chain.from_iterable(sequences), np.int64)
+        self._text = np.arange(len(texts)).repeat([len(sequence) for sequence in sequences])
+        self.counts = counted(self._text, self._term, (len(texts), len(self.stems)))
+        """Texts × terms."""
+        self.is_word = np.array([len(word) > 1 and word[0] != FORMULA for word in self.words], np.bool_)
+
+    @cached_property
+    def pairs(self) -> csr_array:
+        """Texts × pairs of neighbouring terms, of those that occur more than once."""
+        inside = self._text[1:] == self._text[:-1]
+        keys = (self._term[:-1] * len(self.stems) + self._term[1:])[inside]
+        _, pair, uses = np.unique(keys, return_inverse=True, return_counts=True)
+        every = counted(self._text[1:][inside], pair, (self.counts.shape[0], len(uses)))
+        return every[:, np.flatnonzero(uses > 1)]
+
+    @cached_property
+    def grams(self) -> csr_array:
+        """Terms × their runs of three to five characters."""
+        vectorizer = CountVectorizer(analyzer="char_wb", ngram_range=(3, 5), lowercase=False, binary=True)
+        spelt = [stem.removeprefix(FORMULA) for stem in self.stems]
+        return csr_array(vectorizer.fit_transform(spelt), dtype=np.float32)
+
+    @cached_property
+    def vectors(self) -> csr_array:
+        """Texts × terms and pairs, by TF-IDF and of unit length."""
+        return unit_rows(hstack([tf_idf(self.counts), 0.5 * tf_idf(self.pairs)], format="csr"))
