@@ -30,8 +30,9 @@ def actors(random, truth, one_of, *merits):
     return [tagger(random, truth, 1 - merit, (1 - merit) / 5) for merit in merits]
 
 
-def test_independent_actors_get_the_plain_model():
-    votes = world(1, 5, 3000, 10, 0.3).votes
+@pytest.mark.parametrize("made", [(1, 5, 3000, 10, 0.3), (0, 5, 30_000, 80, 0.3)])
+def test_independent_actors_get_the_plain_model(made):
+    votes = world(*made).votes
     auto, em = combine(votes), combine(votes, "em")
     assert auto.fit.method == "auto"
     assert (auto.weights.temptation, auto.weights.specialties, auto.weights.adjustment) == (None,) * 3

@@ -30,14 +30,14 @@ def best_fit(model: Channels) -> Fitted:
         return two_states(with_rates_near(model, start), skill, start)
 
     gain = rich.likelihood - rival(plain.parameters, NO_SKILL).likelihood
-    # Two states can mistake shared mistakes for skill by concept, so it must show with three.
-    skill = skill_of(rich)
-    if not skill.specialties:
+    # Either model, where it is wrong, can show skill by concept that is not there. So both must show it.
+    skill, plain_skill = skill_of(rich), skill_of(plain)
+    if not (skill.specialties and plain_skill.specialties):
         return rich if _shares_mistakes(three, rich, gain) else plain
 
     # Without skill by concept, EM may have settled on the concepts where some actors are noisy.
     fresh = next(model.starts())
-    rivals = rival(plain.parameters, skill_of(plain)), rival(fresh, by_concept.fit(*model.log_odds(fresh)))
+    rivals = rival(plain.parameters, plain_skill), rival(fresh, by_concept.fit(*model.log_odds(fresh)))
     best, skilled = max(rivals, key=lambda fitted: fitted.likelihood), three.fit(skill, rich.parameters)
     best = rival(best.parameters, skill_of(best))
     # Skill by concept is fitted freely enough to hide part of a gain that is real.
