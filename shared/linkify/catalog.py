@@ -103,3 +103,5 @@ class Catalog:
     """What the file turned out to be, for messages."""
     notes: list[str] = field(default_factory=list)
     """What the user should know of how the file was read, such as parts that were left out."""
+    relations: tuple[str, ...] | None = None
+    """The relations that its format can hold, if not all. Of the others it says nothing."""

@@ -37,7 +37,7 @@ def explain(
 ) -> Why:
     """The tensor needs to hold only this resource."""
     answers = _answers(tensor, resource, concept)
-    before, moves = weights.pushes(tensor, resource, concept) if weights else (None, None)
+    before, moves = weights.pushes(tensor, resource, concept) if weights and tensor.actors else (None, None)
     pushes = []
     for at, (vote, score) in answers.items():
         voter = tensor.actors[at]

@@ -1,6 +1,7 @@
 """Importing a whole work, and its later editions."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -130,3 +131,34 @@ def test_tags_leave_as_a_q_matrix_and_as_json_ld(api, load):
         "https://u.example/a",
         "About </script>",
     )
+
+
+def test_an_edition_withdraws_only_what_an_edition_cast_and_could_say(api, load):
+    load(FIRST, actor="admin")
+    api.admin.links.create("e1", "2", vocabulary="book")
+    bare = edition([("1", "u:a"), ("2", "u:b"), ("3", "u:c")], [(f"e{n}", f"p{n}", None) for n in (1, 2, 3)])
+    load(replace(bare, relations=("part_of",)), actor="admin")
+    assert len(api.yeses(SCOPE)) == 4
+    load(bare, actor="admin")
+    assert api.yeses(SCOPE) == {("admin", "p1", "2")}
+
+
+def test_a_merge_outlasts_a_repeat_and_its_code_may_pass_to_a_new_concept(api, load):
+    load(FIRST)
+    api.admin.merge("2", "1", vocabulary="book")
+    assert load(FIRST)["concepts"] == {"unchanged": 3}
+    assert load(edition([("1", "u:a"), ("2", "u:new"), ("3", "u:c")], []))["concepts"]["added"] == 1
+    assert next(api.admin.concepts.list(vocabulary="book", key="2")).uri == "u:new"
+
+
+def test_a_node_that_only_moves_down_is_not_reported_as_changed(api, load):
+    load(FIRST)
+    assert load(edition([("2", "u:b"), ("3", "u:c")], []))["concepts"] == {"retired": 1, "unchanged": 2}
+
+
+def test_two_imports_of_one_standard_are_two_documents(api, load):
+    for name in ("whole", "part"):
+        catalog = edition([("1", "u:a")], [], name)
+        catalog.vocabularies[0].identifier = "3f0c4f0e-8f0a-4c55-9a53-0d6a3d5b1c11"
+        load(catalog)
+    assert len({vocabulary.identifier for vocabulary in api.admin.vocabularies.list()}) == 2

@@ -55,6 +55,7 @@ def test_why_explains_a_tag_that_nobody_gave_and_a_link_that_is_no_tag(api, expe
     api.combine()
     found = api.admin.why("c0", "c1", relation="prerequisite_of", vocabulary="topics")
     assert (found.accepted, found.summary) == (True, "1 of 1 says yes.")
+    assert api.admin.why("c3", "c4", relation="prerequisite_of", vocabulary="topics").pushes == []
 
 
 def test_working_through_the_queue_turns_estimates_into_measurements(api, expert):
@@ -120,3 +121,16 @@ def test_a_derived_vote_against_the_consensus_moves_its_resource_up(api, expert)
     api.actor("model").upload([(last.resource.url, concept)], "topics", derived=True)
     (first,) = expert.reviews.queue(SCOPE, limit=1)
     assert (first.resource, first.reason) == (last.resource, "contradicted")
+
+
+def test_a_card_holds_every_accepted_tag_and_the_reviewers_own_votes(api):
+    api.course(resources="r1", concepts=" ".join(f"c{k}" for k in range(14)))
+    for name in "xyz":
+        api.actor(name).upload([("r1", f"c{k}") for k in range(12)], "topics")
+    teacher = api.actor("teacher", "person")
+    teacher.links.create("r1", "c13", vocabulary="topics")
+    api.combine()
+    (item,) = teacher.reviews.queue(SCOPE)
+    assert {one.concept.key: one.own for one in item.candidates} == {f"c{k}": None for k in range(12)} | {
+        "c13": True
+    }

@@ -50,6 +50,12 @@ def test_twins_in_an_imported_table_are_reported_and_stay_put(api, tmp_path):
     again = api.admin.import_file(tmp_path / "c.csv", "v")
     assert again.counts["concepts"].model_dump(exclude_defaults=True) == {"unchanged": 3}
     assert [concept.label for concept in api.admin.concepts.list(vocabulary="v", key="k2")] == ["Work"]
+    (tmp_path / "c.csv").write_text("key,label\nk2,Work done\n")
+    api.admin.import_file(tmp_path / "c.csv", "v")
+    assert [concept.label for concept in api.admin.concepts.list(vocabulary="v", key="k2")] == ["Work done"]
+    (tmp_path / "c.csv").write_text("key,label\nk9,Power\n")
+    with refused(403):
+        api.actor("teacher", "person").import_file(tmp_path / "c.csv", "v")
 
 
 def test_near_twins_are_listed_until_they_are_told_apart(api):

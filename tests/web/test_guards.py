@@ -39,6 +39,12 @@ def test_a_link_works_once_and_opening_it_does_not_use_it(api, browsers):
         assert browsers().post("/welcome", data={"token": used, "later": "1"}).status_code == 410
 
 
+def test_inviting_a_newcomer_never_opens_anothers_account(api):
+    api.admin.actors.invite("teacher", expert=True)
+    with refused(409, "exists"):
+        api.admin.session.send("POST", "invitations", json={"name": "teacher", "only_new": True})
+
+
 def test_a_change_needs_the_pages_token_and_a_form_must_come_from_here(api, browsers):
     api.course()
     welcome(api, browser := browsers())

@@ -90,7 +90,8 @@ def test_from_an_empty_install_to_a_tag_a_merge_and_a_revoked_key(site, people, 
     with Client(site.url, own.locator("#secret").inner_text()) as svm:
         assert svm.me().name == "svm"
         own.get_by_role("button", name="Revoke laptop").click()
-        expect(own.get_by_text("laptop")).to_have_count(0)
+        expect(own.get_by_role("button", name="Revoke laptop")).to_have_count(0)
+        expect(own.locator("#toast")).to_be_empty()
         with refused(401):
             svm.me()
 
@@ -123,9 +124,11 @@ def test_reviewing_by_keyboard_changes_the_consensus_and_two_reviewers_do_not_co
 
     skipped = shown(page)
     press_and_wait(page, "s")
-    undone = shown(page)
+    undone, card = shown(page), page.locator("#choices").inner_text()
     press_and_wait(page, "0")
+    site.admin.scopes.wait(SCOPE)
     press_and_wait(page, "u")
+    assert page.locator("#choices").inner_text() == card
     assert shown(page) == undone != skipped
     assert int(undone) not in [change.resource.id for change in site.admin.actors.coverage("one")]
     press_and_wait(page, "b")
@@ -158,7 +161,7 @@ def test_every_page_is_accessible_fits_and_shows_markup_as_text(site, people, sc
     admin.reviews.settle(SCOPE)
     person = people(color_scheme=scheme, viewport={"width": width, "height": 800})
     page = person.accept(admin.actors.invite("admin").url)
-    sections = ("", "/import", "/vocabularies", "/twins", "/suggestions", "/relations", "/scopes")
+    sections = ("", "/import", "/vocabularies", "/twins", "/cycles", "/suggestions", "/relations", "/scopes")
     for path in (
         *(
             "/",
@@ -209,3 +212,16 @@ def test_the_snippet_works_from_an_allowed_origin(site, people, tmp_path):
         visitor.page.close()
         visitor.errors.clear()
         other.shutdown()
+
+
+def test_ticking_off_what_is_known_shortens_the_path(site, people):
+    load_sample(site)
+    person = people()
+    page = person.accept(site.admin.actors.invite("teacher").url)
+    page.goto(concept_path(sample.VOCABULARY, "percents"))
+    page.get_by_role("link", name="Find a way to learn this").click()
+    expect(page.locator(".trail > li")).to_have_count(6)
+    person.check_accessibility()
+    page.get_by_label("I know Decimals").click()
+    expect(page.locator(".trail > li")).to_have_count(2)
+    assert "decimals" not in page.url

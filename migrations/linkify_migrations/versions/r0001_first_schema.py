@@ -277,6 +277,7 @@ def _create_tables() -> None:
         sa.Column("scope_id", Id, nullable=False),
         sa.Column("number", sa.BigInteger()),
         sa.Column("staging_id", Id),
+        sa.Column("work", Name),
         sa.Column("at", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["actor_id"], ["actors.id"], name="fk_batches_actor_id", ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["scope_id"], ["scopes.id"], name="fk_batches_scope_id"),
@@ -287,6 +288,7 @@ def _create_tables() -> None:
     op.create_index(
         "ix_batches_open", "batches", ["scope_id", "actor_id"], unique=True, **_where("number IS NULL")
     )
+    op.create_index("ix_batches_staging", "batches", ["staging_id"])
     op.create_table(
         "findings",
         sa.Column("scope_id", Id, autoincrement=False, nullable=False),

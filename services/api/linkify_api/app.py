@@ -25,6 +25,7 @@ from linkify_api.ledger import history
 from linkify_api.ledger.staging import Stagings
 from linkify_api.links import endpoints as links
 from linkify_api.nodes import endpoints as nodes
+from linkify_api.paths import endpoints as paths
 from linkify_api.related import endpoints as related
 from linkify_api.relations import endpoints as relations
 from linkify_api.resources import endpoints as resources
@@ -51,6 +52,7 @@ FEATURES = (
     imports,
     exports,
     gaps,
+    paths,
     scopes,
     review,
     actors,
@@ -81,6 +83,7 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
         await asyncio.gather(*tasks, return_exceptions=True)
         if doorbell:
             await doorbell.close()
+        context.workers.close()
         await db.backend.close()
 
     app = FastAPI(

@@ -31,7 +31,7 @@ def _show(scopes: list["Scope"]) -> None:
     def state(one: "Scope") -> str:
         if one.last_error:
             return f"failed: {one.last_error.message}"
-        return "combining" if one.combining else "stale" if one.stale else "up to date"
+        return "up to date" if not one.stale else "combining" if one.combining else "stale"
 
     rows = ((one.name, one.settings.method, one.version, one.combined_version, state(one)) for one in scopes)
     print_table(("scope", "method", "version", "combined", "state"), rows)

@@ -68,6 +68,25 @@ def twins(name: str, as_json: bool) -> None:
         say("No two concepts look alike.")
 
 
+@vocabulary.command()
+@click.argument("name")
+@common.json_option
+def cycles(name: str, as_json: bool) -> None:
+    """List the cycles of prerequisites, the weakest link first."""
+    found = connect().paths.cycles(name)
+    if as_json:
+        print_json(found)
+    elif found:
+        rows = (
+            (at, link.probability, link.source.key, link.target.key)
+            for at, cycle in enumerate(found, 1)
+            for link in cycle.links
+        )
+        print_table(("cycle", "probability", "prerequisite", "of"), rows)
+    else:
+        say("There is no cycle.")
+
+
 @click.command()
 @click.argument("node")
 @click.argument("into")

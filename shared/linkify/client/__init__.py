@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypedDict, Unpack
 
 from linkify import limits
 from linkify.client.collections import Actors, Collection, Keys, Links
+from linkify.client.paths import Paths
 from linkify.client.reviews import Reviews
 from linkify.client.scopes import Scopes
 from linkify.client.session import Session, checked, path
@@ -94,6 +95,7 @@ class Client:
         self.vocabularies = Collection(session, "vocabularies", Vocabulary, NewVocabulary, VocabularyChange)
         self.relations = Collection(session, "relations", Relation, NewRelation, RelationChange)
         self.links, self.actors, self.keys = Links(session), Actors(session), Keys(session)
+        self.paths = Paths(session)
         self.scopes, self.reviews = Scopes(session), Reviews(session)
 
     def __enter__(self) -> Self:

@@ -22,6 +22,7 @@ _TURTLE = re.compile(
 )
 _XML = re.compile(_START + rb"<")
 _JSON = re.compile(_START + rb"(?:\{|\[\s*[\[{\]])")
+_RELATIONS: dict[str, tuple[str, ...]] = {"Moodle": ("part_of", "related_to"), "Canvas": ("part_of",)}
 
 
 def read_any(file: BinaryIO, options: ImportOptions) -> Catalog | Ballots:
@@ -62,6 +63,8 @@ def _read(file: BinaryIO, name: str, options: ImportOptions) -> Catalog | Ballot
     file.seek(0)
     framework = standards.read_framework(file, name, options.vocabulary)
     file.seek(0)
+    if framework:
+        framework.relations = _RELATIONS.get(framework.format)
     return framework or read_catalog(file, name)
 
 

@@ -75,6 +75,10 @@ class NewInvitation(Request):
     name: ActorName
     expert: bool = False
     admin: bool = False
+    only_new: bool = Field(
+        default=False,
+        description="Refuse a name that is taken. Otherwise the link opens that person's account.",
+    )
 
 
 class Invitation(Response):

@@ -137,6 +137,7 @@ class Candidate(Response):
     concept: Node
     probability: float
     accepted: bool
+    own: bool | None = Field(default=None, description="The caller's vote on it.")
 
 
 class QueueItem(Response):

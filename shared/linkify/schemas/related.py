@@ -13,7 +13,7 @@ Direction = Literal["out", "in", "both"]
 
 def _split(given: Any) -> Any:
     """A list may also be written `A,B`."""
-    parts = [given] if isinstance(given, str) else given
+    parts = [given] if isinstance(given, str) else list(given) if isinstance(given, tuple) else given
     if not isinstance(parts, list) or not all(isinstance(part, str) for part in parts):
         return given
     return [name for part in parts for name in map(str.strip, part.split(",")) if name]

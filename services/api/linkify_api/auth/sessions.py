@@ -26,8 +26,8 @@ def csrf_token(secret: str) -> str:
 
 def invite(conn: sa.Connection, origin: str, wanted: NewInvitation) -> Invitation:
     """A one-time link for a person, who is added if need be. It replaces an earlier link."""
-    if not is_taken(conn, actors, wanted.name):
-        actor_service.create(conn, NewActor(kind="person", **wanted.model_dump()))
+    if wanted.only_new or not is_taken(conn, actors, wanted.name):
+        actor_service.create(conn, NewActor(kind="person", **wanted.model_dump(exclude={"only_new"})))
     person = actor_service.row(conn, wanted.name)
     if person["kind"] != "person":
         raise InputError(f"{wanted.name!r} is no person; algorithms and sites use API keys")

@@ -276,7 +276,9 @@ batches = _numbered(
     Column("scope_id", ForeignKey("scopes.id"), nullable=False),
     Column("number", BigInteger),
     Column("staging_id", Id),
+    Column("work", Name),  # The book or standard whose import it is.
     Column("at", Double, nullable=False),
+    Index("ix_batches_staging", "staging_id"),
     Index("ix_batches_history", "actor_id", "number", unique=True),
     _partial("ix_batches_open", "scope_id", "actor_id", where="number IS NULL", unique=True),
 )

@@ -91,8 +91,13 @@ def cut(staging: Staging, caller: Caller, name: str, wanted: Cut) -> Receipt:
     """Make, or bring up to date, a smaller vocabulary whose concepts are `same_as` their originals."""
     from linkify.formats import standards
 
-    if wanted.name == name:
-        raise InputError("give the smaller vocabulary a name of its own")
+    foreign = sa.select(nodes.c.id).where(
+        nodes.c.vocabulary == wanted.name,
+        nodes.c.status == "live",
+        nodes.c.work.is_distinct_from(work := f"cut:{wanted.name}"),
+    )
+    if wanted.name == name or staging.db.read_now(lambda conn: conn.execute(foreign.limit(1)).first()):
+        raise InputError(f"{wanted.name!r} is another vocabulary; give the smaller one a name of its own")
     whole = staging.db.read_now(catalog_of, caller, name)
     part = standards.cut(whole, subtree=wanted.subtree, grade=wanted.grade, leaves=wanted.leaves)
     copy_of = {concept_path(name, row.key): concept_path(wanted.name, row.key) for row in part.concepts}
@@ -113,5 +118,5 @@ def cut(staging: Staging, caller: Caller, name: str, wanted: Cut) -> Receipt:
         for row in part.concepts
     ]
     vocabulary = VocabularyRow(wanted.name, relation=whole.vocabularies[0].relation)
-    catalog = Catalog(name, concepts, [], links, [vocabulary], f"vocabulary:{wanted.name}", "vocabulary")
+    catalog = Catalog(name, concepts, [], links, [vocabulary], work, "vocabulary")
     return import_catalog(staging, caller, catalog, ImportOptions(force=wanted.force))

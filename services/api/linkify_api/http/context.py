@@ -1,6 +1,6 @@
 """What one running API holds, and how endpoints reach it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, Path, Request
@@ -8,6 +8,7 @@ from fastapi import Depends, Path, Request
 from linkify.schemas.base import Id
 from linkify_api.db.database import Database
 from linkify_api.ledger.staging import Stagings
+from linkify_api.paths.workers import Workers
 from linkify_api.settings import ApiSettings
 
 
@@ -16,6 +17,7 @@ class Context:
     settings: ApiSettings
     db: Database
     stagings: Stagings
+    workers: Workers = field(default_factory=Workers)
 
 
 def context_of(request: Request) -> Context:

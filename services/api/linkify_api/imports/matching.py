@@ -92,6 +92,10 @@ def _given(catalog: Catalog, given: dict[str, Any], position: int) -> dict[str, 
     return kept | {"work": catalog.work, "position": position, "status": "live"}
 
 
+def _normal(draft: Draft | None) -> set[str]:
+    return set(map(normal_label, draft.labels() if draft else []))
+
+
 class Matcher:
     def __init__(self, conn: sa.Connection, catalog: Catalog, wishes: list[Wish]) -> None:
         self.conn, self.catalog, self.wishes = conn, catalog, wishes
@@ -107,6 +111,16 @@ class Matcher:
                 sa.select(nodes).where(among(self.conn, nodes.c.id, wanted[part]))
             ).mappings():
                 self.stored[row["id"]] = Draft.stored(row), row["creator_id"]
+
+    def merged(self) -> dict[int | None, list[Draft]]:
+        """What has been merged into each of the matched nodes."""
+        found = defaultdict(list)
+        query = sa.select(nodes).where(
+            nodes.c.merged_into.is_not(None), among(self.conn, nodes.c.merged_into + 0, sorted(self.stored))
+        )
+        for row in self.conn.execute(query.order_by(nodes.c.id)).mappings():
+            found[row["merged_into"]].append(Draft.stored(row))
+        return found
 
     def match_resources(self) -> None:
         for wish in self.wishes:
@@ -151,7 +165,12 @@ class Matcher:
                     and normal_label(wish.given.get("title", "")) != normal_label(old.title)
                 )
                 is_current = old.url == wish.addresses[0] and not reused
-                if found.borrowed or not self.catalog.work or (is_current and found.id not in claimed):
+                if found.borrowed:  # Only for as long as the row still means what it meant then.
+                    if "title" not in wish.given or not _normal(
+                        wish.blank and wish.blank.changed(**wish.given)
+                    ).isdisjoint(_normal(old)):
+                        self._settle(wish, found)
+                elif not self.catalog.work or (is_current and found.id not in claimed):
                     self._settle(wish, found)
         self._by_label([wish for wish in self.wishes if wish.node is None])
 

@@ -1,6 +1,6 @@
 """The concepts and resources of an import: new ones are staged, and the others change at the flip."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import sqlalchemy as sa
 
@@ -47,7 +47,7 @@ class NodeImport:
                 self._stage(things, wishes)
 
     def conclude(self, conn: sa.Connection) -> None:
-        store.change(conn, self.caller, self._edits, edition=bool(self.catalog.work))
+        store.change(conn, self.caller, self._edits, takes="former" if self.catalog.work else "borrowed")
         store.point(conn, self._borrowed, over=False, borrowed=True)
 
     def _stage(self, things: str, wishes: list[Wish]) -> None:
@@ -81,11 +81,14 @@ class NodeImport:
         """Notes the edits to known nodes. Returns the new ones, and the addresses that are in use."""
         matcher = Matcher(conn, self.catalog, wishes)
         (matcher.match_concepts if things == "concepts" else matcher.match_resources)()
+        merged = matcher.merged()
         new: dict[Wish, Draft] = {}
         counts = self.counts[things] = Counts()
         seen: dict[int | str, tuple[Wish, Draft]] = {}
         for wish in wishes:
             if wish.borrowed:
+                if wish.blank and wish.blank.url not in matcher.at:
+                    self.caller.must_add(things)
                 counts.unchanged += 1
                 continue
             with at_line(self.catalog, wish.line):
@@ -94,7 +97,7 @@ class NodeImport:
                     raise InputError(
                         "the resource is neither a URL nor a known key; give --base-url to make it a URL"
                     )
-                draft = old.changed(**wish.given)
+                draft = old.changed(**wish.given).inheriting(merged.get(wish.node, []))
                 if earlier := _earlier(seen, wish, draft):
                     wish.twin = earlier
                 elif not wish.node:
@@ -105,7 +108,11 @@ class NodeImport:
                 else:
                     self.caller.must_own(creator, f"this {things[:-1]}")
                     self._edits[wish.node] = old, draft
-                    counts.changed += 1
+                    only_moved = replace(draft, position=old.position) == old
+                    counts.unchanged, counts.changed = (
+                        counts.unchanged + only_moved,
+                        counts.changed + (not only_moved),
+                    )
         counts.added = len(new)
         if self.catalog.work:
             counts.retired = self._retire(matcher, things)

@@ -16,6 +16,7 @@ from linkify.schemas.uploads import Counts, FileOptions, ImportOptions, Receipt,
 from linkify.schemas.vocabularies import NewVocabulary
 from linkify_api.actors import service as actor_service
 from linkify_api.auth.caller import Caller
+from linkify_api.db.bulk import read_columns
 from linkify_api.db.named import is_taken
 from linkify_api.db.tables import actors, batches, scopes, vocabularies
 from linkify_api.imports.links import LinkImport
@@ -62,12 +63,19 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
 
     def conclude(conn: sa.Connection) -> dict[str, int]:
         nodes.conclude(conn)
+        if catalog.work:
+            conn.execute(batches.update().where(batches.c.staging_id == staging.id).values(work=catalog.work))
         for row in listed:
             given = {
                 name: value
                 for name, value in asdict(row).items()
                 if value is not None and name not in ("name", "relation")
             }
+            # Two cuts of one standard are two documents.
+            if conn.execute(
+                sa.select(vocabularies.c.name).where(vocabularies.c.identifier == (row.identifier or ""))
+            ).first():
+                del given["identifier"]
             if given and (caller.admin or "vocabularies" in counts):
                 conn.execute(vocabularies.update().where(vocabularies.c.name == row.name).values(given))
         return making.versions(conn, scope_ids)
@@ -130,25 +138,34 @@ def _stage_votes(staging: Staging, links: LinkImport, actor_id: int) -> tuple[li
         making.scope(staging, *scope): entries
         for scope, entries in db.read_now(links.resolve, actor_id).items()
     }
-    # An edition withdraws the links that it no longer makes between the nodes that it still has.
-    own = np.array(
-        sorted({found.id for found in links.named.values()} if links.catalog.work else []), np.int64
-    )
-    if len(own):
-        voted_in = sa.select(scopes.c.id).where(
+    # An edition withdraws the links that an earlier one made, and it does not, between the nodes that it still has.
+    catalog = links.catalog
+    own = np.array(sorted({found.id for found in links.named.values()}), np.int64)
+    editions = (
+        sa.select(batches.c.id, batches.c.scope_id)
+        .join(scopes)
+        .where(
+            batches.c.actor_id == actor_id,
+            batches.c.work == catalog.work,
+            batches.c.work.is_not(None),
             scopes.c.name.is_not(None),
-            scopes.c.id.in_(sa.select(batches.c.scope_id).where(batches.c.actor_id == actor_id)),
         )
-        cast = (
-            dict.fromkeys(db.read_now(lambda conn: conn.execute(voted_in).scalars().all()), Entries.none())
-            | cast
-        )
+    )
+    earlier, scope_ids = db.read_now(
+        read_columns,
+        editions.where(scopes.c.relation.in_(catalog.relations)) if catalog.relations else editions,
+    )
+    cast = dict.fromkeys(scope_ids.tolist(), Entries.none()) | cast
     staging.claim({(scope_id, actor_id) for scope_id in cast})
     concerned = []
     for scope_id, entries in cast.items():
         old = db.read_now(VOTES.read_of, scope_id, actor, distinct(np.concatenate([entries.source, own])))
         edit = Edit.between(
-            VOTES, scope_id, old, entries, np.isin(old.source, own) & np.isin(old.target, own)
+            VOTES,
+            scope_id,
+            old,
+            entries,
+            np.isin(old.added, earlier) & np.isin(old.source, own) & np.isin(old.target, own),
         )
         staging.stage(edit)
         counts += edit.counts()

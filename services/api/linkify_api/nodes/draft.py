@@ -7,8 +7,10 @@ from typing import Any, Self
 import orjson
 import sqlalchemy as sa
 
+from linkify import limits
 from linkify.catalog import Details, concept_path
 from linkify.errors import InputError
+from linkify.labels import normal_label
 from linkify.urls import is_url, normalise_url
 from linkify_api.nodes.addresses import key_address
 from linkify_api.nodes.words import words
@@ -76,6 +78,22 @@ class Draft:
             raise InputError("a resource cannot be of the kind `concept`")
         if draft.key and is_url(draft.key):
             raise InputError(f"the key {draft.key!r} reads as a URL; a resource's key is a plain name")
+        return draft
+
+    def inheriting(self, merged: list["Draft"]) -> Self:
+        """With the labels of what was merged into it, and its text where this has none."""
+        draft = self
+        for other in merged:
+            filled: dict[str, Any] = (
+                {"text": other.text, "markup": other.markup} if draft.text is None else {}
+            )
+            if draft.vocabulary:
+                known = set(map(normal_label, draft.labels()))
+                more = [label for label in other.labels() if normal_label(label) not in known]
+                filled["aliases"] = (
+                    sorted([*(draft.aliases or []), *more])[: limits.ALIASES] if more else draft.aliases
+                )
+            draft = draft.changed(**filled, minutes=other.minutes if draft.minutes is None else draft.minutes)
         return draft
 
     def addresses(self) -> list[str]:

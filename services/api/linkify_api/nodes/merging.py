@@ -9,10 +9,8 @@ from dataclasses import replace
 import numpy as np
 import sqlalchemy as sa
 
-from linkify import limits
 from linkify.arrays import Ints, distinct_rows
 from linkify.errors import InputError
-from linkify.labels import normal_label
 from linkify.schemas.nodes import Merge, Node
 from linkify_api.auth.caller import Caller
 from linkify_api.db.bulk import read_columns
@@ -62,16 +60,8 @@ def _merge(conn: sa.Connection, caller: Caller, sort: Sort, node_id: int, into: 
         .where((nodes.c.id == gone) | (nodes.c.merged_into == gone))
         .values(status="merged", merged_into=kept)
     )
-    old, other = Draft.stored(survivor), Draft.stored(loser)
-    filled = {name: getattr(other, name) for name in ("text", "markup") if old.text is None}
-    filled |= {"minutes": other.minutes} if old.minutes is None else {}
-    if sort == "concept":
-        known = set(map(normal_label, old.labels()))
-        filled["aliases"] = [
-            *(old.aliases or []),
-            *(label for label in other.labels() if normal_label(label) not in known),
-        ][: limits.ALIASES]
-    store.change(conn, caller, {kept: (old, old.changed(**filled))})
+    old = Draft.stored(survivor)
+    store.change(conn, caller, {kept: (old, old.inheriting([Draft.stored(loser)]))})
     return whole(conn, kept, sort)
 
 

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Collection, Mapping
+from operator import attrgetter
+from typing import Literal
 
 import sqlalchemy as sa
 
@@ -48,24 +50,33 @@ def add(
 
 
 def change(
-    conn: sa.Connection, caller: Caller, edits: Mapping[int, tuple[Draft, Draft]], *, edition: bool = False
+    conn: sa.Connection,
+    caller: Caller,
+    edits: Mapping[int, tuple[Draft, Draft]],
+    *,
+    takes: Literal["former", "borrowed", None] = None,
 ) -> None:
     """Store the second draft of each node in place of the first. Former addresses keep finding it.
 
-    Only a new edition, which may renumber, takes an address that another node has given up.
+    Only an import takes an address that is not its owner's own: a table one that is borrowed, and a new
+    edition, which may renumber, a former one too.
     """
     if not (drafts := {node_id: new for node_id, (_, new) in edits.items()}):
         return
-    # A tensor holds live nodes only, under their URLs and keys.
-    if renamed := [
-        id_ for id_, (old, new) in edits.items() if (old.url, old.status) != (new.url, new.status)
-    ]:
+    # A tensor holds live nodes only, under their URLs and keys; and a scope's version also tells when the
+    # graph of learning paths, with its minutes and kinds, must be read again.
+    felt = attrgetter("url", "status", "minutes", "kind")
+    if renamed := [node_id for node_id, (old, new) in edits.items() if felt(old) != felt(new)]:
         mark_scopes_of(conn, renamed)
     update = nodes.update().where(nodes.c.id == sa.bindparam("node_id"))
     conn.execute(update, [draft.values() | {"node_id": node_id} for node_id, draft in sorted(drafts.items())])
     wanted = _wanted(
         caller,
-        {node_id: draft for node_id, draft in drafts.items() if draft.status != "retired" or not edition},
+        {
+            node_id: draft
+            for node_id, draft in drafts.items()
+            if draft.status != "retired" or takes != "former"
+        },
     )
     codes = {
         code: node_id
@@ -80,7 +91,7 @@ def change(
     }
     current = _current_addresses(conn, [owner.id for owner in owners.values()])
     for address, owner in owners.items():
-        if edition and (owner.id, address) not in current:
+        if (takes == "former" or (takes and owner.borrowed)) and (owner.id, address) not in current:
             wanted.setdefault(address, codes.get(address, 0))
         elif address in wanted:
             raise BusyError(_UPLOADING) if owner.status == "staged" else _taken(address)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -50,7 +51,7 @@ class Waiting:
 def listing(conn: sa.Connection, caller: Caller, name: str, wanted: QueueFilter) -> Page[QueueItem]:
     scope = scopes.for_tags(conn, name)
     concept = find(conn, wanted.concept, "concept", scope["vocabulary"]).id if wanted.concept else None
-    order = waiting(conn, scope["id"], "finish" if concept else wanted.order, concept)
+    order = waiting(conn, scope["id"], "finish" if concept else wanted.order, concept, answered_by=caller.id)
     return page_of_list(order, wanted, lambda some: items(conn, caller, scope["id"], some))
 
 
@@ -149,24 +150,36 @@ def _contradicted(conn: sa.Connection, scope_id: int) -> list[int]:
 
 def items(conn: sa.Connection, caller: Caller, scope_id: int, some: list[Waiting]) -> list[QueueItem]:
     ids = [one.resource for one in some]
-    published = VOTES.read(
-        conn, scope_id, among(conn, votes.c.source_id, ids), votes.c.actor_id + 0 == CONSENSUS_ID
+    read = VOTES.read(
+        conn,
+        scope_id,
+        among(conn, votes.c.source_id, ids),
+        (votes.c.actor_id + 0).in_([CONSENSUS_ID, caller.id]),
     )
-    published = published[np.lexsort((published.target, -published.value))]
-    tops = [published[published.source == resource][:CANDIDATES] for resource in ids]
-    shown = briefs(conn, caller, [*ids, *(target for top in tops for target in top.target.tolist())])
+    offered: dict[int, dict[int, dict[str, Any]]] = {resource: {} for resource in ids}
+    for source, target, actor, yes, score in zip(
+        *(column.tolist() for column in (*read.key, *split_values(read.value))), strict=True
+    ):
+        said = {"probability": score, "accepted": yes} if actor == CONSENSUS_ID else {"own": yes}
+        offered[source].setdefault(target, {"probability": 0.0, "accepted": False}).update(said)
+    for resource, tags in offered.items():
+        # A review rules out all that it does not name, so nothing that stands may be left off the card.
+        ranked = enumerate(sorted(tags.items(), key=lambda tag: (-tag[1]["probability"], tag[0])))
+        offered[resource] = {
+            target: tag
+            for at, (target, tag) in ranked
+            if at < CANDIDATES or tag["accepted"] or tag.get("own")
+        }
+    shown = briefs(conn, caller, [*ids, *(target for tags in offered.values() for target in tags)])
     return [
         QueueItem(
             resource=shown[one.resource],
             reason=one.reason,
             candidates=[
-                Candidate(concept=shown[target], probability=probability, accepted=accepted)
-                for target, accepted, probability in zip(
-                    top.target.tolist(), *(part.tolist() for part in split_values(top.value)), strict=True
-                )
+                Candidate(concept=shown[target], **tag) for target, tag in offered[one.resource].items()
             ],
         )
-        for one, top in zip(some, tops, strict=True)
+        for one in some
     ]
 
 

@@ -16,6 +16,7 @@ from linkify_api.concepts import twins
 from linkify_api.db.database import Database
 from linkify_api.http.context import Db
 from linkify_api.http.paging import Cursor, Paging
+from linkify_api.paths.endpoints import list_cycles
 from linkify_api.relations import service as relations
 from linkify_api.resources import service as resources
 from linkify_api.scopes import runs
@@ -79,6 +80,16 @@ async def list_twins(
         }
 
     return await _show(request, db, me, "twins", read)
+
+
+@router.get("/cycles")
+async def cycles(
+    request: Request, db: Db, me: Admin, vocabulary: Slug | None = None, after: Cursor | None = None
+) -> Response:
+    names = await db.read(vocabularies.names)
+    chosen = vocabulary or next(iter(names), None)
+    found = await list_cycles(db, me, chosen, Paging(limit=20, after=after)) if chosen else None
+    return page(request, "admin_cycles", me, section="cycles", names=names, vocabulary=chosen, found=found)
 
 
 @router.get("/relations")

@@ -33,7 +33,7 @@ def helpful(standing: Standing, sample: Sample, disputes: Disputes, f1: float) -
     )
     worth = gain(standing, f1).round(9)
     ranked = np.argsort(-worth, kind="stable")
-    doubtful = iter(ranked[~standing.reviewed[ranked]][: 2 * LENGTH].tolist())
+    doubtful = iter(ranked[~standing.reviewed[ranked] & (worth[ranked] > 0)][: 2 * LENGTH].tolist())
     lots = iter(sample.waiting[:AUDIT_SIZE].tolist())
     done, audited = int(standing.reviewed.sum()), len(sample.resources)
     for resource in doubtful:

@@ -40,7 +40,7 @@ export async function call(method, path, body, signal) {
   });
   const text = await response.text();
   if (!response.ok) throw problemOf(response.status, text);
-  return response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : text;
+  return text && response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : text;
 }
 
 /** HTML that the server rendered, and so escaped. */
@@ -58,13 +58,14 @@ export async function settled(scope) {
 /** Show the page's content anew, keeping the scroll position and the focus. */
 export async function refresh() {
   const controls = () => [...document.querySelectorAll("main :is(button, input, select, summary)")];
-  const focused = controls().indexOf(document.activeElement);
+  const name = (control) => control.ariaLabel ?? control.name + control.textContent;
+  const focused = name(document.activeElement);
   const response = await fetch(location.href, { headers: { Accept: "text/html" } });
   if (!response.ok || response.redirected) return location.reload();
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   document.querySelector("main").replaceChildren(...page.querySelector("main").childNodes);
   document.body.dataset.csrf = page.body.dataset.csrf;
-  controls()[focused]?.focus({ preventScroll: true });
+  (controls().find((control) => name(control) === focused) ?? document.querySelector("main")).focus({ preventScroll: true });
 }
 
 /** Run work for a control once at a time, and show what goes wrong. */

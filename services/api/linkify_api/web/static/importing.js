@@ -49,7 +49,12 @@ async function run(dryRun) {
   const turn = ++latest;
   go.disabled = true;
   outcome.replaceChildren();
-  const shown = await send(dryRun).then(describe, (error) => [element("p", { className: "alert" }, error.message)]);
+  const asVotes = (error) => {
+    if (holds.value === "uploads" || !error.message.includes("this is a votes file")) throw error;
+    holds.value = "uploads";
+    return send(dryRun);
+  };
+  const shown = await send(dryRun).catch(asVotes).then(describe, (error) => [element("p", { className: "alert" }, error.message)]);
   if (turn !== latest) return; // The options have changed since.
   showProgress("");
   outcome.replaceChildren(...shown);

@@ -11,16 +11,29 @@ function step(action, more = {}) {
   return busy(desk, async () => {
     const { resource, blind } = card().dataset;
     const asked = { scope: desk.dataset.scope, action, resource: +resource, blind: blind === "true", ...more };
-    desk.innerHTML = await call("POST", "/review/step", asked);
-    if (action === "undo") done.pop();
-    else if (action !== "show") done.push({ action, resource: asked.resource, batch: +card().dataset.batch || null });
+    const [before, changed] = [card(), choices().filter((choice) => choice.checked !== choice.defaultChecked)];
+    const next = await call("POST", "/review/step", asked);
+    // An undone card comes back as it was: the consensus may still hold the answer that was just taken back.
+    if (action === "undo") desk.replaceChildren(done.pop().card);
+    else {
+      before.remove();
+      desk.innerHTML = next;
+    }
+    if (action === "show") changed.forEach(keepChoice);
+    else if (action !== "undo") done.push({ action, card: before, resource: asked.resource, batch: +card().dataset.batch || null });
     const count = done.filter((one) => one.action === "confirm").length;
-    document.getElementById("count")?.append(count ? `${count} by you just now; ` : "");
+    document.getElementById("count")?.replaceChildren(count ? `${count} by you just now; ` : "");
     card().querySelector("[data-key=u]").disabled = !done.length;
     document.getElementById("asked").focus();
-    const query = new URLSearchParams({ scope: asked.scope, ...(asked.blind && { blind: true }) });
+    const query = new URLSearchParams({ scope: asked.scope, ...(card().dataset.blind === "true" && { blind: true }) });
     history.replaceState(null, "", `?${query}`);
   });
+}
+
+function keepChoice(old) {
+  const same = choices().find((choice) => choice.value === old.value);
+  if (same) same.checked = old.checked;
+  else document.getElementById("choices").append(old.parentElement);
 }
 
 function confirmTicked() {

@@ -1,0 +1,1 @@
+"""Learning paths, after Durand, Belacel and Goutte (2016)."""

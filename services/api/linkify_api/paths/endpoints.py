@@ -1,0 +1,52 @@
+"""The modules behind these load SciPy, so each is imported when it is first needed."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+
+from linkify.schemas.base import Address, Page, Slug
+from linkify.schemas.paths import Cycle, LeadsTo, Learner, LearningPath, PathQuery, Ready
+from linkify.schemas.related import ActorNames
+from linkify_api.auth.permissions import Reader
+from linkify_api.http.context import Db, context_of
+from linkify_api.http.paging import Paging
+
+router = APIRouter(tags=["paths"])
+
+
+@router.post("/paths")
+async def find_path(db: Db, caller: Reader, asked: PathQuery, request: Request) -> LearningPath:
+    """The cheapest sound way from what a learner knows to the goals. Nothing of the request is stored."""
+    from linkify_api.paths import service
+
+    return await service.find_path(db, context_of(request).workers, caller, asked)
+
+
+@router.post("/paths/ready")
+async def find_ready(db: Db, caller: Reader, asked: Learner) -> Ready:
+    """The concepts and resources whose needs are all met."""
+    from linkify_api.paths import outlook
+
+    return await db.read(outlook.ready, caller, asked)
+
+
+@router.get("/paths/leads-to")
+async def find_leads_to(
+    db: Db,
+    caller: Reader,
+    vocabulary: Slug,
+    concept: Address,
+    trust: Annotated[ActorNames, Query(default_factory=list)],
+) -> LeadsTo:
+    """What a concept unlocks."""
+    from linkify_api.paths import outlook
+
+    return await db.read(outlook.leads_to, caller, Learner(vocabulary=vocabulary, trust=trust), concept)
+
+
+@router.get("/vocabularies/{name}/cycles")
+async def list_cycles(db: Db, caller: Reader, name: Slug, paging: Annotated[Paging, Query()]) -> Page[Cycle]:
+    """Concepts that are prerequisites of each other. Vote against the weakest link to break a cycle."""
+    from linkify_api.paths import outlook
+
+    return await db.read(outlook.cycles, caller, name, paging)

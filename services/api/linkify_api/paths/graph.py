@@ -1,0 +1,117 @@
+"""One vocabulary's prerequisites, and what resources teach and need, as sparse matrices."""
+
+import heapq
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from linkify.arrays import Bools, Floats, Ints, distinct
+from linkify.errors import LimitError
+from linkify_api.paths.solver.problem import Problem, entries, row
+
+DEFAULT_MINUTES = 10.0
+_MOST_NEEDS = 100_000_000
+
+
+def table(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:
+    return csr_array(
+        (np.ones(len(rows), np.bool_), (rows.astype(np.int32), columns.astype(np.int32))), shape=shape
+    )
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Concepts and resources are numbered in their own order, and `whole` maps the numbers to node ids."""
+
+    whole: Problem
+    prerequisites: csr_array
+    """Concepts × their direct prerequisites."""
+    group: Ints
+    """Concepts that are prerequisites of each other have one group."""
+    outside: csr_array
+    """Groups × the concepts that must be learnt before: the whole groups of their direct prerequisites."""
+    concept_ids: Ints
+    resource_ids: Ints
+    kinds: list[str]
+    kind: Ints
+
+    @classmethod
+    def of(
+        cls,
+        prerequisites: csr_array,
+        teaches: csr_array,
+        requires: csr_array,
+        minutes: Floats,
+        **names: Ints | list[str],
+    ) -> Self:
+        """A resource needs what it requires, and the prerequisites of what it teaches unless it teaches those too."""
+        resources, concepts = teaches.shape
+        groups, group = connected_components(prerequisites, connection="strong")
+        members, edges = table(group, np.arange(concepts), (groups, concepts)), prerequisites.tocoo()
+        apart = group[edges.row] != group[edges.col]
+        outside = _product(table(group[edges.row[apart]], group[edges.col[apart]], (groups, groups)), members)
+        taught_groups, required_groups = (csr_array(links @ members.T) for links in (teaches, requires))
+        implied = _product(taught_groups, outside) + _product(
+            csr_array(required_groups > taught_groups), members
+        )
+        needs = csr_array((implied > teaches) + requires)
+        given = minutes[~np.isnan(minutes)]
+        cost = np.nan_to_num(minutes, nan=float(np.median(given)) if len(given) else DEFAULT_MINUTES)
+        whole = Problem(
+            needs, teaches, cost, np.empty(0, np.int64), np.arange(resources), np.arange(concepts)
+        )
+        return cls(whole, prerequisites, group, outside, **names)  # type: ignore[arg-type]
+
+    @cached_property
+    def dependents(self) -> csr_array:
+        return csr_array(self.prerequisites.T)
+
+    def with_prerequisites(self, concepts: Ints) -> Bools:
+        return spread(self.prerequisites, concepts) >= 0
+
+    def with_groups(self, concepts: Ints) -> Ints:
+        return np.flatnonzero(np.isin(self.group, self.group[concepts]))
+
+    def in_order(self, concepts: Ints) -> list[int]:
+        """Prerequisites first, a group side by side, and otherwise the vocabulary's own order."""
+        members: dict[int, list[int]] = {}
+        for concept in sorted(concepts.tolist()):
+            members.setdefault(int(self.group[concept]), []).append(concept)
+        waits = {
+            group: set(self.group[row(self.outside, group)].tolist()) & members.keys() for group in members
+        }
+        later: dict[int, list[int]] = {group: [] for group in members}
+        for group, earlier in waits.items():
+            for one in earlier:
+                later[one].append(group)
+        ready, order = sorted((members[group][0], group) for group in members if not waits[group]), []
+        while ready:
+            _, group = heapq.heappop(ready)
+            order += members[group]
+            for one in later[group]:
+                waits[one].remove(group)
+                if not waits[one]:
+                    heapq.heappush(ready, (members[one][0], one))
+        return order
+
+
+def spread(links: csr_array, start: Ints) -> Ints:
+    """In how many steps along the links each concept is reached from these; -1 if it is not."""
+    steps, frontier, count = np.full(links.shape[0], -1), start, 0
+    while len(frontier):
+        steps[frontier], count = count, count + 1
+        reached, _ = entries(links, frontier)
+        frontier = distinct(reached[steps[reached] < 0])
+    return steps
+
+
+def _product(left: csr_array, right: csr_array) -> csr_array:
+    if np.diff(right.indptr)[left.indices].sum() > _MOST_NEEDS:
+        raise LimitError(
+            "the prerequisites form cycles so large that no path can be worked out; break them up"
+        )
+    return csr_array(left @ right)

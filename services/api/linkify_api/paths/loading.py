@@ -1,0 +1,104 @@
+"""Reads a vocabulary's graph from the database, and keeps it for as long as its links stay the same."""
+
+import threading
+from collections import OrderedDict
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from linkify.arrays import Ints, distinct, find_rows
+from linkify.schemas.scopes import scope_name
+from linkify_api.actors import service as actors
+from linkify_api.db.bulk import among, chunks, read_columns
+from linkify_api.db.tables import CONSENSUS_ID, nodes, scopes, votes
+from linkify_api.ledger.books import ONE, counts_now
+from linkify_api.paths.graph import Graph, table
+from linkify_api.related.queries import accepted
+from linkify_api.vocabularies import service as vocabularies
+
+_KEPT = 8
+# A vocabulary's identifier and time of making are in the key, so graphs of two databases never meet.
+_graphs: OrderedDict[tuple[Any, ...], tuple[tuple[Any, ...], Graph]] = OrderedDict()
+_loading: dict[str, threading.Lock] = {}
+
+
+def believed(
+    conn: sa.Connection, scope: str, trusted: list[int], *conditions: sa.ColumnElement[bool]
+) -> list[Ints]:
+    """The sources, targets and scores of a scope's links that the consensus accepts, or a trusted actor voted for."""
+    scope_id = conn.execute(sa.select(scopes.c.id).where(scopes.c.name == scope)).scalar() or 0
+    said = (votes.c.actor_id + 0).in_(trusted or [CONSENSUS_ID]) & (votes.c.yes == ONE) & counts_now(votes)
+    # A whole scope is read in the order of the table; a few nodes through the indexes on the consensus.
+    found = (
+        accepted() & (votes.c.scope_id + 0 == scope_id)
+        if conditions and not trusted
+        else said & (votes.c.scope_id == scope_id)
+    )
+    return read_columns(
+        conn,
+        sa.select(votes.c.source_id, votes.c.target_id, sa.func.coalesce(votes.c.score, 0)).where(
+            found, *conditions
+        ),
+    )
+
+
+def actor_ids(conn: sa.Connection, names: list[str]) -> list[int]:
+    return sorted({actors.row(conn, name)["id"] for name in names})
+
+
+def graph_of(conn: sa.Connection, vocabulary: str, trusted: list[int]) -> Graph:
+    stored = vocabularies.row(conn, vocabulary)
+    names = ["prerequisite_of", scope_name("teaches", vocabulary), scope_name("requires", vocabulary)]
+    states = conn.execute(
+        sa.select(scopes.c.id, scopes.c.version, scopes.c.revision)
+        .where(scopes.c.name.in_(names))
+        .order_by(scopes.c.id)
+    ).all()
+    live = (nodes.c.vocabulary == vocabulary) & (nodes.c.status == "live")
+    size = conn.execute(sa.select(sa.func.count(), sa.func.sum(nodes.c.id)).where(live)).one()
+    key, state = (stored["identifier"], stored["created_at"], *trusted), (*map(tuple, states), tuple(size))
+    with _loading.setdefault(vocabulary, threading.Lock()):  # Many calls at once read it once.
+        kept = _graphs.get(key)
+        if kept is None or kept[0] != state:
+            kept = _graphs[key] = state, _read(conn, live, [believed(conn, name, trusted) for name in names])
+            while len(_graphs) > _KEPT:
+                _graphs.popitem(last=False)
+    return kept[1]
+
+
+def _read(conn: sa.Connection, live: sa.ColumnElement[bool], links: list[list[Ints]]) -> Graph:
+    prerequisites, teaches, requires = links
+    ids, position = read_columns(conn, sa.select(nodes.c.id, nodes.c.position).where(live))
+    concept_ids = ids[np.lexsort((ids, position))]
+    teachers, parts = distinct(teaches[0]), [np.empty((4, 0), np.int64)]
+    kinds: dict[str, int] = {}
+    for part in chunks(len(teachers), 100_000):
+        these = among(conn, nodes.c.id, teachers[part]) & (nodes.c.status == "live")
+        for name in conn.execute(sa.select(nodes.c.kind).where(these).distinct()).scalars():
+            kinds.setdefault(name, len(kinds))
+        thousandths = sa.cast(sa.func.round(sa.func.coalesce(nodes.c.minutes, -1) * 1000), sa.BigInteger)
+        kind = sa.case(kinds or {"": 0}, value=nodes.c.kind, else_=0)
+        parts.append(
+            np.array(
+                read_columns(conn, sa.select(nodes.c.id, nodes.c.position, thousandths, kind).where(these))
+            )
+        )
+    found = np.concatenate(parts, axis=1)
+    resource_ids, _, minutes, kind_of = found[:, np.lexsort(found[:2])]
+
+    def matrix(rows: Ints, row_ids: Ints, columns: Ints) -> Any:
+        at = find_rows((rows,), (row_ids,)), find_rows((columns,), (concept_ids,))
+        inside = (at[0] >= 0) & (at[1] >= 0)
+        return table(at[0][inside], at[1][inside], (len(row_ids), len(concept_ids)))
+
+    return Graph.of(
+        matrix(prerequisites[1], concept_ids, prerequisites[0]),
+        matrix(teaches[0], resource_ids, teaches[1]),
+        matrix(requires[0], resource_ids, requires[1]),
+        np.where(minutes < 0, np.nan, minutes / 1000),
+        concept_ids=concept_ids,
+        resource_ids=resource_ids,
+        kinds=list(kinds),
+        kind=kind_of,
+    )

@@ -1,0 +1,64 @@
+"""Practice for each step: resources that assess what it teaches, the easier first."""
+
+import numpy as np
+import sqlalchemy as sa
+
+from linkify.arrays import Ints, distinct
+from linkify.schemas.nodes import Node
+from linkify.schemas.scopes import scope_name
+from linkify_api.auth.caller import Caller
+from linkify_api.db.bulk import among, read_columns
+from linkify_api.db.tables import nodes, votes
+from linkify_api.nodes.reading import briefs
+from linkify_api.paths.graph import table
+from linkify_api.paths.learner import Standpoint
+from linkify_api.paths.loading import believed
+from linkify_api.paths.solver.problem import entries
+
+SHOWN, _CONSIDERED = 5, 300
+
+
+def practice(
+    conn: sa.Connection, caller: Caller, standpoint: Standpoint, steps: list[Ints], taken: list[int]
+) -> list[list[Node]]:
+    """`steps` holds each step's concepts, by id."""
+    if not steps:
+        return []
+    asked, trusted = standpoint.asked, standpoint.trusted
+    source, target, score = believed(
+        conn,
+        scope_name("assesses", asked.vocabulary),
+        trusted,
+        among(conn, votes.c.target_id, np.concatenate(steps)),
+    )
+    order = np.lexsort((source, -score))
+    order = order[~np.isin(source[order], np.concatenate([standpoint.excluded, taken]))]
+    options = [source[order][np.isin(target[order], concepts)][:_CONSIDERED] for concepts in steps]
+    usable = (
+        among(conn, nodes.c.id, distinct(np.concatenate(options)))
+        & (nodes.c.status == "live")
+        & nodes.c.kind.not_in([kind.lower() for kind in asked.exclude_kinds])
+    )
+    ids = np.sort(read_columns(conn, sa.select(nodes.c.id).where(usable))[0])
+    easier, harder, _ = believed(conn, "easier_than", trusted, among(conn, votes.c.source_id, ids))
+    inside = np.isin(harder, ids)
+    depth = _depths(np.searchsorted(ids, easier[inside]), np.searchsorted(ids, harder[inside]), len(ids))
+    chosen = []
+    for some in (some[np.isin(some, ids)] for some in options):
+        ranked = some[np.argsort(depth[np.searchsorted(ids, some)], kind="stable")]
+        chosen.append(list(dict.fromkeys(ranked.tolist()))[:SHOWN])
+    shown = briefs(conn, caller, (one for some in chosen for one in some))
+    return [[shown[one] for one in some] for some in chosen]
+
+
+def _depths(easier: Ints, harder: Ints, count: int) -> Ints:
+    """The length of the longest chain of easier resources below each. Those with no link, or on a cycle, come last."""
+    links, depth = table(easier, harder, (count, count)), np.full(count, count)
+    waits = np.bincount(links.indices, minlength=count)
+    frontier, level = distinct(easier[waits[easier] == 0]), 0
+    while len(frontier):
+        depth[frontier], level = level, level + 1
+        reached, _ = entries(links, frontier)
+        waits -= np.bincount(reached, minlength=count)
+        frontier = distinct(reached[waits[reached] == 0])
+    return depth
