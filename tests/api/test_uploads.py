@@ -19,7 +19,7 @@ def stored(api):
     count = {
         name: sa.select(sa.func.count()).select_from(table) for name, table in tables.metadata.tables.items()
     }
-    del count["spans"]  # Shared, and named by their content.
+    del count["audit"], count["spans"]  # One records tries too; the other is shared, and named by content.
     return api.db.read_now(lambda conn: {name: conn.execute(query).scalar() for name, query in count.items()})
 
 

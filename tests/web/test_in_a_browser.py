@@ -161,7 +161,17 @@ def test_every_page_is_accessible_fits_and_shows_markup_as_text(site, people, sc
     admin.reviews.settle(SCOPE)
     person = people(color_scheme=scheme, viewport={"width": width, "height": 800})
     page = person.accept(admin.actors.invite("admin").url)
-    sections = ("", "/import", "/vocabularies", "/twins", "/cycles", "/suggestions", "/relations", "/scopes")
+    sections = (
+        "",
+        "/import",
+        "/vocabularies",
+        "/twins",
+        "/history",
+        "/cycles",
+        "/suggestions",
+        "/relations",
+        "/scopes",
+    )
     for path in (
         *(
             "/",

@@ -110,6 +110,19 @@ def _create_tables() -> None:
     )
     op.create_index("ix_attempts_subject", "attempts", ["subject"])
     op.create_table(
+        "audit",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("status", sa.Integer()),
+        sa.Column("request_id", sa.Text()),
+        sa.Column("body", sa.Text()),
+        sa.PrimaryKeyConstraint("id", name="pk_audit"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "claims",
         sa.Column("scope_id", Id, nullable=False),
         sa.Column("actor_id", Id, nullable=False),
@@ -222,6 +235,8 @@ def _create_tables() -> None:
         sa.Column("attempt", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("failures", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("lease", sa.Text()),
+        sa.Column("stale_since", sa.Double()),
+        sa.Column("cause", sa.Text()),
         sa.Column("held_until", sa.Double(), server_default="0", nullable=False),
         sa.Column("settings", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("last_run", sa.JSON(none_as_null=True)),
@@ -271,6 +286,17 @@ def _create_tables() -> None:
         "ix_votes_removed", "votes", ["removed", "source_id", "target_id"], **_where("removed IS NOT NULL")
     )
     op.create_table(
+        "webhooks",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("scope", Name),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("last_error", sa.Text()),
+        sa.PrimaryKeyConstraint("id", name="pk_webhooks"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "batches",
         sa.Column("id", Id, nullable=False),
         sa.Column("actor_id", Id, nullable=False),
@@ -289,6 +315,18 @@ def _create_tables() -> None:
         "ix_batches_open", "batches", ["scope_id", "actor_id"], unique=True, **_where("number IS NULL")
     )
     op.create_index("ix_batches_staging", "batches", ["staging_id"])
+    op.create_table(
+        "deliveries",
+        sa.Column("webhook_id", Id, nullable=False),
+        sa.Column("scope_id", Id, nullable=False),
+        sa.Column("revision", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("failures", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("not_before", sa.Double(), server_default="0", nullable=False),
+        sa.ForeignKeyConstraint(
+            ["webhook_id"], ["webhooks.id"], name="fk_deliveries_webhook_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("webhook_id", "scope_id", name="pk_deliveries"),
+    )
     op.create_table(
         "findings",
         sa.Column("scope_id", Id, autoincrement=False, nullable=False),
@@ -350,6 +388,18 @@ def _create_tables() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_sessions"),
         sa.UniqueConstraint("digest", name="uq_sessions_digest"),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "uploads",
+        sa.Column("id", Id, autoincrement=False, nullable=False),
+        sa.Column("creator_id", Id, nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("filename", sa.Text()),
+        sa.Column("summary", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["creator_id"], ["actors.id"], name="fk_uploads_creator_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_uploads"),
     )
     op.create_table(
         "vocabularies",

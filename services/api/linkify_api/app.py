@@ -12,6 +12,7 @@ from fastapi.middleware.cors import CORSMiddleware
 
 from linkify.queue import Doorbell
 from linkify_api.actors import endpoints as actors
+from linkify_api.audit import endpoints as audit
 from linkify_api.concepts import endpoints as concepts
 from linkify_api.db.database import Database
 from linkify_api.exports import case_endpoints
@@ -20,6 +21,7 @@ from linkify_api.gaps import endpoints as gaps
 from linkify_api.http import docs_page, errors, health
 from linkify_api.http.bodies import BodyLimit
 from linkify_api.http.context import Context
+from linkify_api.http.edge import Edge
 from linkify_api.imports import endpoints as imports
 from linkify_api.ledger import history
 from linkify_api.ledger.staging import Stagings
@@ -36,6 +38,8 @@ from linkify_api.settings import ApiSettings
 from linkify_api.uploads import endpoints as uploads
 from linkify_api.vocabularies import endpoints as vocabularies
 from linkify_api.web import pages
+from linkify_api.webhooks import endpoints as webhooks
+from linkify_api.webhooks.sender import send_forever
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +60,8 @@ FEATURES = (
     scopes,
     review,
     actors,
+    webhooks,
+    audit,
 )
 DESCRIPTION = """People and algorithms tag educational resources with concepts and link them. A combiner works out
 whom to believe, and its consensus is what related search serves.
@@ -68,13 +74,16 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
     context = Context(settings, db, Stagings(db))
     doorbell = Doorbell(settings.redis_url.get_secret_value()) if settings.redis_url else None
 
+    prefix, metrics = ((settings.public_url and settings.public_url.path) or "").rstrip("/"), health.Metrics()
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         chores = [
             _every(1.5, context.stagings.beat),
             _every(2, context.stagings.clear_dead),
             _every(3600, partial(history.forget, db, settings.history_days)),
-            *([sweep(db, doorbell)] if doorbell else []),
+            send_forever(db, to_private=settings.webhooks_to_private),
+            *([sweep(db, doorbell, metrics.queue_up.set)] if doorbell else []),
         ]
         tasks = [asyncio.create_task(chore) for chore in chores]
         yield
@@ -91,12 +100,14 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
         version=version("linkify-graph"),
         description=DESCRIPTION,
         lifespan=lifespan,
+        servers=[{"url": prefix}] if prefix else None,
+        redirect_slashes=False,
         docs_url=None,
         redoc_url=None,
         responses=errors.DOCUMENTED,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.context, app.state.metrics = context, health.Metrics()
+    app.state.context, app.state.metrics = context, metrics
     for feature in FEATURES:
         app.include_router(feature.router, prefix="/api/v1")
     app.include_router(case_endpoints.router)
@@ -110,7 +121,7 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
         app.add_middleware(
             CORSMiddleware, allow_origins=settings.allowed_origins, allow_methods=["GET", "POST"]
         )
-    app.add_middleware(health.Timing, metrics=app.state.metrics)
+    app.add_middleware(Edge, seconds=app.state.metrics.requests, prefix=prefix)
     return app
 
 

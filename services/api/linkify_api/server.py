@@ -55,7 +55,11 @@ def passing_combiner_key(db: Database) -> Iterator[str]:
     try:
         yield issued.key
     finally:
-        db.write_now(lambda conn: conn.execute(tables.keys.delete().where(tables.keys.c.id == issued.id)))
+        db.write_now(
+            lambda conn: conn.execute(
+                tables.keys.delete().where(tables.keys.c.digest == keys.digest(issued.key))
+            )
+        )
         db.backend.engine.dispose()
 
 
@@ -65,6 +69,7 @@ def server_for(settings: ApiSettings, db: Database) -> uvicorn.Server:
         log_config=None,
         access_log=False,
         server_header=False,
+        forwarded_allow_ips=settings.trusted_proxies,
         ws="none",
         timeout_keep_alive=75,
         timeout_graceful_shutdown=20,

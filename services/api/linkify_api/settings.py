@@ -30,10 +30,17 @@ class ApiSettings(BaseSettings):
     public_url: HttpUrl | None = None
     anonymous_reading: bool = False
     allowed_origins: Annotated[list[str], NoDecode, BeforeValidator(_origins)] = Field(default_factory=list)
+    rate_limit: float = Field(default=5_000, gt=0)
+    trusted_proxies: str = "127.0.0.1,::1"
+    webhooks_to_private: bool = False
     history_days: float = Field(default=30, ge=0)
 
     def database(self) -> str:
         if self.database_url:
             return self.database_url.get_secret_value()
         self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return f"sqlite:///{self.data_dir.resolve() / 'linkify.db'}"
+        return f"sqlite:///{self.sqlite_file}"
+
+    @property
+    def sqlite_file(self) -> Path:
+        return self.data_dir.resolve() / "linkify.db"

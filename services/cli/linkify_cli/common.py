@@ -91,7 +91,7 @@ def refuse_overwriting(inputs: Iterable[Path | None], outputs: Iterable[Path | N
 
 
 @contextmanager
-def output(out: Path | None) -> Iterator[BinaryIO]:
+def output(out: Path | None, *, private: bool = False) -> Iterator[BinaryIO]:
     """Stdout, or a file that takes the place of an older one only once it is whole."""
     if out is None or str(out) == "-":
         yield sys.stdout.buffer
@@ -105,6 +105,7 @@ def output(out: Path | None) -> Iterator[BinaryIO]:
         target = out.resolve()
         draft = target.with_name(f".{target.name}.{os.getpid()}")
         try:
+            draft.touch(0o600 if private else 0o666)
             with draft.open("wb") as file:
                 yield file
             if target.exists():
@@ -115,7 +116,7 @@ def output(out: Path | None) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def progress(label: str, then: str | None = None) -> Iterator[Callable[[int, int], None]]:
+def progress(label: str, then: str | None = None, unit: str = "B") -> Iterator[Callable[[int, int], None]]:
     """A bar on a terminal, for work that takes more than a moment. Call it with the bytes done and their
     total. Without those, or after them under the label `then`, it shows the time that has passed."""
     if not sys.stderr.isatty():
@@ -125,7 +126,7 @@ def progress(label: str, then: str | None = None) -> Iterator[Callable[[int, int
 
     clock = "{desc}: {elapsed}"
     with tqdm(
-        desc=label, unit="B", unit_scale=True, delay=0.4, leave=False, miniters=0, bar_format=clock
+        desc=label, unit=unit, unit_scale=True, delay=0.4, leave=False, miniters=0, bar_format=clock
     ) as bar:
 
         def show(done: int, total: int) -> None:

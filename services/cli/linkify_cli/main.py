@@ -6,7 +6,19 @@ from typing import Any
 import click
 
 from linkify.errors import LinkifyError
-from linkify_cli import actors, offline, paths, reviewing, running, scopes, searching, transfer, vocabularies
+from linkify_cli import (
+    actors,
+    offline,
+    operations,
+    paths,
+    reviewing,
+    running,
+    scopes,
+    searching,
+    tagging,
+    transfer,
+    vocabularies,
+)
 
 
 class Root(click.Group):
@@ -32,6 +44,18 @@ def main() -> None:
     """
 
 
-for module in (actors, offline, paths, reviewing, running, scopes, searching, transfer, vocabularies):
+for module in (
+    actors,
+    offline,
+    operations,
+    paths,
+    reviewing,
+    running,
+    scopes,
+    searching,
+    tagging,
+    transfer,
+    vocabularies,
+):
     for command in module.COMMANDS:
         main.add_command(command)

@@ -9,14 +9,19 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from linkify.errors import InputError
+from linkify.logs import log_to_stderr
+
 log = logging.getLogger(__name__)
 
 
-def log_to_stderr(*, quiet: bool = False) -> None:
-    logging.basicConfig(
-        level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S"
-    )
-    logging.getLogger("linkify_combiner").setLevel(logging.WARNING if quiet else logging.INFO)
+def start_logging(default: str) -> str:
+    """Returns the format: JSON for the parts of a production install, unless they run in a terminal."""
+    form = os.environ.get("LINKIFY_LOG_FORMAT", "").lower() or ("text" if sys.stderr.isatty() else default)
+    if form not in ("json", "text"):
+        raise InputError("LINKIFY_LOG_FORMAT must be `json` or `text`")
+    log_to_stderr(form)
+    return form
 
 
 def end_with_parent() -> None:
@@ -30,13 +35,14 @@ def end_with_parent() -> None:
 
 
 @contextmanager
-def child_combiner(api_url: str, redis_url: str, key: str) -> Iterator[None]:
+def child_combiner(api_url: str, redis_url: str, key: str, log_format: str) -> Iterator[None]:
     """Keep a combiner running. It is told nothing of the database or of other keys."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("LINKIFY_")}
     env |= {
         "LINKIFY_URL": api_url,
         "LINKIFY_REDIS_URL": redis_url,
         "LINKIFY_COMBINER_KEY": key,
+        "LINKIFY_LOG_FORMAT": log_format,
         "no_proxy": "*",
     }
     # -P keeps the working folder off the module path. In a session of its own, Ctrl-C reaches only the parent.

@@ -21,12 +21,9 @@ def conclude(client: "Client", receipt: "Receipt", wait: bool) -> None:
         say(f"Left out, with {skipped.count:,} unknown {things}: {plain(', '.join(skipped.names))}{rest}")
     for note in receipt.notes:
         say(plain(note))
-    lines = [
-        f"{things}: " + ", ".join(f"{count:,} {what}" for what, count in counts if count)
-        for things, counts in receipt.counts.items()
-        if any(count for _, count in counts)
-    ]
-    click.echo("\n".join(lines) or "The file holds nothing to store.")
+    click.echo("\n".join(receipt.lines()) or "The file holds nothing to store.")
+    if receipt.upload and any(counts.removed or counts.changed for counts in receipt.counts.values()):
+        say(f"`linkify undo {receipt.upload}` brings back the votes that this replaced.")
     if receipt.dry_run:
         say("This was a dry run: nothing has changed.")
     elif wait:

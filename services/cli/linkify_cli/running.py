@@ -61,7 +61,7 @@ def combiner(jobs: int, until_stdin_closes: bool) -> None:
         raise click.UsageError("set LINKIFY_REDIS_URL to the Redis at which the API rings")
     if until_stdin_closes:
         processes.end_with_parent()
-    processes.log_to_stderr(quiet=until_stdin_closes)
+    processes.start_logging("json")
 
     from linkify.client import Client
     from linkify_combiner.worker import work
@@ -74,14 +74,10 @@ def combiner(jobs: int, until_stdin_closes: bool) -> None:
 @data_option
 def migrate(data: Path | None) -> None:
     """Bring the database to the current schema. `serve` and `api` do this themselves."""
-    from linkify_api.db import migrate as migrations
-    from linkify_api.db.database import Database
     from linkify_cli import stack
 
-    db = Database(stack.settings(data).database())
-    migrations.migrate(db)
-    db.backend.engine.dispose()
-    say("The database is up to date.")
+    with stack.database(data):
+        say("The database is up to date.")
 
 
 @click.command()

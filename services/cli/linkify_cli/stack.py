@@ -1,5 +1,6 @@
 """Wires the API, the queue and a combiner together."""
 
+import logging
 import signal
 import socket
 import threading
@@ -12,6 +13,8 @@ from pydantic import SecretStr, ValidationError
 
 from linkify.errors import InputError
 from linkify_api import server
+from linkify_api.db.database import Database
+from linkify_api.db.migrate import migrate
 from linkify_api.settings import ApiSettings
 from linkify_cli import processes
 from linkify_cli.common import say
@@ -28,6 +31,22 @@ def settings(data: Path | None, **fixed: Any) -> ApiSettings:
         raise InputError(f"LINKIFY_{str(first['loc'][0]).upper()}: {cause}") from None
 
 
+@contextmanager
+def database(data: Path | None, *, must_exist: bool = False) -> Iterator[Database]:
+    """The migrated database, for a command that works on it directly."""
+    chosen = settings(data)
+    if must_exist and not chosen.database_url and not chosen.sqlite_file.exists():
+        raise InputError(
+            f"there is no database in {chosen.data_dir}; give --data, or set LINKIFY_DATABASE_URL"
+        )
+    db = Database(chosen.database())
+    try:
+        migrate(db)
+        yield db
+    finally:
+        db.backend.engine.dispose()
+
+
 def run(
     chosen: ApiSettings,
     host: str,
@@ -36,7 +55,8 @@ def run(
     when_ready: Callable[[str], None] | None = None,
 ) -> None:
     """Serve on the first of the ports that is free, until SIGINT or SIGTERM."""
-    processes.log_to_stderr()
+    log_format = processes.start_logging("text" if with_combiner else "json")
+    tell = logging.getLogger("linkify_api").info if log_format == "json" else say
     # uvicorn raises the signal again once it has stopped; as an exception it lets everything else stop too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     failures: list[Exception] = []
@@ -51,9 +71,9 @@ def run(
             redis_url = chosen.redis_url or SecretStr(parts.enter_context(_embedded_queue()))
             chosen = chosen.model_copy(update={"redis_url": redis_url})
             key = parts.enter_context(server.passing_combiner_key(db))
-            parts.enter_context(processes.child_combiner(url, redis_url.get_secret_value(), key))
+            parts.enter_context(processes.child_combiner(url, redis_url.get_secret_value(), key, log_format))
         elif not chosen.redis_url:
-            say("LINKIFY_REDIS_URL is not set, so no combiner is told of new votes.")
+            tell("LINKIFY_REDIS_URL is not set, so no combiner is told of new votes.")
         api = server.server_for(chosen, db)
 
         def greet() -> None:
@@ -65,7 +85,7 @@ def run(
                     failures.append(error)
                     api.should_exit = True
 
-        say(f"Linkify is at {url}, and its API's docs at {url}/docs. Ctrl-C stops it.")
+        tell(f"Linkify is at {url}, and its API's docs at {url}/docs. Ctrl-C stops it.")
         if when_ready:
             threading.Thread(target=greet, daemon=True).start()
         api.run([listener])

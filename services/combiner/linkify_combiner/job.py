@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 
 from linkify.client import Client
 from linkify.errors import ApiError, LinkifyError, UnreachableError
+from linkify.logs import request_id
 from linkify.publication import Delta
 from linkify.schemas.scopes import Lease
 from linkify_combiner import engine
@@ -64,6 +65,7 @@ class Jobs:
     @contextmanager
     def _leased(self, scope: str) -> Iterator[None]:
         lease = self._scopes.lease(scope)
+        request_id.set(lease.request_id)
         self._held[lease.token] = scope, lease
         done, failure = threading.Event(), None
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypedDict, Unpack
 
 from linkify import limits
-from linkify.client.collections import Actors, Collection, Keys, Links
+from linkify.client.collections import Actors, Collection, Keys, Links, Webhooks
 from linkify.client.paths import Paths
 from linkify.client.reviews import Reviews
 from linkify.client.scopes import Scopes
@@ -28,9 +28,10 @@ from linkify.schemas.nodes import (
     ResourceChange,
     Twins,
 )
+from linkify.schemas.operations import AuditEntry
 from linkify.schemas.related import Direction, Related, RelatedBatch, RelatedOf, RelatedPages, Similar
 from linkify.schemas.relations import NewRelation, Relation, RelationChange
-from linkify.schemas.uploads import ImportOptions, Receipt, UploadOptions
+from linkify.schemas.uploads import ImportOptions, PastUpload, Receipt, UploadOptions
 from linkify.schemas.vocabularies import Cut, NewVocabulary, Vocabulary, VocabularyChange, VocabularyFormat
 
 if TYPE_CHECKING:
@@ -95,7 +96,7 @@ class Client:
         self.vocabularies = Collection(session, "vocabularies", Vocabulary, NewVocabulary, VocabularyChange)
         self.relations = Collection(session, "relations", Relation, NewRelation, RelationChange)
         self.links, self.actors, self.keys = Links(session), Actors(session), Keys(session)
-        self.paths = Paths(session)
+        self.paths, self.webhooks = Paths(session), Webhooks(session)
         self.scopes, self.reviews = Scopes(session), Reviews(session)
 
     def __enter__(self) -> Self:
@@ -148,6 +149,15 @@ class Client:
         """Who voted which way on a pair, given by URLs or keys, and how far each moved the result."""
         pair = {"source": source, "target": target, "relation": relation, "vocabulary": vocabulary}
         return self.session.call(Why, "GET", "why", pair)
+
+    def suggest(
+        self, text: str, vocabulary: str, *, relation: str | None = None, limit: int = 5
+    ) -> list[tuple[Concept, float]]:
+        """Concepts for a text that is not stored, best first. The taggers run here, and nothing is sent."""
+        from importlib.metadata import entry_points
+
+        taggers = entry_points(group="linkify.client")["suggest"].load()
+        return list(taggers(self, [text], vocabulary, relation=relation, limit=limit)[0])
 
     def upload(
         self,
@@ -203,6 +213,17 @@ class Client:
         params = checked(ImportOptions, vocabulary=vocabulary, filename=source.resolve().name, **settings)
         with _opened(source) as opened:
             return self._send_file("imports", opened, params, wait, progress)
+
+    def uploads(self, limit: int | None = 100) -> list[PastUpload]:
+        """Those that changed votes, the newest first."""
+        return list(self.session.pages(PastUpload, "uploads", {}, limit))
+
+    def undo(self, upload: int) -> Receipt:
+        """Take back an upload's votes, and bring back those that it replaced."""
+        return self.session.call(Receipt, "POST", path("uploads", upload, "undo"), slow=True)
+
+    def audit_log(self, limit: int | None = 100) -> list[AuditEntry]:
+        return list(self.session.pages(AuditEntry, "audit", {}, limit))
 
     def export_vocabulary(self, vocabulary: str, format: VocabularyFormat = "csv") -> bytes:
         return self.session.send(

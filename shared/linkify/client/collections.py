@@ -21,6 +21,7 @@ from linkify.schemas.actors import (
 )
 from linkify.schemas.base import ActorKind
 from linkify.schemas.links import CoverageChange, Feed, Link, NewLink, NewVote, Vote, VoteChange
+from linkify.schemas.operations import IssuedWebhook, NewWebhook, Webhook
 
 New = ParamSpec("New")
 Change = ParamSpec("Change")
@@ -188,3 +189,23 @@ class Keys:
 
     def revoke(self, key: int) -> None:
         self._session.send("DELETE", path("keys", key))
+
+
+class Webhooks:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def create(self, url: str, scope: str | None = None) -> IssuedWebhook:
+        return self._session.call(
+            IssuedWebhook,
+            "POST",
+            "webhooks",
+            json=checked(NewWebhook, url=url, scope=scope),
+            repeatable=False,
+        )
+
+    def list(self) -> Iterator[Webhook]:
+        return self._session.pages(Webhook, "webhooks", {})
+
+    def delete(self, webhook: int) -> None:
+        self._session.send("DELETE", path("webhooks", webhook))

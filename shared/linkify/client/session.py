@@ -11,6 +11,7 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from linkify.errors import ApiError, InputError, UnreachableError
+from linkify.logs import request_id
 from linkify.schemas.base import Page
 from linkify.schemas.explain import explain
 
@@ -71,6 +72,7 @@ class Session:
         """One call. One that is not `repeatable` is sent again only if it surely had no effect."""
         query = {name: value for name, value in (params or {}).items() if value not in (None, [])}
         timeout = httpx.Timeout(3600, connect=5) if slow else self.http.timeout
+        traced = {"X-Request-ID": name} if (name := request_id.get()) else None
         attempt = 0
         while True:
             pause = min(0.1 * 2**attempt, 5) * random.uniform(1, 1.5)
@@ -78,7 +80,7 @@ class Session:
             try:
                 content = body() if body else None
                 response = self.http.request(
-                    method, where, params=query, json=json, content=content, timeout=timeout
+                    method, where, params=query, json=json, content=content, timeout=timeout, headers=traced
                 )
             except httpx.TransportError as error:
                 unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)

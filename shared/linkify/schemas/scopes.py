@@ -74,6 +74,9 @@ class Lease(Response):
     token: str
     seconds: float = Field(description="Renew it well within this time.")
     version: int = Field(description="The scope's version now.")
+    request_id: str | None = Field(
+        default=None, description="Of the request that last changed the scope, for the combiner's log."
+    )
 
 
 class Release(Request):

@@ -1,5 +1,7 @@
 """Bulk uploads of votes, and imports of concepts, resources and links."""
 
+from datetime import datetime
+
 from pydantic import Field
 
 from linkify.schemas.base import ActorName, Address, Key, Request, Response, Slug, Title
@@ -83,10 +85,29 @@ class Receipt(Response):
         default_factory=dict, description="Unknown `actors`, `resources` and `concepts` that were left out."
     )
     versions: dict[str, int] = Field(
+        default_factory=dict,
         description="For each scope, the version that includes this upload. Wait until `combined_version` reaches"
-        " it."
+        " it.",
     )
     dry_run: bool = False
     format: str | None = Field(default=None, description="What an imported file turned out to be.")
     vocabularies: list[str] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
+    upload: int | None = Field(
+        default=None, description="The number by which it can be undone, if it changed any vote."
+    )
+
+    def lines(self) -> list[str]:
+        return [
+            f"{things}: " + ", ".join(f"{count:,} {what}" for what, count in counts if count)
+            for things, counts in self.counts.items()
+            if any(count for _, count in counts)
+        ]
+
+
+class PastUpload(Response):
+    id: int
+    at: datetime
+    creator: str
+    filename: str | None
+    summary: str

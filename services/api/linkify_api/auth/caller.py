@@ -20,6 +20,8 @@ class Caller:
     admin: bool = False
     read_only: bool = True
     expert: bool = False
+    key: int = 0
+    """The id of the API key, if it came with one."""
     session: int = 0
     """The id of the session, if the caller is a person in a browser."""
     csrf: str = ""

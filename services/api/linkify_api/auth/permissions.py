@@ -12,6 +12,7 @@ from fastapi.openapi.models import HTTPBearer
 from fastapi.security.base import SecurityBase
 
 from linkify_api.actors.keys import digest
+from linkify_api.audit import service as audit
 from linkify_api.auth.caller import Caller
 from linkify_api.auth.sessions import COOKIE, csrf_token
 from linkify_api.db.database import Query
@@ -25,7 +26,13 @@ _NO_KEY = "Send an API key in the header `Authorization: Bearer KEY`."
 def _key_owner() -> Query:
     return (
         sa.select(
-            actors.c.id, actors.c.name, actors.c.kind, actors.c.admin, keys.c.read_only, actors.c.expert
+            actors.c.id,
+            actors.c.name,
+            actors.c.kind,
+            actors.c.admin,
+            keys.c.read_only,
+            actors.c.expert,
+            keys.c.id,
         )
         .join_from(keys, actors)
         .where(keys.c.digest == sa.bindparam("digest", ""), keys.c.revoked_at.is_(None))
@@ -41,6 +48,7 @@ def _session_owner() -> Query:
             actors.c.admin,
             sa.false(),
             actors.c.expert,
+            sa.literal_column("0"),
             sessions.c.id,
         )
         .join_from(sessions, actors)
@@ -81,14 +89,21 @@ class Permission(SecurityBase):
         self.allows, self.refusal, self.writes, self.public = allows, refusal, writes, public
 
     async def __call__(self, request: Request) -> Caller:
+        context = context_of(request)
         if (caller := await identify(request)) is None:
-            if self.public and context_of(request).settings.anonymous_reading:
+            if self.public and context.settings.anonymous_reading:
+                context.rates.admit(request.client and request.client.host, context.settings.rate_limit / 10)
                 return Caller(origin_of(request))
             raise UnauthorizedError(_NO_KEY)
+        request.scope["linkify.actor"] = caller.name
+        if not caller.is_combiner:
+            context.rates.admit((caller.key, caller.session), context.settings.rate_limit)
         if not self.allows(caller):
             raise ForbiddenError(self.refusal)
         if self.writes and caller.read_only:
             raise ForbiddenError("The API key is read-only.")
+        if self.writes and request.method != "GET":
+            await audit.note(request, caller)
         return caller
 
 
@@ -103,6 +118,7 @@ Visitor = Annotated[Caller, Depends(Permission(_not_combiner, _COMBINER_ONLY, pu
 Reader = Annotated[Caller, Depends(Permission(_not_combiner, _COMBINER_ONLY))]
 Writer = Annotated[Caller, Depends(Permission(_not_combiner, _COMBINER_ONLY, writes=True))]
 Admin = Annotated[Caller, Depends(Permission(lambda who: who.admin, "This takes an admin.", writes=True))]
+AdminReader = Annotated[Caller, Depends(Permission(lambda who: who.admin, "This takes an admin."))]
 AnyKey = Annotated[Caller, Depends(Permission(lambda who: True, ""))]
 """A reader or the combiner."""
 Combiner = Annotated[

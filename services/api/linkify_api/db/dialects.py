@@ -65,7 +65,9 @@ class Sqlite(Backend):
         if url.database in (None, "", ":memory:"):
             raise InputError("LINKIFY_DATABASE_URL must name a file, as in sqlite:///linkify.db")
         self._path = str(url.database)
-        self.engine = sa.create_engine(url, creator=self._connect, pool_size=8, max_overflow=64)
+        self.engine = sa.create_engine(
+            url, creator=self._connect, pool_size=8, max_overflow=64, hide_parameters=True
+        )
         self.driver_dialect = sqlite.dialect(paramstyle="named")
         self._gate, self._lock = threading.Lock(), threading.Lock()
         self._inline: sqlite3.Connection | None = None
@@ -130,6 +132,7 @@ class Postgres(Backend):
         self._options: dict[str, Any] = {
             "autocommit": True,
             "connect_timeout": 5,
+            "tcp_user_timeout": 15_000,
             "options": f"-c jit=off -c random_page_cost=1.1 {url.query.get('options', '')}",
         }
         self.engine = sa.create_engine(
@@ -138,6 +141,7 @@ class Postgres(Backend):
             pool_size=8,
             max_overflow=12,
             pool_pre_ping=True,
+            hide_parameters=True,
         )
         self.driver_dialect = self.engine.dialect
         self._pool: AsyncConnectionPool | None = None
@@ -243,3 +247,31 @@ def has_words(conn: sa.Connection, prefixes: Sequence[str]) -> sa.ColumnElement[
         return nodes.c.id.in_(sa.select(index.c.rowid).where(sa.literal_column("node_words").match(query)))
     vector = sa.func.array_to_tsvector(sa.func.string_to_array(nodes.c.words, sa.literal_column("' '")))
     return vector.bool_op("@@")(sa.cast(" & ".join(f"'{p}':*" for p in prefixes), postgresql.TSQUERY))
+
+
+def last_id(conn: sa.Connection, table: sa.Table) -> int | None:
+    """The highest id that a table has ever given out, if it gives out ids."""
+    if not table.dialect_options["sqlite"]["autoincrement"]:
+        return None
+    query = "SELECT seq FROM sqlite_sequence WHERE name = :name"
+    if not _is_sqlite(conn):
+        query = "SELECT pg_sequence_last_value(pg_get_serial_sequence(:name, 'id')::regclass)"
+    found: int | None = conn.execute(sa.text(query), {"name": table.name}).scalar()
+    return found
+
+
+def set_last_id(conn: sa.Connection, name: str, last: int) -> None:
+    statements = [
+        "DELETE FROM sqlite_sequence WHERE name = :name",
+        "INSERT INTO sqlite_sequence VALUES (:name, :last)",
+    ]
+    for statement in (
+        statements if _is_sqlite(conn) else ["SELECT setval(pg_get_serial_sequence(:name, 'id'), :last)"]
+    ):
+        conn.execute(sa.text(statement), {"name": name, "last": last})
+
+
+def drop_everything(conn: sa.Connection, tables: list[str]) -> None:
+    """These tables, each before those that it refers to, with the text index and Alembic's own."""
+    for name in [*tables, "node_words", "alembic_version"]:
+        conn.exec_driver_sql(f'DROP TABLE IF EXISTS "{name}"')

@@ -211,6 +211,8 @@ scopes = _numbered(
     _count("attempt"),
     _count("failures"),
     Column("lease", Text),
+    Column("stale_since", Double),
+    Column("cause", Text),  # The id of the request that last raised the version.
     # Until when the lease lasts or, with no lease, a failing scope rests.
     Column("held_until", Double, nullable=False, server_default="0"),
     Column("settings", Json, nullable=False),
@@ -326,4 +328,44 @@ spans = _numbered(
     "spans",
     Column("digest", Name, nullable=False, unique=True),
     Column("concepts", LargeBinary, nullable=False),
+)
+
+# Under the id that their staging had, which their batches keep.
+uploads = Table(
+    "uploads",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("creator_id", ForeignKey("actors.id", ondelete="CASCADE"), nullable=False),
+    Column("at", Double, nullable=False),
+    Column("filename", Text),
+    Column("summary", Text, nullable=False),
+)
+
+audit = _numbered(
+    "audit",
+    Column("at", Double, nullable=False),
+    *(Column(name, Text, nullable=False) for name in ("actor", "action", "path")),
+    Column("status", Integer),
+    Column("request_id", Text),
+    Column("body", Text),
+)
+
+webhooks = _numbered(
+    "webhooks",
+    Column("url", Text, nullable=False),
+    Column("scope", Name),
+    Column("secret", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("last_error", Text),
+)
+
+# The last revision of each scope that each webhook was told of.
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("webhook_id", ForeignKey("webhooks.id", ondelete="CASCADE"), primary_key=True),
+    Column("scope_id", Id, primary_key=True),
+    _count("revision"),
+    _count("failures"),
+    Column("not_before", Double, nullable=False, server_default="0"),
 )

@@ -34,11 +34,16 @@ class BodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] == "GET":
             return await self.app(scope, receive, send)
-        scope[_LIMIT] = limits.JSON_BYTES
+        scope[_LIMIT], compressed = (
+            limits.JSON_BYTES,
+            dict(scope["headers"]).get(b"content-encoding", b"identity") != b"identity",
+        )
         declared, seen = int(dict(scope["headers"]).get(b"content-length", 0)), 0
 
         async def limited() -> Message:
             nonlocal seen
+            if compressed:
+                raise HTTPException(415, "Send the body without a Content-Encoding.")
             if declared <= scope[_LIMIT]:
                 message = await receive()
                 seen += len(message.get("body", b""))

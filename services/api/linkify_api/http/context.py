@@ -7,6 +7,7 @@ from fastapi import Depends, Path, Request
 
 from linkify.schemas.base import Id
 from linkify_api.db.database import Database
+from linkify_api.http.rates import Rates
 from linkify_api.ledger.staging import Stagings
 from linkify_api.paths.workers import Workers
 from linkify_api.settings import ApiSettings
@@ -17,6 +18,7 @@ class Context:
     settings: ApiSettings
     db: Database
     stagings: Stagings
+    rates: Rates = field(default_factory=Rates)
     workers: Workers = field(default_factory=Workers)
 
 

@@ -50,15 +50,23 @@ def page_of(
     paging: Paging,
     order: Sequence[sa.ColumnElement[Any]],
     render: Callable[[Sequence[sa.RowMapping]], list[T]],
+    *,
+    newest_first: bool = False,
 ) -> Page[T]:
-    """One page of a query, in the ascending order of columns that together are unique."""
+    """One page of a query, in the order of columns that together are unique."""
     if paging.after:
         types = [column.type.python_type for column in order]
         key = decode_cursor(paging.after, *types)
         bounds = [sa.literal(part, sa.Text if isinstance(part, str) else sa.BigInteger) for part in key]
-        query = query.where(sa.tuple_(*order) > sa.tuple_(*bounds))
+        query = query.where(
+            sa.tuple_(*order) < sa.tuple_(*bounds) if newest_first else sa.tuple_(*order) > sa.tuple_(*bounds)
+        )
     labelled = [column.label(f"order_{at}") for at, column in enumerate(order)]
-    query = query.add_columns(*labelled).order_by(*labelled).limit(paging.limit + 1)
+    query = (
+        query.add_columns(*labelled)
+        .order_by(*(column.desc() if newest_first else column for column in labelled))
+        .limit(paging.limit + 1)
+    )
     rows = conn.execute(query).mappings().all()
     last = [rows[-2][column.name] for column in labelled] if len(rows) > paging.limit else None
     return Page(items=render(rows[: paging.limit]), next=encode_cursor(last) if last else None)

@@ -80,13 +80,13 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
                 conn.execute(vocabularies.update().where(vocabularies.c.name == row.name).values(given))
         return making.versions(conn, scope_ids)
 
-    return Receipt(
+    receipt = Receipt(
         counts=counts | nodes.counts | voted,
         format=catalog.format,
         vocabularies=[row.name for row in listed],
         notes=notes,
-        **making.finish(staging, conclude, options),
     )
+    return making.finish(staging, caller, receipt, conclude, options)
 
 
 def _vocabularies(catalog: Catalog, options: ImportOptions) -> list[VocabularyRow]:

@@ -13,6 +13,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from linkify.arrays import Ints, find_rows
+from linkify.logs import request_id
 from linkify_api.db.bulk import among, int_rows
 from linkify_api.db.tables import CONSENSUS_ID, actors, batches, scopes
 from linkify_api.problems import BusyError
@@ -38,7 +39,12 @@ def claim(conn: sa.Connection, writers: Collection[Writer]) -> None:
 
 def mark_stale(conn: sa.Connection, which: sa.ColumnElement[bool]) -> None:
     """Raise the version of the scopes whose tensor has changed. The sweeper rings for a combiner."""
-    conn.execute(scopes.update().where(which).values(version=scopes.c.version + 1))
+    since = sa.case((scopes.c.version > scopes.c.combined_version, scopes.c.stale_since), else_=time.time())
+    conn.execute(
+        scopes.update()
+        .where(which)
+        .values(version=scopes.c.version + 1, stale_since=since, cause=request_id.get())
+    )
 
 
 @dataclass(frozen=True)

@@ -97,10 +97,10 @@ class Book:
             *read_columns(conn, query.where(*conditions, sa.true() if ever else counts_now(self.table)))
         )
 
-    def read_of(self, conn: sa.Connection, scope_id: int, actors: Ints, sources: Ints | None) -> Entries:
-        """The entries of these actors: at least those on these sources, or all."""
+    def read_of(self, conn: sa.Connection, scope_id: int, actors: Ints, sources: Ints | range) -> Entries:
+        """The entries of these actors: at least those on these sources."""
         c = self.table.c
-        if sources is not None and len(sources) <= 2_000:
+        if not isinstance(sources, range) and len(sources) <= 2_000:
             # `+ 0` keeps the planner from probing every (source, actor) pair.
             return self.read(
                 conn, scope_id, among(conn, c.source_id, sources), among(conn, c.actor_id + 0, actors)
@@ -109,7 +109,13 @@ class Book:
         earlier = theirs.where(batches.c.scope_id == scope_id, batches.c.number.is_not(None))
         if conn.execute(earlier.limit(1)).first() is None:
             return Entries.none()
-        return self.read(conn, scope_id, among(conn, c.actor_id + 0, actors))
+        first, last = (
+            (sources[0], sources[-1]) if isinstance(sources, range) else (sources.min(), sources.max())
+        )
+        within = c.source_id.between(
+            sa.literal(int(first), sa.BigInteger), sa.literal(int(last), sa.BigInteger)
+        )
+        return self.read(conn, scope_id, within, among(conn, c.actor_id + 0, actors))
 
     def write(self, conn: sa.Connection, scope_id: int, entries: Entries, removed: Ints) -> None:
         """Store new entries (`removed` is 0), and note on old ones the batch that removes them."""

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from linkify.errors import InputError
 from linkify_api.db.bulk import CHUNK
 from linkify_api.db.database import Database
-from linkify_api.db.tables import actors, batches
+from linkify_api.db.tables import actors, batches, uploads
 from linkify_api.http.paging import decode_cursor, encode_cursor
 from linkify_api.ledger.books import BOOKS, Book, counts_now
 from linkify_api.ledger.rollback import until_done
@@ -108,6 +108,7 @@ def forget(db: Database, days: float) -> None:
             mark = actors.update().where(actors.c.id == actor_id, actors.c.forgotten < number)
             until_done(db, mark.values(forgotten=number))
         until_done(db, book.table.delete().where(book.some(expired, CHUNK)))
+    until_done(db, uploads.delete().where(uploads.c.at < time.time() - days * 86_400))
     uses = [book.table.c[column] for book in BOOKS for column in ("added", "removed")]
     unused = (~sa.exists().where(column == batches.c.id, column.is_not(None)) for column in uses)
     some = sa.select(batches.c.id).where(old, *unused).limit(CHUNK).correlate(None)

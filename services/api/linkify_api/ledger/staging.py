@@ -40,6 +40,10 @@ class Staging:
         self._used: set[Writer] = set()
         self._stale: set[int] = set()
 
+    @property
+    def changes_votes(self) -> bool:
+        return bool(self._used)
+
     def step(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """One short transaction. It waits its turn behind other uploads."""
 

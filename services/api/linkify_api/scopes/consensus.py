@@ -37,7 +37,13 @@ def publish(staging: Staging, name: str, file: BinaryIO) -> Scope:
 
     def record(conn: sa.Connection) -> Scope:
         run = delta.fit.model_dump() | {"at": time.time(), "changed": len(delta.pairs)}
-        values = {"combined_version": delta.version, "last_run": run, "last_error": None, "failures": 0}
+        values = {
+            "combined_version": delta.version,
+            "last_run": run,
+            "last_error": None,
+            "failures": 0,
+            "stale_since": time.time(),
+        }
         conn.execute(scopes.update().where(scopes.c.id == scope_id).values(values))
         runs.note(conn, scope_id, delta.version, method=delta.fit.method, changed=len(delta.pairs))
         findings.store(conn, scope_id, "skills", orjson.dumps([skill.model_dump() for skill in delta.skills]))

@@ -62,4 +62,4 @@ def release(conn: sa.Connection, name: str, token: str, outcome: Release) -> Non
 def _hold(conn: sa.Connection, row: Row, token: str, attempt: int) -> Lease:
     update = scopes.update().where(scopes.c.id == row["id"])
     conn.execute(update.values(lease=token, held_until=time.time() + SECONDS, attempt=attempt))
-    return Lease(token=token, seconds=SECONDS, version=row["version"])
+    return Lease(token=token, seconds=SECONDS, version=row["version"], request_id=row["cause"])

@@ -33,4 +33,4 @@ def note(conn: sa.Connection, scope_id: int, version: int, **outcome: Any) -> No
 def listing(conn: sa.Connection, name: str, paging: Paging) -> Page[PastRun]:
     """The newest first."""
     query = sa.select(runs).where(runs.c.scope_id == service.find(conn, name)["id"])
-    return page_of(conn, query, paging, [-runs.c.id], PastRun.from_rows)
+    return page_of(conn, query, paging, [runs.c.id], PastRun.from_rows, newest_first=True)

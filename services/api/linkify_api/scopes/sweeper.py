@@ -6,6 +6,7 @@ No write waits for Redis, and a lost queue loses nothing, since staleness is a f
 import asyncio
 import logging
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 import sqlalchemy as sa
@@ -27,7 +28,7 @@ def _due() -> Query:
     )
 
 
-async def sweep(db: Database, doorbell: Doorbell) -> None:
+async def sweep(db: Database, doorbell: Doorbell, report: Callable[[bool], None]) -> None:
     loop, written = asyncio.get_running_loop(), asyncio.Event()
 
     def wake() -> None:
@@ -51,6 +52,7 @@ async def sweep(db: Database, doorbell: Doorbell) -> None:
             if not failing:
                 log.warning("Cannot ring for a combiner; votes are kept, and this is tried again: %r", error)
             failing = True
+        report(not failing)
         await asyncio.sleep(0.5 if failing else 0.01)
         with suppress(TimeoutError):
             async with asyncio.timeout(1):

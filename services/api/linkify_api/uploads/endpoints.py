@@ -2,11 +2,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
-from linkify.schemas.uploads import Receipt, UploadOptions
-from linkify_api.auth.permissions import Writer
+from linkify.schemas.base import Page
+from linkify.schemas.uploads import PastUpload, Receipt, UploadOptions
+from linkify_api.auth.permissions import Reader, Writer
 from linkify_api.http.bodies import file_body, spooled
-from linkify_api.http.context import Stager
-from linkify_api.uploads import service
+from linkify_api.http.context import Db, PathId, Stager
+from linkify_api.http.paging import Paging
+from linkify_api.uploads import history, service
 
 router = APIRouter(tags=["bulk"])
 
@@ -24,3 +26,15 @@ async def upload_votes(
     """
     async with spooled(request) as file:
         return await stager.upload(service.upload_file, caller, file, options)
+
+
+@router.get("/uploads")
+async def list_uploads(db: Db, caller: Reader, paging: Annotated[Paging, Query()]) -> Page[PastUpload]:
+    """The uploads and imports that changed votes, the newest first: the caller's own, or for an admin all."""
+    return await db.read(history.listing, caller, paging)
+
+
+@router.post("/uploads/{id}/undo")
+async def undo_upload(stager: Stager, caller: Writer, id: PathId) -> Receipt:
+    """Take back its votes and coverage, and bring back what they replaced. Later changes, and nodes, stay."""
+    return await stager.upload(history.undo, caller, id)

@@ -1,5 +1,6 @@
 """What a staging may make besides votes: nodes, actors, a vocabulary and scopes."""
 
+import time
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -7,12 +8,12 @@ import sqlalchemy as sa
 
 from linkify.errors import InputError
 from linkify.schemas.scopes import scope_name
-from linkify.schemas.uploads import FileOptions
+from linkify.schemas.uploads import FileOptions, Receipt
 from linkify.schemas.vocabularies import NewVocabulary
 from linkify_api.auth.caller import Caller
 from linkify_api.db.bulk import among, chunks
 from linkify_api.db.named import is_taken
-from linkify_api.db.tables import scopes, vocabularies
+from linkify_api.db.tables import scopes, uploads, vocabularies
 from linkify_api.ledger.staging import Staging
 from linkify_api.nodes import store
 from linkify_api.nodes.draft import Draft
@@ -71,10 +72,26 @@ def versions(conn: sa.Connection, scope_ids: list[int]) -> dict[str, int]:
 
 
 def finish(
-    staging: Staging, conclude: Callable[[sa.Connection], dict[str, int]], options: FileOptions
-) -> dict[str, Any]:
-    """Show it all, or in a dry run only try to. Returns the receipt's fields about that."""
+    staging: Staging,
+    caller: Caller,
+    receipt: Receipt,
+    conclude: Callable[[sa.Connection], dict[str, int]],
+    options: FileOptions,
+) -> Receipt:
+    """Show it all, or in a dry run only try to. Returns the receipt with the scopes' versions."""
     if options.dry_run:
         staging.rehearse(conclude)
-        return {"versions": {}, "dry_run": True}
-    return {"versions": staging.finish(conclude)}
+        return receipt.model_copy(update={"dry_run": True})
+
+    def record(conn: sa.Connection) -> dict[str, Any]:
+        if not staging.changes_votes:
+            return {"versions": conclude(conn)}
+        entry = {
+            "filename": options.filename and options.filename[:200].replace("\0", ""),
+            "summary": "; ".join(receipt.lines()),
+            "at": time.time(),
+        }
+        conn.execute(uploads.insert().values(id=staging.id, creator_id=caller.id, **entry))
+        return {"versions": conclude(conn), "upload": staging.id}
+
+    return receipt.model_copy(update=staging.finish(record))

@@ -1,5 +1,8 @@
 """An upload of votes and coverage, from the file to the flip that shows it."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
 from typing import BinaryIO
 
 import numpy as np
@@ -13,13 +16,15 @@ from linkify.schemas.vocabularies import NewVocabulary
 from linkify.votes_file import read_votes
 from linkify_api.auth.caller import Caller
 from linkify_api.ledger import spans
-from linkify_api.ledger.books import COVERAGE, VOTES, Entries, vote_values
+from linkify_api.ledger.books import BOOKS, COVERAGE, VOTES, Entries, vote_values
 from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.staging import Staging
 from linkify_api.problems import ConflictError
 from linkify_api.uploads import making
 from linkify_api.uploads.names import MISSING, Names
 from linkify_api.vocabularies import service as vocabularies
+
+_STRETCH = 200_000
 
 
 def upload_file(staging: Staging, caller: Caller, file: BinaryIO, options: UploadOptions) -> Receipt:
@@ -44,38 +49,73 @@ def upload(staging: Staging, caller: Caller, ballots: Ballots, options: UploadOp
     scope_id = making.scope(staging, options.relation or vocabulary["relation"], options.vocabulary)
     names.resolve()
 
+    actors = _present(names.ids["actors"]) if ballots.actors else np.array([caller.id])
+    staging.claim({(scope_id, int(actor)) for actor in actors})
+    counts = {"votes": Counts(), "coverage": Counts()}
+    had, loses = np.zeros((2, actors.max(initial=0) + 1), np.int64)
+    for sources, some in _stretches(ballots, names.ids["resources"]):
+        for old, edit in _edits(names, scope_id, actors, sources, some):
+            staging.stage(edit)
+            counts[edit.book.table.name] += edit.counts()
+            if edit.book is VOTES:
+                had += np.bincount(old.actor, minlength=len(had))
+                loses += np.bincount(edit.dropped.actor, minlength=len(had))
+    if options.replace and not options.force:
+        _refuse_great_loss(names, had, loses)
+    receipt = Receipt(counts=counts | names.made, skipped=names.skipped)
+    named = options.model_copy(update={"filename": options.filename or ballots.source})
+    return making.finish(staging, caller, receipt, lambda conn: making.versions(conn, [scope_id]), named)
+
+
+def _stretches(ballots: Ballots, resource_ids: Ints) -> Iterator[tuple[range, Ballots]]:
+    """The ballots by ranges of resources' ids, which together hold every id. Comparing with what is stored takes
+    ten times the memory of the votes, so it is done for one range at a time."""
+    by_id, tables = np.argsort(resource_ids), (ballots.votes, ballots.coverage)
+    rows = np.cumsum(sum(np.bincount(table.resource, minlength=len(by_id)) for table in tables)[by_id])  # type: ignore[index]
+    starts = distinct(
+        resource_ids[by_id[np.searchsorted(rows, np.arange(_STRETCH, rows.max(initial=0), _STRETCH))]]
+    )
+    stretch = np.searchsorted(starts, resource_ids, side="right").astype(np.uint16)
+    of_votes, of_coverage = (stretch[table.resource] for table in tables)
+    for at, ends in enumerate(pairwise([-2, *starts.tolist(), 2**62])):
+        yield (
+            range(*ends),
+            replace(
+                ballots,
+                votes=ballots.votes[np.flatnonzero(of_votes == at)],
+                coverage=ballots.coverage[np.flatnonzero(of_coverage == at)],
+            ),
+        )
+
+
+def _edits(
+    names: Names, scope_id: int, actors: Ints, stretch: range, ballots: Ballots
+) -> list[tuple[Entries, Edit]]:
+    """For the votes and for the coverage: what is stored in this stretch, and what changes."""
+    staging, options = names.staging, names.options
     votes, looked = ballots.resolved(names.ids["actors"], names.ids["resources"], names.ids["concepts"])
     cast = Entries.of(
         votes.resource, votes.concept, votes.actor, vote_values(votes.yes, votes.score, options.derived)
     )
     covered = Entries.of(looked.resource, 0, looked.actor, 0)
-    actors = _present(names.ids["actors"]) if ballots.actors else np.array([caller.id])
     known = None if ballots.known is None else _present(names.ids["concepts"][ballots.known])
-
-    staging.claim({(scope_id, int(actor)) for actor in actors})
-    sources = None if options.replace else distinct(np.concatenate([cast.source, covered.source]))
-    old_votes = db.read_now(VOTES.read_of, scope_id, actors, sources)
-    old_coverage = db.read_now(COVERAGE.read_of, scope_id, actors, sources)
-    if len(covered):
+    sources = stretch if options.replace else distinct(np.concatenate([cast.source, covered.source]))
+    old_votes, old_coverage = (staging.db.read_now(book.read_of, scope_id, actors, sources) for book in BOOKS)
+    vote_edit = Edit.between(
+        VOTES, scope_id, old_votes, cast, options.replace or _answered_anew(old_votes, covered, known)
+    )
+    gone: Bools | bool = options.replace
+    if options.derived:  # Its silence is derived too, and so is no coverage.
+        covered, gone = Entries.none(), gone or _answered_anew(old_coverage, covered, None)
+    elif len(covered):
         earlier = Entries.none() if options.replace else old_coverage
         covered = covered.with_values(
             staging.step(_spans, staging, options.vocabulary, known, covered, earlier)
         )
-    swept = True if options.replace else _answered_anew(old_votes, covered, known)
-    vote_edit = Edit.between(VOTES, scope_id, old_votes, cast, swept)
-    if options.derived:  # Its silence is derived too, and so is no coverage.
-        gone = options.replace or _answered_anew(old_coverage, covered, None)
-        coverage_edit = Edit.between(COVERAGE, scope_id, old_coverage, Entries.none(), gone)
-    else:
-        coverage_edit = Edit.between(COVERAGE, scope_id, old_coverage, covered, options.replace)
-    if options.replace and not options.force:
-        _refuse_great_loss(names, old_votes, vote_edit.dropped)
-
-    staging.stage(vote_edit)
-    staging.stage(coverage_edit)
-    counts = {"votes": vote_edit.counts(), "coverage": coverage_edit.counts(), **names.made}
-    outcome = making.finish(staging, lambda conn: making.versions(conn, [scope_id]), options)
-    return Receipt(counts=counts, skipped=names.skipped, **outcome)
+    return [
+        (old_votes, vote_edit),
+        (old_coverage, Edit.between(COVERAGE, scope_id, old_coverage, covered, gone)),
+    ]
 
 
 def _present(ids: Ints) -> Ints:
@@ -102,9 +142,7 @@ def _spans(
     return values
 
 
-def _refuse_great_loss(names: Names, old: Entries, dropped: Entries) -> None:
-    had = np.bincount(old.actor)
-    loses = np.bincount(dropped.actor, minlength=len(had))
+def _refuse_great_loss(names: Names, had: Ints, loses: Ints) -> None:
     for actor in np.flatnonzero(2 * loses > had)[:1]:
         listed = dict(zip(names.ids["actors"].tolist(), names.ballots.actors, strict=True))
         raise ConflictError(

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Query, Request, Response
 from linkify.methods import METHOD_NAMES
 from linkify.schemas.base import ActorKind, Slug
 from linkify_api.actors import service as actors
+from linkify_api.audit import service as audit
 from linkify_api.auth.caller import Caller
 from linkify_api.auth.permissions import Admin
 from linkify_api.concepts import service as concepts
@@ -20,6 +21,7 @@ from linkify_api.paths.endpoints import list_cycles
 from linkify_api.relations import service as relations
 from linkify_api.resources import service as resources
 from linkify_api.scopes import runs
+from linkify_api.uploads import history as uploads
 from linkify_api.vocabularies import service as vocabularies
 from linkify_api.web.overview import ALL, ChosenScope, choose_scope
 from linkify_api.web.rendering import page
@@ -117,3 +119,14 @@ async def suggestions(request: Request, db: Db, me: Admin, after: Cursor | None 
     return await _show(
         request, db, me, "suggestions", lambda conn: {"found": resources.listing(conn, wanted)}
     )
+
+
+@router.get("/history")
+async def history(request: Request, db: Db, me: Admin, after: Cursor | None = None) -> Response:
+    def read(conn: sa.Connection) -> dict[str, Any]:
+        return {
+            "uploads": uploads.listing(conn, me, Paging(limit=10)),
+            "found": audit.listing(conn, Paging(limit=50, after=after)),
+        }
+
+    return await _show(request, db, me, "history", read)

@@ -1,0 +1,161 @@
+"""A backup is a zip of JSON: a manifest, and each table's rows in pieces, all from one snapshot.
+
+It names its schema's revision. A restore builds that schema, fills it and then migrates, so a backup opens in
+every later release.
+"""
+
+import base64
+import time
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import orjson
+import sqlalchemy as sa
+from alembic import command
+from alembic.util import CommandError
+
+from linkify.errors import InputError
+from linkify_api.db import dialects
+from linkify_api.db.bulk import CHUNK
+from linkify_api.db.database import Database
+from linkify_api.db.migrate import alembic_config
+from linkify_api.db.tables import CONSENSUS_ID, actors, keys, metadata, nodes, scopes
+
+Progress = Callable[[int, int], None]
+
+_FORMAT = "linkify.backup"
+_TYPES: dict[str, Any] = {
+    "bool": sa.Boolean,
+    "int": sa.BigInteger,
+    "float": sa.Double,
+    "json": sa.JSON,
+    "bytes": sa.LargeBinary,
+    "text": sa.Text,
+}
+_PIECE = {"nodes": 1_000, "findings": 1, "actors": 10**9}
+"""Rows to a piece where they are large; and all actors at once, since they refer to each other."""
+
+
+def _kind(column: sa.Column[Any]) -> str:
+    kinds = (
+        ("bool", sa.Boolean),
+        ("int", sa.Integer),
+        ("float", sa.Double),
+        ("json", sa.JSON),
+        ("bytes", sa.LargeBinary),
+    )
+    return next((name for name, kind in kinds if isinstance(column.type, kind)), "text")
+
+
+def back_up(conn: sa.Connection, out: BinaryIO, progress: Progress) -> None:
+    revision = conn.execute(sa.text("SELECT version_num FROM alembic_version")).scalar_one()
+    total, done, listed = sum(_count(conn, table) for table in metadata.sorted_tables), 0, []
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for table in metadata.sorted_tables:
+            kinds = {str(column.name): _kind(column) for column in table.c}
+            pieces: list[str] = []
+            query = sa.select(
+                *(sa.cast(column, sa.Text) if kinds[column.name] == "json" else column for column in table.c)
+            )
+            key, last = sa.tuple_(*table.primary_key), None
+            places = [list(kinds).index(column.name) for column in table.primary_key]
+            query = query.order_by(*table.primary_key).limit(_PIECE.get(table.name, CHUNK))
+            while rows := [
+                tuple(row) for row in conn.execute(query if last is None else query.where(key > last)).all()
+            ]:
+                pieces.append(f"{table.name}/{len(pieces)}.json")
+                archive.writestr(
+                    pieces[-1], orjson.dumps(rows, default=lambda data: base64.b64encode(data).decode())
+                )
+                last = sa.tuple_(*(sa.literal(rows[-1][at], table.c[at].type) for at in places))
+                progress(done := done + len(rows), total)
+            listed.append(
+                {
+                    "name": table.name,
+                    "columns": kinds,
+                    "pieces": pieces,
+                    "last_id": dialects.last_id(conn, table),
+                }
+            )
+        archive.writestr(
+            "manifest.json",
+            orjson.dumps({"format": _FORMAT, "revision": revision, "rows": total, "tables": listed}),
+        )
+
+
+def restore(db: Database, file: Path, progress: Progress, *, force: bool) -> None:
+    """In one transaction: if anything is wrong with the file, the database stays as it was."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            manifest = orjson.loads(archive.read("manifest.json"))
+            if manifest["format"] != _FORMAT:
+                raise KeyError("format")
+            db.write_alone_now(_replace_all, archive, manifest, progress, force)
+    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, orjson.JSONDecodeError) as error:
+        raise InputError(f"this is no Linkify backup, or it is damaged ({error})", str(file)) from None
+    except CommandError:
+        raise InputError("the backup is from a newer Linkify; upgrade this one", str(file)) from None
+    db.backend.refresh_statistics()
+
+
+def _count(conn: sa.Connection, table: sa.Table) -> int:
+    return conn.execute(sa.select(sa.func.count()).select_from(table)).scalar_one()
+
+
+def _replace_all(
+    conn: sa.Connection, archive: zipfile.ZipFile, manifest: dict[str, Any], progress: Progress, force: bool
+) -> None:
+    if not force and (_count(conn, nodes) or _count(conn, actors) > 2):
+        raise InputError("the database holds data, which a restore replaces; add --force if that is meant")
+    # Combiners that are running keep their keys.
+    running = (
+        conn.execute(
+            sa.select(*keys.c[1:]).where(keys.c.actor_id == CONSENSUS_ID, keys.c.revoked_at.is_(None))
+        )
+        .mappings()
+        .all()
+    )
+    dialects.drop_everything(conn, [table.name for table in reversed(metadata.sorted_tables)])
+    command.upgrade(alembic_config(conn), manifest["revision"])
+    for listed in reversed(manifest["tables"]):
+        conn.execute(sa.table(listed["name"]).delete())  # What the migrations put there.
+    done = 0
+    for listed in manifest["tables"]:
+        for piece in listed["pieces"]:
+            rows = orjson.loads(archive.read(piece))
+            _insert(conn, listed["name"], listed["columns"], rows)
+            progress(done := done + len(rows), manifest["rows"])
+        if listed["last_id"]:
+            dialects.set_last_id(conn, listed["name"], listed["last_id"])
+    command.upgrade(alembic_config(conn), "head")
+    for key in running:
+        conn.execute(keys.delete().where(keys.c.digest == key["digest"]))
+        conn.execute(keys.insert().values(dict(key)))
+    # Cursors and deltas from after the backup describe a history that is gone. Counting on from the clock
+    # makes every older one answer 410 or 409.
+    now = sa.literal(int(time.time() * 1000), sa.BigInteger)
+    conn.execute(actors.update().values(counter=now, forgotten=now))
+    conn.execute(scopes.update().values(revision=now, lease=None, held_until=0))
+
+
+def _insert(conn: sa.Connection, name: str, columns: dict[str, str], rows: list[list[Any]]) -> None:
+    types = {column: _TYPES[kind] for column, kind in columns.items()}
+    table = sa.table(name, *(sa.column(column, kind) for column, kind in types.items()))
+    if "bytes" not in columns.values():
+        conn.execute(
+            table.insert().from_select(list(types), sa.select(dialects.given_rows(conn, rows, **types)))
+        )
+        return
+    for row in rows:
+        cells = zip(columns.items(), row, strict=True)
+        conn.execute(
+            table.insert().values(
+                {
+                    column: base64.b64decode(cell) if kind == "bytes" else cell
+                    for (column, kind), cell in cells
+                }
+            )
+        )

@@ -1,0 +1,1 @@
+"""Signed calls that tell a site when a consensus has changed."""
