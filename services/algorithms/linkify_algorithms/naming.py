@@ -12,20 +12,20 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from linkify.errors import InputError
-from linkify_algorithms.terms import Terms
+from linkify_algorithms.terms import Terms, columns_of, present, row_of
 
 _PRIOR_RESOURCES = 1.0
 
 
 def distinction(counts: csr_array, membership: csr_array) -> csr_array:
     """Concepts × terms: p log(p / q), where a concept's resources hold the term more often than others do."""
-    present = csr_array(counts > 0, dtype=np.float64)
-    inside = csr_array(membership.T @ present)
-    concept = np.arange(inside.shape[0]).repeat(np.diff(inside.indptr))
-    size, everywhere = membership.sum(axis=0)[concept], present.sum(axis=0)[inside.indices]
-    usual = _PRIOR_RESOURCES * everywhere / max(present.shape[0], 1)
+    holds = present(counts)
+    inside = csr_array(membership.T @ holds)
+    concept = row_of(inside)
+    size, everywhere = membership.sum(axis=0)[concept], holds.sum(axis=0)[inside.indices]
+    usual = _PRIOR_RESOURCES * everywhere / max(holds.shape[0], 1)
     p = (inside.data + usual) / (size + _PRIOR_RESOURCES)
-    q = (everywhere - inside.data + 0.5) / (present.shape[0] - size + 0.5)
+    q = (everywhere - inside.data + 0.5) / (holds.shape[0] - size + 0.5)
     inside.data = np.maximum(p * np.log(p / q), 0)
     inside.eliminate_zeros()
     return inside
@@ -44,7 +44,7 @@ def keywords(texts: Sequence[str], membership: Any, top: int = 10) -> list[list[
         raise InputError("the weights must be finite, and not negative")
     terms = Terms(texts)
     words = np.flatnonzero(terms.is_word)
-    scores = distinction(terms.counts[:, words], weights / weights.data.max(initial=1))
+    scores = distinction(columns_of(terms.counts, words), weights / weights.data.max(initial=1))
     ranked = []
     for start, end in zip(scores.indptr, scores.indptr[1:], strict=False):
         found = words[scores.indices[start:end]]

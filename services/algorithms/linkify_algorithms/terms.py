@@ -65,9 +65,28 @@ def rarity(counts: csr_array) -> Floats:
     return np.log((counts.shape[0] + 1) / (texts + 0.5)).astype(np.float32)
 
 
+def damped(counts: csr_array) -> csr_array:
+    """Words come in bursts, so a repeat says less than the first use."""
+    return csr_array((1 + np.log(counts.data), counts.indices, counts.indptr), shape=counts.shape)
+
+
 def tf_idf(counts: csr_array) -> csr_array:
-    data = (1 + np.log(counts.data)) * rarity(counts)[counts.indices]
-    return csr_array((data, counts.indices, counts.indptr), shape=counts.shape)
+    weights = damped(counts)
+    weights.data *= rarity(counts)[counts.indices]
+    return weights
+
+
+def present(counts: csr_array) -> csr_array:
+    return csr_array((np.ones(counts.nnz, np.float32), counts.indices, counts.indptr), shape=counts.shape)
+
+
+def columns_of(matrix: csr_array, kept: Ints) -> csr_array:
+    return matrix[:, kept]
+
+
+def row_of(matrix: csr_array) -> Ints:
+    """The row of each stored entry."""
+    return np.arange(matrix.shape[0]).repeat(np.diff(matrix.indptr))
 
 
 def counted(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:
@@ -109,11 +128,13 @@ class Terms:
         keys = (self._term[:-1] * len(self.stems) + self._term[1:])[inside]
         _, pair, uses = np.unique(keys, return_inverse=True, return_counts=True)
         every = counted(self._text[1:][inside], pair, (self.counts.shape[0], len(uses)))
-        return every[:, np.flatnonzero(uses > 1)]
+        return columns_of(every, np.flatnonzero(uses > 1))
 
     @cached_property
     def grams(self) -> csr_array:
         """Terms × their runs of three to five characters."""
+        if not self.stems:
+            return counted(self._term, self._term, (0, 0))
         vectorizer = CountVectorizer(analyzer="char_wb", ngram_range=(3, 5), lowercase=False, binary=True)
         spelt = [stem.removeprefix(FORMULA) for stem in self.stems]
         return csr_array(vectorizer.fit_transform(spelt), dtype=np.float32)
@@ -121,4 +142,10 @@ class Terms:
     @cached_property
     def vectors(self) -> csr_array:
         """Texts × terms and pairs, by TF-IDF and of unit length."""
-        return unit_rows(hstack([tf_idf(self.counts), 0.5 * tf_idf(self.pairs)], format="csr"))
+        return unit_rows(
+            hstack([unit_rows(tf_idf(self.counts)), unit_rows(tf_idf(self.pairs))], format="csr")
+        )
+
+    @cached_property
+    def counts_with_pairs(self) -> csr_array:
+        return hstack([self.counts, self.pairs], format="csr")

@@ -1,26 +1,17 @@
 """The sample course of `linkify demo`. Its text is written for Linkify, and its tags are model-labelled."""
 
-import random
 from pathlib import Path
 
 import click
 
 from linkify.client import Client
 from linkify.votes_file import read_votes
+from linkify_algorithms.taggers import panel
 from linkify_cli.common import print_table
 
 FOLDER = Path(__file__).parent
 VOCABULARY = "everyday-maths"
 SITE = "https://course.example/"
-
-TAGGERS = {
-    "careful": (0.35, 0.01),
-    "eager": (0.05, 0.10),
-    "steady": (0.18, 0.04),
-    "hasty": (0.3, 0.05),
-    "wild": (0.4, 0.2),
-}
-"""Simulated taggers: the chance that each misses a true tag, and that it adds a false one."""
 
 Tags = set[tuple[str, str]]
 
@@ -34,15 +25,16 @@ def load(client: Client) -> tuple[Tags, dict[str, Tags]]:
         (SITE + known.resources[resource], known.concepts[concept])
         for resource, concept in zip(known.votes.resource, known.votes.concept, strict=True)
     }
-    exercises, dice = sorted({exercise for exercise, _ in truth}), random.Random(1)
-    pairs = [(exercise, concept) for exercise in exercises for concept in sorted(known.concepts)]
+    panel.tag(client, VOCABULARY, panel.BUILT_IN, under=SITE)
+    exercises, tensor = (
+        sorted({exercise for exercise, _ in truth}),
+        client.scopes.tensor(f"assesses:{VOCABULARY}"),
+    )
     said = {
-        name: {pair for pair in pairs if dice.random() < (1 - miss if pair in truth else false)}
-        for name, (miss, false) in TAGGERS.items()
+        voter.name: {(url, key) for url, keys in panel.tags_of(tensor, voter.name).items() for key in keys}
+        for voter in tensor.actors
+        if voter.name in panel.BUILT_IN
     }
-    looked = [(exercise, "") for exercise in exercises]
-    rows = [(name, *pair, None) for name, tags in said.items() for pair in [*looked, *sorted(tags)]]
-    client.upload(rows, VOCABULARY, create=True, wait=True)
     said["consensus"] = {
         (found.url, link.node.key or "")
         for found in client.related_batch(exercises, relation="assesses")
@@ -57,7 +49,9 @@ def show(url: str, key: str) -> None:
         client.actors.update("admin", expert=True)
         sign_in = client.actors.invite("admin").url
     exercises = sorted({exercise for exercise, _ in truth})
-    click.echo(f"\nFive simulated taggers looked at the {len(exercises)} exercises of a sample course:\n")
+    click.echo(
+        f"\nThe taggers read the lessons of a sample course, and tagged its {len(exercises)} exercises:\n"
+    )
     scores = ((name, *_scores(tags, truth)) for name, tags in said.items())
     print_table(("actor", "precision", "recall", "F1"), sorted(scores, key=lambda row: -row[3]))
     click.echo(

@@ -1,0 +1,87 @@
+"""The naming model on a server: keywords for concepts, and `same_as` links for people to vote on."""
+
+import numpy as np
+from scipy.sparse import block_diag, csr_array
+
+from linkify.client import Client
+from linkify.errors import InputError
+from linkify.schemas.nodes import Concept
+from linkify.schemas.scopes import scope_name
+from linkify_algorithms.naming import distinction, keywords
+from linkify_algorithms.taggers.keys import acting_as
+from linkify_algorithms.taggers.reading import KEYWORDS, concepts_of, read_task, text_of
+from linkify_algorithms.terms import Terms, counted, tf_idf, unit_rows
+
+ALIGNER = "aligner"
+LEAST_LIKENESS = 0.3
+
+Pair = tuple[Concept, Concept, float]
+
+
+def named_concepts(
+    client: Client, vocabulary: str, relation: str | None = None, top: int = 10
+) -> list[tuple[Concept, list[str]]]:
+    """Each concept's keywords, from the resources on which the consensus accepts it or that teach it."""
+    concepts = concepts_of(client, vocabulary)
+    column = {concept.id: at for at, concept in enumerate(concepts)}
+    scopes = {client.scopes.name(vocabulary, relation), scope_name("teaches", vocabulary)}
+    tags = set()
+    for scope in scopes & {scope.name for scope in client.scopes.list()}:
+        pairs = client.scopes.consensus(scope).pairs
+        tags |= set(
+            zip(pairs.resource[pairs.accepted].tolist(), pairs.concept[pairs.accepted].tolist(), strict=True)
+        )
+    tagged = {resource for resource, _ in tags}
+    resources = [one for one in client.resources.list() if one.id in tagged]
+    row = {one.id: at for at, one in enumerate(resources)}
+    cells = np.array([(row[r], column[c]) for r, c in tags if r in row and c in column], np.int64).reshape(
+        -1, 2
+    )
+    membership = counted(cells[:, 0], cells[:, 1], (len(resources), len(concepts)))
+    return list(zip(concepts, keywords([*map(text_of, resources)], membership, top), strict=True))
+
+
+def describe(client: Client, found: list[tuple[Concept, list[str]]]) -> int:
+    """Store keywords as the description of each concept that has neither a label nor one that a person wrote."""
+    changed = 0
+    for concept, words in found:
+        unnamed = concept.label == concept.key and (concept.description or KEYWORDS).startswith(KEYWORDS)
+        if unnamed and words and concept.description != (description := KEYWORDS + ", ".join(words)):
+            client.concepts.update(concept.id, description=description)
+            changed += 1
+    return changed
+
+
+def alike(client: Client, first: str, second: str) -> list[Pair]:
+    """Pairs of concepts that are each other's likest, by their own words and by their examples' keywords."""
+    if first == second:
+        raise InputError("give two different vocabularies; `linkify vocabulary twins` looks within one")
+    tasks = [read_task(client, name) for name in (first, second)]
+    examples = [task.examples for task in tasks]
+    terms = Terms([text for task in tasks for text in task.corpus.read(task.examples.rows)])
+    ours, theirs = (task.corpus.concepts for task in tasks)
+    # Each vocabulary's examples begin with its concepts' own words.
+    names = np.r_[: len(ours), len(examples[0].rows) + np.arange(len(theirs))]
+    own = unit_rows(tf_idf(terms.counts)[names])
+    membership = csr_array(block_diag([one.labels for one in examples], format="csr"))
+    profiles = unit_rows(own + unit_rows(distinction(terms.counts, membership)))
+    likeness = (profiles[: len(ours)] @ profiles[len(ours) :].T).toarray()
+    return [
+        (ours[at], theirs[best], round(min(float(likeness[at, best]), 1), 3))
+        for at, best in enumerate(likeness.argmax(axis=1))
+        if likeness[at, best] >= max(LEAST_LIKENESS, likeness[:, best].max())
+    ]
+
+
+def propose(client: Client, first: str, second: str, pairs: list[Pair]) -> None:
+    """Make these the aligner's votes between the two vocabularies."""
+    kept = {frozenset((one.id, other.id)) for one, other, _ in pairs}
+    with acting_as(client, ALIGNER, "Proposes same_as links between vocabularies.") as own:
+        for vote in list(own.actors.links(ALIGNER)):
+            between = {vote.source.vocabulary, vote.target.vocabulary} == {first, second}
+            if between and not vote.retracted and {vote.source.id, vote.target.id} not in kept:
+                own.links.retract(vote.link)
+        for one, other, score in pairs:
+            own.links.create(one.id, other.id, relation="same_as", score=score)
+    if pairs:
+        client.scopes.wait("same_as")

@@ -1,0 +1,78 @@
+"""What a tagger is given: texts, and examples among them to learn from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from linkify.arrays import Bools, Floats, Ints
+from linkify.schemas.nodes import Concept
+from linkify_algorithms.terms import Terms
+
+NAME, PASSAGE, TAGGED = range(3)
+"""The sorts of example: a concept's own words, a passage of a resource that teaches it, a person's tags."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    rows: Ints
+    """Positions in the corpus's texts."""
+    labels: csr_array
+    """Examples × concepts, from 0 to 1. A row of zeros is a text to which no concept applies."""
+    sort: Ints
+    refused: csr_array
+    """Examples × concepts: 1 where people voted no."""
+
+    def __getitem__(self, kept: Bools) -> Self:
+        at = np.flatnonzero(kept)
+        return type(self)(self.rows[at], self.labels[at], self.sort[at], self.refused[at])
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """It holds no tag of the scope, so a tagger can learn those only from the examples that it is handed."""
+
+    concepts: list[Concept]
+    texts: list[str]
+    """Of the concepts, in their order; then of resources and passages."""
+    resources: Ints
+    """The positions of the resources' texts."""
+    placed: csr_array
+    """Texts × concepts: 1 where people's links put a resource in a place that teaches the concept."""
+    carried: csr_array
+    """Texts × concepts: 1 where people's tags in another vocabulary imply the concept."""
+
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms(self.texts)
+
+    def read(self, rows: Ints) -> Sequence[str]:
+        return [self.texts[row] for row in rows]
+
+
+class Tagger(Protocol):
+    def fit(self, examples: Examples) -> object:
+        """Learn from these alone, and forget any earlier ones."""
+
+    def predict(self, rows: Ints) -> Floats:
+        """These texts × concepts, from 0 to 1. A row of zeros abstains."""
+
+
+TaggerFactory = Callable[[Corpus], Tagger]
+
+
+def relative(scores: Floats) -> Floats:
+    """Each row over its best."""
+    return np.asarray(scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-9))
+
+
+def softmax(scores: Floats, sharpness: float) -> Floats:
+    """Similarities as shares. One of 0 or less gets none, and so do all of a row's if they are equal."""
+    top = scores.max(axis=1, keepdims=True)
+    weights = np.exp(sharpness * (relative(scores) - 1).clip(-1, 0)) * (scores > 1e-6)
+    if scores.shape[1] > 1:
+        weights *= top > scores.min(axis=1, keepdims=True) + 1e-6
+    return np.asarray(weights / (weights.sum(axis=1, keepdims=True) + 1e-12))

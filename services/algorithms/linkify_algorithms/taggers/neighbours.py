@@ -1,0 +1,35 @@
+"""The tags of the nearest examples."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from linkify.arrays import Floats, Ints
+from linkify_algorithms.taggers.corpus import Corpus, Examples, relative, softmax
+
+_NEAREST = 50
+
+
+def vote(likeness: Floats, examples: Examples, power: float) -> Floats:
+    """From texts × examples to texts × concepts. A concept gains little by merely having many examples."""
+    count = min(_NEAREST, likeness.shape[1])
+    nearest = np.argpartition(likeness, -count, axis=1)[:, -count:]
+    weights = relative(np.take_along_axis(likeness, nearest, axis=1).clip(0)) ** power
+    near = csr_array((weights.ravel(), nearest.ravel(), np.arange(len(likeness) + 1) * count), likeness.shape)
+    votes = (near @ (examples.labels - examples.refused)).toarray().clip(0)
+    return softmax(np.sqrt(votes / (examples.labels.sum(axis=0) + 1) ** 0.3), 5)
+
+
+class Neighbours:
+    """Takes the tags of the passages and resources that are nearest in their words."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._vectors = corpus.terms.vectors
+
+    def fit(self, examples: Examples) -> None:
+        self._examples, self._seen = examples, csr_array(self._vectors[examples.rows].T)
+
+    def likeness(self, rows: Ints) -> Floats:
+        return np.asarray((self._vectors[rows] @ self._seen).toarray())
+
+    def predict(self, rows: Ints) -> Floats:
+        return vote(self.likeness(rows), self._examples, 2)

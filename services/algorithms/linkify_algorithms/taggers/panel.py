@@ -1,0 +1,165 @@
+"""The taggers by name, and a run of them from reading to the consensus."""
+
+import inspect
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+
+import numpy as np
+
+from linkify.client import Client
+from linkify.errors import InputError, UnreachableError
+from linkify.schemas.uploads import Counts, Receipt
+from linkify.tensor import Tensor
+from linkify_algorithms import extras
+from linkify_algorithms.taggers.corpus import Corpus, Tagger, TaggerFactory
+from linkify_algorithms.taggers.embeddings import Embeddings, Hybrid
+from linkify_algorithms.taggers.encoder import ModelError
+from linkify_algorithms.taggers.graph import Graph
+from linkify_algorithms.taggers.keys import acting_as
+from linkify_algorithms.taggers.lda import LabeledLda
+from linkify_algorithms.taggers.lexical import Lexical
+from linkify_algorithms.taggers.linear import Linear
+from linkify_algorithms.taggers.neighbours import Neighbours
+from linkify_algorithms.taggers.reading import Task, read_task
+from linkify_algorithms.taggers.rules import Rules
+from linkify_algorithms.taggers.voting import Picks, picks
+
+BUILT_IN: dict[str, TaggerFactory] = {
+    "lexical": Lexical,
+    "linear": Linear,
+    "neighbours": Neighbours,
+    "lda": LabeledLda,
+    "rules": Rules,
+    "graph": Graph,
+}
+WITH_MODEL: dict[str, TaggerFactory] = {"embeddings": Embeddings, "hybrid": Hybrid}
+
+Panel = Mapping[str, TaggerFactory]
+Say = Callable[[str], object]
+
+
+def quiet(message: str) -> None:
+    """Progress goes nowhere unless the caller asks for it."""
+
+
+def named(*names: str) -> dict[str, TaggerFactory]:
+    """`all` is every tagger that is installed, those of the entry points `linkify.taggers` included."""
+    ours = BUILT_IN | WITH_MODEL
+    plugged = {point.name: point for point in entry_points(group="linkify.taggers")}
+    known = list(dict.fromkeys([*ours, *sorted(plugged)]))
+    every = [name for name in known if name not in WITH_MODEL or extras.is_installed("embeddings")]
+    wanted = [one for name in names for one in (every if name == "all" else [name])]
+    if unknown := [name for name in wanted if name not in known]:
+        raise InputError(f"no tagger is named {unknown[0]!r}; choose from all, {', '.join(known)}")
+    if WITH_MODEL.keys() & wanted:
+        extras.require("embeddings")
+    return {name: ours[name] if name in ours else plugged[name].load() for name in wanted}
+
+
+def made(panel: Panel, corpus: Corpus, say: Say) -> Iterator[tuple[str, Tagger]]:
+    """A model that is out of reach does not stop the other taggers."""
+    for at, (name, factory) in enumerate(panel.items(), 1):
+        say(f"[{at}/{len(panel)}] {name}")
+        try:
+            yield name, factory(corpus)
+        except ModelError as error:
+            if panel.keys() <= WITH_MODEL.keys():
+                raise
+            say(f"Leaving out {name}: {error}")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    tagger: str
+    tagged: int
+    abstained: int
+    votes: Counts
+
+
+class Run(ExitStack):
+    """Holds a key for each tagger of a panel until it is closed."""
+
+    def __init__(self, client: Client, panel: Panel, say: Say = quiet) -> None:
+        super().__init__()
+        self._client, self._panel, self._say = client, panel, say
+        with ExitStack() as keys:
+            self._own = {
+                name: keys.enter_context(
+                    acting_as(client, name, (inspect.getdoc(factory) or name).split("\n")[0])
+                )
+                for name, factory in panel.items()
+            }
+            self.push(keys.pop_all())
+
+    def tag(self, task: Task) -> list[Outcome]:
+        """Returns once the consensus includes the votes. If a tagger fails, none has uploaded."""
+        self._say(f"Tagging {len(task.wanted):,} resources with {len(task.corpus.concepts):,} concepts.")
+        found = {name: picks(tagger, task) for name, tagger in made(self._panel, task.corpus, self._say)}
+        self._say("Uploading, and waiting for the consensus.")
+        exists = any(scope.name == task.scope for scope in self._client.scopes.list())
+        before = self._client.scopes.tensor(task.scope) if exists else None
+        outcomes, versions = [], dict[str, int]()
+        for name, tags in found.items():
+            receipt = _upload(self._own[name], name, task, tags, before)
+            versions |= receipt.versions
+            votes = receipt.counts.get("votes", Counts())
+            outcomes.append(Outcome(name, len(tags), len(task.wanted) - len(tags), votes))
+        self._client.scopes.wait_for(versions)
+        return outcomes
+
+    def watch(self, read: Callable[[], Task], done: Task, seconds: float) -> Iterator[list[Outcome]]:
+        """Tag again whenever content or people's votes have changed. It outlasts a restart of the server."""
+        digest = done.digest()
+        while True:
+            time.sleep(seconds)
+            try:
+                if (task := read()).digest() != digest:
+                    yield self.tag(task)
+                    digest = task.digest()
+            except UnreachableError as error:
+                self._say(f"Still watching: {error}")
+
+
+def tags_of(tensor: Tensor | None, name: str) -> Picks:
+    """The actor's tags as they stand."""
+    actors = [voter.name for voter in tensor.actors] if tensor else []
+    held = Picks()
+    if tensor and name in actors:
+        votes = tensor.votes[(tensor.votes.actor == actors.index(name)) & tensor.votes.yes]
+        for resource, concept, score in zip(
+            votes.resource, votes.concept, np.nan_to_num(votes.score, nan=1), strict=True
+        ):
+            held.setdefault(tensor.resources[resource], {})[tensor.concepts[concept]] = float(score)
+    return held
+
+
+def _upload(own: Client, name: str, task: Task, tags: Picks, before: Tensor | None) -> Receipt:
+    held = tags_of(before, name)
+    # Only `replace` takes coverage back, so then the tags of resources outside this run are sent again.
+    replace = any(url in task.wanted and url not in tags for url in held)
+    if replace:
+        tags = {url: scores for url, scores in held.items() if url not in task.wanted} | tags
+    elif not tags:
+        return Receipt(counts={}, versions={})
+    rows = [(url, key, score) for url, scores in tags.items() for key, score in scores.items()]
+    return own.upload(
+        rows, task.vocabulary, relation=task.relation, replace=replace, force=True, skip_unknown=True
+    )
+
+
+def tag(
+    client: Client,
+    vocabulary: str,
+    panel: Panel | None = None,
+    *,
+    relation: str | None = None,
+    kinds: Collection[str] = (),
+    under: str | None = None,
+) -> list[Outcome]:
+    """Run some taggers, by default all, and return once the consensus includes their votes."""
+    task = read_task(client, vocabulary, relation, kinds=kinds, under=under)
+    with Run(client, panel or named("all")) as run:
+        return run.tag(task)

@@ -1,0 +1,168 @@
+"""From a server's content to a corpus, its examples, and the resources to tag."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import orjson
+from scipy.sparse import csr_array
+
+from linkify.arrays import Ints
+from linkify.catalog import concept_path
+from linkify.client import Client
+from linkify.errors import InputError, LimitError
+from linkify.schemas.nodes import Concept, Resource
+from linkify.schemas.scopes import scope_name
+from linkify_algorithms.taggers.corpus import NAME, PASSAGE, TAGGED, Corpus, Examples
+from linkify_algorithms.taggers.graph import implied
+from linkify_algorithms.taggers.passages import passages
+from linkify_algorithms.taggers.people import Links, People
+from linkify_algorithms.terms import counted, shares
+
+MOST_CONCEPTS = 10_000
+FOLDS = 5
+NO_FOLD = -1
+KEYWORDS = "Keywords: "
+"""Starts a description that was worked out from the consensus, and so is nothing to learn from."""
+
+
+@dataclass(frozen=True)
+class Task:
+    vocabulary: str
+    relation: str
+    corpus: Corpus
+    examples: Examples
+    wanted: dict[str, int]
+    """The resources to tag: the position of each one's text, by its URL."""
+    fold: Ints
+    """For each text, when it is held out; `NO_FOLD` if nothing of its group is both learnt and tagged."""
+
+    @property
+    def scope(self) -> str:
+        return scope_name(self.relation, self.vocabulary)
+
+    def digest(self) -> bytes:
+        """It changes with anything that a tagger could see."""
+        corpus, examples = self.corpus, self.examples
+        matrices = corpus.placed, corpus.carried, examples.labels, examples.refused
+        parts = [[one.key for one in corpus.concepts], corpus.texts, self.wanted, examples.rows, self.fold]
+        parts += [array for matrix in matrices for array in (matrix.indptr, matrix.indices)]
+        return hashlib.sha256(orjson.dumps(parts, option=orjson.OPT_SERIALIZE_NUMPY)).digest()
+
+
+def text_of(resource: Resource) -> str:
+    title = "" if resource.title == resource.url else resource.title
+    text = resource.text or ""
+    # A book's exercise has the start of its text for a title.
+    return text if text and "type" in (resource.details or {}) else f"{title}\n{text}".strip()
+
+
+def words_of(concept: Concept) -> str:
+    description = concept.description or ""
+    return "\n".join(
+        [concept.label, *concept.aliases, description * (not description.startswith(KEYWORDS))]
+    ).strip()
+
+
+def concepts_of(client: Client, vocabulary: str) -> list[Concept]:
+    if not (count := client.vocabularies.get(vocabulary).concepts):
+        raise InputError(f"the vocabulary {vocabulary!r} has no concepts")
+    if count > MOST_CONCEPTS:
+        raise LimitError(f"{vocabulary!r} has over {MOST_CONCEPTS:,} concepts; cut a part of it for tagging")
+    return sorted(client.concepts.list(vocabulary=vocabulary), key=lambda concept: concept.key)
+
+
+def chosen(
+    resources: Sequence[Resource], teachers: Collection[str], kinds: Collection[str], under: str | None
+) -> list[Resource]:
+    """By default: no resource that teaches the concepts, and of a book only the exercises. Where anything
+    teaches the concepts, the books that do not are left alone."""
+
+    def folder(one: Resource) -> str:
+        return one.url.replace("/details/books/", "/books/") + "/"
+
+    books = tuple(folder(one) for one in resources if one.kind == "book" and "/details/books/" in one.url)
+    taught = tuple(book for book in books if any(url.startswith(book) for url in teachers))
+    foreign = tuple(book for book in books if teachers and book not in taught)
+
+    def is_wanted(one: Resource) -> bool:
+        if not (one.url.startswith(under) if under else not folder(one).startswith(foreign)):
+            return False
+        if kinds:
+            return one.kind in kinds
+        if folder(one).startswith(books):
+            return one.kind == "exercise" and bool(one.text)
+        return one.url not in teachers
+
+    return [one for one in resources if is_wanted(one)]
+
+
+def _fold(group: str) -> int:
+    return int.from_bytes(hashlib.sha256(group.encode()).digest()[:4]) % FOLDS
+
+
+def read_task(
+    client: Client,
+    vocabulary: str,
+    relation: str | None = None,
+    *,
+    kinds: Collection[str] = (),
+    under: str | None = None,
+    unstored: Sequence[str] = (),
+) -> Task:
+    """`unstored` texts come last in the corpus."""
+    scope = client.scopes.name(vocabulary, relation and client.relations.get(relation).name)
+    relation = scope.partition(":")[0]
+    concepts, people = concepts_of(client, vocabulary), People(client)
+    column = {concept_path(vocabulary, concept.key): at for at, concept in enumerate(concepts)}
+    said = people.said(scope)
+    teachers = {url: of for url, of in people.said(scope_name("teaches", vocabulary)).yes.items() if of}
+    stored = sorted(client.resources.list(), key=lambda resource: resource.url)
+    wanted = {one.url for one in chosen(stored, teachers, {kind.lower() for kind in kinds}, under)}
+    judged = said.yes.keys() | said.no.keys()
+    used = [one for one in stored if one.url in wanted or one.url in judged]
+    row = {one.url: len(concepts) + at for at, one in enumerate(used)}
+    texts = [*map(words_of, concepts), *map(text_of, used)]
+    sources: list[Resource | None] = [*[None] * len(concepts), *used]
+
+    def columns(paths: Iterable[str]) -> list[int]:
+        return sorted(column[path] for path in paths if path in column)
+
+    found = [(at, NAME, [at], list[int]()) for at in range(len(concepts))]
+    for one in stored:
+        if one.url in teachers:
+            taught = columns(teachers[one.url])
+            for passage, heading in passages(text_of(one), [concepts[at].label for at in taught]):
+                found.append((len(texts), PASSAGE, taught if heading is None else [taught[heading]], []))
+                texts.append(passage)
+                sources.append(one)
+        if one.url in judged and not (relation == "teaches" and one.url in teachers):
+            yes, no = (columns(side.get(one.url, ())) for side in (said.yes, said.no))
+            found.append((row[one.url], TAGGED, yes, no))
+    texts += unstored
+    sources += [None] * len(unstored)
+
+    def matrix(rows: Iterable[tuple[int, list[int]]], height: int) -> csr_array:
+        cells = np.array([(at, one) for at, ones in rows for one in ones], np.int64).reshape(-1, 2)
+        return counted(cells[:, 0], cells[:, 1], (height, len(concepts)))
+
+    def by_text(links: Links) -> csr_array:
+        return matrix(((row[url], columns(paths)) for url, paths in links.items() if url in row), len(texts))
+
+    rows, sorts, yeses, noes = zip(*found, strict=True)
+    labels, refused = (matrix(enumerate(side), len(found)) for side in (yeses, noes))
+    # A passage bears on some of what its resource teaches, where a person's every tag holds in full.
+    of_passages = (np.array(sorts) == PASSAGE).repeat(np.diff(labels.indptr))
+    labels.data[of_passages] = shares(labels).data[of_passages]
+    groups = [one and str((one.details or {}).get("group") or one.url) for one in sources]
+    held = {groups[at] for at in rows} & {groups[row[url]] for url in wanted}
+    placed, carried = map(by_text, implied(people, relation, vocabulary, column))
+    return Task(
+        vocabulary,
+        relation,
+        Corpus(concepts, texts, np.array(list(row.values()), np.int64), placed, carried),
+        Examples(np.array(rows), labels, np.array(sorts), refused),
+        {url: at for url, at in row.items() if url in wanted},
+        np.array([_fold(group) if group and group in held else NO_FOLD for group in groups]),
+    )

@@ -1,0 +1,157 @@
+"""The included taggers: `tag`, `suggest`, `keywords` and `align`."""
+
+import json
+import signal
+import sys
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+import click
+
+from linkify_cli import common
+from linkify_cli.common import connect, print_table, say
+from linkify_cli.reviewing import print_report
+
+if TYPE_CHECKING:
+    from linkify_algorithms.taggers.panel import Outcome
+
+
+def _print_outcomes(outcomes: list["Outcome"]) -> None:
+    print_table(
+        ("tagger", "tagged", "abstained", "votes added", "changed", "removed"),
+        (
+            (one.tagger, one.tagged, one.abstained, one.votes.added, one.votes.changed, one.votes.removed)
+            for one in outcomes
+        ),
+    )
+
+
+@click.command()
+@click.argument("names", nargs=-1, required=True, metavar="NAME|all...")
+@common.vocabulary_option()
+@common.relation_option
+@click.option(
+    "--kind",
+    "kinds",
+    metavar="KIND",
+    multiple=True,
+    help="Tag the resources of this kind. Repeat it for more.",
+)
+@click.option("--under", metavar="URL", help="Tag only resources whose URL starts so.")
+@click.option("--show", is_flag=True, help="Of `rules`: print them, and vote on nothing.")
+@click.option("--watch", is_flag=True, help="Go on, and tag again after new resources and reviews.")
+@click.option(
+    "--every",
+    type=click.FloatRange(0.1, 86400),
+    default=10,
+    metavar="SECONDS",
+    help="How often --watch looks.  [default: 10]",
+)
+def tag(
+    names: tuple[str, ...],
+    vocabulary: str,
+    relation: str | None,
+    kinds: tuple[str, ...],
+    under: str | None,
+    show: bool,
+    watch: bool,
+    every: float,
+) -> None:
+    """Run taggers, and return once the consensus includes their votes.
+
+    They are lexical, linear, neighbours, lda, rules, graph, embeddings, hybrid, and any that are plugged in. By default
+    they tag a book's exercises, and other resources that do not teach the concepts.
+    """
+    from linkify_algorithms.taggers import panel, reading, rules
+
+    taggers = panel.named(*map(str.lower, names))
+    if show and (watch or list(taggers) != ["rules"]):
+        raise click.UsageError("--show goes with `rules` alone, and without --watch")
+    client = connect()
+    read = partial(reading.read_task, client, vocabulary, relation, kinds=kinds, under=under)
+    task = read()
+    if show:
+        (learner := rules.Rules(task.corpus)).fit(task.examples)
+        rows = (
+            (concept.label[:50], f"{sure:.2f}", condition) for concept, condition, sure in learner.spelt()
+        )
+        return print_table(("tag", "confidence", "if the text has"), rows)
+    if not (task.wanted or watch):
+        raise click.ClickException("there is no resource to tag; import some, or see --kind and --under")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the keys are revoked.
+    with panel.Run(client, taggers, say) as run:
+        _print_outcomes(outcomes := run.tag(task))
+        if not any(one.tagged for one in outcomes):
+            say("Nothing to go on. Describe the concepts, link what teaches them, or review a few resources.")
+        elif len(taggers) > 1:
+            click.echo()
+            print_report(client.reviews.report(task.scope))
+        if watch:
+            say("Watching; stop with Ctrl-C.")
+            with suppress(KeyboardInterrupt):
+                for outcomes in run.watch(read, task, every):
+                    _print_outcomes(outcomes)
+    return None
+
+
+@click.command()
+@click.argument("text")
+@common.vocabulary_option()
+@common.relation_option
+@click.option(
+    "--tagger", "names", metavar="NAME|all", multiple=True, help="[default: lexical, linear, neighbours]"
+)
+@click.option("--limit", type=click.IntRange(1), default=5, show_default=True)
+@common.json_option
+def suggest(
+    text: str, vocabulary: str, relation: str | None, names: tuple[str, ...], limit: int, as_json: bool
+) -> None:
+    """Suggest tags for a text that is not stored. TEXT may be - for stdin."""
+    from linkify_algorithms.taggers import panel, suggestions
+
+    if text == "-":
+        text = sys.stdin.buffer.read().decode(errors="replace")
+    taggers = panel.named(*map(str.lower, names))
+    (found,) = suggestions.suggest(connect(), [text], vocabulary, taggers, relation=relation, limit=limit)
+    if as_json:
+        items = [{"concept": concept.model_dump(mode="json"), "score": score} for concept, score in found]
+        click.echo(json.dumps({"items": items}, indent=2))
+    elif found:
+        print_table(("score", "concept", "label"), ((score, one.key, one.label) for one, score in found))
+    else:
+        say("The taggers have nothing to go on in this text.")
+
+
+@click.command()
+@common.vocabulary_option()
+@common.relation_option
+@click.option("--top", type=click.IntRange(1, 100), default=10, show_default=True)
+@click.option("--write", is_flag=True, help="Store them as the descriptions of unnamed concepts.")
+def keywords(vocabulary: str, relation: str | None, top: int, write: bool) -> None:
+    """List the words that set each concept's resources apart."""
+    from linkify_algorithms.taggers import concepts
+
+    client = connect()
+    found = concepts.named_concepts(client, vocabulary, relation, top)
+    print_table(("concept", "keywords"), ((concept.key, ", ".join(words)) for concept, words in found))
+    if write:
+        say(f"Descriptions written: {concepts.describe(client, found):,}.")
+
+
+@click.command()
+@click.argument("first")
+@click.argument("second")
+@click.option("--dry-run", is_flag=True, help="List them, and vote on nothing.")
+def align(first: str, second: str, dry_run: bool) -> None:
+    """Propose `same_as` links between two vocabularies, for people to vote on."""
+    from linkify_algorithms.taggers import concepts
+
+    client = connect()
+    pairs = concepts.alike(client, first, second)
+    if not dry_run:
+        concepts.propose(client, first, second, pairs)
+    print_table(("score", first, second), ((score, one.key, other.key) for one, other, score in pairs))
+
+
+COMMANDS = [tag, suggest, keywords, align]
