@@ -4,6 +4,7 @@ python -m benchmarks.service [--votes N] [--stack embedded|production]
 """
 
 import argparse
+import os
 import statistics
 import tempfile
 import time
@@ -49,15 +50,19 @@ def write_votes(path: Path, votes: int) -> int:
 
 
 @contextmanager
-def serving(stack: str, folder: Path) -> Iterator[servers.Server]:
+def serving(stack: str, folder: Path, **settings: object) -> Iterator[servers.Server]:
     with ExitStack() as parts:
-        settings = {}
         if stack == "production":
             settings["database_url"] = parts.enter_context(
                 closing(servers.Postgres(durable=True))
             ).new_database()
             settings["redis_url"] = parts.enter_context(closing(servers.Redis())).url
         yield parts.enter_context(closing(servers.Server("serve", folder, **settings))).wait_until_ready()
+
+
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def report(name: str, work: Callable[[int], object], times: int = 1) -> None:
