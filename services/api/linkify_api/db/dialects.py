@@ -155,8 +155,15 @@ class Postgres(Backend):
 
         if self._pool is None:
             address = self._url.render_as_string(hide_password=False)
+            # Left to itself the pool doubles its pause between tries, and so outlasts an outage by as long again.
             self._pool = AsyncConnectionPool(
-                address, kwargs=self._options, min_size=2, max_size=8, timeout=5, open=False
+                address,
+                kwargs=self._options,
+                min_size=2,
+                max_size=8,
+                timeout=5,
+                reconnect_timeout=2,
+                open=False,
             )
         if self._pool.closed:
             await self._pool.open()
