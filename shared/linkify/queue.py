@@ -58,15 +58,19 @@ async def answer(url: str, recombine: Callable[[str], Awaitable[None]], jobs: in
     """The combiner's end: run up to `jobs` jobs at once until cancelled, through any restart of Redis."""
 
     async def job(ctx: dict[Any, Any], *args: Any, **kwargs: Any) -> None:
-        await recombine(args[0])
+        # Cancelling a job would have arq log a traceback, so it ends by itself when its worker does.
+        run = asyncio.ensure_future(recombine(args[0]))
+        await asyncio.wait([run, ctx["ended"]], return_when=asyncio.FIRST_COMPLETED)
+        run.cancel()
 
     warned = 0.0
     while True:
-        redis = _connect(url)
+        redis, ended = _connect(url), asyncio.get_running_loop().create_future()
         worker = Worker(
             [func(job, name=JOB)],
             queue_name=QUEUE,
             redis_pool=redis,
+            ctx={"ended": ended},
             handle_signals=False,
             max_jobs=jobs,
             job_timeout=86_400,
@@ -85,8 +89,7 @@ async def answer(url: str, recombine: Callable[[str], Awaitable[None]], jobs: in
                 log.warning("Cannot reach Redis; trying again: %s", error)
                 warned = time.monotonic()
         finally:
-            for task in worker.tasks.values():
-                task.cancel()
+            ended.set_result(None)
             await asyncio.gather(*worker.tasks.values(), return_exceptions=True)
             with suppress(RedisError, OSError):
                 await redis.connection_pool.disconnect()

@@ -53,6 +53,7 @@ class Jobs:
         log.info(
             "%s: version %d, %d votes, %d links changed, %.2f s",
             *(scope, tensor.version, len(tensor.votes), len(delta.pairs), time.monotonic() - started),
+            extra={"fields": {"scope": scope, "version": tensor.version}},
         )
         # While votes keep coming, the next result matters more than each report.
         if (

@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 def work(client: Client, redis_url: str, jobs_at_once: int) -> None:
     """Answer the queue until SIGINT or SIGTERM."""
     jobs = Jobs(client)
+    # The queue forgets its jobs when Redis restarts, while their runs go on and keep their memory.
+    places = threading.Semaphore(jobs_at_once)
 
     async def recombine(scope: str) -> None:
         # A daemon thread: the loop stays free, a restart of Redis does not cut the run short, and a stop
@@ -27,7 +29,8 @@ def work(client: Client, redis_url: str, jobs_at_once: int) -> None:
         done.set_running_or_notify_cancel()
 
         def run() -> None:
-            jobs.recombine(scope)
+            with places:
+                jobs.recombine(scope)
             done.set_result(None)
 
         threading.Thread(target=run, daemon=True).start()
