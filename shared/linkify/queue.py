@@ -90,7 +90,15 @@ async def answer(url: str, recombine: Callable[[str], Awaitable[None]], jobs: in
                 warned = time.monotonic()
         finally:
             ended.set_result(None)
-            await asyncio.gather(*worker.tasks.values(), return_exceptions=True)
-            with suppress(RedisError, OSError):
-                await redis.connection_pool.disconnect()
+            closing = asyncio.create_task(_close(worker, redis))
+            try:
+                await asyncio.shield(closing)
+            finally:  # A stop may come just after Redis has gone, as when `linkify serve` is killed.
+                await closing
         await asyncio.sleep(0.5)
+
+
+async def _close(worker: Worker, redis: ArqRedis) -> None:
+    await asyncio.gather(*worker.tasks.values(), return_exceptions=True)
+    with suppress(RedisError, OSError):
+        await redis.connection_pool.disconnect()

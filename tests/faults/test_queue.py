@@ -2,34 +2,52 @@
 
 import asyncio
 import logging
+import signal
+from contextlib import asynccontextmanager
 
 from linkify import queue
 
 
-def test_a_job_in_hand_leaves_no_traceback_when_redis_dies_or_the_combiner_stops(redis, caplog):
+@asynccontextmanager
+async def answering(redis, caplog):
+    """Gives a function that rings, and returns the scope whose endless job then begins."""
+    begun = asyncio.Queue()
+
+    async def recombine(scope):
+        begun.put_nowait(scope)
+        await asyncio.Event().wait()
+
+    async def ring(scope):
+        doorbell = queue.Doorbell(redis.url)
+        await doorbell.ring(scope, "1")
+        await doorbell.close()
+        return await begun.get()
+
+    async with asyncio.timeout(60):
+        task = asyncio.create_task(queue.answer(redis.url, recombine, 2))
+        yield ring
+        task.cancel()
+        await asyncio.wait([task])
+    assert [record for record in caplog.records if record.levelno >= logging.ERROR] == []
+
+
+def test_a_job_in_hand_leaves_no_traceback_when_redis_restarts_or_the_combiner_stops(redis, caplog):
     async def scene():
-        begun, seen = asyncio.Semaphore(0), []
-
-        async def recombine(scope):
-            seen.append(scope)
-            begun.release()
-            await asyncio.Event().wait()
-
-        async def ring(scope):
-            doorbell = queue.Doorbell(redis.url)
-            await doorbell.ring(scope, "1")
-            await doorbell.close()
-            await begun.acquire()
-
-        async with asyncio.timeout(60):
-            answering = asyncio.create_task(queue.answer(redis.url, recombine, 2))
-            await ring("before")
+        async with answering(redis, caplog) as ring:
+            assert await ring("before") == "before"
             redis.close()
             redis.start()
-            await ring("after")
-            answering.cancel()
-            await asyncio.wait([answering])
-        return seen
+            assert await ring("after") == "after"
 
-    assert asyncio.run(scene()) == ["before", "after"]
-    assert [record for record in caplog.records if record.levelno >= logging.ERROR] == []
+    asyncio.run(scene())
+
+
+def test_a_combiner_that_has_just_lost_redis_stops_with_no_traceback(redis, caplog):
+    async def scene():
+        async with answering(redis, caplog) as ring:
+            await ring("scope")
+            redis.process.send_signal(signal.SIGSTOP)
+            while "Cannot reach Redis" not in caplog.text:
+                await asyncio.sleep(0)
+
+    asyncio.run(scene())
