@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -39,6 +40,16 @@ def listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def children(pid):
+    found = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True)
+    return [int(child) for child in found.stdout.split()]
+
+
+def runs(pid):
+    found = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    return found.stdout.strip()[:1] not in ("", "Z")
+
+
 def postgres_folder():
     on_path = shutil.which("initdb")
     found = [Path(on_path)] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
@@ -50,8 +61,8 @@ def production_is_installed():
 
 
 class Postgres:
-    def __init__(self, durable=False):
-        self.port, self.folder = free_port(), Path(tempfile.mkdtemp(prefix="linkify-pg-"))
+    def __init__(self, durable=False, within=None):
+        self.port, self.folder = free_port(), Path(tempfile.mkdtemp(prefix="linkify-pg-", dir=within))
         self._user = "nobody" if os.geteuid() == 0 else None  # It refuses to run as root.
         self._options = f"-p {self.port} -k {self.folder} -c listen_addresses=127.0.0.1 -c fsync={durable}"
         self._names = itertools.count()
@@ -67,11 +78,33 @@ class Postgres:
     def start(self):
         self._run("pg_ctl", "start", "-w", "-l", self.folder / "log", "-o", self._options)
 
-    def stop(self):
-        self._run("pg_ctl", "stop", "-m", "immediate")
+    def stop(self, mode="immediate"):
+        self._run("pg_ctl", "stop", "-m", mode)
+
+    def pids(self):
+        """The server and then its children; none if it has stopped."""
+        try:
+            first = int((self.folder / "data" / "postmaster.pid").read_text().split()[0])
+        except FileNotFoundError:
+            return []
+        return [first, *children(first)] if runs(first) else []
+
+    def kill(self):
+        if not (pids := self.pids()):
+            return
+        with suppress(ProcessLookupError):
+            os.kill(pids[0], signal.SIGSTOP)  # So that it starts no child that the list lacks.
+        for pid in (pids := self.pids()):
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        eventually(lambda: not any(map(runs, pids)))
+        # It would take an orphan that nobody has reaped for a running server.
+        for lock in (self.folder / "data" / "postmaster.pid", *self.folder.glob(".s.*.lock")):
+            lock.unlink(missing_ok=True)
 
     def close(self):
-        self.stop()
+        if self.pids():
+            self.stop()
         shutil.rmtree(self.folder)
 
     def new_database(self):

@@ -2,25 +2,25 @@
 
 import re
 import signal
-import subprocess
 from contextlib import ExitStack, closing
 
 import httpx
 import pytest
 
 from linkify import Client
-from tests.harness.servers import ADMIN_KEY, COMBINER_KEY, Process, Server, eventually, free_port, linkify
+from tests.harness.servers import (
+    ADMIN_KEY,
+    COMBINER_KEY,
+    Process,
+    Server,
+    children,
+    eventually,
+    free_port,
+    linkify,
+    runs,
+)
 
 SITE = "https://example.org/"
-
-
-def children(process):
-    return subprocess.run(["pgrep", "-P", str(process.pid)], capture_output=True, text=True).stdout.split()
-
-
-def runs(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout.strip()
-    return state and not state.startswith("Z")
 
 
 def test_the_first_admin_key_is_shown_once_and_data_outlives_the_server(tmp_path):
@@ -42,7 +42,7 @@ def test_a_short_admin_key_is_refused_and_not_echoed(tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_no_combiner_outlives_serve(tmp_path, stop):
     with closing(Server("serve", tmp_path)) as server:
-        (child,) = children(server.wait_until_ready().process)
+        (child,) = children(server.wait_until_ready().process.pid)
         server.process.send_signal(stop)
         assert server.process.wait(30) == (-stop if stop == signal.SIGKILL else 0)
         eventually(lambda: not runs(child))

@@ -1,0 +1,1 @@
+"""Fault drills. docs/faults.md has the method."""
