@@ -19,6 +19,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 _NUMBER = re.compile(r"(?<![\^\d])\d+(?:,\d{3})*")
 _VARIABLE = re.compile(r"(?<![A-Za-z])[A-Za-z]{1,2}(?![A-Za-z])")
 _MATHS = re.compile(r"[\d=+^<>≤≥≠·×÷|%√]|\w/\w|\b\w-\w\b")
+_OPERATOR = re.compile(r"\^-?\d|\^\(?|\)[(/^]|\(-|0\.0|0x|[=<>≤≥/·÷|%{+]")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]{3,}")
 _MEANINGFUL = {
     *("above", "amount", "below", "between", "both", "empty", "fire", "first", "front", "full", "interest"),
@@ -31,17 +32,20 @@ FORMULA = "$"
 
 
 def _spellings(chunk: str) -> list[str]:
-    """Of some text between spaces. `3y+12` has the shape `0x+0`, which other sums share."""
-    found = []
+    """Of some text between spaces. `3y+12` has the shape `0x+0`, which other sums share, and its parts."""
+    found, formula = [], chunk.replace("−", "-").strip(".,;:?![]")
+    is_maths = _MATHS.search(formula)
     for word in _WORD.findall(chunk):
         if _UNSPACED.search(word):
             found += [word[at : at + 2] for at in range(len(word) - 1)]
         elif len(word) == 1:  # V is a volt, and v a speed.
-            found += [word] * (word not in "aAI" and unicodedata.category(word) != "No")
+            is_variable = is_maths and word.isascii() and word.islower()
+            found += [word] * (not is_variable and word not in "aAI" and unicodedata.category(word) != "No")
         elif (plain := normal_label(word)) not in STOP_WORDS:
             found.append(plain)
-    if _MATHS.search(formula := chunk.replace("−", "-").strip(".,;:?![]")):
-        found.append(FORMULA + _VARIABLE.sub("x", _NUMBER.sub("0", formula[:60])))
+    if is_maths:
+        shape = _VARIABLE.sub("x", _NUMBER.sub("0", formula[:60]))
+        found += [FORMULA + shape, *(f"{FORMULA} {operator}" for operator in _OPERATOR.findall(shape))]
     return found
 
 

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from linkify.arrays import Bools, Floats, Ints
 from linkify.schemas.nodes import Concept
-from linkify_algorithms.terms import Terms
+from linkify_algorithms.terms import Terms, counted, shares
 
 NAME, PASSAGE, TAGGED = range(3)
 """The sorts of example: a concept's own words, a passage of a resource that teaches it, a person's tags."""
@@ -40,6 +40,8 @@ class Corpus:
     """Of the concepts, in their order; then of resources and passages."""
     resources: Ints
     """The positions of the resources' texts."""
+    group: Ints
+    """A number for each text. Exercises under one instruction share theirs."""
     placed: csr_array
     """Texts × concepts: 1 where people's links put a resource in a place that teaches the concept."""
     carried: csr_array
@@ -48,6 +50,14 @@ class Corpus:
     @cached_property
     def terms(self) -> Terms:
         return Terms(self.texts)
+
+    def with_group(self, rows: Ints, scores: Floats) -> Floats:
+        """Each text's scores, averaged with its group's. An abstention stays one."""
+        groups, member = np.unique(self.group[rows], return_inverse=True)
+        if len(groups) == len(rows):
+            return scores
+        means = shares(counted(member, np.arange(len(rows)), (len(groups), len(rows)))) @ scores
+        return np.asarray((scores + means[member]) / 2 * scores.any(axis=1, keepdims=True))
 
     def read(self, rows: Ints) -> Sequence[str]:
         return [self.texts[row] for row in rows]

@@ -15,7 +15,7 @@ from linkify_algorithms.terms import counted, damped, row_of
 _STEPS = 5
 _BACKGROUND = 0.5
 """The share of a text's terms that the background is expected to give."""
-_NAME_WEIGHT = 3
+_NAME_WEIGHT = 8
 _PRIOR_TERMS = 20.0
 """Each topic starts from this many terms of the background."""
 _CANDIDATES = 8

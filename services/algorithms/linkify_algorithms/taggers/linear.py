@@ -13,9 +13,9 @@ from linkify.arrays import Floats, Ints
 from linkify_algorithms.taggers.corpus import NAME, TAGGED, Corpus, Examples, relative, softmax
 from linkify_algorithms.terms import counted, scaled_rows, shares, tf_idf, unit_rows
 
-_NAME_WEIGHT, _TAGGED_WEIGHT = 3.0, 1.0
+_NAME_WEIGHT, _TAGGED_WEIGHT = 8.0, 2.0
 _DAMPING = 0.6
-_PAIRS, _GRAMS = 1.2, 0.7
+_PAIRS, _GRAMS = 1.2, 1.0
 """What pairs and n-grams weigh beside terms."""
 _RIDGE = 1.0
 _STEP = 0.3
@@ -40,6 +40,7 @@ class Linear:
         words, pairs = (csr_array(pooling @ block[examples.rows]) for block in (self._words, self._pairs))
         for sums in (words, pairs):
             sums.data = (sums.data.clip(0) ** _DAMPING).astype(np.float32)
+        self._known = words.sum(axis=0) > 0
         spelt = unit_rows(words @ self._grams) @ self._grams.T.tocsr()
         self._by_word = np.ascontiguousarray((unit_rows(words).toarray() + _GRAMS * spelt.toarray()).T)
         self._by_pair = csr_array(_PAIRS * unit_rows(pairs).T)
@@ -70,4 +71,5 @@ class Linear:
         scores = self._start(rows)
         if self._seen is not None:
             scores += (self._vectors[rows] @ self._seen).toarray() @ self._dual
-        return softmax(scores, _SHARPNESS)
+        # A few letters in common, with no whole term, are nothing to go on.
+        return softmax(scores * (self._words[rows] @ self._known > 0)[:, None], _SHARPNESS)

@@ -25,17 +25,18 @@ from linkify_algorithms.taggers.linear import Linear
 from linkify_algorithms.taggers.neighbours import Neighbours
 from linkify_algorithms.taggers.reading import Task, read_task
 from linkify_algorithms.taggers.rules import Rules
+from linkify_algorithms.taggers.self_training import self_taught
 from linkify_algorithms.taggers.voting import Picks, picks
 
 BUILT_IN: dict[str, TaggerFactory] = {
-    "lexical": Lexical,
-    "linear": Linear,
+    "lexical": self_taught(Lexical),
+    "linear": self_taught(Linear),
     "neighbours": Neighbours,
-    "lda": LabeledLda,
+    "lda": self_taught(LabeledLda),
     "rules": Rules,
     "graph": Graph,
 }
-WITH_MODEL: dict[str, TaggerFactory] = {"embeddings": Embeddings, "hybrid": Hybrid}
+WITH_MODEL: dict[str, TaggerFactory] = {"embeddings": self_taught(Embeddings), "hybrid": Hybrid}
 
 Panel = Mapping[str, TaggerFactory]
 Say = Callable[[str], object]

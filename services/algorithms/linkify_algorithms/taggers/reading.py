@@ -46,7 +46,14 @@ class Task:
         """It changes with anything that a tagger could see."""
         corpus, examples = self.corpus, self.examples
         matrices = corpus.placed, corpus.carried, examples.labels, examples.refused
-        parts = [[one.key for one in corpus.concepts], corpus.texts, self.wanted, examples.rows, self.fold]
+        parts = [
+            [one.key for one in corpus.concepts],
+            corpus.texts,
+            self.wanted,
+            examples.rows,
+            self.fold,
+            corpus.group,
+        ]
         parts += [array for matrix in matrices for array in (matrix.indptr, matrix.indices)]
         return hashlib.sha256(orjson.dumps(parts, option=orjson.OPT_SERIALIZE_NUMPY)).digest()
 
@@ -157,11 +164,13 @@ def read_task(
     labels.data[of_passages] = shares(labels).data[of_passages]
     groups = [one and str((one.details or {}).get("group") or one.url) for one in sources]
     held = {groups[at] for at in rows} & {groups[row[url]] for url in wanted}
+    first: dict[object, int] = {}
+    numbers = np.array([first.setdefault(group or at, at) for at, group in enumerate(groups)])
     placed, carried = map(by_text, implied(people, relation, vocabulary, column))
     return Task(
         vocabulary,
         relation,
-        Corpus(concepts, texts, np.array(list(row.values()), np.int64), placed, carried),
+        Corpus(concepts, texts, np.array(list(row.values()), np.int64), numbers, placed, carried),
         Examples(np.array(rows), labels, np.array(sorts), refused),
         {url: at for url, at in row.items() if url in wanted},
         np.array([_fold(group) if group and group in held else NO_FOLD for group in groups]),

@@ -1,12 +1,13 @@
 """If-then rules from a decision tree, pruned as in C4.5 (Quinlan, 1993) and merged for a teacher to read."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csc_array, csr_array, vstack
 from sklearn.tree import DecisionTreeClassifier
 
 from linkify.arrays import Bools, Floats, Ints
@@ -63,7 +64,10 @@ class Rules:
         # A concept's share of the tree owes nothing to the length of its lessons.
         balanced = labels.data * weight[example] / labels.sum(axis=0)[concept] ** 0.5
         tree = DecisionTreeClassifier(criterion="entropy", random_state=0, max_leaf_nodes=8 * labels.shape[1])
-        tree.fit(has[example][:, asked], concept, sample_weight=balanced)
+        # A text without words has no concept, or the tree would leave one concept as its default, with no rule.
+        table = vstack([has[example][:, asked], csr_array((1, len(asked)), dtype=np.float32)], format="csr")
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of classes with one example.
+            tree.fit(table, np.append(concept, -1), sample_weight=np.append(balanced, balanced.mean()))
         columns, true = csc_array(has), csc_array(labels > 0)
         found: dict[tuple[int, tuple[int, ...], tuple[int, ...]], float] = {}
         for leaf, needs, lacks in _paths(tree.tree_):

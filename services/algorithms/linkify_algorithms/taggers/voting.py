@@ -7,10 +7,11 @@ import numpy as np
 from linkify.arrays import Floats, Ints
 from linkify.errors import InputError
 from linkify_algorithms.taggers.corpus import Corpus, Tagger
+from linkify_algorithms.taggers.graph import Graph
 from linkify_algorithms.taggers.reading import NO_FOLD, Task
 
 MOST_TAGS = 3
-RUNNER_UP = 0.4
+RUNNER_UP = 0.6
 """A further tag needs this share of the best one's score."""
 ELSEWHERE = 0.02
 """What is left of a concept's score where people have placed the resource among other concepts."""
@@ -21,13 +22,15 @@ Picks = dict[str, dict[str, float]]
 
 
 def scores_of(tagger: Tagger, corpus: Corpus, rows: Ints) -> Floats:
-    scores = np.asarray(tagger.predict(rows), np.float64)
+    scores: Floats = np.asarray(tagger.predict(rows), np.float64)
     shape = len(rows), len(corpus.concepts)
     if scores.shape != shape or not ((scores >= 0) & (scores <= 1 + 1e-5)).all():
         raise InputError(
             f"{type(tagger).__name__}.predict must give {shape[0]} × {shape[1]} scores from 0 to 1, and gave "
             f"the shape {scores.shape} with values from {scores.min(initial=0):g} to {scores.max(initial=0):g}"
         )
+    if not isinstance(tagger, Graph):  # What it carries holds of one resource, not of its group.
+        scores = corpus.with_group(rows, scores)
     if (placed := corpus.placed[rows]).nnz:
         inside = placed.toarray() > 0
         narrowed = np.where(inside | ~inside.any(axis=1, keepdims=True), scores, ELSEWHERE * scores)
@@ -38,6 +41,7 @@ def scores_of(tagger: Tagger, corpus: Corpus, rows: Ints) -> Floats:
 def out_of_fold(tagger: Tagger, task: Task) -> Iterator[tuple[Ints, Floats]]:
     """Scores of the wanted texts, some at a time, each from a fit that saw nothing of its group."""
     wanted = np.array(list(task.wanted.values()), np.int64)
+    wanted = wanted[np.argsort(task.corpus.group[wanted], kind="stable")]
     step = max(_CELLS // (len(task.examples.rows) + len(task.corpus.concepts)), 1)
     for fold in np.unique(task.fold[wanted]):
         tagger.fit(task.examples[(task.fold[task.examples.rows] != fold) | (fold == NO_FOLD)])
