@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint install lock
+.PHONY: run test bench lint install lock
 
 run: .venv/.run  ## Start everything on a sample course.
 	@$(BIN)/linkify demo
 
 test: .venv/.dev
 	$(BIN)/pytest -n 2 -q
+
+bench: .venv/.dev  ## For a shorter run: make bench ARGS='--votes 50000 --stack embedded'
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

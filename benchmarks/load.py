@@ -1,15 +1,16 @@
 """Related search under load, beside Datasette on the same rows.
 
-python -m benchmarks.load [--links N ...] [--stack ...] [--datasette PROGRAM]
+python -m benchmarks.load [--votes N ...] [--stack ...]
+
+Each vote makes one link. The peer is `datasette` on the PATH, from `pip install datasette uvloop httptools`.
 """
 
-import argparse
 import asyncio
 import random
 import re
+import shutil
 import sqlite3
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -19,7 +20,7 @@ from urllib.parse import quote
 import numpy as np
 import uvloop
 
-from benchmarks.service import SITE, cpu_seconds, serving
+from benchmarks.harness import SITE, cpu_seconds, each_install, gap, serving
 from linkify import Client
 from linkify.ballots import CALLER, Ballots
 from linkify.tensor import Coverage, Votes
@@ -94,6 +95,8 @@ def measure(name: str, port: int, pid: int, path: Callable[[], str]) -> float:
         f"p99 at half of that {1000 * p99:5.1f} ms",
         flush=True,
     )
+    if name.startswith("Linkify"):
+        gap(f"p99 of {name}", p99 / 0.025)
     return rate
 
 
@@ -141,20 +144,15 @@ def run(count: int, stack: str, folder: Path, datasette: str | None) -> None:
         own = measure("Linkify, random resources", *place, lambda: f"/api/v1/related?url={url()}")
         measure("Linkify, the largest concept", *place, lambda: "/api/v1/related?url=/concepts/topics/c0")
     if datasette:
-        print(f"  Linkify answers {own / measure_peer(datasette, folder, ballots, url):.1f} times as many.")
+        lead = own / measure_peer(datasette, folder, ballots, url)
+        print(f"  Linkify answers {lead:.1f} times as many.")
+        gap("related search, against twice Datasette's rate", 2 / lead)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--links", type=int, nargs="+", default=[1_000_000])
-    parser.add_argument("--stack", nargs="+", default=["embedded", "production"])
-    parser.add_argument("--datasette", help="Its program, from `pip install datasette uvloop httptools`.")
-    arguments = parser.parse_args()
-    for count in arguments.links:
-        for stack in arguments.stack:
-            print(f"{count:,} links, {stack}")
-            with tempfile.TemporaryDirectory() as folder:
-                run(count, stack, Path(folder), arguments.datasette)
+    for count, stack, folder in each_install(__doc__, [1_000_000, 10_000_000]):
+        if count > HUB:
+            run(count, stack, folder, shutil.which("datasette"))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.service import SITE, serving
+from benchmarks.harness import SITE, serving
 from linkify import Client
 from linkify.ballots import CALLER, Ballots
 from linkify.tables import write_table

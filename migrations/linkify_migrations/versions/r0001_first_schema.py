@@ -315,6 +315,7 @@ def _create_tables() -> None:
         "ix_batches_open", "batches", ["scope_id", "actor_id"], unique=True, **_where("number IS NULL")
     )
     op.create_index("ix_batches_staging", "batches", ["staging_id"])
+    op.create_index("ix_batches_unnumbered", "batches", ["number"], **_where("number IS NULL"))
     op.create_table(
         "deliveries",
         sa.Column("webhook_id", Id, nullable=False),

@@ -9,6 +9,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import anyio
 import anyio.to_thread
 import sqlalchemy as sa
+from sqlalchemy.sql.visitors import replacement_traverse
 
 from linkify_api.db.dialects import Rows, backend_for
 from linkify_api.problems import BusyError, RaceError
@@ -20,6 +21,13 @@ Query = sa.Select[*tuple[Any, ...]]
 
 PATIENCE = 20.0
 """Seconds for which a small write waits for an upload that holds what it needs."""
+
+
+def _spelt_out(element: Any, **_: Any) -> Any:
+    """A constant goes into the text. Bound, it would make SQLite plan the statement anew at every call."""
+    if isinstance(element, sa.BindParameter) and element.unique:
+        return element.render_literal_execute()
+    return None
 
 
 class Database:
@@ -58,7 +66,10 @@ class Database:
         if key not in self._compiled:
             if len(self._compiled) >= 1000:
                 self._compiled.clear()
-            compiled = build(*shape).compile(dialect=self.backend.driver_dialect)
+            query: Query = replacement_traverse(build(*shape), {}, _spelt_out)
+            compiled = query.compile(
+                dialect=self.backend.driver_dialect, compile_kwargs={"render_postcompile": True}
+            )
             self._compiled[key] = str(compiled), dict(compiled.params)
         sql, constants = self._compiled[key]
         return await self.backend.fetch(sql, constants | values)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from psycopg_pool import AsyncConnectionPool
 
 Rows = list[tuple[Any, ...]]
+_LARGE = "nodes, addresses, links, votes, coverage, batches"
 
 
 class Backend(ABC):
@@ -44,7 +45,7 @@ class Backend(ABC):
         """Run one read on the bare driver, which takes a third of the time of going through SQLAlchemy."""
 
     @abstractmethod
-    def refresh_statistics(self) -> None:
+    def refresh_statistics(self, tables: str = _LARGE) -> None:
         """Called after a large write."""
 
     @abstractmethod
@@ -72,6 +73,9 @@ class Sqlite(Backend):
         self._gate, self._lock = threading.Lock(), threading.Lock()
         self._inline: sqlite3.Connection | None = None
         self._deadline = 0.0
+        # Each of SQLite's temporary tables takes 85 kB, which glibc would hand back to the system after every
+        # query: two thirds of its time. Once a block this large has been freed, it keeps that much (mallopt(3)).
+        bytes(2**22)
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self._path, timeout=60, isolation_level=None, check_same_thread=False)
@@ -108,7 +112,7 @@ class Sqlite(Backend):
         with self.engine.connect() as conn:
             return [tuple(row) for row in conn.exec_driver_sql(sql, dict(values))]
 
-    def refresh_statistics(self) -> None:
+    def refresh_statistics(self, tables: str = _LARGE) -> None:
         """Without statistics SQLite picks the same plans at every size, and the queries are written for those."""
 
     def is_race(self, error: sa.exc.DBAPIError) -> bool:
@@ -185,10 +189,10 @@ class Postgres(Backend):
         except psycopg.OperationalError as error:
             raise sa.exc.OperationalError(None, None, error) from error
 
-    def refresh_statistics(self) -> None:
+    def refresh_statistics(self, tables: str = _LARGE) -> None:
         with self.engine.connect() as conn:
             conn.exec_driver_sql("SET default_statistics_target = 20")
-            conn.exec_driver_sql("ANALYZE (SKIP_LOCKED) nodes, addresses, links, votes, coverage, batches")
+            conn.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {tables}")
 
     def is_race(self, error: sa.exc.DBAPIError) -> bool:
         # A deadlock, or a row that another transaction added or removed after this one looked.

@@ -283,6 +283,8 @@ batches = _numbered(
     Index("ix_batches_staging", "staging_id"),
     Index("ix_batches_history", "actor_id", "number", unique=True),
     _partial("ix_batches_open", "scope_id", "actor_id", where="number IS NULL", unique=True),
+    # Every read asks which batches are open. Without this SQLite would look through them all.
+    _partial("ix_batches_unnumbered", "number", where="number IS NULL"),
 )
 
 _ACCEPTED = f"actor_id = {CONSENSUS_ID} AND yes = 1"

@@ -42,11 +42,13 @@ def problem(
 
 async def _answer(request: Request, error: Exception) -> Response:
     answer = _as_problem(request, error)
-    return (
-        error_page(request, answer.status_code, orjson.loads(answer.body)["detail"])
-        if wants_page(request)
-        else answer
+    if not wants_page(request):
+        return answer
+    page = error_page(request, answer.status_code, orjson.loads(answer.body)["detail"])
+    page.headers.update(
+        {name: answer.headers[name] for name in ("connection", "retry-after") if name in answer.headers}
     )
+    return page
 
 
 def _as_problem(request: Request, error: Exception) -> Response:
@@ -71,7 +73,8 @@ def _as_problem(request: Request, error: Exception) -> Response:
             cause = getattr(error, "orig", error)
             log.error("Storage failed on %s %s: %s", request.method, request.url.path, cause)
             return problem(503, "unavailable", "The storage is full or out of reach.", {"Retry-After": "2"})
-    return problem(500, "internal", "The server failed; its log has the cause.")
+    # uvicorn drops the connection after an unhandled error; unless told, a client sends its next call into it.
+    return problem(500, "internal", "The server failed; its log has the cause.", {"Connection": "close"})
 
 
 def install(app: FastAPI) -> None:

@@ -29,6 +29,7 @@ SILENCE = 8.0
 """Seconds without a heartbeat after which a staging is taken for dead."""
 QUEUEING = 600.0
 """Seconds for which one upload waits for another."""
+_MANY = 10_000
 
 
 class Staging:
@@ -101,16 +102,20 @@ class Staging:
     def finish(self, also: Callable[[sa.Connection], T]) -> T:
         """Show everything at once. `also` runs last in the same transaction."""
 
-        def flip(conn: sa.Connection) -> T:
-            if self.holds_catalog:
-                conn.execute(nodes.update().where(STAGED).values(status="live"))
+        def flip(conn: sa.Connection) -> tuple[int, T]:
+            show = nodes.update().where(STAGED).values(status="live")
+            shown = conn.execute(show).rowcount if self.holds_catalog else 0
             self._batches.close(conn, self._used, self._stale)
             conn.execute(stagings.delete().where(stagings.c.id == self.id))
-            return also(conn)
+            return shown, also(conn)
 
-        if self.written > 10_000:
+        if self.written > _MANY:
             self.db.backend.refresh_statistics()
-        return self.step(flip)
+        shown, result = self.step(flip)
+        if shown > _MANY / 10:  # A planner that takes them for staged would start each search from the nodes.
+            with suppress(sa.exc.SQLAlchemyError):
+                self.db.backend.refresh_statistics("nodes")
+        return result
 
     def rehearse(self, also: Callable[[sa.Connection], object]) -> None:
         """Go through `finish`, with whatever errors it has, and take everything back."""

@@ -12,6 +12,7 @@ from linkify_api.auth.caller import Caller
 from linkify_api.auth.permissions import Visitor
 from linkify_api.db.database import Database
 from linkify_api.http.context import Db
+from linkify_api.http.direct import DirectRoute
 from linkify_api.http.paging import Cursor
 from linkify_api.related import service, similar, widening
 
@@ -42,12 +43,14 @@ async def _searcher(
     return (await service.Search.prepare(db, caller, wanted, after)).page
 
 
-@router.get("/related", response_model=Page[Related])
 async def related(db: Db, caller: Visitor, wanted: Annotated[RelatedQuery, Query()]) -> Response:
     """A node's links in both directions, each with the node on the other side, best first."""
     search = await _searcher(db, caller, wanted, wanted.after)
     page = await search(await service.asked_node(db, wanted.url, wanted.id))
     return Response(orjson.dumps(page), media_type="application/json")
+
+
+router.add_api_route("/related", related, response_model=Page[Related], route_class_override=DirectRoute)
 
 
 @router.post("/related/batch", response_model=RelatedPages)
