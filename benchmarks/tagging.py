@@ -6,6 +6,7 @@ python -m benchmarks.tagging [physics] [algebra] [--annif PYTHON] [--backends A,
 import argparse
 import io
 import json
+import os
 import random
 import subprocess
 import tempfile
@@ -97,9 +98,12 @@ class Book:
             print(f"  {name:34}", *(f"{self.accuracy(best, urls):.3f}" for urls in splits), flush=True)
 
     def tag(self, title: str, *splits: list[str]) -> None:
-        started = time.perf_counter()
+        started, before = time.perf_counter(), os.times().children_user
         servers.linkify("tag", *panel.BUILT_IN, "--vocabulary", self.vocabulary, url=self.client.session.url)
-        self.show(f"{title} (the command took {time.perf_counter() - started:.1f} s)", self.best(), *splits)
+        took = (
+            f"{time.perf_counter() - started:.1f} s, {os.times().children_user - before:.1f} s of its own CPU"
+        )
+        self.show(f"{title} (the command took {took})", self.best(), *splits)
         if self.options.embeddings:
             panel.tag(self.client, self.vocabulary, panel.WITH_MODEL)
             self.show("With embeddings", self.best(), *splits)

@@ -7,7 +7,7 @@ from linkify.arrays import Floats, Ints
 from linkify_algorithms.taggers.corpus import Corpus, Examples, softmax
 from linkify_algorithms.terms import damped, rarity, scaled_rows
 
-_WEIGHTS = np.array([5, 0.02, 0.2])
+_WEIGHTS = np.array([5, 0.003, 0.2])
 """By sort of example. Lessons count for little here: the other taggers lean on them, and a panel gains from a
 member that errs differently."""
 _PAIR_WEIGHT = 0.7

@@ -11,7 +11,7 @@ from linkify_algorithms.taggers.graph import Graph
 from linkify_algorithms.taggers.reading import NO_FOLD, Task
 
 MOST_TAGS = 3
-RUNNER_UP = 0.6
+RUNNER_UP = 0.4
 """A further tag needs this share of the best one's score."""
 ELSEWHERE = 0.02
 """What is left of a concept's score where people have placed the resource among other concepts."""
