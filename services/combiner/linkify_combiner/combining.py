@@ -69,22 +69,16 @@ def combine(
 def _read(data: Any) -> "Tensor | Ballots | None":
     """Votes that go by name. None for matrices."""
     from linkify.ballots import Ballots
+    from linkify.sources import ballots_from
     from linkify.tensor import Tensor
 
     if isinstance(data, Tensor):
         return data.canonical()
-    if isinstance(data, Ballots):
-        return data
     if isinstance(data, str | os.PathLike):
         return _read_file(Path(data))
-    if hasattr(data, "iloc") and hasattr(data, "columns"):
-        from linkify.votes_file import votes_from_frame
-
-        return votes_from_frame(data)
-    if isinstance(data, Iterator) or (isinstance(data, list | tuple) and all(map(_is_row, data[:1]))):
-        from linkify.votes_file import votes_from_rows
-
-        return votes_from_rows(data)
+    rows = isinstance(data, Iterator) or (isinstance(data, list | tuple) and all(map(_is_row, data[:1])))
+    if rows or isinstance(data, Ballots) or (hasattr(data, "iloc") and hasattr(data, "columns")):
+        return ballots_from(data)
     return None
 
 

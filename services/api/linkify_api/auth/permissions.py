@@ -21,40 +21,18 @@ from linkify_api.http.context import context_of, origin_of
 from linkify_api.problems import ForbiddenError, UnauthorizedError
 
 _NO_KEY = "Send an API key in the header `Authorization: Bearer KEY`."
+_ACTOR = (actors.c.id, actors.c.name, actors.c.kind, actors.c.admin)
 
 
 def _key_owner() -> Query:
-    return (
-        sa.select(
-            actors.c.id,
-            actors.c.name,
-            actors.c.kind,
-            actors.c.admin,
-            keys.c.read_only,
-            actors.c.expert,
-            keys.c.id,
-        )
-        .join_from(keys, actors)
-        .where(keys.c.digest == sa.bindparam("digest", ""), keys.c.revoked_at.is_(None))
-    )
+    query = sa.select(*_ACTOR, keys.c.read_only, actors.c.expert, keys.c.id).join_from(keys, actors)
+    return query.where(keys.c.digest == sa.bindparam("digest", ""), keys.c.revoked_at.is_(None))
 
 
 def _session_owner() -> Query:
-    return (
-        sa.select(
-            actors.c.id,
-            actors.c.name,
-            actors.c.kind,
-            actors.c.admin,
-            sa.false(),
-            actors.c.expert,
-            sa.literal_column("0"),
-            sessions.c.id,
-        )
-        .join_from(sessions, actors)
-        .where(
-            sessions.c.digest == sa.bindparam("digest", ""), sessions.c.expires_at > sa.bindparam("now", 0.0)
-        )
+    query = sa.select(*_ACTOR, sa.false(), actors.c.expert, sa.literal_column("0"), sessions.c.id)
+    return query.join_from(sessions, actors).where(
+        sessions.c.digest == sa.bindparam("digest", ""), sessions.c.expires_at > sa.bindparam("now", 0.0)
     )
 
 
