@@ -189,7 +189,7 @@ class Server(Process):
             except httpx.TransportError:
                 return False
 
-        eventually(ready)
+        eventually(ready, 120)  # On a crowded machine, imports alone can take half a minute.
         return self
 
 
