@@ -38,6 +38,19 @@ def _connect(url: str) -> ArqRedis:
     return ArqRedis(pool, job_serializer=_serialise, job_deserializer=orjson.loads, default_queue_name=QUEUE)
 
 
+async def _stoppable(work: Awaitable[object]) -> None:
+    """On Python 3.11 a call to Redis swallows a cancellation that comes just as it has sent its command."""
+    task = asyncio.ensure_future(work)
+    try:
+        await asyncio.wait([task])
+    finally:
+        while task.cancel():
+            await asyncio.wait([task], timeout=0.1)
+        error = None if task.cancelled() else task.exception()
+    if error:
+        raise error
+
+
 class Doorbell:
     """The API's end."""
 
@@ -46,9 +59,11 @@ class Doorbell:
 
     async def ring(self, scope: str, attempt: str) -> None:
         """Ask for a scope to be combined. Rings with the same attempt make one job."""
-        await self._redis.enqueue_job(JOB, scope, _job_id=f"{scope}:{attempt}", _expires=_JOB_LIFE)
+        await _stoppable(
+            self._redis.enqueue_job(JOB, scope, _job_id=f"{scope}:{attempt}", _expires=_JOB_LIFE)
+        )
         # With no combiner running, expired jobs would stay listed for ever.
-        await self._redis.zremrangebyscore(QUEUE, 0, (time.time() - _JOB_LIFE) * 1000)
+        await _stoppable(self._redis.zremrangebyscore(QUEUE, 0, (time.time() - _JOB_LIFE) * 1000))
 
     async def close(self) -> None:
         await self._redis.connection_pool.disconnect()
@@ -83,7 +98,7 @@ async def answer(url: str, recombine: Callable[[str], Awaitable[None]], jobs: in
             job_deserializer=orjson.loads,
         )
         try:
-            await worker.main()
+            await _stoppable(worker.main())
         except (RedisError, OSError) as error:
             if time.monotonic() - warned > 30:
                 log.warning("Cannot reach Redis; trying again: %s", error)

@@ -25,12 +25,12 @@ _ACTOR = (actors.c.id, actors.c.name, actors.c.kind, actors.c.admin)
 
 
 def _key_owner() -> Query:
-    query = sa.select(*_ACTOR, keys.c.read_only, actors.c.expert, keys.c.id).join_from(keys, actors)
+    query: Query = sa.select(*_ACTOR, keys.c.read_only, actors.c.expert, keys.c.id).join_from(keys, actors)
     return query.where(keys.c.digest == sa.bindparam("digest", ""), keys.c.revoked_at.is_(None))
 
 
 def _session_owner() -> Query:
-    query = sa.select(*_ACTOR, sa.false(), actors.c.expert, sa.literal_column("0"), sessions.c.id)
+    query: Query = sa.select(*_ACTOR, sa.false(), actors.c.expert, sa.literal_column("0"), sessions.c.id)
     return query.join_from(sessions, actors).where(
         sessions.c.digest == sa.bindparam("digest", ""), sessions.c.expires_at > sa.bindparam("now", 0.0)
     )

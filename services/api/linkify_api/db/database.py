@@ -66,7 +66,7 @@ class Database:
         if key not in self._compiled:
             if len(self._compiled) >= 1000:
                 self._compiled.clear()
-            query: Query = replacement_traverse(build(*shape), {}, _spelt_out)
+            query: Any = replacement_traverse(build(*shape), {}, _spelt_out)
             compiled = query.compile(
                 dialect=self.backend.driver_dialect, compile_kwargs={"render_postcompile": True}
             )
