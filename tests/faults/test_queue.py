@@ -5,6 +5,8 @@ import logging
 import signal
 from contextlib import asynccontextmanager
 
+import pytest
+
 from linkify import queue
 
 
@@ -49,5 +51,27 @@ def test_a_combiner_that_has_just_lost_redis_stops_with_no_traceback(redis, capl
             redis.process.send_signal(signal.SIGSTOP)
             while "Cannot reach Redis" not in caplog.text:
                 await asyncio.sleep(0)
+
+    asyncio.run(scene())
+
+
+@pytest.mark.parametrize("end", ["API", "combiner"])
+def test_a_stop_is_heeded_at_whatever_moment_it_comes(redis, end):
+    async def ring_for_ever():
+        doorbell = queue.Doorbell(redis.url)
+        try:
+            while True:
+                await doorbell.ring("scope", "1")
+        finally:
+            await doorbell.close()
+
+    async def scene():
+        for turns in range(150):
+            task = asyncio.create_task(ring_for_ever() if end == "API" else queue.answer(redis.url, None, 1))
+            for _ in range(turns):
+                await asyncio.sleep(0)
+            task.cancel()
+            await asyncio.wait([task], timeout=10)
+            assert task.cancelled()
 
     asyncio.run(scene())
