@@ -83,6 +83,24 @@ def test_an_unreachable_goal_names_what_nothing_teaches(paths):
     assert (path.concepts[0], path.concepts[-1]) == ("a", "c")
 
 
+def test_what_only_another_way_needs_is_not_missing(api):
+    api.course()
+    link_all(api, "a prerequisite_of c; r1 teaches c; r2 teaches c; r2 requires b")
+    path = api.admin.paths.find("topics", "c")
+    assert (path.concepts, path.missing) == (["a", "c"], ["a"])
+
+
+def test_practice_waits_for_what_it_requires(api, paths):
+    link_all(
+        api,
+        "easy assesses a; hard assesses a; hard assesses b; hard requires b; other assesses a; other requires c",
+    )
+    assert [[node.key for node in step.practice] for step in paths.find("topics", "b").steps] == [
+        ["easy"],
+        ["hard"],
+    ]
+
+
 def test_resources_that_only_enable_each_other_are_no_path(api):
     api.course()
     link_all(api, "r1 teaches a; r1 requires b; r2 teaches b; r2 requires a")

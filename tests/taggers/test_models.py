@@ -13,7 +13,7 @@ from linkify_algorithms.naming import keywords
 from linkify_algorithms.taggers import encoder, linear, panel
 from linkify_algorithms.taggers.corpus import NAME, PASSAGE, TAGGED, Corpus, Examples
 from linkify_algorithms.taggers.passages import passages
-from linkify_algorithms.taggers.reading import NO_FOLD, Task, chosen
+from linkify_algorithms.taggers.reading import NO_FOLD, Task, chosen, text_of
 from linkify_algorithms.taggers.rules import Rules
 from linkify_algorithms.taggers.voting import picks
 from linkify_algorithms.terms import Terms
@@ -175,3 +175,18 @@ def test_embeddings_know_synonyms_and_are_cached(tmp_path, monkeypatch):
         pytest.skip("the model is out of reach")
     monkeypatch.delattr(encoder.Encoder, "_run")
     assert best(panel.WITH_MODEL["hybrid"], task) == asked
+
+
+@pytest.mark.parametrize("name", ["lexical", "linear", "lda"])
+def test_a_stray_word_does_not_carry_a_tag_to_another_subject(name):
+    foreign = ["Divide the fraction by the numerator.", "Which numerator has this fraction?"]
+    task = task_of(TAUGHT, [*QUESTIONS, "Find the numerator of the fraction of the water.", *foreign])
+    found = best(panel.BUILT_IN[name], task)
+    assert found.keys() >= set(QUESTIONS)
+    assert not found.keys() & foreign
+
+
+@pytest.mark.parametrize(("title", "kept"), [("Q5", ""), ("Exercise 3.2a", ""), ("Apollo 11", "Apollo 11\n")])
+def test_a_title_that_only_numbers_is_not_read(title, kept):
+    resource = Resource.model_construct(url="https://example.org/", title=title, text="Why?", details=None)
+    assert text_of(resource) == f"{kept}Why?"

@@ -104,7 +104,8 @@ def path(
     elif found.reachable:
         say("The goals are known already.")
     else:
-        notes = dict.fromkeys(found.missing, "nothing teaches it") | dict.fromkeys(
+        teachers = "nothing that is allowed" if options["exclude"] or options["exclude_kinds"] else "nothing"
+        notes = dict.fromkeys(found.missing, f"{teachers} teaches it") | dict.fromkeys(
             found.blocked, "its resources need each other"
         )
         print_table(

@@ -68,7 +68,7 @@ class LearningPath(Response):
     )
     reachable: bool = Field(description="Whether resources lead all the way. If not, there are no steps.")
     steps: list[Step]
-    missing: list[str] = Field(description="Needed concepts that nothing teaches.")
+    missing: list[str] = Field(description="Needed concepts that nothing teaches, or only what was excluded.")
     blocked: list[str] = Field(description="Needed concepts whose resources only enable each other.")
     cost: float | None
     lower_bound: float | None

@@ -2,7 +2,7 @@
 
 import inspect
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -36,7 +36,10 @@ BUILT_IN: dict[str, TaggerFactory] = {
     "rules": Rules,
     "graph": Graph,
 }
-WITH_MODEL: dict[str, TaggerFactory] = {"embeddings": self_taught(Embeddings), "hybrid": Hybrid}
+WITH_MODEL: dict[str, TaggerFactory] = {
+    "embeddings": self_taught(Embeddings, by_words=False),
+    "hybrid": Hybrid,
+}
 
 Panel = Mapping[str, TaggerFactory]
 Say = Callable[[str], object]
@@ -97,7 +100,9 @@ class Run(ExitStack):
 
     def tag(self, task: Task) -> list[Outcome]:
         """Returns once the consensus includes the votes. If a tagger fails, none has uploaded."""
-        self._say(f"Tagging {len(task.wanted):,} resources with {len(task.corpus.concepts):,} concepts.")
+        self._say(
+            f"Tagging {len(task.wanted):,} resources with {len(task.corpus.concepts):,} concepts, in {task.scope}."
+        )
         found = {name: picks(tagger, task) for name, tagger in made(self._panel, task.corpus, self._say)}
         self._say("Uploading, and waiting for the consensus.")
         exists = any(scope.name == task.scope for scope in self._client.scopes.list())
@@ -154,13 +159,15 @@ def _upload(own: Client, name: str, task: Task, tags: Picks, before: Tensor | No
 def tag(
     client: Client,
     vocabulary: str,
-    panel: Panel | None = None,
+    panel: Panel | Sequence[str] | str = "all",
     *,
     relation: str | None = None,
     kinds: Collection[str] = (),
     under: str | None = None,
 ) -> list[Outcome]:
-    """Run some taggers, by default all, and return once the consensus includes their votes."""
+    """Run some taggers, by name or as factories, and return once the consensus includes their votes."""
     task = read_task(client, vocabulary, relation, kinds=kinds, under=under)
-    with Run(client, panel or named("all")) as run:
+    if not isinstance(panel, Mapping):
+        panel = named(panel) if isinstance(panel, str) else named(*panel)
+    with Run(client, panel) as run:
         return run.tag(task)

@@ -1,6 +1,7 @@
 """From a server's content to a corpus, its examples, and the resources to tag."""
 
 import hashlib
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from linkify.client import Client
 from linkify.errors import InputError, LimitError
 from linkify.schemas.nodes import Concept, Resource
 from linkify.schemas.scopes import scope_name
+from linkify.urls import is_url, normalise_url
 from linkify_algorithms.taggers.corpus import NAME, PASSAGE, TAGGED, Corpus, Examples
 from linkify_algorithms.taggers.graph import implied
 from linkify_algorithms.taggers.passages import passages
@@ -25,6 +27,10 @@ FOLDS = 5
 NO_FOLD = -1
 KEYWORDS = "Keywords: "
 """Starts a description that was worked out from the consensus, and so is nothing to learn from."""
+_NUMBERING = re.compile(
+    r"(?:q|ex|no|question|exercise|problem|item|task)?[\s.#_-]*\d[\d.-]*[a-z]?", re.IGNORECASE
+)
+"""A title such as Q5 says nothing of the subject."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ class Task:
 
 
 def text_of(resource: Resource) -> str:
-    title = "" if resource.title == resource.url else resource.title
+    title = "" if resource.title == resource.url or _NUMBERING.fullmatch(resource.title) else resource.title
     text = resource.text or ""
     # A book's exercise has the start of its text for a title.
     return text if text and "type" in (resource.details or {}) else f"{title}\n{text}".strip()
@@ -126,7 +132,9 @@ def read_task(
     said = people.said(scope)
     teachers = {url: of for url, of in people.said(scope_name("teaches", vocabulary)).yes.items() if of}
     stored = sorted(client.resources.list(), key=lambda resource: resource.url)
-    wanted = {one.url for one in chosen(stored, teachers, {kind.lower() for kind in kinds}, under)}
+    kinds = {kind.lower() for kind in ([kinds] if isinstance(kinds, str) else kinds)}
+    under = normalise_url(under) if under and is_url(under) else under
+    wanted = {one.url for one in chosen(stored, teachers, kinds, under)}
     judged = said.yes.keys() | said.no.keys()
     used = [one for one in stored if one.url in wanted or one.url in judged]
     row = {one.url: len(concepts) + at for at, one in enumerate(used)}

@@ -18,23 +18,28 @@ _MOST_WEIGHT = 10.0
 _MOST_TILT = 3.0
 
 
-def self_taught(factory: TaggerFactory) -> TaggerFactory:
+def self_taught(factory: TaggerFactory, *, by_words: bool = True) -> TaggerFactory:
     def make(corpus: Corpus) -> Tagger:
-        return SelfTaught(factory(corpus), corpus)
+        return SelfTaught(factory(corpus), corpus, by_words)
 
     make.__doc__ = factory.__doc__
     return make
 
 
 class SelfTaught:
-    """Fits a tagger twice. A concept that draws far more or fewer guesses than others is tilted toward them."""
+    """Fits a tagger twice. A concept that draws far more or fewer guesses than others is tilted toward them.
 
-    def __init__(self, tagger: Tagger, corpus: Corpus) -> None:
-        self._tagger, self._corpus = tagger, corpus
+    Guesses only sharpen: a tagger that goes by words stays silent on a text that has none of the real examples'.
+    Else one stray word would carry a tag to all that is written like the text that holds it.
+    """
+
+    def __init__(self, tagger: Tagger, corpus: Corpus, by_words: bool) -> None:
+        self._tagger, self._corpus, self._by_words = tagger, corpus, by_words
 
     def fit(self, examples: Examples) -> None:
         corpus = self._corpus
         self._tagger.fit(examples)
+        self._taught = examples.rows[examples.labels.sum(axis=1) > 0]
         self._tilt = np.ones(len(corpus.concepts))
         rows = np.setdiff1d(corpus.resources, examples.rows)
         if not len(rows):
@@ -61,4 +66,8 @@ class SelfTaught:
         return np.asarray(tilted / (tilted.sum(axis=1, keepdims=True) + 1e-12))
 
     def predict(self, rows: Ints) -> Floats:
-        return self._tilted(self._tagger.predict(rows))
+        scores = self._tilted(self._tagger.predict(rows))
+        if self._by_words:
+            counts = self._corpus.terms.counts
+            scores[counts[rows] @ counts[self._taught].sum(axis=0) == 0] = 0
+        return scores

@@ -3,7 +3,7 @@
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.arrays import Ints, distinct
+from linkify.arrays import Ints, distinct, find_rows
 from linkify.schemas.nodes import Node
 from linkify.schemas.scopes import scope_name
 from linkify_api.auth.caller import Caller
@@ -21,7 +21,7 @@ SHOWN, _CONSIDERED = 5, 300
 def practice(
     conn: sa.Connection, caller: Caller, standpoint: Standpoint, steps: list[Ints], taken: list[int]
 ) -> list[list[Node]]:
-    """`steps` holds each step's concepts, by id."""
+    """`steps` holds each step's concepts and `taken` its resource, by id. Practice requires nothing unlearnt."""
     if not steps:
         return []
     asked, trusted = standpoint.asked, standpoint.trusted
@@ -43,12 +43,29 @@ def practice(
     easier, harder, _ = believed(conn, "easier_than", trusted, among(conn, votes.c.source_id, ids))
     inside = np.isin(harder, ids)
     depth = _depths(np.searchsorted(ids, easier[inside]), np.searchsorted(ids, harder[inside]), len(ids))
-    chosen = []
-    for some in (some[np.isin(some, ids)] for some in options):
+    chosen, ready_at = [], _ready_at(conn, standpoint, ids, taken)
+    for step, offered in enumerate(options):
+        some = offered[np.isin(offered, ids[ready_at <= step])]
         ranked = some[np.argsort(depth[np.searchsorted(ids, some)], kind="stable")]
         chosen.append(list(dict.fromkeys(ranked.tolist()))[:SHOWN])
     shown = briefs(conn, caller, (one for some in chosen for one in some))
     return [[shown[one] for one in some] for some in chosen]
+
+
+def _ready_at(conn: sa.Connection, standpoint: Standpoint, ids: Ints, taken: list[int]) -> Ints:
+    """After which step each of these resources has all that it requires; past the last if it never has."""
+    graph = standpoint.graph
+    numbers = find_rows((np.array(taken),), (graph.resource_ids,))
+    taught, sizes = entries(graph.whole.teaches, numbers)
+    learnt_at = np.append(np.where(standpoint.known, 0, len(taken)), 0)  # A retired concept holds nothing up.
+    np.minimum.at(learnt_at, taught, np.arange(len(taken)).repeat(sizes))
+    scope = scope_name("requires", standpoint.asked.vocabulary)
+    source, target, _ = believed(conn, scope, standpoint.trusted, among(conn, votes.c.source_id, ids))
+    ready_at = np.zeros(len(ids), np.int64)
+    np.maximum.at(
+        ready_at, np.searchsorted(ids, source), learnt_at[find_rows((target,), (graph.concept_ids,))]
+    )
+    return ready_at
 
 
 def _depths(easier: Ints, harder: Ints, count: int) -> Ints:

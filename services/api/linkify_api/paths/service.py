@@ -7,8 +7,9 @@ from functools import partial
 import anyio.to_thread
 import numpy as np
 import sqlalchemy as sa
+from scipy.sparse import csr_array, vstack
 
-from linkify.arrays import Ints
+from linkify.arrays import Bools, Ints
 from linkify.schemas.nodes import Node
 from linkify.schemas.paths import LearningPath, PathQuery, Purpose, Step
 from linkify_api.auth.caller import Caller
@@ -16,11 +17,12 @@ from linkify_api.db.bulk import among
 from linkify_api.db.database import Database
 from linkify_api.db.tables import nodes
 from linkify_api.nodes.reading import briefs
+from linkify_api.paths.graph import table
 from linkify_api.paths.learner import Standpoint
 from linkify_api.paths.practice import practice
 from linkify_api.paths.solver import solving
 from linkify_api.paths.solver.estimates import Estimates
-from linkify_api.paths.solver.problem import row
+from linkify_api.paths.solver.problem import Problem, row
 from linkify_api.paths.workers import Workers
 
 _LISTED = 1_000
@@ -85,7 +87,8 @@ def _unreachable(conn: sa.Connection, caller: Caller, question: Question) -> Lea
     untaught = np.diff(cause.teachers.indptr) == 0
     granted = Estimates.of(cause.behind(cause.goals, untaught, np.ones(len(cause.cost), np.bool_)))
     locked = np.isinf(granted.value) & np.isinf(granted.value[granted.problem.goals]).any()
-    missing, blocked = cause.concepts[untaught][:_LISTED], granted.problem.concepts[locked][:_LISTED]
+    lacking = untaught if locked.any() else _enough_of(cause, untaught)
+    missing, blocked = cause.concepts[lacking][:_LISTED], granted.problem.concepts[locked][:_LISTED]
     wanted = graph.with_prerequisites(np.concatenate([question.goals, missing, blocked])) & ~standpoint.known
     # What resources need, beyond the goals' own prerequisites, comes first.
     beyond = wanted & graph.with_prerequisites(
@@ -107,6 +110,21 @@ def _unreachable(conn: sa.Connection, caller: Caller, question: Question) -> Lea
         | gaps
         | {"reachable": False, "steps": [], "cost": None, "lower_bound": None, "optimal": False}
     )
+
+
+def _enough_of(cause: Problem, untaught: Bools) -> Bools:
+    """Few of the untaught concepts, which together open a way: the rest only other ways need."""
+    gaps, real = np.flatnonzero(untaught), len(cause.cost)
+    stand_ins = table(np.arange(len(gaps)), gaps, (len(gaps), len(untaught)))
+    mended = replace(
+        cause,
+        needs=vstack([cause.needs, csr_array(stand_ins.shape, dtype=np.bool_)], format="csr"),
+        teaches=vstack([cause.teaches, stand_ins], format="csr"),
+        cost=np.append(np.full(real, 1e-3), np.ones(len(gaps))),
+        resources=np.arange(real + len(gaps)),
+    )
+    taken = solving.first(Estimates.of(mended), greedy=False).resources
+    return np.isin(np.arange(len(untaught)), gaps[taken[taken >= real] - real])
 
 
 def _described(

@@ -19,6 +19,8 @@ async def paths(
     request: Request, db: Db, me: Reader, vocabulary: Slug | None = None, goal: Key | None = None
 ) -> Response:
     names = await db.read(vocabularies.names)
+    if vocabulary:
+        await db.read(vocabularies.row, vocabulary)
     chosen = vocabulary or next(iter(names), None)
     first = await db.read(concepts.by_key, me, chosen, goal) if chosen and goal else None
     return page(request, "paths", me, names=names, vocabulary=chosen, goal=first)
