@@ -44,9 +44,13 @@ def drill(name: str, logs: Path, faults: int | None = None, seed: int = 0, *, mo
         with load.running():
             for kind in rounds[:faults]:
                 time.sleep(dice.uniform(0.2, 1.5))
-                kinds[kind]()
+                try:
+                    kinds[kind]()
+                except Exception as error:  # What a long drill has found so far is still worth the reckoning.
+                    report.breaches.append(f"the drill ended early, at {kind!r}: {error!r}")
+                    break
                 report.faults[kind] += 1
-                last = time.monotonic()
+            last = time.monotonic()
         within(last + RECOVERY - time.monotonic(), lambda: time.sleep(0.2) or not _found(stack, _LEFTOVERS))
         report.settled_in = time.monotonic() - last
         report.expect(report.settled_in <= RECOVERY, f"it had not settled after {RECOVERY} s")
