@@ -110,9 +110,9 @@ def test_experts_disagreements_are_listed_and_a_tie_is_queued(api, expert):
     api.combine()
     (dispute,) = expert.reviews.disputes(SCOPE)
     assert (dispute.source.title, dispute.target.key, dispute.yes, dispute.no) == ("r7", "c1", 1, 1)
-    assert [(item.resource.title, item.reason) for item in expert.reviews.queue(SCOPE, limit=1)] == [
-        ("r7", "disputed")
-    ]
+    (first,) = api.actor("third", "person", expert=True).reviews.queue(SCOPE, limit=1)
+    assert (first.resource.title, first.reason) == ("r7", "disputed")
+    assert "r7" not in [item.resource.title for item in expert.reviews.queue(SCOPE)]
 
 
 def test_a_derived_vote_against_the_consensus_moves_its_resource_up(api, expert):

@@ -13,21 +13,21 @@ AUDIT_SIZE = 200
 """With so many in the sample, an interval is about ±7 points at its widest, and the queue asks for no more."""
 AUDIT_SHARE = 0.1
 """Of the reviews after the first `LEAST_AUDIT`, which alternate."""
-_LEAST_EXPECTED = 0.1
+_LEAST_EXPECTED, _STRICTNESS = 0.1, 10
 
 
 def gain(standing: Standing, f1: float) -> Floats:
     """How much each resource's review is expected to help, up to a common factor.
 
     F1 = 2 TP / (2 TP + FP + FN). Adding a missing tag raises it by (2 - F1), and removing a wrong one by F1,
-    each over that denominator. But a model cannot say how much it lacks where no actor found the tag. So as far
-    as resources usually have a tag, those whose best tag is least sure count instead (Lewis and Gale 1994).
+    each over that denominator. But a model cannot say how much it lacks where no actor found the tag. So once
+    reviews show that nearly every resource has a tag, those whose best one is least sure count instead (Lewis and
+    Gale 1994).
     """
     pairs, best = standing.pairs, np.zeros(len(standing.missing))
     np.maximum.at(best, pairs.resource, pairs.probability)
-    tagged = float(np.minimum(standing.total(pairs.probability) + standing.unlisted, 1).sum()) / max(
-        len(best), 1
-    )
+    have_one = standing.total(pairs.accepted)[standing.reviewed] > 0
+    tagged = float(have_one.sum() / (len(have_one) + 1)) ** _STRICTNESS
     expected = (2 - f1) * standing.missing + f1 * standing.wrong
     return max(1 - tagged, _LEAST_EXPECTED) * expected + 2 * tagged * (1 - best)
 
