@@ -13,7 +13,7 @@ from linkify_api.backups.service import back_up, restore
 from linkify_api.uploads import service as uploads
 from tests.harness.checks import refused
 from tests.harness.live import SITE, Live
-from tests.harness.servers import ADMIN_KEY, eventually
+from tests.harness.servers import ADMIN_KEY, eventually, linkify
 
 
 def test_a_bad_replace_is_undone_and_later_votes_stay(api):
@@ -32,6 +32,15 @@ def test_a_bad_replace_is_undone_and_later_votes_stay(api):
     assert [one.id for one in tagger.uploads()][:2] == [undone.upload, bad.upload]
     tagger.undo(undone.upload)
     assert api.yeses() == {("tagger", "r1", "a"), ("tagger", "r1", "c")}
+
+
+def test_uploads_are_undone_in_reverse_order(api):
+    api.course()
+    first = api.admin.upload([("r1", "a", 0.9), ("r2", "b", 0.9)], "topics")
+    second = api.admin.upload([("r1", "a", 0.1)], "topics", replace=True, force=True)
+    api.admin.undo(second.upload)
+    api.admin.undo(first.upload)
+    assert api.said() == {}
 
 
 def test_an_upload_in_many_stretches_is_the_same_as_in_one(api, monkeypatch):
@@ -188,6 +197,28 @@ def test_a_backup_restores_whole_into_either_database_while_it_serves(api, targe
     there.admin.links.create(SITE + "new", "c", vocabulary="topics")
     there.combine()
     assert len(there.admin.related(SITE + "new")) == 1
+
+
+def test_a_restore_keeps_revocations_and_the_audit_log(api, tmp_path):
+    tagger = api.actor("tagger")
+    with (file := tmp_path / "backup").open("wb") as out:
+        api.db.read_now(back_up, out, lambda *_: None)
+    api.admin.keys.revoke(next(iter(api.admin.keys.list("tagger"))).id)
+    with refused(422):
+        api.admin.session.call(dict, "POST", "webhooks", json={"url": "http://me:secret@127.0.0.1/"})
+    before = [entry.action for entry in api.admin.audit_log(20)]
+    restore(api.db, file, lambda *_: None, force=True)
+    with refused(401):
+        tagger.vocabularies.get("topics")
+    log = list(api.admin.audit_log(20))
+    assert [entry.action for entry in log] == ["restore", *before]
+    assert "secret" not in repr(log)
+
+
+def test_a_backup_never_takes_the_place_of_the_database(tmp_path):
+    (file := tmp_path / "linkify.db").touch()
+    assert "overwritten" in linkify("backup", file, "--data", tmp_path, check=False).stderr
+    assert file.read_bytes().startswith(b"SQLite")
 
 
 def test_a_damaged_backup_changes_nothing(api, tmp_path):

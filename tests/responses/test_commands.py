@@ -103,7 +103,9 @@ def test_sparfa_casts_derived_votes_that_a_rerun_replaces(live):
     assert live.said() == before
     save("few.csv", "student,q0,q1", [("a", 1, 0)])
     run("responses", "sparfa", "few.csv", "--vocabulary", "topics", "--upload")
-    assert standing(live, "sparfa") == {}
+    assert standing(live, "sparfa") == {
+        pair: yes for pair, yes in votes.items() if pair[0] not in ("q0", "q1")
+    }
 
 
 def test_a_rerun_of_irt_retracts_what_no_longer_holds(live):

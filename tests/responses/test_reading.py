@@ -43,7 +43,11 @@ def test_a_gradebook_may_be_a_workbook():
 def test_attempts_follow_their_numbers_or_else_the_file():
     plain = read_answers(file("student,resource,correct\na,q,0\na,q,0\na,q,1\n"))
     numbered = read_answers(file("student,resource,correct,attempt\na,q,1,10\na,q,0,1\na,q,0,2\n"))
-    for answers in (plain, numbered):
+    timed = read_answers(
+        file("student,resource,correct,timestamp\na,q,1,2026-03-01\na,q,0,2026-02-01\na,q,0,2026-01-01\n")
+    )
+    gappy = read_answers(file("student,resource,correct,attempt\na,q,0,1\na,q,0,2\na,q,1,\n"))
+    for answers in (plain, numbered, timed, gappy):
         assert [answers.keeping(which).correct.tolist() for which in ("first", "last", "all")] == [
             [0],
             [1],
@@ -62,6 +66,7 @@ def test_attempts_follow_their_numbers_or_else_the_file():
         ("student,q1,age\na,1,14\n", "line 2: under 'age'"),
         ("student,q1,q1\na,1,0\n", "line 1: the column 'q1' is given twice"),
         ("student,q1\na,\n", "no answers"),
+        ("Student,ID,q1\na,1,1\na,2,0\n", "line 3: two rows of 'a' differ under 'ID'"),
     ],
 )
 def test_a_fault_is_named_with_its_line(text, message):

@@ -20,12 +20,11 @@ def backup(file: Path, data: Path | None) -> None:
     from linkify_api.backups.service import back_up
     from linkify_cli import stack
 
-    with (
-        stack.database(data, must_exist=True) as db,
-        common.output(file, private=True) as out,
-        common.progress("Backing up", unit=" rows") as show,
-    ):
-        db.read_now(back_up, out, show)
+    with stack.database(data, must_exist=True) as db:
+        own = [Path(f"{db.backend.engine.url.database}{ending}") for ending in ("", "-wal", "-shm")]
+        common.refuse_overwriting(own, [file])
+        with common.output(file, private=True) as out, common.progress("Backing up", unit=" rows") as show:
+            db.read_now(back_up, out, show)
     say(f"Backed up to {file}.")
 
 
@@ -40,7 +39,7 @@ def restore(file: Path, data: Path | None, force: bool) -> None:
 
     with stack.database(data) as db, common.progress("Restoring", unit=" rows") as show:
         service.restore(db, file, show, force=force)
-    say(f"Restored {file}.")
+    say(f"Restored {file} into {db.backend.engine.url.set(query={})}.")
 
 
 @click.command()
@@ -53,7 +52,8 @@ def undo(upload: int | None, wait: bool) -> None:
     """
     client = connect()
     if upload is not None:
-        return conclude(client, client.undo(upload), wait)
+        receipt = client.undo(upload)
+        return conclude(client, receipt, wait) if receipt.upload else say("Nothing of it is left to undo.")
     rows = (
         (one.id, f"{one.at:%Y-%m-%d %H:%M}", one.creator, one.filename, one.summary)
         for one in client.uploads(30)
@@ -75,7 +75,7 @@ def audit(limit: int, as_json: bool) -> None:
             one.actor,
             one.action,
             one.status,
-            f"{one.path} {one.body or ''}"[:100],
+            f"{one.path} {one.body or ''}"[:300],
         )
         for one in entries
     )

@@ -65,6 +65,8 @@ class _Inputs:
         self.file, self.vocabulary, self.relation, self.base_url = tags, vocabulary, relation, base_url
         self.answers: Answers = read_answers(file).keeping(attempts)
         self.questions = self.answers.resources
+        if self.answers.passed_over:
+            say(f"Questions: {_some(self.questions)}. Other columns: {_some(self.answers.passed_over)}.")
         self.tagged = bool(tags or vocabulary)
         self._course: Course | None = None
 
@@ -80,6 +82,13 @@ class _Inputs:
 
     def tag_sets(self, actors: int = 0) -> dict[str, "Tags"]:
         """The consensus, and then up to so many actors."""
+        sets = self._read_tags(actors)
+        tagged = {question for question, _ in next(iter(sets.values())).pairs}
+        if 0 < len(bare := [one for one in self.questions if one not in tagged]) < len(self.questions):
+            say(f"{len(bare):,} of the {len(self.questions):,} questions have no tag: {_some(bare)}.")
+        return sets
+
+    def _read_tags(self, actors: int) -> dict[str, "Tags"]:
         if self.file:
             return self._from_file(self.file, actors)
         if not self.vocabulary:
@@ -109,6 +118,10 @@ class _Inputs:
             name or file.name: matching.renamed(one, self.questions, self.base_url)
             for name, one in sets.items()
         }
+
+
+def _some(names: Sequence[str]) -> str:
+    return plain(", ".join(names[:20])) + (f" and {len(names) - 20:,} more" if len(names) > 20 else "")
 
 
 def _write(columns: Mapping[str, Any], form: str | None, out: Path | None) -> None:
@@ -179,13 +192,14 @@ def irt(
     **options: Any,
 ) -> None:
     """Write each question's difficulty, discrimination and guessing, with standard errors."""
-    from linkify_algorithms.responses import easier_than, fit_irt
+    from linkify_algorithms.responses import Tags, easier_than, fit_irt
     from linkify_algorithms.responses.report import render_curves
 
     given = _Inputs(answers, [], [out, links, report], **options)
     with common.progress("Fitting"):
         fit = fit_irt(given.answers, parameters)
-    order = easier_than(fit, given.tags()) if links or upload else []
+    tags = given.tags() if links or upload else Tags()
+    order = easier_than(fit, tags) if links or upload else []
     if report:
         with common.output(report) as file:
             file.write(render_curves(fit, answers.name).encode())
@@ -194,7 +208,7 @@ def irt(
 
         _write(link_columns(order), None, links)
     if upload:
-        _say_uploaded("irt", given.course.upload_order(order))
+        _say_uploaded("irt", given.course.upload_order(order, tags))
     _write(fit.columns(), form, out)
 
 
@@ -349,9 +363,10 @@ def mastery(
         found = estimate_mastery(given.answers, given.tags())
     if student is None:
         return _write(found.columns(threshold), form, out)
+    known = found.known(student, threshold)
     with common.output(out) as file:
-        file.write("".join(f"{key}\n" for key in found.known(student, threshold)).encode())
-    return None
+        file.write("".join(f"{key}\n" for key in known).encode())
+    return say(f"Concepts known: {len(known):,}.")
 
 
 COMMANDS = [responses]

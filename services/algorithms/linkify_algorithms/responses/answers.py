@@ -26,6 +26,8 @@ class Answers:
     student: Ints
     resource: Ints
     correct: Bools
+    passed_over: Sequence[str] = ()
+    """The headings of a gradebook that were taken for no question."""
 
     def __len__(self) -> int:
         return len(self.correct)

@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
@@ -28,7 +30,12 @@ _NAMES = ["id", "email", "email address", "username", "student name", "name", "f
 
 PAIRS = Layout({"student": _STUDENT, "resource": _RESOURCE}, needs=["student", "resource"])
 LONG = Layout(
-    {**PAIRS.columns, "correct": _CORRECT, "attempt": ["attempt number", "attempt no"]},
+    {
+        **PAIRS.columns,
+        "correct": _CORRECT,
+        "attempt": ["attempt number", "attempt no"],
+        "timestamp": ["time stamp"],
+    },
     needs=["student", "resource", "correct"],
 )
 GRADEBOOK = Layout({"student": [*_STUDENT, *_NAMES]}, needs=["student"])
@@ -39,9 +46,20 @@ _NO_QUESTION = {
     for heading in (
         *GRADEBOOK.columns["student"],
         *("first name", "last name", "surname", "class", "section", "group", "date", "time", "timestamp"),
+        *(
+            "sis user id",
+            "sis login id",
+            "id number",
+            "state",
+            "status",
+            "started on",
+            "completed",
+            "time taken",
+        ),
         *("total", "total score", "sum", "score", "grade", "percent", "average", "mean", "attempt"),
     )
 }
+_IDENTITIES = {fold(name) for name in (*_STUDENT, "id", "email", "email address", "username", "sis user id")}
 _NOTE = re.compile(r"(?:\b|_)(?:notes?|comments?|remarks?|unnamed)(?:\b|_)", re.IGNORECASE)
 _NO_STUDENT = {"total", "average", "mean", "classaverage", "pointspossible", "maxpoints"}
 _WORDS = {"correct": 1.0, "right": 1.0, "incorrect": 0.0, "wrong": 0.0}
@@ -65,7 +83,8 @@ def read_answers(file: File) -> Answers:
         if not given.any():
             raise InputError("there are no answers below the header")
         (students, who), (resources, what) = _used(student, given), _used(resource, given)
-        return Answers(students, resources, who, what, marks[given] == 1)
+        others = [] if long else [one for one in table.headings if one and one not in resource.values]
+        return Answers(students, resources, who, what, marks[given] == 1, others)
 
 
 def read_questions(file: File) -> Questions:
@@ -117,15 +136,18 @@ def _opened(file: File) -> Path | BinaryIO:
 def _long(table: Table) -> tuple[Coded, Coded, Floats]:
     places = table.positions(LONG)
     students, resources = Numbering(), Numbering()
+    order = next((name for name in _ORDERS if name in places), None)
     parts = [np.empty((4, 0))]
     for chunk in table.chunks(places):
         cells, lines = chunk.columns, chunk.lines
         for name in PAIRS.needs:
             _check_filled(cells[name], lines, name)
         marks = _meanings(cells["correct"], lines, _mark)
-        attempt = _meanings(cells["attempt"], lines, _attempt) if "attempt" in cells else np.zeros(len(lines))
+        attempt = _meanings(cells[order], lines, _ORDERS[order]) if order else np.zeros(len(lines))
         parts.append(np.stack([students(cells["student"]), resources(cells["resource"]), marks, attempt]))
     rows = np.concatenate(parts, axis=1)
+    if np.isnan(rows[3, ~np.isnan(rows[2])]).any():
+        rows[3] = 0  # Unless every answer has its place, the file's order is all that is known.
     student, resource, marks, _ = rows[:, np.argsort(rows[3], kind="stable")]
     return (
         Coded(list(students.numbers), student.astype(np.intp)),
@@ -144,7 +166,8 @@ def _gradebook(table: Table) -> tuple[Coded, Coded, Floats]:
     assert key is not None
     questions = [at for at, name in enumerate(folded) if name not in _NO_QUESTION]
     hint = "if the column is no question, put the word 'note' in its heading"
-    return _wide(table, key, questions, "student", hint)
+    identities = [at for at, name in enumerate(folded) if name in _IDENTITIES and at != key]
+    return _wide(table, key, questions, "student", hint, identities)
 
 
 def _q_matrix(table: Table) -> Tags:
@@ -155,16 +178,27 @@ def _q_matrix(table: Table) -> Tags:
     return Tags.of((resource.values[row], concept.values[column]) for row, column in cells)
 
 
-def _wide(table: Table, key: int, wanted: Sequence[int], what: str, hint: str) -> tuple[Coded, Coded, Floats]:
-    """The row's name, the heading and the mark of each filled cell."""
+def _wide(
+    table: Table, key: int, wanted: Sequence[int], what: str, hint: str, identities: Sequence[int] = ()
+) -> tuple[Coded, Coded, Floats]:
+    """The row's name, the heading and the mark of each filled cell. Rows of one name agree in their `identities`."""
     headings = table.headings
     places = _distinct(
         table, [key, *(at for at in wanted if at != key and headings[at] and not _NOTE.search(headings[at]))]
     )
     names, parts = Numbering(), [np.empty((3, 0))]
-    for chunk in table.chunks(places):
-        rows, *columns = chunk.columns.values()
+    others, seen = {headings[at]: at for at in identities}, dict[tuple[str, str], str]()
+    for chunk in table.chunks(places | others):
+        rows, *columns = (chunk.columns[heading] for heading in places)
         _check_filled(rows, chunk.lines, what)
+        for heading in others:
+            for name, cell, line in zip(rows, chunk.columns[heading], chunk.lines.tolist(), strict=True):
+                if cell and seen.setdefault((heading, name), cell) != cell:
+                    raise InputError(
+                        f"two rows of {shown(name)} differ under {shown(heading)}; remove the column "
+                        f"{shown(headings[key])} if they are two students, or {shown(heading)} if they are attempts",
+                        line=line,
+                    )
         real = np.flatnonzero([fold(name) not in _NO_STUDENT for name in rows])
         marks = np.empty((len(real), len(columns)))
         for at, (heading, cells) in enumerate(zip(list(places)[1:], columns, strict=True)):
@@ -225,7 +259,18 @@ def _mark(text: str) -> float:
 
 
 def _attempt(text: str) -> float:
-    return as_number(text, "attempt") or 0
+    number = as_number(text, "attempt")
+    return np.nan if number is None else number
+
+
+def _moment(text: str) -> float:
+    for read in (float, lambda text: datetime.fromisoformat(text).timestamp()):
+        with suppress(ValueError, OverflowError):
+            return read(text)
+    return np.nan
+
+
+_ORDERS = {"attempt": _attempt, "timestamp": _moment}
 
 
 def _used(column: Coded, rows: Bools) -> tuple[list[str], Ints]:

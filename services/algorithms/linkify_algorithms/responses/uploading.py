@@ -14,6 +14,7 @@ import numpy as np
 from linkify.client import Client
 from linkify.errors import InputError
 from linkify.schemas.consensus import CONSENSUS
+from linkify.schemas.links import VoteChange
 from linkify.schemas.nodes import Resource
 from linkify.schemas.uploads import Counts
 from linkify.tables import write_table
@@ -80,7 +81,21 @@ class Course:
             for yes in [one.verdict != "contradicted"]
         )
         with acting_as(self.client, SPARFA, _ABOUT_SPARFA) as own:
-            return self._replace(own, votes, vocabulary, relation, derived)
+            rows, scope = self._rows(votes), own.scopes.name(vocabulary, relation)
+            counts, ours = Counts(), {resource.url for resource in self.resources.values()}
+            if rows:
+                counts = own.upload(rows.values(), vocabulary, relation=relation, derived=derived).counts[
+                    "votes"
+                ]
+            # Another quiz's questions keep their votes.
+            for vote in _standing(own, SPARFA, scope.partition(":")[0]):
+                url, concept = vote.source.url, vote.target
+                if url in ours and concept.vocabulary == vocabulary and (url, concept.key) not in rows:
+                    own.links.retract(vote.link)
+                    counts += Counts(removed=1)
+        if rows or counts.removed:
+            self.client.scopes.wait(scope)
+        return counts
 
     def upload_found(self, found: Found, vocabulary: str, keywords: Sequence[Sequence[str]]) -> Counts:
         """Makes the vocabulary if need be, and describes each concept by its keywords."""
@@ -101,48 +116,45 @@ class Course:
                     own.concepts.update(concept.id, description=KEYWORDS + ", ".join(words))
             resources, concepts, scores = found.columns().values()
             votes = zip(resources, concepts, [True] * len(scores), scores.tolist(), strict=True)
-            return self._replace(own, votes, vocabulary, None, derived=False)
+            rows = self._rows(votes).values()
+            return own.upload(rows, vocabulary, replace=True, force=True, wait=True).counts["votes"]
 
-    def _replace(
-        self,
-        own: Client,
-        votes: Iterable[tuple[str, str, bool, float]],
-        vocabulary: str,
-        relation: str | None,
-        derived: bool,
-    ) -> Counts:
-        # Two questions of the file may be one resource, which gets one vote.
-        rows = {
+    def _rows(
+        self, votes: Iterable[tuple[str, str, bool, float]]
+    ) -> dict[tuple[str, str], dict[str, object]]:
+        """Two questions of the file may be one resource, which gets one vote."""
+        return {
             (url, concept): {"resource": url, "concept": concept, "vote": yes, "score": round(score, 2)}
             for question, concept, yes, score in votes
             if question in self.resources
             for url in [self.resources[question].url]
         }
-        return own.upload(
-            rows.values(), vocabulary, relation=relation, derived=derived, replace=True, force=True, wait=True
-        ).counts["votes"]
 
-    def upload_order(self, links: Iterable[tuple[str, str, float]]) -> Counts:
-        """Makes these the actor's `easier_than` votes among the file's questions."""
+    def upload_order(self, links: Iterable[tuple[str, str, float]], tags: Tags) -> Counts:
+        """Makes these the actor's `easier_than` votes among those of the file's questions that have tags."""
         ours = self.resources
         wanted = {
             (ours[easier].url, ours[harder].url): score
             for easier, harder, score in links
             if easier in ours and harder in ours and ours[easier].id != ours[harder].id
         }
-        urls, counts = {resource.url for resource in ours.values()}, Counts()
+        urls, counts = {ours[question].url for question, _ in tags.pairs if question in ours}, Counts()
         with acting_as(self.client, IRT, "Orders questions by students' answers.") as own:
-            standing = {vote.link: vote for vote in own.actors.links(IRT) if vote.relation == "easier_than"}
             if wanted:
                 counts = _import_links(own, wanted)
-            for vote in standing.values():
+            for vote in _standing(own, IRT, "easier_than"):
                 ends = vote.source.url, vote.target.url
-                if not vote.retracted and urls.issuperset(ends) and ends not in wanted:
+                if urls.issuperset(ends) and ends not in wanted:
                     own.links.retract(vote.link)
                     counts += Counts(removed=1)
         if wanted or counts.removed:
             self.client.scopes.wait("easier_than")
         return counts
+
+
+def _standing(own: Client, actor: str, relation: str) -> list[VoteChange]:
+    latest = {vote.link: vote for vote in own.actors.links(actor) if vote.relation == relation}
+    return [vote for vote in latest.values() if not vote.retracted]
 
 
 def _import_links(own: Client, links: dict[tuple[str, str], float]) -> Counts:

@@ -1,5 +1,6 @@
 """An action is written down before it is carried out, so that no crash can leave one unrecorded."""
 
+import re
 import time
 
 import sqlalchemy as sa
@@ -18,6 +19,8 @@ _ROUTINE = frozenset(
     ["create_link", "vote", "retract_vote", "give_review", "withdraw_review", "take_next", "review", "step"]
 )
 """What anyone may do, and the ledger records."""
+_LOGIN = re.compile(r'(?<=://)[^/"]*@')
+"""The name and password in a URL."""
 _ANYONES = frozenset(["create_key", "revoke_key", "change_password"])
 
 
@@ -28,6 +31,7 @@ async def note(request: Request, caller: Caller) -> None:
         return
     shows_body = route.body_field is not None and route.name != "change_password"
     body = (await request.body())[:2000].decode(errors="replace").replace("\0", "") if shows_body else None
+    body = body and _LOGIN.sub("", body)
     path = request.scope["raw_path"].decode("latin-1") + (
         f"?{request.url.query}" if request.url.query else ""
     )

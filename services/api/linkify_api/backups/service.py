@@ -8,7 +8,8 @@ import base64
 import time
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -22,7 +23,7 @@ from linkify_api.db import dialects
 from linkify_api.db.bulk import CHUNK
 from linkify_api.db.database import Database
 from linkify_api.db.migrate import alembic_config
-from linkify_api.db.tables import CONSENSUS_ID, actors, keys, metadata, nodes, scopes
+from linkify_api.db.tables import CONSENSUS_ID, actors, audit, keys, metadata, nodes, scopes
 
 Progress = Callable[[int, int], None]
 
@@ -110,14 +111,7 @@ def _replace_all(
 ) -> None:
     if not force and (_count(conn, nodes) or _count(conn, actors) > 2):
         raise InputError("the database holds data, which a restore replaces; add --force if that is meant")
-    # Combiners that are running keep their keys.
-    running = (
-        conn.execute(
-            sa.select(*keys.c[1:]).where(keys.c.actor_id == CONSENSUS_ID, keys.c.revoked_at.is_(None))
-        )
-        .mappings()
-        .all()
-    )
+    old_keys, old_log = (conn.execute(sa.select(*table.c[1:])).mappings().all() for table in (keys, audit))
     dialects.drop_everything(conn, [table.name for table in reversed(metadata.sorted_tables)])
     command.upgrade(alembic_config(conn), manifest["revision"])
     for listed in reversed(manifest["tables"]):
@@ -131,14 +125,31 @@ def _replace_all(
         if listed["last_id"]:
             dialects.set_last_id(conn, listed["name"], listed["last_id"])
     command.upgrade(alembic_config(conn), "head")
-    for key in running:
-        conn.execute(keys.delete().where(keys.c.digest == key["digest"]))
-        conn.execute(keys.insert().values(dict(key)))
+    _carry_over(conn, old_keys, old_log)
     # Cursors and deltas from after the backup describe a history that is gone. Counting on from the clock
     # makes every older one answer 410 or 409.
     now = sa.literal(int(time.time() * 1000), sa.BigInteger)
     conn.execute(actors.update().values(counter=now, forgotten=now))
     conn.execute(scopes.update().values(revision=now, lease=None, held_until=0))
+
+
+def _carry_over(
+    conn: sa.Connection, old_keys: Sequence[sa.RowMapping], old_log: Sequence[sa.RowMapping]
+) -> None:
+    """A revoked key stays revoked, combiners that are running keep theirs, and the audit log loses nothing."""
+    for key in old_keys:
+        same = keys.c.digest == key["digest"]
+        if key["revoked_at"]:
+            conn.execute(keys.update().where(same).values(revoked_at=key["revoked_at"]))
+        elif key["actor_id"] == CONSENSUS_ID:
+            conn.execute(keys.delete().where(same))
+            conn.execute(keys.insert().values(dict(key)))
+    restored = set(conn.execute(sa.select(audit.c.at)).scalars())
+    if later := sorted(
+        (dict(entry) for entry in old_log if entry["at"] not in restored), key=itemgetter("at")
+    ):
+        conn.execute(audit.insert(), later)
+    conn.execute(audit.insert().values(at=time.time(), actor="", action="restore", path=""))
 
 
 def _insert(conn: sa.Connection, name: str, columns: dict[str, str], rows: list[list[Any]]) -> None:

@@ -32,7 +32,8 @@ def edits(conn: sa.Connection, scope_id: int, which: sa.ColumnElement[bool]) -> 
         removed = book.read(conn, None, c.removed.is_not(None), c.removed.in_(chosen), ever=True)
         touched = added + removed
         now = book.read_of(conn, scope_id, distinct(touched.actor), distinct(touched.source))
-        own = find_rows((*now.key, now.added), (*added.key, added.added)) >= 0
+        # By value, not by batch: the undoing of a later upload brings an entry back under a batch of its own.
+        own = find_rows((*now.key, now.value), (*added.key, added.value)) >= 0
         # It returns where the batch's own entry still stands, or where the batch left nothing and nothing has come.
         replaced = find_rows(removed.key, now[own].key) >= 0
         vacant = (find_rows(removed.key, now.key) < 0) & (find_rows(removed.key, added.key) < 0)
