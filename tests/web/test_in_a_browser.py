@@ -106,11 +106,12 @@ def test_reviewing_by_keyboard_changes_the_consensus_and_two_reviewers_do_not_co
     held, requests, answers = shown(other), [], {}
     page.on("request", lambda request: "/static/" in request.url or requests.append(request.url))
     for _ in range(10):
-        resource, box = int(shown(page)), page.locator("[name=concept]").nth(1)
-        page.keyboard.press("2")
+        resource, boxes = int(shown(page)), page.locator("[name=concept]")
+        was = boxes.last.is_checked()
+        page.keyboard.press(str(boxes.count()))
+        assert boxes.last.is_checked() != was
         if not page.locator("[name=concept]:checked").count():
             page.keyboard.press("1")
-        assert box.count()
         answers[resource] = {
             int(one.get_attribute("value")) for one in page.locator("[name=concept]:checked").all()
         }
