@@ -65,6 +65,10 @@ def cpu_seconds(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
+def peak_megabytes(pid: int) -> int:
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) >> 10
+
+
 def each_install(description: str | None, sizes: list[int]) -> Iterator[tuple[int, str, Path]]:
     """A size, a stack and an empty folder, for each pair that the command line asks for."""
     parser = argparse.ArgumentParser(description=description)

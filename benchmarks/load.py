@@ -20,7 +20,7 @@ from urllib.parse import quote
 import numpy as np
 import uvloop
 
-from benchmarks.harness import SITE, cpu_seconds, each_install, gap, serving
+from benchmarks.harness import SITE, cpu_seconds, each_install, gap, peak_megabytes, serving
 from linkify import Client
 from linkify.ballots import CALLER, Ballots
 from linkify.tensor import Coverage, Votes
@@ -138,9 +138,19 @@ def run(count: int, stack: str, folder: Path, datasette: str | None) -> None:
         return quote(ballots.resources[dice.randrange(len(ballots.resources) - HUB)], safe="")
 
     with serving(stack, folder, rate_limit=10**6) as server, Client(server.url, servers.ADMIN_KEY) as client:
-        client.upload(ballots, "topics", create=True, wait=True)
+        started = time.perf_counter()
+        client.upload(ballots, "topics", create=True)
+        stored = time.perf_counter()
+        client.scopes.wait("about:topics")
+        pid, files = server.process.pid, sum(file.stat().st_size for file in folder.glob("data/*"))
+        print(
+            f"  stored in {stored - started:.0f} s, combined in {time.perf_counter() - stored:.0f} s; SQLite's files "
+            f"{files >> 20} MB; peak memory: API {peak_megabytes(pid)} MB, "
+            f"combiner {max(map(peak_megabytes, servers.children(pid)))} MB",
+            flush=True,
+        )
         client.reviews.settle("about:topics")
-        place = int(server.url.rpartition(":")[2]), server.process.pid
+        place = int(server.url.rpartition(":")[2]), pid
         own = measure("Linkify, random resources", *place, lambda: f"/api/v1/related?url={url()}")
         measure("Linkify, the largest concept", *place, lambda: "/api/v1/related?url=/concepts/topics/c0")
     if datasette:

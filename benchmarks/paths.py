@@ -98,7 +98,7 @@ def real(client: Client) -> None:
             client.paths.find(vocabulary, [concept.key])
             times.append(1000 * (time.perf_counter() - started))
         print(
-            f"{vocabulary:34} median {statistics.median(times):5.1f} ms, slowest but one {max(times[1:]):5.1f} ms"
+            f"{vocabulary:34} median {statistics.median(times):5.1f} ms, slowest later {max(times[1:]):5.1f} ms"
         )
 
 

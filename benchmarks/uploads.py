@@ -3,7 +3,6 @@
 python -m benchmarks.uploads [--votes N ...] [--stack ...]
 """
 
-import re
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +12,7 @@ from typing import Any
 
 import psycopg
 
-from benchmarks.harness import SITE, each_install, gap, serving, write_votes
+from benchmarks.harness import SITE, each_install, gap, peak_megabytes, serving, write_votes
 from linkify import Client
 from linkify_api.db.database import Database
 from tests.harness import servers
@@ -42,8 +41,7 @@ def upload(server: servers.Server, file: Path) -> float:
             time.sleep(0.1)
         running.result()
         taken = time.perf_counter() - started
-    (peak,) = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())
-    print(f"  CLI {taken:.1f} s; the API's memory at its peak {int(peak) >> 10} MB")
+    print(f"  CLI {taken:.1f} s; the API's memory at its peak {peak_megabytes(server.process.pid)} MB")
     print(*(f"  slowest {name} {1000 * most:.0f} ms" for name, most in slowest.items()))
     return taken
 

@@ -1,5 +1,6 @@
 """Starting the API: the database, the first keys, the socket and uvicorn."""
 
+import gc
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -74,4 +75,5 @@ def server_for(settings: ApiSettings, db: Database) -> uvicorn.Server:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=20,
     )
+    gc.freeze()  # A full collection would otherwise walk all that start-up made, and stall a request for 0.1 s.
     return uvicorn.Server(config)
