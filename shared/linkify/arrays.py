@@ -1,5 +1,6 @@
 """Array types, and the few set operations on rows of integers that every package needs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -25,8 +26,12 @@ class Columns:
         return replace(self, **{name: column[rows] for name, column in self.columns().items()})
 
     def __add__(self, other: Self) -> Self:
-        more = other.columns()
-        return replace(self, **{name: np.concatenate([a, more[name]]) for name, a in self.columns().items()})
+        return self.joined([self, other])
+
+    @classmethod
+    def joined(cls, tables: Sequence[Self]) -> Self:
+        names = (field.name for field in fields(cls))
+        return cls(**{name: np.concatenate([getattr(table, name) for table in tables]) for name in names})
 
 
 def row_keys(*columns: Ints) -> Ints:
@@ -73,3 +78,11 @@ def distinct_rows(*columns: Ints) -> Ints:
     keys = row_keys(*columns)
     order = np.argsort(keys, kind="stable")
     return order[run_starts(keys[order])]
+
+
+def ranking(names: list[str]) -> tuple[list[int], Ints]:
+    """The positions of the names in sorted order, and the rank of each name."""
+    order = sorted(range(len(names)), key=names.__getitem__)
+    rank = np.empty(len(names), np.int32)
+    rank[order] = np.arange(len(names), dtype=np.int32)
+    return order, rank

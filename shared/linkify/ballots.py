@@ -1,13 +1,14 @@
 """Votes and coverage by name, as a file or a caller gave them: the input of an upload and of `combine`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import IO, Literal, Self
 
 import numpy as np
 
-from linkify.arrays import Ints, distinct_rows, row_keys, run_starts
+from linkify.arrays import Ints, distinct_rows, ranking, row_keys, run_starts
 from linkify.errors import InputError
-from linkify.packing import pack, unpacking
+from linkify.packing import Package, containers, pack, unpacking
 from linkify.tensor import Coverage, Votes
 
 CALLER = ""
@@ -15,6 +16,9 @@ CALLER = ""
 
 Axis = Literal["actors", "resources", "concepts"]
 AXES: tuple[Axis, ...] = ("actors", "resources", "concepts")
+
+BLOCK_NAMES, BLOCK_ROWS = 20_000, 200_000
+"""Ballots are packed in blocks, so that a server need never hold them whole."""
 
 
 @dataclass(frozen=True)
@@ -78,40 +82,84 @@ class Ballots:
 
     def _contradiction(self, row: int) -> InputError:
         votes = self.votes
-        actor = self.actors[votes.actor[row]]
-        pair = f"{self.resources[votes.resource[row]]!r} and {self.concepts[votes.concept[row]]!r}"
+        actor, (holder, at) = self.actors[votes.actor[row]], self.holder_of(int(votes.resource[row]))
+        pair = f"{holder.resources[at]!r} and {self.concepts[votes.concept[row]]!r}"
         who = f"{actor!r} votes" if actor != CALLER else "there is"
-        return self.error(f"{who} both yes and no on {pair}; keep one", "resources", int(votes.resource[row]))
+        return holder.error(f"{who} both yes and no on {pair}; keep one", "resources", at)
+
+    def holder_of(self, resource: int) -> tuple["Ballots", int]:
+        """The ballots that have a resource's name, and its position there."""
+        return self, resource
 
     def to_bytes(self) -> bytes:
-        meta = {axis: getattr(self, axis) for axis in AXES} | {
-            "known": None if self.known is None else self.known.tolist(),
-            "one_of": self.one_of,
-            "source": self.source,
-            "has_lines": bool(self.lines),
-        }
-        lines = {f"lines.{axis}": numbers for axis, numbers in self.lines.items()}
-        return pack("ballots", meta, votes=self.votes, coverage=self.coverage, **lines)
+        """Blocks of resources' names, and then blocks of rows. The first also has all else."""
+        names = [slice(at, at + BLOCK_NAMES) for at in range(0, len(self.resources) or 1, BLOCK_NAMES)]
+        most = max(len(self.votes), len(self.coverage))
+        rows = [slice(at, at + BLOCK_ROWS) for at in range(0, most or 1, BLOCK_ROWS)]
+        nothing = [slice(0)]
+        parts = zip(names + nothing * (len(rows) - 1), nothing * (len(names) - 1) + rows, strict=True)
+        ballots = self._by_name() if len(names) > 1 else self
+        return b"".join(ballots._block(*part, first=at == 0) for at, part in enumerate(parts))
 
-    @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
+    def _by_name(self) -> Self:
+        """Resources that are made block by block then get their ids in the order of the indexes and the tensor."""
+        order, rank = ranking(self.resources)
+        return replace(
+            self,
+            resources=[self.resources[at] for at in order],
+            votes=replace(self.votes, resource=rank[self.votes.resource]),
+            coverage=replace(self.coverage, resource=rank[self.coverage.resource]),
+            lines={
+                axis: lines[order] if axis == "resources" else lines for axis, lines in self.lines.items()
+            },
+        )
+
+    def _block(self, names: slice, rows: slice, *, first: bool) -> bytes:
+        spans: dict[Axis, slice] = (dict.fromkeys(AXES, slice(None)) if first else {}) | {"resources": names}
+        meta = {axis: getattr(self, axis)[span] for axis, span in spans.items()}
+        if first:
+            known = None if self.known is None else self.known.tolist()
+            meta |= {
+                "known": known,
+                "one_of": self.one_of,
+                "source": self.source,
+                "has_lines": bool(self.lines),
+            }
+        lines = {f"lines.{axis}": self.lines[axis][span] for axis, span in spans.items() if self.lines}
+        return pack("ballots", meta, votes=self.votes[rows], coverage=self.coverage[rows], **lines)
+
+
+def read_blocks(file: IO[bytes]) -> Iterator[tuple[int, Ballots]]:
+    """Each block of packed ballots, after the number of resources in those before it.
+
+    A block has every actor and concept, but only its own resources. Its rows count resources from the first block.
+    """
+    first: Ballots | None = None
+    before = 0
+    file.seek(0)
+    for data in containers(file):
         with unpacking("ballots", data) as package:
-            meta = package.meta
-            actors, resources, concepts = (package.names(axis) for axis in AXES)
-            known = None if meta.get("known") is None else np.array(meta["known"], np.int64).ravel()
-            if known is not None and ((known < 0) | (known >= len(concepts))).any():
-                raise ValueError("`known` must hold positions in `concepts`")
-            lines = {axis: package.array(f"lines.{axis}", np.int64) for axis in AXES if meta.get("has_lines")}
-            if any(len(numbers) != len(meta[axis]) for axis, numbers in lines.items()):
-                raise ValueError("`lines` must hold one number for each name")
-            return cls(
-                actors,
-                resources,
-                concepts,
-                Votes.unpack(package, (len(actors), len(resources), len(concepts))),
-                Coverage.unpack(package, len(actors), len(resources), 1),
-                known,
-                bool(meta.get("one_of")),
-                str(meta["source"]) if meta.get("source") else None,
-                lines,
-            )
+            block = _unpack(package, first, before)
+        yield before, block
+        first, before = first or block, before + len(block.resources)
+
+
+def _unpack(package: Package, first: Ballots | None, before: int) -> Ballots:
+    meta, resources = package.meta, package.names("resources")
+    actors, concepts = (getattr(first, axis) if first else package.names(axis) for axis in AXES[::2])
+    votes = Votes.unpack(package, (len(actors), before + len(resources), len(concepts)))
+    coverage = Coverage.unpack(package, len(actors), before + len(resources), 1)
+    own = AXES[1:2] if first else AXES
+    lined = first.lines if first else meta.get("has_lines")
+    lines = {axis: package.array(f"lines.{axis}", np.int64) for axis in own if lined}
+    if any(len(numbers) != len(meta[axis]) for axis, numbers in lines.items()):
+        raise ValueError("`lines` must hold one number for each name")
+    if first:
+        return replace(first, resources=resources, votes=votes, coverage=coverage, lines=first.lines | lines)
+    known = None if meta.get("known") is None else np.array(meta["known"], np.int64).ravel()
+    if known is not None and ((known < 0) | (known >= len(concepts))).any():
+        raise ValueError("`known` must hold positions in `concepts`")
+    source = str(meta["source"]) if meta.get("source") else None
+    return Ballots(
+        actors, resources, concepts, votes, coverage, known, bool(meta.get("one_of")), source, lines
+    )

@@ -4,8 +4,8 @@ Each file holds named one-dimensional arrays, and one more, `meta`, whose bytes 
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from contextlib import contextmanager, suppress
+from typing import IO, Any, TypeVar
 
 import numpy as np
 import orjson
@@ -13,11 +13,13 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import DTypeLike, NDArray
 
+from linkify import limits
 from linkify.arrays import Columns, Ints
 from linkify.errors import InputError
 
 MEDIA_TYPE = "application/vnd.linkify.safetensors"
 FORMAT_VERSION = 1
+_HEADER_BYTES = 2**20
 
 ColumnsT = TypeVar("ColumnsT", bound=Columns)
 
@@ -37,6 +39,16 @@ def pack(kind: str, meta: Mapping[str, Any], **parts: NDArray[Any] | Columns) ->
 def is_packed(head: bytes) -> bool:
     """Whether a file that starts with these (nine or more) bytes is such a container."""
     return head[4:9] == b"\0\0\0\0{"
+
+
+def containers(file: IO[bytes]) -> Iterator[bytes]:
+    """Each of the containers that follow one another from here on. A broken one is left for `unpacking` to refuse."""
+    while data := file.read(8):
+        with suppress(AttributeError, LookupError, OverflowError, TypeError, ValueError):
+            data += file.read(min(int.from_bytes(data, "little"), _HEADER_BYTES))
+            arrays = (entry for name, entry in orjson.loads(data[8:]).items() if name != "__metadata__")
+            data += file.read(min(max(entry["data_offsets"][-1] for entry in arrays), limits.FILE_BYTES))
+        yield data
 
 
 class Package:

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from linkify.arrays import Bools, Columns, Floats, Ints, row_keys
+from linkify.arrays import Bools, Columns, Floats, Ints, ranking, row_keys
 from linkify.packing import Package, pack, unpacking
 from linkify.schemas.consensus import Settings, Voter
 
@@ -90,9 +90,9 @@ class Tensor:
     def canonical(self) -> Self:
         """The same content with names in order, spans distinct and in order, votes sorted by
         (resource, concept, actor) and coverage by (resource, actor)."""
-        actor_order, actor = _ranking([voter.name for voter in self.actors])
-        resource_order, resource = _ranking(self.resources)
-        concept_order, concept = _ranking(self.concepts)
+        actor_order, actor = ranking([voter.name for voter in self.actors])
+        resource_order, resource = ranking(self.resources)
+        concept_order, concept = ranking(self.concepts)
         contents = [np.sort(concept[span]).astype(">i4").tobytes() for span in self.spans]
         kept = {content: at for at, content in enumerate(sorted(set(contents)))}
         span = np.array([kept[content] for content in contents], np.int32)
@@ -157,14 +157,6 @@ class Tensor:
                 resource_ids=package.array("resource_ids", np.int64),
                 concept_ids=package.array("concept_ids", np.int64),
             ).canonical()
-
-
-def _ranking(names: list[str]) -> tuple[list[int], Ints]:
-    """The positions of the names in sorted order, and the rank of each name."""
-    order = sorted(range(len(names)), key=names.__getitem__)
-    rank = np.empty(len(names), np.int32)
-    rank[order] = np.arange(len(names), dtype=np.int32)
-    return order, rank
 
 
 def _sorting(*columns: Ints) -> Ints | slice:

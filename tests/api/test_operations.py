@@ -10,7 +10,7 @@ import pytest
 
 from linkify import InputError
 from linkify_api.backups.service import back_up, restore
-from linkify_api.uploads import service as uploads
+from linkify_api.uploads import parcel
 from tests.harness.checks import refused
 from tests.harness.live import SITE, Live
 from tests.harness.servers import ADMIN_KEY, eventually, linkify
@@ -44,7 +44,7 @@ def test_uploads_are_undone_in_reverse_order(api):
 
 
 def test_an_upload_in_many_stretches_is_the_same_as_in_one(api, monkeypatch):
-    monkeypatch.setattr(uploads, "_STRETCH", 4)
+    monkeypatch.setattr(parcel, "STRETCH", 4)
     api.admin.upload([(f"r{n}", f"c{n % 3}") for n in range(20)], "topics", create=True, base_url=SITE)
     rows = [(f"r{n}", f"c{n % 2}") for n in range(3, 17)] + [(f"unknown{n}", "c0") for n in range(9)]
     api.admin.upload(rows, "topics", base_url=SITE, skip_unknown=True, replace=True, force=True)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from linkify.ballots import CALLER, Ballots
+from linkify.ballots import CALLER, read_blocks
 from linkify.errors import InputError
 from linkify.offline import to_tensor
 from linkify.result import Pairs
@@ -42,7 +42,7 @@ def test_without_a_vote_column_rows_are_yeses_with_coverage():
     assert said(ballots) == {("a", "7", "NA", True, 0.1), ("b", "7", "x", True, None)}
     assert looked(ballots) == {("a", "007"), ("a", "7"), ("b", "7")}
     assert str(ballots.error("unknown", "concepts", ballots.concepts.index("x"))) == "v.csv, line 5: unknown"
-    assert said(Ballots.from_bytes(ballots.to_bytes())) == said(ballots)
+    assert [said(block) for _, block in read_blocks(io.BytesIO(ballots.to_bytes()))] == [said(ballots)]
     assert not ballots.one_of
 
 

@@ -10,7 +10,8 @@ import sqlalchemy as sa
 
 from linkify.errors import InputError
 from linkify.labels import normal_label
-from linkify_api.db.bulk import among, chunks, int_rows
+from linkify_api.db.bulk import among, chunks
+from linkify_api.db.dialects import int_rows
 from linkify_api.db.tables import labels, nodes
 
 

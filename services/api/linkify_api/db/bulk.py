@@ -7,7 +7,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from linkify.arrays import Ints
-from linkify_api.db.dialects import given_rows
+from linkify_api.db.dialects import int_rows
 
 CHUNK = 20_000
 """Rows to a statement: enough to hide its overhead, and few enough that other writes wait briefly."""
@@ -24,11 +24,6 @@ def read_columns(conn: sa.Connection, query: sa.Select[*tuple[Any, ...]]) -> lis
     """
     joined = (sa.func.aggregate_strings(sa.cast(column, sa.Text), ",") for column in query.subquery().c)
     return [np.fromstring(text or "", np.int64, sep=",") for text in conn.execute(sa.select(*joined)).one()]
-
-
-def int_rows(conn: sa.Connection, **columns: Ints) -> sa.Subquery:
-    """Columns of integers as a table to select from."""
-    return given_rows(conn, np.column_stack(list(columns.values())), **dict.fromkeys(columns, sa.BigInteger))
 
 
 def among(

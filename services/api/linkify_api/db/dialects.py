@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.types import TypeEngine
 
+from linkify.arrays import Ints
 from linkify.errors import InputError
 from linkify_api.db.tables import nodes
 
@@ -234,9 +235,7 @@ def given_rows(
     They travel as one JSON value. That makes one call into the driver, where `executemany` makes one for
     each row, and waits for the interpreter lock after each.
     """
-    if isinstance(data, np.ndarray):
-        data = np.ascontiguousarray(data)
-    document = sa.literal(orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY).decode(), sa.Text)
+    document = sa.literal(_json(data), sa.Text)
     if _is_sqlite(conn):
         row = sa.func.json_each(document).table_valued("value").c.value
         cells = [sa.func.json_extract(row, sa.literal_column(f"'$[{at}]'")) for at in range(len(types))]
@@ -248,6 +247,24 @@ def given_rows(
             for at, (name, kind) in enumerate(types.items())
         )
     ).subquery()
+
+
+def int_rows(conn: sa.Connection, **columns: Ints) -> sa.Subquery:
+    """Columns of integers as a table to select from."""
+    if _is_sqlite(conn):
+        return given_rows(
+            conn, np.column_stack(list(columns.values())), **dict.fromkeys(columns, sa.BigInteger)
+        )
+    # PostgreSQL reads an array's text several times as fast as JSON.
+    texts = (f"{{{_json(column)[1:-1]}}}" for column in columns.values())
+    arrays = (sa.cast(sa.literal(text, sa.Text), postgresql.ARRAY(sa.BigInteger)) for text in texts)
+    cells = (sa.func.unnest(array, type_=sa.BigInteger) for array in arrays)
+    return sa.select(*(cell.label(name) for cell, name in zip(cells, columns, strict=True))).subquery()
+
+
+def _json(data: NDArray[Any] | Sequence[Sequence[Any]]) -> str:
+    data = np.ascontiguousarray(data) if isinstance(data, np.ndarray) else data
+    return orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
 def has_words(conn: sa.Connection, prefixes: Sequence[str]) -> sa.ColumnElement[bool]:

@@ -1,5 +1,6 @@
 """An import: all of it or none, and nothing when it is repeated."""
 
+import io
 from dataclasses import asdict
 from typing import BinaryIO
 
@@ -43,7 +44,9 @@ def import_file(staging: Staging, caller: Caller, file: BinaryIO, options: Impor
     if not options.vocabulary:
         raise InputError("these are votes; give the --vocabulary that they are in", found.source)
     shared = options.model_dump(include=set(FileOptions.model_fields))
-    return uploads.upload(staging, caller, found, UploadOptions(**shared, create=True))
+    return uploads.upload_file(
+        staging, caller, io.BytesIO(found.to_bytes()), UploadOptions(**shared, create=True)
+    )
 
 
 def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: ImportOptions) -> Receipt:

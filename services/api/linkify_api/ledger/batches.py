@@ -14,7 +14,8 @@ import sqlalchemy as sa
 
 from linkify.arrays import Ints, find_rows
 from linkify.logs import request_id
-from linkify_api.db.bulk import among, int_rows
+from linkify_api.db.bulk import among
+from linkify_api.db.dialects import int_rows
 from linkify_api.db.tables import CONSENSUS_ID, actors, batches, scopes
 from linkify_api.problems import BusyError
 

@@ -7,8 +7,8 @@ import numpy as np
 import sqlalchemy as sa
 
 from linkify.arrays import Bools, Columns, Floats, Ints
-from linkify_api.db.bulk import among, int_rows, read_columns
-from linkify_api.db.dialects import upsert
+from linkify_api.db.bulk import among, read_columns
+from linkify_api.db.dialects import int_rows, upsert
 from linkify_api.db.tables import CONSENSUS_ID, SCORE_UNIT, batches, coverage, links, votes
 
 OPEN_BATCHES = sa.select(batches.c.id).where(batches.c.number.is_(None)).correlate(None)
@@ -119,14 +119,16 @@ class Book:
 
     def write(self, conn: sa.Connection, scope_id: int, entries: Entries, removed: Ints) -> None:
         """Store new entries (`removed` is 0), and note on old ones the batch that removes them."""
-        given = int_rows(conn, **entries.columns(), removed=removed).c
+        marks = {"removed": removed} if removed.any() else {}
+        given = int_rows(conn, **entries.columns(), **marks).c
         values: dict[str, sa.ColumnElement[Any]] = {
             "scope_id": sa.literal(scope_id),
             "source_id": given.source,
             "actor_id": given.actor,
             "added": given.added,
-            "removed": sa.func.nullif(given.removed, 0),
         }
+        if marks:
+            values["removed"] = sa.func.nullif(given.removed, 0)
         if self.table is votes:
             value = sa.type_coerce(given.value, sa.BigInteger)
             values |= {
@@ -140,10 +142,12 @@ class Book:
         insert = upsert(conn, self.table).from_select(
             list(values), sa.select(*values.values()).where(sa.true())
         )
-        key = list(self.table.primary_key)
-        conn.execute(
-            insert.on_conflict_do_update(index_elements=key, set_={"removed": insert.excluded.removed})
-        )
+        if marks:  # A new entry has a new batch in its key, so only these can meet a stored row.
+            key = list(self.table.primary_key)
+            insert = insert.on_conflict_do_update(
+                index_elements=key, set_={"removed": insert.excluded.removed}
+            )
+        conn.execute(insert)
 
     def erase(self, conn: sa.Connection, scope_id: int, entries: Entries) -> None:
         """Take entries out for good, leaving no history."""

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from linkify.arrays import Bools, Ints, distinct, distinct_rows, find_rows, row_keys
 from linkify.schemas.uploads import Counts
-from linkify_api.db.bulk import chunks, int_rows
-from linkify_api.db.dialects import upsert
+from linkify_api.db.bulk import chunks
+from linkify_api.db.dialects import int_rows, upsert
 from linkify_api.db.tables import CONSENSUS_ID, links
 from linkify_api.ledger.batches import Batches
 from linkify_api.ledger.books import VOTES, Book, Entries, is_derived

@@ -36,15 +36,17 @@ def add(
     by_url: dict[str, int] = dict(conn.execute(insert.returning(nodes.c.url, nodes.c.id)).all())
     made = {by_url[draft.url]: draft for draft in drafts}
     wanted = {address: node_id for address, node_id in _wanted(caller, made).items() if address not in later}
-    for address, owner in look_up(conn, wanted, staged=True).items():
-        if owner.status == "staged" and not staged:
-            raise BusyError(_UPLOADING)
-        raise (
-            _taken(address)
-            if address.startswith("key:")
-            else RaceError(f"Another call has just added {address!r}.")
-        )
-    point(conn, wanted)
+    if point(conn, wanted, over=False) < len(wanted):
+        for address, owner in look_up(conn, wanted, staged=True).items():
+            if owner.id == wanted[address]:
+                continue
+            if owner.status == "staged" and not staged:
+                raise BusyError(_UPLOADING)
+            raise (
+                _taken(address)
+                if address.startswith("key:")
+                else RaceError(f"Another call has just added {address!r}.")
+            )
     _index(conn, made, new=True)
     return list(made)
 
@@ -101,10 +103,10 @@ def change(
 
 def point(
     conn: sa.Connection, wanted: Mapping[str, int], *, over: bool | None = None, borrowed: bool = False
-) -> None:
-    """Make addresses find nodes. One that is taken is an error; with `over`, it is taken over or left."""
+) -> int:
+    """Make addresses find nodes, and count them. One that is taken is an error; with `over`, it is taken or left."""
     if not wanted:
-        return
+        return 0
     given = given_rows(conn, sorted(wanted.items()), address=sa.Text, node_id=sa.BigInteger)
     rows = sa.select(given, sa.literal(borrowed)).where(sa.true())
     insert = upsert(conn, addresses).from_select(["address", "node_id", "borrowed"], rows)
@@ -112,7 +114,8 @@ def point(
         insert = insert.on_conflict_do_update(
             index_elements=["address"], set_={name: insert.excluded[name] for name in ("node_id", "borrowed")}
         )
-    conn.execute(insert.on_conflict_do_nothing() if over is False else insert)
+    insert = insert.on_conflict_do_nothing() if over is False else insert
+    return conn.execute(insert.execution_options(preserve_rowcount=True)).rowcount
 
 
 def mark_scopes_of(conn: sa.Connection, ids: list[int]) -> None:

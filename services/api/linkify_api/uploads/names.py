@@ -1,12 +1,14 @@
 """Turns the names in an upload into ids, and makes what is missing if the upload asks for that."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 import sqlalchemy as sa
 from pydantic import TypeAdapter, ValidationError
 
-from linkify.arrays import Ints
+from linkify.arrays import Ints, distinct
 from linkify.ballots import AXES, CALLER, Axis, Ballots
 from linkify.errors import InputError
 from linkify.labels import one_spelling
@@ -19,7 +21,6 @@ from linkify.urls import is_url
 from linkify_api.actors.service import values_of
 from linkify_api.auth.caller import Caller, who_adds
 from linkify_api.concepts import labels
-from linkify_api.db.bulk import chunks
 from linkify_api.db.dialects import given_rows
 from linkify_api.db.tables import actors
 from linkify_api.ledger.staging import Staging
@@ -27,8 +28,10 @@ from linkify_api.nodes.addresses import candidates, look_up
 from linkify_api.nodes.draft import Draft
 from linkify_api.problems import ForbiddenError
 from linkify_api.uploads import making
+from linkify_api.uploads.parcel import Parcel
 
 MISSING = -1
+_LISTED = 1_000
 _VALID: dict[Axis, TypeAdapter[list[str]]] = {
     "actors": TypeAdapter(list[ActorName]),
     "resources": TypeAdapter(list[Address]),
@@ -40,7 +43,7 @@ _VALID: dict[Axis, TypeAdapter[list[str]]] = {
 class Names:
     staging: Staging
     caller: Caller
-    ballots: Ballots
+    ballots: Parcel
     options: UploadOptions
     ids: dict[Axis, Ints] = field(default_factory=dict)
     """For each name in the ballots, its id, or `MISSING` if its rows are left out."""
@@ -50,15 +53,18 @@ class Names:
     def check(self) -> None:
         """Whatever can be told without the database. A packed upload has passed no reader."""
         for axis in AXES:
-            names = getattr(self.ballots, axis)
-            try:
-                _VALID[axis].validate_python([name or "-" for name in names] if axis == "actors" else names)
-            except ValidationError as error:
-                first = error.errors()[0]
-                at = int(first["loc"][0])
-                raise self.ballots.error(
-                    f"{names[at][:80]!r}: {explain([{**first, 'loc': ()}])}", axis, at
-                ) from None
+            for block in self._blocks(axis):
+                names = getattr(block, axis)
+                try:
+                    _VALID[axis].validate_python(
+                        [name or "-" for name in names] if axis == "actors" else names
+                    )
+                except ValidationError as error:
+                    first = error.errors()[0]
+                    at = int(first["loc"][0])
+                    raise block.error(
+                        f"{names[at][:80]!r}: {explain([{**first, 'loc': ()}])}", axis, at
+                    ) from None
         for at, name in enumerate(self.ballots.actors):
             if name == CONSENSUS:
                 raise self.ballots.error(
@@ -69,114 +75,122 @@ class Names:
                 raise ForbiddenError(str(self.ballots.error(cause, "actors", at)))
 
     def resolve(self) -> None:
-        self.staging.db.read_now(self._look_up)
-        if any(self._to_make(axis) for axis in AXES):
+        for axis in AXES:
+            found: list[Ints] = []
+            unknown, first = Skipped(count=0, names=[]), None
+            for block in self._blocks(axis):
+                found.append(
+                    self._resolve(axis, block, hopeless=bool(first) and not self.options.skip_unknown)
+                )
+                left = [
+                    at for at in _missing(found[-1]) if not self._may_make(axis, getattr(block, axis)[at])
+                ]
+                listed = [getattr(block, axis)[at] for at in left[: _LISTED - len(unknown.names)]]
+                unknown = Skipped(count=unknown.count + len(left), names=unknown.names + listed)
+                first = first or (left and (block, left[0])) or None
+            self.ids[axis] = np.concatenate(found)
+            if first and not self.options.skip_unknown:
+                raise self._refusal(axis, unknown, *first)
+            if first:
+                self.skipped[axis] = unknown
+
+    def _blocks(self, axis: Axis) -> Iterable[Ballots]:
+        return self.ballots.blocks() if axis == "resources" else [self.ballots]
+
+    def _resolve(self, axis: Axis, block: Ballots, *, hopeless: bool) -> Ints:
+        """The ids of a block's names. What is missing is made, unless the upload is going to be refused."""
+        names, options = getattr(block, axis), self._candidates(axis, block)
+        ids = self.staging.db.read_now(self._look_up, axis, block, options)
+        wanted = [at for at in _missing(ids) if self._may_make(axis, names[at])]
+        if hopeless or not wanted:
+            return ids
+        if not self.staging.holds_catalog:
             # Another upload may have been adding the same things: look again once it has finished.
             self.staging.hold_catalog()
-            self.staging.db.read_now(self._look_up)
-        wanted = {axis: self._to_make(axis) for axis in AXES}
-        for axis in AXES:
-            self._skip_or_refuse(axis, sorted(set(self._missing(axis)) - set(wanted[axis])))
-        self._make_actors(list(wanted["actors"]))
-        self._make_nodes("resources", wanted["resources"])
-        self._make_nodes("concepts", wanted["concepts"])
+            return self._resolve(axis, block, hopeless=False)
+        if axis == "actors":
+            ids[wanted] = self.staging.step(self._make_actors, [names[at] for at in wanted])
+        elif axis == "concepts":
+            spelt = one_spelling([names[at] for at in wanted])
+            ids[wanted] = self._make_nodes([Draft.concept(self.options.vocabulary, name) for name in spelt])
+        else:
+            ids[wanted] = self._make_nodes([_resource(names[at], options[at]) for at in wanted])
+        self.made[axis] = self.made.get(axis, Counts()) + Counts(added=len(distinct(ids[wanted])))
+        return ids
 
-    def _missing(self, axis: Axis) -> list[int]:
-        missing: list[int] = np.flatnonzero(self.ids[axis] == MISSING).tolist()
-        return missing
-
-    def _look_up(self, conn: sa.Connection) -> None:
-        given = given_rows(conn, [(name,) for name in self.ballots.actors], name=sa.Text)
-        query = sa.select(actors.c.name, actors.c.id).where(actors.c.name.in_(sa.select(given.c.name)))
-        known = dict(conn.execute(query).all()) | {CALLER: self.caller.id}
-        self.ids["actors"] = np.array([known.get(name, MISSING) for name in self.ballots.actors], np.int64)
-        for axis, vocabulary in zip(AXES[1:], (None, self.options.vocabulary), strict=True):
-            ids = self.ids.setdefault(axis, np.full(len(getattr(self.ballots, axis)), MISSING, np.int64))
-            missing = self._missing(axis)
-            for part in chunks(len(missing)):
-                options = {at: self._candidates(axis, at) for at in missing[part]}
-                found = look_up(conn, (address for some in options.values() for address in some))
-                for at, some in options.items():
-                    if hit := next((found[address] for address in some if address in found), None):
-                        if hit.vocabulary != vocabulary:
-                            name = getattr(self.ballots, axis)[at]
-                            raise self.ballots.error(f"{name!r} is a concept of {hit.vocabulary!r}", axis, at)
-                        ids[at] = hit.id
-        missing = self._missing("concepts")
-        names = [self.ballots.concepts[at] for at in missing]
-        for at, name, holders in zip(
-            missing, names, labels.by_names(conn, self.options.vocabulary, names), strict=True
-        ):
-            try:
-                twin = labels.twin_among(name, None, holders)
-            except InputError as error:
-                raise self.ballots.error(error.cause, "concepts", at) from None
-            self.ids["concepts"][at] = twin.id if twin else MISSING
-
-    def _candidates(self, axis: Axis, at: int) -> list[str]:
+    def _candidates(self, axis: Axis, block: Ballots) -> list[list[str]]:
+        found: list[list[str]] = []
         try:
             if axis == "concepts":
-                return candidates(self.ballots.concepts[at], "concept", self.options.vocabulary)
-            return candidates(self.ballots.resources[at], "resource", base_url=self.options.base_url)
+                found.extend(candidates(name, "concept", self.options.vocabulary) for name in block.concepts)
+            elif axis == "resources":
+                base_url = self.options.base_url
+                found.extend(candidates(name, "resource", base_url=base_url) for name in block.resources)
         except InputError as error:
-            raise self.ballots.error(error.cause, axis, at) from None
+            raise block.error(error.cause, axis, len(found)) from None
+        return found
 
-    def _to_make(self, axis: Axis) -> list[int]:
-        if not (self.options.create and self.caller.may_add(axis)):
-            return []
-        if axis == "resources" and not self.options.base_url:
-            return [at for at in self._missing(axis) if is_url(self.ballots.resources[at])]
-        return self._missing(axis)
+    def _look_up(self, conn: sa.Connection, axis: Axis, block: Ballots, options: list[list[str]]) -> Ints:
+        names = getattr(block, axis)
+        if axis == "actors":
+            given = given_rows(conn, [(name,) for name in names], name=sa.Text)
+            query = sa.select(actors.c.name, actors.c.id).where(actors.c.name.in_(sa.select(given.c.name)))
+            known = dict(conn.execute(query).all()) | {CALLER: self.caller.id}
+            return np.array([known.get(name, MISSING) for name in names], np.int64)
+        # Whatever is staged while this upload holds the catalog is its own, from an earlier block.
+        found = look_up(conn, chain.from_iterable(options), staged=self.staging.holds_catalog)
+        ids = np.full(len(names), MISSING, np.int64)
+        for at, some in enumerate(options if found else []):
+            if hit := next((found[address] for address in some if address in found), None):
+                if hit.vocabulary != (self.options.vocabulary if axis == "concepts" else None):
+                    raise block.error(f"{names[at]!r} is a concept of {hit.vocabulary!r}", axis, at)
+                ids[at] = hit.id
+        if axis == "concepts":
+            missing = _missing(ids)
+            holders = labels.by_names(conn, self.options.vocabulary, [names[at] for at in missing])
+            for at, some_holders in zip(missing, holders, strict=True):
+                try:
+                    twin = labels.twin_among(names[at], None, some_holders)
+                except InputError as error:
+                    raise block.error(error.cause, axis, at) from None
+                ids[at] = twin.id if twin else MISSING
+        return ids
 
-    def _skip_or_refuse(self, axis: Axis, unknown: list[int]) -> None:
-        if not unknown:
-            return
-        names = [getattr(self.ballots, axis)[at] for at in unknown[:1000]]
-        if self.options.skip_unknown:
-            self.skipped[axis] = Skipped(count=len(unknown), names=names)
-            return
-        more = f" (and {len(unknown) - 1:,} more, such as {names[1]!r})" if len(unknown) > 1 else ""
+    def _may_make(self, axis: Axis, name: str) -> bool:
+        addressable = axis != "resources" or bool(self.options.base_url) or is_url(name)
+        return self.options.create and addressable and self.caller.may_add(axis)
+
+    def _refusal(self, axis: Axis, unknown: Skipped, block: Ballots, at: int) -> Exception:
+        names = unknown.names
+        more = f" (and {unknown.count - 1:,} more, such as {names[1]!r})" if unknown.count > 1 else ""
         cause = f"unknown {axis[:-1]} {names[0]!r}{more}"
         if self.options.create and not self.caller.may_add(axis):
             cause += f"; {who_adds(axis)}, and --skip-unknown leaves their rows out"
-            raise ForbiddenError(str(self.ballots.error(cause, axis, unknown[0])))
+            return ForbiddenError(str(block.error(cause, axis, at)))
         if axis == "resources" and not is_url(names[0]) and not self.options.base_url:
             cause += "; it is neither a URL nor a known key, so give --base-url to make it a URL"
         else:
             cause += f"; --create adds missing {axis}, and --skip-unknown leaves their rows out"
-        raise self.ballots.error(cause, axis, unknown[0])
+        return block.error(cause, axis, at)
 
-    def _make_actors(self, wanted: list[int]) -> None:
-        def make(conn: sa.Connection) -> dict[str, int]:
-            self.staging.note_made(conn, actors, names)
-            rows = [values_of(NewActor(name=name, kind="algorithm")) for name in names]
-            return dict(conn.execute(actors.insert().returning(actors.c.name, actors.c.id), rows).all())
+    def _make_actors(self, conn: sa.Connection, names: list[str]) -> list[int]:
+        unique = sorted(set(names))
+        self.staging.note_made(conn, actors, unique)
+        rows = [values_of(NewActor(name=name, kind="algorithm")) for name in unique]
+        made = dict(conn.execute(actors.insert().returning(actors.c.name, actors.c.id), rows).all())
+        return [made[name] for name in names]
 
-        if names := sorted({self.ballots.actors[at] for at in wanted}):
-            made = self.staging.step(make)
-            self.ids["actors"][wanted] = [made[self.ballots.actors[at]] for at in wanted]
-            self.made["actors"] = Counts(added=len(names))
-
-    def _make_nodes(self, axis: Axis, wanted: list[int]) -> None:
-        if not wanted:
-            return
-        names = getattr(self.ballots, axis)
-        spellings = (
-            one_spelling([names[at] for at in wanted]) if axis == "concepts" else [names[at] for at in wanted]
-        )
-        drafts = [self._draft(axis, at, name) for at, name in zip(wanted, spellings, strict=True)]
-        # Spellings of one URL or label make one node. Ids follow the names, whatever the order of the rows.
+    def _make_nodes(self, drafts: list[Draft]) -> list[int]:
+        """Spellings of one URL or label make one node."""
         unique = dict(sorted({draft.url: draft for draft in drafts}.items()))
         made = dict(zip(unique, making.nodes(self.staging, self.caller, list(unique.values())), strict=True))
-        self.ids[axis][wanted] = [made[draft.url] for draft in drafts]
-        self.made[axis] = Counts(added=len(made))
+        return [made[draft.url] for draft in drafts]
 
-    def _draft(self, axis: Axis, at: int, name: str) -> Draft:
-        if axis == "concepts":
-            return Draft.concept(self.options.vocabulary, name)
-        options = self._candidates(axis, at)
-        return (
-            Draft("resource", options[0], options[0])
-            if is_url(name)
-            else Draft("resource", options[-1], name)
-        )
+
+def _missing(ids: Ints) -> list[int]:
+    missing: list[int] = np.flatnonzero(ids == MISSING).tolist()
+    return missing
+
+
+def _resource(name: str, addresses: list[str]) -> Draft:
+    return Draft("resource", addresses[-1], addresses[-1] if is_url(name) else name)

@@ -1,8 +1,6 @@
 """An upload of votes and coverage, from the file to the flip that shows it."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import pairwise
+import io
 from typing import BinaryIO
 
 import numpy as np
@@ -22,21 +20,16 @@ from linkify_api.ledger.staging import Staging
 from linkify_api.problems import ConflictError
 from linkify_api.uploads import making
 from linkify_api.uploads.names import MISSING, Names
+from linkify_api.uploads.parcel import Parcel
 from linkify_api.vocabularies import service as vocabularies
-
-_STRETCH = 200_000
 
 
 def upload_file(staging: Staging, caller: Caller, file: BinaryIO, options: UploadOptions) -> Receipt:
     file.seek(0)
-    packed = is_packed(file.read(9))
-    file.seek(0)
-    ballots = Ballots.from_bytes(file.read()) if packed else read_votes(file, options.filename or "upload")
-    return upload(staging, caller, ballots, options)
-
-
-def upload(staging: Staging, caller: Caller, ballots: Ballots, options: UploadOptions) -> Receipt:
-    db = staging.db
+    if not is_packed(file.read(9)):
+        file.seek(0)
+        file = io.BytesIO(read_votes(file, options.filename or "upload").to_bytes())
+    db, ballots = staging.db, Parcel.open(file)
     names = Names(staging, caller, ballots, options)
     names.check()
     new = NewVocabulary(
@@ -53,7 +46,7 @@ def upload(staging: Staging, caller: Caller, ballots: Ballots, options: UploadOp
     staging.claim({(scope_id, int(actor)) for actor in actors})
     counts = {"votes": Counts(), "coverage": Counts()}
     had, loses = np.zeros((2, actors.max(initial=0) + 1), np.int64)
-    for sources, some in _stretches(ballots, names.ids["resources"]):
+    for sources, some in ballots.stretches(names.ids["resources"]):
         for old, edit in _edits(names, scope_id, actors, sources, some):
             staging.stage(edit)
             counts[edit.book.table.name] += edit.counts()
@@ -65,27 +58,6 @@ def upload(staging: Staging, caller: Caller, ballots: Ballots, options: UploadOp
     receipt = Receipt(counts=counts | names.made, skipped=names.skipped)
     named = options.model_copy(update={"filename": options.filename or ballots.source})
     return making.finish(staging, caller, receipt, lambda conn: making.versions(conn, [scope_id]), named)
-
-
-def _stretches(ballots: Ballots, resource_ids: Ints) -> Iterator[tuple[range, Ballots]]:
-    """The ballots by ranges of resources' ids, which together hold every id. Comparing with what is stored takes
-    ten times the memory of the votes, so it is done for one range at a time."""
-    by_id, tables = np.argsort(resource_ids), (ballots.votes, ballots.coverage)
-    rows = np.cumsum(sum(np.bincount(table.resource, minlength=len(by_id)) for table in tables)[by_id])  # type: ignore[index]
-    starts = distinct(
-        resource_ids[by_id[np.searchsorted(rows, np.arange(_STRETCH, rows.max(initial=0), _STRETCH))]]
-    )
-    stretch = np.searchsorted(starts, resource_ids, side="right").astype(np.uint16)
-    of_votes, of_coverage = (stretch[table.resource] for table in tables)
-    for at, ends in enumerate(pairwise([-2, *starts.tolist(), 2**62])):
-        yield (
-            range(*ends),
-            replace(
-                ballots,
-                votes=ballots.votes[np.flatnonzero(of_votes == at)],
-                coverage=ballots.coverage[np.flatnonzero(of_coverage == at)],
-            ),
-        )
 
 
 def _edits(
