@@ -3,6 +3,7 @@ import asyncio
 import pytest
 import sqlalchemy as sa
 from alembic import command
+from sqlalchemy.dialects import sqlite
 
 from linkify import InputError
 from linkify_api.db.database import Database
@@ -42,7 +43,9 @@ def test_a_database_from_a_newer_release_is_left_alone(connect):
 def test_related_search_reads_the_consensus_in_the_order_of_its_indexes(connect, filters):
     db = connect()
     migrate(db)
-    compiled = queries.related(queries.Shape("both", *filters)).compile(dialect=db.backend.driver_dialect)
+    compiled = queries.related(queries.Shape("both", *filters)).compile(
+        dialect=sqlite.dialect(paramstyle="named")
+    )
     plan = db.read_now(
         lambda conn: conn.exec_driver_sql(f"EXPLAIN QUERY PLAN {compiled}", compiled.params).all()
     )

@@ -21,6 +21,7 @@ from linkify_api.gaps import endpoints as gaps
 from linkify_api.http import docs_page, errors, health
 from linkify_api.http.bodies import BodyLimit
 from linkify_api.http.context import Context
+from linkify_api.http.direct import Direct
 from linkify_api.http.edge import Edge
 from linkify_api.imports import endpoints as imports
 from linkify_api.ledger import history
@@ -116,6 +117,7 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
     pages.install(app)
     errors.install(app)
     app.add_middleware(BodyLimit)
+    app.add_middleware(Direct, path="/api/v1/related", endpoint=related.related)
     if settings.anonymous_reading and settings.allowed_origins:
         # With neither cookies nor an Authorization header, another origin reads only what anyone may.
         app.add_middleware(

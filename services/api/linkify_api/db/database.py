@@ -9,9 +9,8 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import anyio
 import anyio.to_thread
 import sqlalchemy as sa
-from sqlalchemy.sql.visitors import replacement_traverse
 
-from linkify_api.db.dialects import Rows, backend_for
+from linkify_api.db.dialects import Reader, Rows, backend_for
 from linkify_api.problems import BusyError, RaceError
 
 P = ParamSpec("P")
@@ -23,18 +22,11 @@ PATIENCE = 20.0
 """Seconds for which a small write waits for an upload that holds what it needs."""
 
 
-def _spelt_out(element: Any, **_: Any) -> Any:
-    """A constant goes into the text. Bound, it would make SQLite plan the statement anew at every call."""
-    if isinstance(element, sa.BindParameter) and element.unique:
-        return element.render_literal_execute()
-    return None
-
-
 class Database:
     def __init__(self, url: str) -> None:
         self.backend = backend_for(url)
         self.after_write: Callable[[], None] = lambda: None
-        self._compiled: dict[tuple[Any, ...], tuple[str, dict[str, Any]]] = {}
+        self._readers: dict[tuple[Any, ...], Reader] = {}
         # Writers that queue for their turn must not use up the threads of readers.
         self._writers = anyio.CapacityLimiter(8)
 
@@ -63,16 +55,11 @@ class Database:
     async def fetch(self, build: Callable[..., Query], *shape: Any, **values: Any) -> Rows:
         """A hot read: `build(*shape)` is compiled once, and run on the bare driver with these values."""
         key = (build, *shape)
-        if key not in self._compiled:
-            if len(self._compiled) >= 1000:
-                self._compiled.clear()
-            query: Any = replacement_traverse(build(*shape), {}, _spelt_out)
-            compiled = query.compile(
-                dialect=self.backend.driver_dialect, compile_kwargs={"render_postcompile": True}
-            )
-            self._compiled[key] = str(compiled), dict(compiled.params)
-        sql, constants = self._compiled[key]
-        return await self.backend.fetch(sql, constants | values)
+        if key not in self._readers:
+            if len(self._readers) >= 1000:
+                self._readers.clear()
+            self._readers[key] = self.backend.reader(build(*shape))
+        return await self._readers[key](values)
 
     async def _patiently(self, attempt: Callable[[], T]) -> T:
         deadline = time.monotonic() + PATIENCE

@@ -4,8 +4,9 @@ import sqlite3
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import anyio.to_thread
@@ -14,23 +15,25 @@ import orjson
 import sqlalchemy as sa
 from numpy.typing import NDArray
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.sql.visitors import replacement_traverse
 from sqlalchemy.types import TypeEngine
 
 from linkify.arrays import Ints
 from linkify.errors import InputError
+from linkify_api.db.gathering import Gathering
 from linkify_api.db.tables import nodes
 
 if TYPE_CHECKING:
     from psycopg_pool import AsyncConnectionPool
 
 Rows = list[tuple[Any, ...]]
+Values = Mapping[str, Any]
+Reader = Callable[[Values], Awaitable[Rows]]
 _LARGE = "nodes, addresses, links, votes, coverage, batches"
 
 
 class Backend(ABC):
     engine: sa.Engine
-    driver_dialect: sa.Dialect
-    """Compiles statements for `fetch`."""
     begin_read: ClassVar[tuple[str, ...]]
     """Starts one consistent snapshot."""
     begin_write: ClassVar[tuple[str, ...]]
@@ -42,8 +45,8 @@ class Backend(ABC):
         """Held around each write."""
 
     @abstractmethod
-    async def fetch(self, sql: str, values: Mapping[str, Any]) -> Rows:
-        """Run one read on the bare driver, which takes a third of the time of going through SQLAlchemy."""
+    def reader(self, query: sa.Select[*tuple[Any, ...]]) -> Reader:
+        """Compile a read for the bare driver, which takes a third of the time of going through SQLAlchemy."""
 
     @abstractmethod
     def refresh_statistics(self, tables: str = _LARGE) -> None:
@@ -70,7 +73,6 @@ class Sqlite(Backend):
         self.engine = sa.create_engine(
             url, creator=self._connect, pool_size=8, max_overflow=64, hide_parameters=True
         )
-        self.driver_dialect = sqlite.dialect(paramstyle="named")
         self._gate, self._lock = threading.Lock(), threading.Lock()
         self._inline: sqlite3.Connection | None = None
         self._deadline = 0.0
@@ -98,7 +100,11 @@ class Sqlite(Backend):
         finally:
             self._lock.release()
 
-    async def fetch(self, sql: str, values: Mapping[str, Any]) -> Rows:
+    def reader(self, query: sa.Select[*tuple[Any, ...]]) -> Reader:
+        sql = _spelt_out(query, sqlite.dialect(), lambda given: f":{given.key}")
+        return partial(self._fetch, sql)
+
+    async def _fetch(self, sql: str, values: Values) -> Rows:
         # Most reads take less time than handing them to a thread. One that does not is cut off and moved.
         if self._inline is None:
             self._inline = self._connect()
@@ -109,7 +115,7 @@ class Sqlite(Backend):
         except sqlite3.OperationalError:
             return await anyio.to_thread.run_sync(self._fetch_pooled, sql, values)
 
-    def _fetch_pooled(self, sql: str, values: Mapping[str, Any]) -> Rows:
+    def _fetch_pooled(self, sql: str, values: Values) -> Rows:
         with self.engine.connect() as conn:
             return [tuple(row) for row in conn.exec_driver_sql(sql, dict(values))]
 
@@ -148,15 +154,40 @@ class Postgres(Backend):
             pool_pre_ping=True,
             hide_parameters=True,
         )
-        self.driver_dialect = self.engine.dialect
         self._pool: AsyncConnectionPool | None = None
 
     def write_turn(self) -> AbstractContextManager[None]:
         return nullcontext()
 
-    async def fetch(self, sql: str, values: Mapping[str, Any]) -> Rows:
+    def reader(self, query: sa.Select[*tuple[Any, ...]]) -> Reader:
+        """The statement takes the values of many calls, and gives each row with the number of its call."""
+        types: dict[str, str] = {"number": "integer"}
+
+        def column(given: sa.BindParameter[Any]) -> str:
+            types[given.key] = given.type.compile(self.engine.dialect)
+            return f'calls."{given.key}"'
+
+        # OFFSET keeps the query whole, so that it is planned as for one call and its rows stay in order.
+        one = _spelt_out(query.offset(0), self.engine.dialect, column)
+        declared = ", ".join(f'"{name}" {kind}' for name, kind in types.items())
+        sql = (
+            f"SELECT found.*, calls.number FROM json_to_recordset(%s::json) AS calls({declared}),"
+            f" LATERAL ({one}) AS found"
+        )
+        slow = query.get_execution_options().get("may_be_slow")
+        return Gathering(partial(self._fetch_all, sql), most=1 if slow else 64).ask
+
+    async def _fetch_all(self, sql: str, calls: list[Values]) -> list[Rows]:
+        answers: list[Rows] = [[] for _ in calls]
+        for row in await self._fetch(
+            sql, _json([{**values, "number": at} for at, values in enumerate(calls)])
+        ):
+            answers[row[-1]].append(row[:-1])
+        return answers
+
+    async def _fetch(self, sql: str, calls: str) -> Rows:
         import psycopg
-        from psycopg_pool import AsyncConnectionPool
+        from psycopg_pool import AsyncConnectionPool, PoolTimeout
 
         if self._pool is None:
             address = self._url.render_as_string(hide_password=False)
@@ -166,7 +197,7 @@ class Postgres(Backend):
                 kwargs=self._options,
                 min_size=2,
                 max_size=8,
-                timeout=5,
+                timeout=3,
                 reconnect_timeout=2,
                 open=False,
             )
@@ -177,13 +208,15 @@ class Postgres(Backend):
         async def attempt() -> Rows:
             conn = await pool.getconn()
             try:
-                return await (await conn.execute(sql, values, prepare=True)).fetchall()
+                return await (await conn.execute(sql, [calls], prepare=True, binary=True)).fetchall()
             finally:
                 await pool.putconn(conn)
 
         try:
             try:
                 return await attempt()
+            except PoolTimeout:
+                raise
             except psycopg.OperationalError:
                 await pool.check()  # After a restart of the server every pooled connection is dead.
                 return await attempt()
@@ -203,6 +236,20 @@ class Postgres(Backend):
         if self._pool:
             await self._pool.close()
         self.engine.dispose()
+
+
+def _spelt_out(
+    query: sa.Select[*tuple[Any, ...]], dialect: sa.Dialect, named: Callable[[sa.BindParameter[Any]], str]
+) -> str:
+    """The SQL, with constants in its text: bound, they would make SQLite plan it anew at every call."""
+
+    def replace(element: Any, **_: Any) -> Any:
+        if isinstance(element, sa.BindParameter) and not element.unique:
+            return sa.literal_column(named(element), element.type)
+        return None
+
+    spelt: Any = replacement_traverse(query, {}, replace)
+    return str(spelt.compile(dialect=dialect, compile_kwargs={"literal_binds": True}))
 
 
 def backend_for(address: str) -> Backend:
@@ -262,7 +309,7 @@ def int_rows(conn: sa.Connection, **columns: Ints) -> sa.Subquery:
     return sa.select(*(cell.label(name) for cell, name in zip(cells, columns, strict=True))).subquery()
 
 
-def _json(data: NDArray[Any] | Sequence[Sequence[Any]]) -> str:
+def _json(data: NDArray[Any] | Sequence[Any]) -> str:
     data = np.ascontiguousarray(data) if isinstance(data, np.ndarray) else data
     return orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 

@@ -21,6 +21,16 @@ from linkify_api.web.rendering import error_page, wants_page
 MEDIA_TYPE = "application/problem+json"
 log = logging.getLogger(__name__)
 
+EXPECTED = (
+    RefusalError,
+    InputError,
+    RequestValidationError,
+    HTTPException,
+    ClientDisconnect,
+    sa.exc.OperationalError,
+    sa.exc.TimeoutError,
+    OSError,
+)
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
     kind: {"description": description, "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
     for kind, description in (("4XX", "The call was refused."), ("5XX", "Try again later."))
@@ -40,13 +50,13 @@ def problem(
     return Response(orjson.dumps(body), status, headers, MEDIA_TYPE)
 
 
-async def _answer(request: Request, error: Exception) -> Response:
-    answer = _as_problem(request, error)
+async def answer(request: Request, error: Exception) -> Response:
+    plain = _as_problem(request, error)
     if not wants_page(request):
-        return answer
-    page = error_page(request, answer.status_code, orjson.loads(answer.body)["detail"])
+        return plain
+    page = error_page(request, plain.status_code, orjson.loads(plain.body)["detail"])
     page.headers.update(
-        {name: answer.headers[name] for name in ("connection", "retry-after") if name in answer.headers}
+        {name: plain.headers[name] for name in ("connection", "retry-after") if name in plain.headers}
     )
     return page
 
@@ -78,15 +88,5 @@ def _as_problem(request: Request, error: Exception) -> Response:
 
 
 def install(app: FastAPI) -> None:
-    for kind in (
-        RefusalError,
-        InputError,
-        RequestValidationError,
-        HTTPException,
-        ClientDisconnect,
-        sa.exc.OperationalError,
-        sa.exc.TimeoutError,
-        OSError,
-        Exception,
-    ):
-        app.add_exception_handler(kind, _answer)
+    for kind in (*EXPECTED, Exception):
+        app.add_exception_handler(kind, answer)

@@ -1,3 +1,4 @@
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Annotated
 
@@ -12,7 +13,6 @@ from linkify_api.auth.caller import Caller
 from linkify_api.auth.permissions import Visitor
 from linkify_api.db.database import Database
 from linkify_api.http.context import Db
-from linkify_api.http.direct import DirectRoute
 from linkify_api.http.paging import Cursor
 from linkify_api.related import service, similar, widening
 
@@ -43,6 +43,7 @@ async def _searcher(
     return (await service.Search.prepare(db, caller, wanted, after)).page
 
 
+@router.get("/related", response_model=Page[Related])
 async def related(db: Db, caller: Visitor, wanted: Annotated[RelatedQuery, Query()]) -> Response:
     """A node's links in both directions, each with the node on the other side, best first."""
     search = await _searcher(db, caller, wanted, wanted.after)
@@ -50,20 +51,23 @@ async def related(db: Db, caller: Visitor, wanted: Annotated[RelatedQuery, Query
     return Response(orjson.dumps(page), media_type="application/json")
 
 
-router.add_api_route("/related", related, response_model=Page[Related], route_class_override=DirectRoute)
-
-
 @router.post("/related/batch", response_model=RelatedPages)
 async def related_batch(db: Db, caller: Visitor, wanted: RelatedBatch) -> Response:
     """The first page of `related` for each of many nodes."""
-    search, results = await _searcher(db, caller, wanted, None), []
-    for url in wanted.urls:
+    search = await _searcher(db, caller, wanted, None)
+
+    async def result(url: str) -> service.Json:
         try:
             node_id = await service.node_named(db, url)
         except InputError:  # One bad link on a page must not cost the others their answers.
             node_id = None
         page = await search(node_id) if node_id else {"items": [], "next": None}
-        results.append({"url": url, "found": node_id is not None, **page})
+        return {"url": url, "found": node_id is not None, **page}
+
+    if wanted.trust or wanted.descendants or wanted.same_as:  # Each takes a connection of its own.
+        results = [await result(url) for url in wanted.urls]
+    else:
+        results = await asyncio.gather(*map(result, wanted.urls))
     return Response(orjson.dumps({"results": results}), media_type="application/json")
 
 

@@ -57,7 +57,7 @@ def related(shape: Shape) -> Query:
     """Each direction is read in the order of its index and cut to the page; then the two are merged."""
     both = sa.union_all(*(sa.select(_side(shape, inward).subquery()) for inward in (False, True))).subquery()
     query = sa.select(both).order_by(both.c.score.desc(), both.c.id, both.c.scope_id, both.c.inward)
-    return query.limit(_number("limit"))
+    return query.limit(_number("limit")).execution_options(may_be_slow=bool(shape.trusted))
 
 
 def _side(shape: Shape, inward: bool) -> Query:
