@@ -28,6 +28,16 @@ def rows(answers):
         "Name\tStudent ID\tq1\tq2\tTotal\tNotes\nA\t007\tyes\tno\t1\tlate\n"
         "B\tNA\tn/a\t100%\t1\t\n\tAverage\t1\t0.5\t1\t\n",
         '{"student": "007", "q1": true, "q2": 0}\n{"student": "NA", "q2": 1}\n',
+        "student,gender,q1,q2,is_ELL,Sex (1 = girl),age\n007,1,1,0,0,1,14\nNA,0,,1,1,0,15\n",
+        "email,question,correct\n007,q1,1\n007,q2,0\nNA,q2,1\n",
+        "ID,Name,E-mail,Item,Score\n1,Al,007,q1,1\n2,Al,007,q2,0\n3,Al,NA,q2,1\n",
+        "id,item,score\n007,q1,1\n007,q2,0\nNA,q2,1\n",
+        "student,question,response,score\n007,q1,false,1\n007,q2,true,0\nNA,q2,B,1\n",
+        "student,question,score,is correct\n007,q1,5,yes\n007,q2,2,no\nNA,q2,5,yes\n",
+        "student,question,score,result\n007,q1,1,right\n007,q2,0,wrong\nNA,q1,,\nNA,q2,1,right\n",
+        "student,question,score\n007,q1,1\n007,q2,0\nNA,q2,1\n,,2\nAverage,,0.67\n",
+        "student,q1,q2,total\n007,1,0,1\nNA,,1,1\n,1,0.5,1\n,50%,50%,\n,100,50,\n,1,2,\n,,,2\n",
+        "name,id,q1,q2\nPoints possible,,1,1\nAl,007,1,0\nBo,NA,,1\nTotals,,1,1\n",
     ],
 )
 def test_answers_read_the_same_however_they_were_saved(text):
@@ -38,6 +48,29 @@ def test_answers_read_the_same_however_they_were_saved(text):
 def test_a_gradebook_may_be_a_workbook():
     write_table(out := io.BytesIO(), {"Student": ["007", "NA"], "q1": [1, None], "q2": [0.0, 1.0]}, "xlsx")
     assert rows(read_answers(out)) == CLEAN
+
+
+def test_a_row_of_sums_needs_no_name():
+    answers = read_answers(file("student,q1,q2\na,1,0\nb,1,1\n,2,1\n"))
+    assert rows(answers) == [("a", "q1", True), ("a", "q2", False), ("b", "q1", True), ("b", "q2", True)]
+
+
+def test_among_questions_named_by_words_a_trait_is_told_by_its_cells():
+    answers = read_answers(file("student,gender,force,age,energy\na,F,1,14,0\nb,M,,15,1\n"))
+    assert rows(answers) == [("a", "force", True), ("a", "energy", False), ("b", "energy", True)]
+    assert answers.passed_over == ["student", "gender", "age"]
+
+
+def test_any_heading_may_be_declared_a_question():
+    text = "student,q1,q2,q3,bonus,gender,group\na,1,0,1,1,0,1\n"
+    assert read_answers(file(text), ["bonus", "group"]).resources == ["q1", "q2", "q3", "bonus", "group"]
+    assert read_answers(file("student,tense,gender\na,1,0\n"), ["gender"]).resources == ["tense", "gender"]
+    with pytest.raises(InputError, match="no column is headed 'bonsu'"):
+        read_answers(file(text), ["bonsu"])
+
+
+def test_questions_to_predict_may_be_keyed_by_email():
+    assert read_questions(file("id,email,item\n1,a@example.org,q1\n")).students == ["a@example.org"]
 
 
 def test_attempts_follow_their_numbers_or_else_the_file():
@@ -63,7 +96,15 @@ def test_attempts_follow_their_numbers_or_else_the_file():
         ("student,resource,correct\n,q,1\n", "line 2: the student is empty"),
         ("student,resource\na,1\n", "line 1: expected a header with .*'correct'"),
         ("student,thing,correct\na,1,1\n", "line 1: expected a header with .*'resource'"),
-        ("student,q1,age\na,1,14\n", "line 2: under 'age'"),
+        ("student,q1,height\na,1,140\n", "line 2: under 'height'"),
+        ("student,q1,q2,lefty\na,1,0,1\n", "line 1: .* under 'lefty' .* 'note' .* --question 'lefty'"),
+        ("student,tense,plural,gender\na,1,0,1\n", "line 1: the 1 and 0 under 'gender'"),
+        ("student,q1,q2\na,1,0\nb,0,1\n,1,1\n", "line 4: the student is empty; fill it in, or write 'Total'"),
+        ("student,q1,q2\na,1,0\nb,1,0\n,1,0.5\n", "line 4: the student is empty"),
+        ("name,id,q1\na,1,1\nb,2,1\nc,,2\n", "line 4: the student is empty"),
+        ("student,item,score,result\na,q,1,1\na,r,1,0\n", "line 3: 'score' has '1' and 'result' has '0'"),
+        ("id,item,score\n1,q,1\n2,q,0\n", "line 1: no two rows share their 'id'"),
+        ("student,email,item,score\na,x,q,1\na,y,q,0\n", "line 3: two rows of 'a' differ under 'email'"),
         ("student,q1,q1\na,1,0\n", "line 1: the column 'q1' is given twice"),
         ("student,q1\na,\n", "no answers"),
         ("Student,ID,q1\na,1,1\na,2,0\n", "line 3: two rows of 'a' differ under 'ID'"),
@@ -91,6 +132,7 @@ def test_questions_keep_their_columns_and_are_not_judged():
         "resource,concept\nq1,a\nq2,a\nq2,b\nq3,\n",
         "resource,concept,probability,accepted\nq1,a,0.9,1\nq1,b,0.1,0\nq2,a,1,1\nq2,b,0.6,1\n",
         "Item;a;b\nq1;1;0\nq2;1;1\nq3;;\n",
+        "Item,a,b,Total\nq1,1,0,1\nq2,1,1,2\n,2,1,3\n",
     ],
 )
 def test_tags_come_from_votes_exports_and_q_matrices(text):

@@ -33,6 +33,13 @@ def input_options(attempts: str) -> Callable[[F], F]:
                 show_default=True,
                 help="Which of a student's attempts at a question count.",
             ),
+            click.option(
+                "--question",
+                "questions",
+                metavar="HEADING",
+                multiple=True,
+                help="This column of a gradebook is a question. Repeat it for more.",
+            ),
             common.base_url_option,
             common.relation_option,
             common.vocabulary_option(required=False, help="Without --tags, take the server's consensus."),
@@ -57,13 +64,14 @@ class _Inputs:
         vocabulary: str | None,
         relation: str | None,
         base_url: str | None,
+        questions: Sequence[str],
         attempts: "Attempts",
     ) -> None:
         from linkify_algorithms.responses import read_answers
 
         common.refuse_overwriting([file, tags, *others], outputs)
         self.file, self.vocabulary, self.relation, self.base_url = tags, vocabulary, relation, base_url
-        self.answers: Answers = read_answers(file).keeping(attempts)
+        self.answers: Answers = read_answers(file, questions).keeping(attempts)
         self.questions = self.answers.resources
         if self.answers.passed_over:
             say(f"Questions: {_some(self.questions)}. Other columns: {_some(self.answers.passed_over)}.")

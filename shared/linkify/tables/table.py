@@ -10,7 +10,7 @@ import numpy as np
 import orjson
 
 from linkify import limits
-from linkify.arrays import Ints
+from linkify.arrays import Bools, Ints
 from linkify.errors import InputError, LimitError
 from linkify.tables.cells import as_text, located, shown
 from linkify.tables.header import Layout
@@ -29,6 +29,14 @@ class Chunk:
     def rows(self) -> Iterator[tuple[int, dict[str, str]]]:
         for line, *cells in zip(self.lines.tolist(), *self.columns.values(), strict=True):
             yield line, dict(zip(self.columns, cells, strict=True))
+
+    def only(self, rows: Bools) -> "Chunk":
+        if rows.all():
+            return self
+        kept = rows.tolist()
+        return Chunk(
+            self.lines[rows], {name: list(compress(cells, kept)) for name, cells in self.columns.items()}
+        )
 
 
 class Table(ABC):
@@ -105,7 +113,4 @@ def _only_data(chunk: Chunk, header: Sequence[str]) -> Chunk:
     if not repeats and any(map(all, columns)):
         return chunk
     kept = [any(row) and not (repeats and list(row) == header) for row in zip(*columns, strict=True)]
-    return Chunk(
-        chunk.lines[np.array(kept, np.bool_)],
-        {name: list(compress(cells, kept)) for name, cells in chunk.columns.items()},
-    )
+    return chunk.only(np.array(kept, np.bool_))

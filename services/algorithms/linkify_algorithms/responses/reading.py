@@ -1,8 +1,7 @@
 """Answers, questions to predict, and tags, from tables. docs/responses.md is the user's reference."""
 
 import os
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,55 +12,32 @@ import numpy as np
 
 from linkify.arrays import Bools, Floats, Ints
 from linkify.errors import InputError
-from linkify.tables import Layout, Table, read_table
+from linkify.tables import Chunk, Table, read_table
 from linkify.tables.cells import as_number, as_vote, located, shown
 from linkify.tables.coded import Coded, Numbering
 from linkify.tables.header import fold
 from linkify.votes_file import VOTES, read_votes
+from linkify_algorithms.responses import headings
 from linkify_algorithms.responses.answers import Answers, Tags
+from linkify_algorithms.responses.headings import GRADEBOOK, LONG, PAIRS, Q_MATRIX, Wide
 
 File = str | os.PathLike[str] | BinaryIO
 
-_WHO = ("student", "user", "learner", "pupil", "examinee", "respondent", "person", "anon student")
-_STUDENT = [word + ending for word in _WHO for ending in ("", "s", " id", " key", " number")]
-_RESOURCE = [*VOTES.columns["resource"], "problem", "problem id", "problem name"]
-_CORRECT = ["is correct", "correctness", "right", "score", "outcome", "result", "response"]
-_NAMES = ["id", "email", "email address", "username", "student name", "name", "full name"]
-
-PAIRS = Layout({"student": _STUDENT, "resource": _RESOURCE}, needs=["student", "resource"])
-LONG = Layout(
-    {
-        **PAIRS.columns,
-        "correct": _CORRECT,
-        "attempt": ["attempt number", "attempt no"],
-        "timestamp": ["time stamp"],
-    },
-    needs=["student", "resource", "correct"],
-)
-GRADEBOOK = Layout({"student": [*_STUDENT, *_NAMES]}, needs=["student"])
-Q_MATRIX = Layout({"resource": _RESOURCE}, needs=["resource"])
-
-_NO_QUESTION = {
-    fold(heading)
-    for heading in (
-        *GRADEBOOK.columns["student"],
-        *("first name", "last name", "surname", "class", "section", "group", "date", "time", "timestamp"),
+_SUMMARIES = {
+    fold(name)
+    for name in (
         *(
-            "sis user id",
-            "sis login id",
-            "id number",
-            "state",
-            "status",
-            "started on",
-            "completed",
-            "time taken",
+            "total",
+            "totals",
+            "grand total",
+            "total correct",
+            "percent correct",
+            "points possible",
+            "max points",
         ),
-        *("total", "total score", "sum", "score", "grade", "percent", "average", "mean", "attempt"),
+        *("average", "averages", "mean", "class average", "overall average"),
     )
 }
-_IDENTITIES = {fold(name) for name in (*_STUDENT, "id", "email", "email address", "username", "sis user id")}
-_NOTE = re.compile(r"(?:\b|_)(?:notes?|comments?|remarks?|unnamed)(?:\b|_)", re.IGNORECASE)
-_NO_STUDENT = {"total", "average", "mean", "classaverage", "pointspossible", "maxpoints"}
 _WORDS = {"correct": 1.0, "right": 1.0, "incorrect": 0.0, "wrong": 0.0}
 
 
@@ -74,11 +50,14 @@ class Questions:
     resources: list[str]
 
 
-def read_answers(file: File) -> Answers:
-    """A long table, `student,resource,correct`, or a gradebook. Blanks are left out; every attempt is kept."""
+def read_answers(file: File, questions: Collection[str] = ()) -> Answers:
+    """A long table, `student,resource,correct`, or a gradebook. Blanks are left out; every attempt is kept.
+
+    `questions` are headings of a gradebook that are questions, whatever they look like.
+    """
     with read_table(_opened(file), [LONG, GRADEBOOK]) as table:
         long = "resource" in LONG.found(table.headings)
-        student, resource, marks = _long(table) if long else _gradebook(table)
+        student, resource, marks = _long(table) if long else _gradebook(table, questions)
         given = ~np.isnan(marks)
         if not given.any():
             raise InputError("there are no answers below the header")
@@ -89,7 +68,7 @@ def read_answers(file: File) -> Answers:
 
 def read_questions(file: File) -> Questions:
     with read_table(_opened(file), [PAIRS]) as table:
-        places = table.positions(PAIRS)
+        places = headings.long_places(table, PAIRS)
         kept = _distinct(table, [at for at, heading in enumerate(table.headings) if heading])
         if any(fold(heading) == "probability" for heading in kept):
             raise InputError("there is a column 'probability' already; rename or remove it", line=table.line)
@@ -134,18 +113,27 @@ def _opened(file: File) -> Path | BinaryIO:
 
 
 def _long(table: Table) -> tuple[Coded, Coded, Floats]:
-    places = table.positions(LONG)
+    places = headings.long_places(table, LONG)
+    key, mark = table.headings[places["student"]], table.headings[places["correct"]]
+    rivals = _distinct(table, headings.mark_places(table.headings)[1:])
+    namesakes = _Namesakes(
+        table, places["student"], headings.long_identities(table.headings, places["student"])
+    )
     students, resources = Numbering(), Numbering()
     order = next((name for name in _ORDERS if name in places), None)
     parts = [np.empty((4, 0))]
-    for chunk in table.chunks(places):
+    for chunk in map(_without_totals, table.chunks(places | rivals | namesakes.places)):
         cells, lines = chunk.columns, chunk.lines
         for name in PAIRS.needs:
             _check_filled(cells[name], lines, name)
-        marks = _meanings(cells["correct"], lines, _mark)
+        namesakes.check(cells["student"], chunk)
+        marks = _agreed(chunk, mark, rivals)
         attempt = _meanings(cells[order], lines, _ORDERS[order]) if order else np.zeros(len(lines))
         parts.append(np.stack([students(cells["student"]), resources(cells["resource"]), marks, attempt]))
     rows = np.concatenate(parts, axis=1)
+    if fold(key) == "id" and len(students.numbers) == rows.shape[1] > 1:
+        cause = f"no two rows share their {shown(key)}, so it may number the rows"
+        raise InputError(f"{cause}; name the students' column 'student'", line=table.line)
     if np.isnan(rows[3, ~np.isnan(rows[2])]).any():
         rows[3] = 0  # Unless every answer has its place, the file's order is all that is known.
     student, resource, marks, _ = rows[:, np.argsort(rows[3], kind="stable")]
@@ -156,65 +144,143 @@ def _long(table: Table) -> tuple[Coded, Coded, Floats]:
     )
 
 
-def _gradebook(table: Table) -> tuple[Coded, Coded, Floats]:
-    folded = [fold(heading) for heading in table.headings]
-    key = next(
-        (folded.index(name) for name in map(fold, GRADEBOOK.columns["student"]) if name in folded), None
-    )
-    if key is None or "correct" in folded:
-        table.positions(LONG)  # Says which columns are missing.
-    assert key is not None
-    questions = [at for at, name in enumerate(folded) if name not in _NO_QUESTION]
+def _without_totals(chunk: Chunk) -> Chunk:
+    """A long table's row of totals has no resource, and either such a name or no name and no mark."""
+    cells = chunk.columns
+    if "" not in cells["resource"]:
+        return chunk
+    rows = zip(cells["student"], cells["resource"], cells["correct"], strict=True)
+    totals = [not what and (fold(who) in _SUMMARIES if who else _is_figure(mark)) for who, what, mark in rows]
+    return chunk.only(~np.array(totals))
+
+
+def _agreed(chunk: Chunk, heading: str, rivals: Collection[str]) -> Floats:
+    """The marks. Columns that have as good a claim to hold them must say the same."""
+    for rival in rivals:
+        pairs = list(zip(chunk.columns["correct"], chunk.columns[rival], strict=True))
+        for pair in dict.fromkeys(pairs):
+            with suppress(InputError):
+                if np.array_equal(_mark(pair[0]), _mark(pair[1]), equal_nan=True):
+                    continue
+            raise InputError(
+                f"{shown(heading)} has {shown(pair[0])} and {shown(rival)} has {shown(pair[1])}; "
+                "name the column of 1 and 0 that counts 'correct'",
+                line=int(chunk.lines[pairs.index(pair)]),
+            )
+    return _meanings(chunk.columns["correct"], chunk.lines, _mark)
+
+
+def _gradebook(table: Table, questions: Collection[str]) -> tuple[Coded, Coded, Floats]:
+    wide = headings.gradebook(table, questions)
     hint = "if the column is no question, put the word 'note' in its heading"
-    identities = [at for at, name in enumerate(folded) if name in _IDENTITIES and at != key]
-    return _wide(table, key, questions, "student", hint, identities)
+    student, resource, marks = _wide(table, wide, "student", hint)
+    filled = {resource.values[at] for at in np.unique(resource.codes)}
+    if doubtful := [table.headings[at] for at in wide.doubtful if table.headings[at] in filled]:
+        raise InputError(
+            f"the 1 and 0 under {', '.join(map(shown, doubtful))} may be marks or facts about the students; "
+            f"{hint}, or else give --question {shown(doubtful[0])}",
+            line=table.line,
+        )
+    return student, resource, marks
 
 
 def _q_matrix(table: Table) -> Tags:
-    key = table.positions(Q_MATRIX)["resource"]
     hint = "a list of tags needs a column 'concept'"
-    resource, concept, marks = _wide(table, key, range(len(table.headings)), "resource", hint)
+    resource, concept, marks = _wide(table, headings.q_matrix(table), "resource", hint)
     cells = zip(resource.codes[marks == 1].tolist(), concept.codes[marks == 1].tolist(), strict=True)
     return Tags.of((resource.values[row], concept.values[column]) for row, column in cells)
 
 
-def _wide(
-    table: Table, key: int, wanted: Sequence[int], what: str, hint: str, identities: Sequence[int] = ()
-) -> tuple[Coded, Coded, Floats]:
-    """The row's name, the heading and the mark of each filled cell. Rows of one name agree in their `identities`."""
-    headings = table.headings
-    places = _distinct(
-        table, [key, *(at for at in wanted if at != key and headings[at] and not _NOTE.search(headings[at]))]
-    )
+def _wide(table: Table, wide: Wide, what: str, hint: str) -> tuple[Coded, Coded, Floats]:
+    """The row's name, the heading and the mark of each filled cell."""
+    places = _distinct(table, [wide.key, *wide.marks])
+    key, *columns = places
+    labels = {table.headings[at]: at for at in wide.labels}
+    namesakes = _Namesakes(table, wide.key, wide.identities)
     names, parts = Numbering(), [np.empty((3, 0))]
-    others, seen = {headings[at]: at for at in identities}, dict[tuple[str, str], str]()
-    for chunk in table.chunks(places | others):
-        rows, *columns = (chunk.columns[heading] for heading in places)
-        _check_filled(rows, chunk.lines, what)
-        for heading in others:
-            for name, cell, line in zip(rows, chunk.columns[heading], chunk.lines.tolist(), strict=True):
-                if cell and seen.setdefault((heading, name), cell) != cell:
+    unnamed: list[tuple[int, dict[str, str]]] = []
+    dropped, height = set[int](), 0
+    for whole in table.chunks(labels | namesakes.places | places):
+        named = np.array([bool(name) for name in whole.columns[key]], np.bool_)
+        summary = np.array([fold(name) in _SUMMARIES for name in whole.columns[key]], np.bool_)
+        unnamed += whole.only(~named).rows()
+        chunk = whole.only(named & ~summary)
+        namesakes.check(chunk.columns[key], chunk)
+        marks = np.full((len(chunk.lines), len(columns)), np.nan)
+        for at, heading in enumerate(columns):
+            try:
+                marks[:, at] = _meanings(chunk.columns[heading], chunk.lines, _mark)
+            except InputError as error:
+                if places[heading] not in wide.optional:
+                    cause = f"under {shown(heading)}, {error.cause}; {hint}"
+                    raise InputError(cause, line=error.line) from None
+                dropped.add(at)
+        row, column = np.nonzero(~np.isnan(marks))
+        parts.append(np.stack([names(chunk.columns[key])[row], column, marks[row, column]]))
+        height += len(marks)
+    cells = np.concatenate(parts, axis=1)
+    row, column, marks = cells[:, ~np.isin(cells[1], list(dropped))] if dropped else cells
+    kept = [at for at in range(len(columns)) if at not in dropped]
+    found = Coded([columns[at] for at in kept], np.searchsorted(kept, column))
+    for line, own in unnamed:
+        label = [own[heading] for heading in labels if own[heading]]
+        if not (
+            all(fold(one) in _SUMMARIES for one in label)
+            if label
+            else _sums_up([own[heading] for heading in found.values], found.codes, marks, height)
+        ):
+            raise InputError(
+                f"the {what} is empty; fill it in, or write 'Total' if the row is one", line=line
+            )
+    return Coded(list(names.numbers), row.astype(np.intp)), found, marks
+
+
+def _sums_up(cells: list[str], column: Ints, marks: Floats, height: int) -> bool:
+    """Whether a row holds its columns' sums, counts or means, and could not be a row of marks."""
+    try:
+        numbers = np.array([as_number(cell, "total") for cell in cells], np.float64)
+    except InputError:
+        return False
+    filled = ~np.isnan(numbers)
+    if not any(map(_is_figure, cells)):
+        return not filled.any()
+    sums, counts = (np.bincount(column, weights, len(cells)) for weights in (marks, None))
+    means = [sums / np.maximum(counts, 1), sums / max(height, 1)]
+    # Means may be rounded to one decimal, and percentages to none.
+    guesses = [
+        (sums, 0),
+        (counts, 0),
+        *((mean, 0.051) for mean in means),
+        *((100 * mean, 0.51) for mean in means),
+    ]
+    return any((abs(numbers - guess)[filled] <= slack).all() for guess, slack in guesses)
+
+
+def _is_figure(text: str) -> bool:
+    """Whether it is a number that is no mark."""
+    try:
+        return as_number(text, "total") not in (None, 0, 1)
+    except InputError:
+        return False
+
+
+class _Namesakes:
+    """Refuses rows that share a key and differ in another identity."""
+
+    def __init__(self, table: Table, key: int, identities: Sequence[int]) -> None:
+        self.places = {table.headings[at]: at for at in identities}
+        self._key = table.headings[key]
+        self._seen: dict[tuple[str, str], str] = {}
+
+    def check(self, names: list[str], chunk: Chunk) -> None:
+        for heading in self.places:
+            for name, cell, line in zip(names, chunk.columns[heading], chunk.lines.tolist(), strict=True):
+                if cell and self._seen.setdefault((heading, name), cell) != cell:
                     raise InputError(
                         f"two rows of {shown(name)} differ under {shown(heading)}; remove the column "
-                        f"{shown(headings[key])} if they are two students, or {shown(heading)} if they are attempts",
+                        f"{shown(self._key)} if they are two students, or {shown(heading)} if they are one",
                         line=line,
                     )
-        real = np.flatnonzero([fold(name) not in _NO_STUDENT for name in rows])
-        marks = np.empty((len(real), len(columns)))
-        for at, (heading, cells) in enumerate(zip(list(places)[1:], columns, strict=True)):
-            cells = cells if len(real) == len(rows) else [cells[row] for row in real]
-            try:
-                marks[:, at] = _meanings(cells, chunk.lines[real], _mark)
-            except InputError as error:
-                raise InputError(f"under {shown(heading)}, {error.cause}; {hint}", line=error.line) from None
-        row, column = np.nonzero(~np.isnan(marks))
-        parts.append(np.stack([names(rows)[real[row]], column, marks[row, column]]))
-    row, column, marks = np.concatenate(parts, axis=1)
-    return (
-        Coded(list(names.numbers), row.astype(np.intp)),
-        Coded(list(places)[1:], column.astype(np.intp)),
-        marks,
-    )
 
 
 def _distinct(table: Table, places: list[int]) -> dict[str, int]:
