@@ -89,6 +89,32 @@ def test_attempts_follow_their_numbers_or_else_the_file():
 
 
 @pytest.mark.parametrize(
+    ("later", "earlier"),
+    [
+        ("01/03/2026", "13/02/2026"),
+        ("3/1/26 9:00", "2/13/26 10:00"),
+        ("01.03.2026 09:00:30", "01.03.2026 09:00:05"),
+        ("2026/03/01 1:05 PM", "2026/03/01 11:30 AM"),
+        ("2026-03-01 1:05 am", "2026-03-01 12:30 am"),
+        ("1 Apr 2026", "March 2, 2026"),
+        ("Sunday, 1 March 2026, 9:00 AM", "2026-02-13T10:00"),
+        ("46082,5", "46082,25"),
+    ],
+)
+def test_timestamps_order_attempts_however_they_are_written(later, earlier):
+    answers = read_answers(file(f"student;item;score;timestamp\na;q;1;{later}\na;q;0;{earlier}\n"))
+    assert answers.correct.tolist() == [False, True]
+
+
+@pytest.mark.parametrize("times", [("01/02/2026", "02/01/2026"), ("Monday", "Tuesday")])
+def test_doubtful_timestamps_are_refused_only_where_they_order_attempts(times):
+    text = "student,item,score,timestamp\na,q,1,{}\na,{},0,{}\n"
+    assert len(read_answers(file(text.format(times[0], "r", times[1])))) == 2
+    with pytest.raises(InputError, match="write times as 2026-03-14"):
+        read_answers(file(text.format(times[0], "q", times[1])))
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("student,resource,correct\na,q,1\na,r,0.5\n", "line 3: expected 1, 0 or a blank, found '0.5'"),

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,6 +19,7 @@ from linkify.votes_file import VOTES, read_votes
 from linkify_algorithms.responses import headings
 from linkify_algorithms.responses.answers import Answers, Tags
 from linkify_algorithms.responses.headings import GRADEBOOK, LONG, PAIRS, Q_MATRIX, Wide
+from linkify_algorithms.responses.moments import Moments
 
 File = str | os.PathLike[str] | BinaryIO
 
@@ -120,7 +120,8 @@ def _long(table: Table) -> tuple[Coded, Coded, Floats]:
         table, places["student"], headings.long_identities(table.headings, places["student"])
     )
     students, resources = Numbering(), Numbering()
-    order = next((name for name in _ORDERS if name in places), None)
+    numbered = "attempt" in places
+    moments = Moments() if "timestamp" in places and not numbered else None
     parts = [np.empty((4, 0))]
     for chunk in map(_without_totals, table.chunks(places | rivals | namesakes.places)):
         cells, lines = chunk.columns, chunk.lines
@@ -128,13 +129,18 @@ def _long(table: Table) -> tuple[Coded, Coded, Floats]:
             _check_filled(cells[name], lines, name)
         namesakes.check(cells["student"], chunk)
         marks = _agreed(chunk, mark, rivals)
-        attempt = _meanings(cells[order], lines, _ORDERS[order]) if order else np.zeros(len(lines))
+        attempt = _meanings(cells["attempt"], lines, _attempt) if numbered else np.zeros(len(lines))
+        if moments:
+            moments.add(cells["timestamp"], lines)
         parts.append(np.stack([students(cells["student"]), resources(cells["resource"]), marks, attempt]))
     rows = np.concatenate(parts, axis=1)
     if fold(key) == "id" and len(students.numbers) == rows.shape[1] > 1:
         cause = f"no two rows share their {shown(key)}, so it may number the rows"
         raise InputError(f"{cause}; name the students' column 'student'", line=table.line)
-    if np.isnan(rows[3, ~np.isnan(rows[2])]).any():
+    answered = np.flatnonzero(~np.isnan(rows[2]))
+    if moments:
+        rows[3] = moments.settled((rows[0] * len(resources.numbers) + rows[1]).astype(np.int64), answered)
+    if np.isnan(rows[3, answered]).any():
         rows[3] = 0  # Unless every answer has its place, the file's order is all that is known.
     student, resource, marks, _ = rows[:, np.argsort(rows[3], kind="stable")]
     return (
@@ -327,16 +333,6 @@ def _mark(text: str) -> float:
 def _attempt(text: str) -> float:
     number = as_number(text, "attempt")
     return np.nan if number is None else number
-
-
-def _moment(text: str) -> float:
-    for read in (float, lambda text: datetime.fromisoformat(text).timestamp()):
-        with suppress(ValueError, OverflowError):
-            return read(text)
-    return np.nan
-
-
-_ORDERS = {"attempt": _attempt, "timestamp": _moment}
 
 
 def _used(column: Coded, rows: Bools) -> tuple[list[str], Ints]:
