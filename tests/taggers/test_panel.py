@@ -173,11 +173,24 @@ def test_the_manuals_tagger_plugs_in_by_an_entry_point(course, tmp_path, monkeyp
         (["linear", "--show"], "`rules` alone"),
         (["linear", "--kind", "film"], "no resource to tag"),
         (["linear", "--relation", "abuot"], "abuot"),
+        (
+            ["linear", "--relation", "same_as"],
+            "'same_as' does not tag a resource with a concept; choose from about",
+        ),
+        (["linear", "--relation", "part_of"], "'part_of' does not tag"),
     ],
 )
 def test_a_wrong_command_makes_no_actor(course, arguments, cause):
     assert cause in course.cli("tag", *arguments, check=False).stderr
     assert [actor.name for actor in course.admin.actors.list(kind="algorithm")] == ["consensus"]
+
+
+def test_a_relation_of_ones_own_tags_if_its_ends_allow(course):
+    course.admin.relations.create(name="mentions")
+    course.admin.relations.create(name="translates", source="resource", target="resource")
+    assert read_task(course.admin, course.name, "mentions").scope == f"mentions:{course.name}"
+    with pytest.raises(InputError, match="choose from about, assesses, mentions, requires, teaches"):
+        read_task(course.admin, course.name, "translates")
 
 
 @pytest.mark.parametrize("command", [("tag", "all", "--vocabulary", "v"), ("demo",)])

@@ -14,6 +14,7 @@ from linkify.catalog import concept_path
 from linkify.client import Client
 from linkify.errors import InputError, LimitError
 from linkify.schemas.nodes import Concept, Resource
+from linkify.schemas.relations import Relation
 from linkify.schemas.scopes import scope_name
 from linkify.urls import is_url, normalise_url
 from linkify_algorithms.taggers.corpus import NAME, PASSAGE, TAGGED, Corpus, Examples
@@ -115,6 +116,24 @@ def _fold(group: str) -> int:
     return int.from_bytes(hashlib.sha256(group.encode()).digest()[:4]) % FOLDS
 
 
+def _tag_relation(client: Client, vocabulary: str, name: str | None) -> str:
+    own = client.vocabularies.get(vocabulary).relation
+    if not name or (relation := client.relations.get(name)).name == own:
+        return own
+    if not _makes_tags(relation):
+        others = sorted({own, *(one.name for one in client.relations.list() if _makes_tags(one))})
+        raise InputError(
+            f"the relation {relation.name!r} does not tag a resource with a concept; choose from {', '.join(others)}"
+        )
+    return relation.name
+
+
+def _makes_tags(relation: Relation) -> bool:
+    """The built-in relations that take any ends, such as `part_of`, join like with like."""
+    open_ends = () if relation.built_in or relation.symmetric else ("any",)
+    return relation.source in ("resource", *open_ends) and relation.target in ("concept", *open_ends)
+
+
 def read_task(
     client: Client,
     vocabulary: str,
@@ -125,8 +144,8 @@ def read_task(
     unstored: Sequence[str] = (),
 ) -> Task:
     """`unstored` texts come last in the corpus."""
-    scope = client.scopes.name(vocabulary, relation and client.relations.get(relation).name)
-    relation = scope.partition(":")[0]
+    relation = _tag_relation(client, vocabulary, relation)
+    scope = scope_name(relation, vocabulary)
     concepts, people = concepts_of(client, vocabulary), People(client)
     column = {concept_path(vocabulary, concept.key): at for at, concept in enumerate(concepts)}
     said = people.said(scope)
