@@ -80,6 +80,30 @@ def test_near_twins_are_listed_until_they_are_told_apart(api):
     assert len(api.admin.twins("topics")) == 1
 
 
+def test_the_list_of_twins_follows_labels_aliases_and_merges(api):
+    api.course(concepts="")
+
+    def listed():
+        return [(pair.first.key, pair.second.key, pair.reason) for pair in api.admin.twins("topics")]
+
+    assert listed() == []
+    labels = {"a": "Momentum", "b": "Momentun", "c": "Nomentum", "d": "Heat\nengines", "e": "Work"}
+    made = {
+        key: api.admin.concepts.create(vocabulary="topics", key=key, label=label)
+        for key, label in labels.items()
+    }
+    assert listed() == [("a", "b", "one letter apart")]
+    api.admin.concepts.update(made["e"].id, aliases=["Engine heat", "Works"])
+    api.admin.concepts.update(made["c"].id, label="Moomentum")
+    assert listed() == [
+        ("d", "e", "the same words"),
+        ("a", "b", "one letter apart"),
+        ("a", "c", "one letter apart"),
+    ]
+    api.admin.merge("e", "d", vocabulary="topics")
+    assert [pair[:2] for pair in listed()] == [("a", "b"), ("a", "c")]
+
+
 def test_merging_concepts_moves_votes_and_coverage_and_a_yes_wins(api):
     api.course(concepts="old kept other")
     split, narrow = api.actor("split"), api.actor("narrow")

@@ -1,15 +1,16 @@
 """Concepts of one vocabulary that may mean the same, for an admin to merge or to tell apart."""
 
 import re
-from array import array
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
 import orjson
 import sqlalchemy as sa
 
-from linkify.arrays import run_starts
+from linkify.arrays import Ints, run_starts
 from linkify.labels import normal_label
 from linkify.schemas.base import Page
 from linkify.schemas.nodes import Twins
@@ -25,6 +26,7 @@ REASONS = ("the same label", "the same words", "one letter apart")
 _SMALL_WORDS = frozenset(["a", "an", "and", "the", "of", "s"])
 _PLURAL = re.compile(r"(?<=\w\w\w)(?:ies|es|(?<!s)s|y|e)$")
 _TYPO_LENGTHS = range(7, 60)
+_WEIGHTS = np.random.default_rng(0).integers(-(2**63), 2**63, _TYPO_LENGTHS.stop)
 _LARGEST_GROUP = 8
 """More concepts than this with one label are headings, such as "Introduction", and no twins."""
 
@@ -32,32 +34,7 @@ _LARGEST_GROUP = 8
 def listing(conn: sa.Connection, caller: Caller, vocabulary: str, paging: Paging) -> Page[Twins]:
     """The likeliest first. A no on `same_as` between two takes them off the list."""
     vocabularies.row(conn, vocabulary)
-    query = sa.select(nodes.c.id, nodes.c.title, nodes.c.aliases).where(
-        nodes.c.vocabulary == vocabulary, nodes.c.status == "live"
-    )
-    # Twenty or so signs for each label: as hashes in arrays they are sorted, not kept in a dictionary.
-    signs, owners = array("q"), array("q")
-    for node_id, title, aliases in conn.execute(query.order_by(nodes.c.id)).all():
-        own = {
-            hash(sign) >> 3 << 2 | reason
-            for label in [title, *orjson.loads(aliases or "[]")]
-            for reason, sign in _signs(label)
-        }
-        signs.extend(own)
-        owners.extend([node_id] * len(own))
-    order = np.argsort(signs)
-    ordered, holders = np.asarray(signs)[order], np.asarray(owners)[order]
-    starts = np.flatnonzero(run_starts(ordered))
-    sizes = np.diff(starts, append=len(ordered))
-    shared = (sizes > 1) & (sizes <= _LARGEST_GROUP)
-    groups = sorted(
-        (int(ordered[at] & 3), sorted(holders[at : at + size].tolist()))
-        for at, size in zip(starts[shared], sizes[shared], strict=True)
-    )
-    pairs: dict[tuple[int, int], int] = {}
-    for reason, group in groups:
-        for pair in combinations(group, 2):
-            pairs.setdefault(pair, reason)
+    pairs = _pairs(_labels(conn, vocabulary))
     apart = _told_apart(conn)
 
     def render(some: list[tuple[int, int]]) -> list[Twins]:
@@ -70,22 +47,94 @@ def listing(conn: sa.Connection, caller: Caller, vocabulary: str, paging: Paging
     return page_of_list((pair for pair in pairs if pair not in apart), paging, render)
 
 
-def _signs(label: str) -> Iterator[tuple[int, str]]:
-    """Two labels that share a sign are alike for that reason."""
-    yield 0, normal_label(label)
-    parts = words(label)
-    if any(
-        char.isdigit() for part in parts for char in part
-    ):  # 1.2 is not 2.1, and grade 3 no typo for grade 4.
-        yield 1, " ".join(parts)
-        return
-    if stems := sorted(_PLURAL.sub("", part) for part in parts if part not in _SMALL_WORDS):
-        yield 1, " ".join(stems)
-    squeezed = "".join(parts)
-    yield 1, f"={squeezed or label}"
-    if len(squeezed) in _TYPO_LENGTHS and min(map(len, parts[-1:])) > 2:  # Not "Vitamin A" and "Vitamin B".
-        yield 2, squeezed
-        yield from ((2, squeezed[:at] + squeezed[at + 1 :]) for at in range(1, len(squeezed)))
+def _labels(conn: sa.Connection, vocabulary: str) -> str:
+    """Three lines for each live concept: its id, its title and its aliases. One text comes faster than rows."""
+    title = sa.func.replace(nodes.c.title, "\n", " ", type_=sa.Text)
+    lines = sa.cast(nodes.c.id, sa.Text) + "\n" + title + "\n" + sa.func.coalesce(nodes.c.aliases, "")
+    query = sa.select(sa.func.aggregate_strings(lines, "\n")).where(
+        nodes.c.vocabulary == vocabulary, nodes.c.status == "live"
+    )
+    return conn.execute(query).scalar() or ""
+
+
+@lru_cache(4)
+def _pairs(labels: str) -> Mapping[tuple[int, int], int]:
+    """Each pair's best reason. The labels themselves are the cache's key, so it is never stale."""
+    lines = labels.split("\n") if labels else []
+    ids, texts = list(map(int, lines[::3])), lines[1::3]
+    for node_id, aliases in zip(ids.copy(), lines[2::3], strict=True):
+        for alias in orjson.loads(aliases) if aliases else ():
+            ids.append(node_id)
+            texts.append(alias)
+    owners = np.array(ids, np.int64)
+    pairs: dict[tuple[int, int], int] = {}
+    for reason, (signs, places) in enumerate(_signs(texts)):
+        for group in sorted(_groups(signs, owners[places])):
+            for pair in combinations(group, 2):
+                pairs.setdefault(pair, reason)
+    return pairs
+
+
+def _signs(labels: list[str]) -> Iterator[tuple[Ints, Ints]]:
+    """For each reason, hashes and the place of each one's label. Labels that share one are alike for that reason."""
+    yield _hashes(list(map(normal_label, labels))), np.arange(len(labels))
+    wordings, places = [], []
+    by_length: dict[int, dict[int, str]] = defaultdict(dict)
+    for at, label in enumerate(labels):
+        parts = words(label)
+        squeezed = "".join(parts)
+        places.append(at)
+        # 1.2 is not 2.1, and grade 3 no typo for grade 4.
+        if not squeezed.isalpha() and any(map(str.isdigit, squeezed)):
+            wordings.append(" ".join(parts))
+            continue
+        wordings.append(f"={squeezed or label}")
+        if stems := [_stem(part) for part in parts if part not in _SMALL_WORDS]:
+            wordings.append(" ".join(sorted(stems)))
+            places.append(at)
+        if len(squeezed) in _TYPO_LENGTHS and len(parts[-1]) > 2:  # Not "Vitamin A" and "Vitamin B".
+            by_length[len(squeezed)][at] = squeezed
+    yield _hashes(wordings), np.array(places, np.int64)
+    if by_length:
+        yield (
+            np.concatenate([_with_typos(list(some.values())).ravel() for some in by_length.values()]),
+            np.concatenate([np.repeat(list(some), length) for length, some in by_length.items()]),
+        )
+
+
+def _stem(word: str) -> str:
+    return _PLURAL.sub("", word) if word[-1] in "sye" else word
+
+
+def _hashes(texts: list[str]) -> Ints:
+    return np.fromiter(map(hash, texts), np.int64, len(texts))
+
+
+def _with_typos(texts: list[str]) -> Ints:
+    """For texts of one length, the hashes of each without its second, third, … letter, and of the whole.
+
+    A hash is a sum of letters times their places' weights, so all of a text's come from two running sums.
+    """
+    letters = np.array(texts).view(np.uint32).reshape(len(texts), -1)
+    length = letters.shape[1]
+    hashes = np.cumsum(letters * _WEIGHTS[:length], axis=1)
+    moved_left = letters[:, 2:] * _WEIGHTS[1 : length - 1]
+    hashes[:, :-2] += np.cumsum(moved_left[:, ::-1], axis=1)[:, ::-1]
+    return hashes
+
+
+def _groups(signs: Ints, owners: Ints) -> Iterator[list[int]]:
+    """The concepts that share each sign, in order."""
+    order = np.argsort(signs)
+    starts = run_starts(signs[order])
+    shared = order[~(starts & np.roll(starts, -1))]
+    shared = shared[np.lexsort((owners[shared], signs[shared]))]
+    shared = shared[run_starts(signs[shared]) | run_starts(owners[shared])]
+    firsts = np.flatnonzero(run_starts(signs[shared]))
+    sizes = np.diff(firsts, append=len(shared))
+    wanted = (sizes > 1) & (sizes <= _LARGEST_GROUP)
+    for at, size in zip(firsts[wanted], sizes[wanted], strict=True):
+        yield owners[shared[at : at + size]].tolist()
 
 
 def _told_apart(conn: sa.Connection) -> set[tuple[int, int]]:
