@@ -41,6 +41,8 @@ def vocabulary_option(*, required: bool = True, help: str | None = None) -> Call
 
 
 def connect() -> "Client":
+    # httpx imports its own command line, and with it rich and Pygments, wherever they are installed.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     from linkify.client import Client
 
     return click.get_current_context().with_resource(Client())
