@@ -186,3 +186,10 @@ def test_no_student_reaches_the_wire(live, monkeypatch):
     run("responses", "mastery", "few.csv", *scope, "--student", "pupil-1")
     run("responses", "predict", "few.csv", "few.csv", *scope, "--model", "sparfa")
     assert not any(b"pupil" in request for request in sent)
+
+
+def test_a_doubtful_column_is_refused_until_it_is_declared_a_question():
+    save("book.csv", "student,gender,q1,q2,bonus", [("a", 1, 1, 0, 1), ("b", 0, 1, 1, 0)])
+    assert "--question 'bonus'" in run("responses", "irt", "book.csv", code=1).stderr
+    found = table(run("responses", "irt", "book.csv", "--question", "bonus"))
+    assert [row["resource"] for row in found] == ["q1", "q2", "bonus"]
