@@ -40,6 +40,17 @@ def vocabulary_option(*, required: bool = True, help: str | None = None) -> Call
     return click.option("--vocabulary", metavar="NAME", required=required, help=help)
 
 
+def options(*each: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Several options as one decorator. The help lists the last one first."""
+
+    def decorate(command: F) -> F:
+        for option in each:
+            command = option(command)
+        return command
+
+    return decorate
+
+
 def connect() -> "Client":
     # httpx imports its own command line, and with it rich and Pygments, wherever they are installed.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
@@ -75,6 +86,21 @@ def print_json(value: "BaseModel | Sequence[BaseModel]") -> None:
         click.echo(json.dumps({"items": [item.model_dump(mode="json") for item in value]}, indent=2))
     else:
         click.echo(value.model_dump_json(indent=2))
+
+
+def print_found(
+    items: Sequence["BaseModel"],
+    as_json: bool,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    if_none: str,
+) -> None:
+    if as_json:
+        print_json(items)
+    elif items:
+        print_table(header, rows)
+    else:
+        say(if_none)
 
 
 def table_format(form: str | None, out: Path | None) -> "TableFormat":

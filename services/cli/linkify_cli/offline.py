@@ -8,23 +8,18 @@ import click
 
 from linkify.methods import METHOD_NAMES
 from linkify_cli import common
-from linkify_cli.common import F
 
-
-def input_options(command: F) -> F:
-    for option in (
-        click.option("--quorum", type=int, help="Accept only tags with at least so many yeses."),
-        click.option(
-            "--precision", type=float, help="Accept only as many as are expected to be this often right."
-        ),
-        click.option(
-            "--threshold", type=float, help="Accept tags whose probability is above this.  [default: 0.5]"
-        ),
-        click.option("--reviewed", type=common.FILE, help="A votes file of an expert's complete answers."),
-        common.one_of_option,
-    ):
-        command = option(command)
-    return command
+input_options = common.options(
+    click.option("--quorum", type=int, help="Accept only tags with at least so many yeses."),
+    click.option(
+        "--precision", type=float, help="Accept only as many as are expected to be this often right."
+    ),
+    click.option(
+        "--threshold", type=float, help="Accept tags whose probability is above this.  [default: 0.5]"
+    ),
+    click.option("--reviewed", type=common.FILE, help="A votes file of an expert's complete answers."),
+    common.one_of_option,
+)
 
 
 @click.command()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from linkify_cli import common
-from linkify_cli.common import F, connect, plain, print_json, print_table, say
+from linkify_cli.common import connect, plain, print_json, print_table, say
 
 if TYPE_CHECKING:
     from linkify.schemas.nodes import Node
@@ -31,27 +31,24 @@ class TakesLists(click.Command):
         return super().parse_args(ctx, spelt)
 
 
-def learner_options(command: F) -> F:
-    for option in (
-        common.json_option,
-        click.option(
-            "--exclude-kind",
-            "exclude_kinds",
-            multiple=True,
-            metavar="KIND...",
-            help="Kinds of resource to leave out.",
-        ),
-        click.option("--exclude", multiple=True, metavar="URL...", help="Resources to leave out."),
-        trust_option,
-        click.option("--known-file", type=common.FILE, help="A text file with a known concept on each line."),
-        click.option(
-            "--known", multiple=True, metavar="KEY...", help="What the learner knows; it is never stored."
-        ),
-        click.option("--relation", hidden=True, expose_value=False),
-        common.vocabulary_option(),
-    ):
-        command = option(command)
-    return command
+learner_options = common.options(
+    common.json_option,
+    click.option(
+        "--exclude-kind",
+        "exclude_kinds",
+        multiple=True,
+        metavar="KIND...",
+        help="Kinds of resource to leave out.",
+    ),
+    click.option("--exclude", multiple=True, metavar="URL...", help="Resources to leave out."),
+    trust_option,
+    click.option("--known-file", type=common.FILE, help="A text file with a known concept on each line."),
+    click.option(
+        "--known", multiple=True, metavar="KEY...", help="What the learner knows; it is never stored."
+    ),
+    click.option("--relation", hidden=True, expose_value=False),
+    common.vocabulary_option(),
+)
 
 
 def _known(known: tuple[str, ...], file: Path | None) -> list[str]:

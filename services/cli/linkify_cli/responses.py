@@ -24,31 +24,26 @@ report_option = click.option(
 
 
 def input_options(attempts: str) -> Callable[[F], F]:
-    def decorate(command: F) -> F:
-        for option in (
-            click.option(
-                "--attempts",
-                type=click.Choice(("first", "last", "all"), case_sensitive=False),
-                default=attempts,
-                show_default=True,
-                help="Which of a student's attempts at a question count.",
-            ),
-            click.option(
-                "--question",
-                "questions",
-                metavar="HEADING",
-                multiple=True,
-                help="This column of a gradebook is a question. Repeat it for more.",
-            ),
-            common.base_url_option,
-            common.relation_option,
-            common.vocabulary_option(required=False, help="Without --tags, take the server's consensus."),
-            click.option("--tags", type=common.FILE, help="A votes file, exported tags, or a Q-matrix."),
-        ):
-            command = option(command)
-        return command
-
-    return decorate
+    return common.options(
+        click.option(
+            "--attempts",
+            type=click.Choice(("first", "last", "all"), case_sensitive=False),
+            default=attempts,
+            show_default=True,
+            help="Which of a student's attempts at a question count.",
+        ),
+        click.option(
+            "--question",
+            "questions",
+            metavar="HEADING",
+            multiple=True,
+            help="This column of a gradebook is a question. Repeat it for more.",
+        ),
+        common.base_url_option,
+        common.relation_option,
+        common.vocabulary_option(required=False, help="Without --tags, take the server's consensus."),
+        click.option("--tags", type=common.FILE, help="A votes file, exported tags, or a Q-matrix."),
+    )
 
 
 class _Inputs:

@@ -129,20 +129,17 @@ def queue(vocabulary: str, relation: str | None, as_json: bool, **wanted: Any) -
     client, scope = chosen_scope(vocabulary, relation)
     client.reviews.settle(scope)
     items = client.reviews.queue(scope, **wanted)
-    if as_json:
-        print_json(items)
-    elif items:
-        rows = (
-            (
-                item.resource.url,
-                item.reason,
-                ", ".join(f"{one.concept.key} {one.probability:.2f}" for one in item.candidates[:3]),
-            )
-            for item in items
+    rows = (
+        (
+            item.resource.url,
+            item.reason,
+            ", ".join(f"{one.concept.key} {one.probability:.2f}" for one in item.candidates[:3]),
         )
-        print_table(("resource", "reason", "candidates"), rows)
-    else:
-        say("Nothing waits for a review.")
+        for item in items
+    )
+    common.print_found(
+        items, as_json, ("resource", "reason", "candidates"), rows, "Nothing waits for a review."
+    )
 
 
 @click.command()

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from linkify_cli import common
-from linkify_cli.common import connect, print_json, print_table, say
+from linkify_cli.common import connect
 
 kind_option = click.option(
     "--kind", metavar="A,B", help="Only these kinds: concept, resource, exercise, video and so on."
@@ -33,15 +33,10 @@ limit_option = click.option(
 def related(url: str, limit: int, as_json: bool, **filters: Any) -> None:
     """List a node's links, best first. URL may be a resource's key."""
     items = connect().related(url, limit=limit or None, **filters)
-    if as_json:
-        print_json(items)
-    elif items:
-        rows = (
-            (item.score, item.relation, item.direction, item.node.title[:60], item.node.url) for item in items
-        )
-        print_table(("score", "relation", "direction", "title", "url"), rows)
-    else:
-        say("No links.")
+    rows = (
+        (item.score, item.relation, item.direction, item.node.title[:60], item.node.url) for item in items
+    )
+    common.print_found(items, as_json, ("score", "relation", "direction", "title", "url"), rows, "No links.")
 
 
 @click.command()
@@ -55,21 +50,22 @@ def related(url: str, limit: int, as_json: bool, **filters: Any) -> None:
 def similar(url: str, limit: int, as_json: bool, **filters: Any) -> None:
     """List other resources on the same concepts."""
     items = connect().similar(url, limit=limit or None, **filters)
-    if as_json:
-        print_json(items)
-    elif items:
-        rows = (
-            (
-                item.score,
-                item.node.title[:60],
-                item.node.url,
-                "; ".join(part.concept.title for part in item.shared),
-            )
-            for item in items
+    rows = (
+        (
+            item.score,
+            item.node.title[:60],
+            item.node.url,
+            "; ".join(part.concept.title for part in item.shared),
         )
-        print_table(("score", "title", "url", "shares"), rows)
-    else:
-        say("No resource shares an accepted concept with it.")
+        for item in items
+    )
+    common.print_found(
+        items,
+        as_json,
+        ("score", "title", "url", "shares"),
+        rows,
+        "No resource shares an accepted concept with it.",
+    )
 
 
 @click.command()
@@ -83,12 +79,13 @@ def search(
 ) -> None:
     """Find resources and concepts by their words."""
     items = connect().search(" ".join(words), kind=kind, vocabulary=vocabulary, limit=limit or None)
-    if as_json:
-        print_json(items)
-    elif items:
-        print_table(("kind", "title", "url"), ((item.kind, item.title[:60], item.url) for item in items))
-    else:
-        say("Nothing has those words.")
+    common.print_found(
+        items,
+        as_json,
+        ("kind", "title", "url"),
+        ((item.kind, item.title[:60], item.url) for item in items),
+        "Nothing has those words.",
+    )
 
 
 COMMANDS = [related, similar, search]

@@ -5,18 +5,14 @@ from typing import Any
 import click
 
 from linkify_cli import common
-from linkify_cli.common import F, connect, plain, print_json, print_table, say
+from linkify_cli.common import connect, plain, print_json, print_table
 from linkify_cli.receipts import conclude
 
-
-def cut_options(command: F) -> F:
-    for option in (
-        click.option("--leaves", is_flag=True, help="Keep only concepts that have no parts."),
-        click.option("--grade", metavar="GRADE", help="Keep only this grade, such as K or 3."),
-        click.option("--subtree", metavar="KEY", help="Keep only this concept and its parts."),
-    ):
-        command = option(command)
-    return command
+cut_options = common.options(
+    click.option("--leaves", is_flag=True, help="Keep only concepts that have no parts."),
+    click.option("--grade", metavar="GRADE", help="Keep only this grade, such as K or 3."),
+    click.option("--subtree", metavar="KEY", help="Keep only this concept and its parts."),
+)
 
 
 @click.group()
@@ -56,16 +52,13 @@ def cut(source: str, name: str, wait: bool, **wanted: Any) -> None:
 def twins(name: str, as_json: bool) -> None:
     """List concepts that may mean the same."""
     found = connect().twins(name)
-    if as_json:
-        print_json(found)
-    elif found:
-        rows = (
-            (one.first.key, one.first.title[:40], one.second.key, one.second.title[:40], one.reason)
-            for one in found
-        )
-        print_table(("key", "label", "key", "label", "why"), rows)
-    else:
-        say("No two concepts look alike.")
+    rows = (
+        (one.first.key, one.first.title[:40], one.second.key, one.second.title[:40], one.reason)
+        for one in found
+    )
+    common.print_found(
+        found, as_json, ("key", "label", "key", "label", "why"), rows, "No two concepts look alike."
+    )
 
 
 @vocabulary.command()
@@ -74,17 +67,14 @@ def twins(name: str, as_json: bool) -> None:
 def cycles(name: str, as_json: bool) -> None:
     """List the cycles of prerequisites, the weakest link first."""
     found = connect().paths.cycles(name)
-    if as_json:
-        print_json(found)
-    elif found:
-        rows = (
-            (at, link.probability, link.source.key, link.target.key)
-            for at, cycle in enumerate(found, 1)
-            for link in cycle.links
-        )
-        print_table(("cycle", "probability", "prerequisite", "of"), rows)
-    else:
-        say("There is no cycle.")
+    rows = (
+        (at, link.probability, link.source.key, link.target.key)
+        for at, cycle in enumerate(found, 1)
+        for link in cycle.links
+    )
+    common.print_found(
+        found, as_json, ("cycle", "probability", "prerequisite", "of"), rows, "There is no cycle."
+    )
 
 
 @click.command()
