@@ -15,6 +15,7 @@ from linkify.sources import ballots_from
 from linkify.tensor import Tensor
 from linkify_combiner.combining import combine
 from linkify_combiner.engine.grouping import sums_by
+from linkify_combiner.engine.panel import Panel
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Truth:
         )
         if not (resource < len(tensor.resources)).any():
             raise InputError("the truth and the votes have no resource in common")
-        experts = np.array([voter.expert and not voter.muted for voter in tensor.actors], np.bool_)
+        experts = Panel.of(tensor).experts
         told = np.zeros(len(tensor.resources) + len(resource), np.bool_)
         for rows in (tensor.votes, tensor.coverage):
             told[rows.resource[experts[rows.actor]]] = True

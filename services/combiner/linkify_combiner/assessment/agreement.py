@@ -7,6 +7,7 @@ from linkify.arrays import Floats, Ints, distinct_rows, find_rows
 from linkify.schemas.assessment import Together
 from linkify_combiner.assessment.standing import Standing
 from linkify_combiner.engine.grouping import cell_starts, run_numbers
+from linkify_combiner.engine.panel import Panel
 
 BUSIEST = 60
 """So many actors are compared, on at most `_SAMPLE` resources."""
@@ -21,7 +22,7 @@ def alpha(standing: Standing) -> float | None:
     if not len(tensor.votes):
         return None
     if tensor.one_of:
-        weighed = np.array([not (voter.expert or voter.muted) for voter in tensor.actors])
+        weighed = Panel.of(tensor).weighed
         picks = tensor.votes[tensor.votes.yes & weighed[tensor.votes.actor]]
         picks = picks[np.argsort(-np.nan_to_num(picks.score), kind="stable")]
         picks = picks[distinct_rows(picks.resource, picks.actor)]  # Each actor's best.

@@ -11,6 +11,7 @@ from linkify.schemas.assessment import CalibrationBin, Interval, Quality
 from linkify_combiner import engine
 from linkify_combiner.assessment.standing import Standing
 from linkify_combiner.engine.grouping import sums_by
+from linkify_combiner.engine.panel import Panel
 
 LEAST_AUDIT = 20
 """Resources in the sample before its figures are given."""
@@ -55,9 +56,7 @@ class HeldOut:
     @classmethod
     def of(cls, standing: Standing) -> Self | None:
         reviewed = standing.lots[standing.reviewed[standing.lots]]
-        if len(reviewed) < LEAST_AUDIT or all(
-            voter.expert or voter.muted for voter in standing.tensor.actors
-        ):
+        if len(reviewed) < LEAST_AUDIT or not Panel.of(standing.tensor).weighed.any():
             return None
         tensor, truth = (
             standing.tensor,

@@ -13,6 +13,7 @@ from linkify.tensor import Tensor
 from linkify_combiner.engine.acceptance import count_answers
 from linkify_combiner.engine.evidence import Evidence
 from linkify_combiner.engine.grouping import scramble, sums_by
+from linkify_combiner.engine.panel import Panel
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,7 @@ class Standing:
 
     @classmethod
     def of(cls, result: Result) -> Self:
-        return cls(
-            result, np.array([voter.expert and not voter.muted for voter in result.tensor.actors], np.bool_)
-        )
+        return cls(result, Panel.of(result.tensor).experts)
 
     @property
     def tensor(self) -> Tensor:

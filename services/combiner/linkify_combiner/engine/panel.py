@@ -26,8 +26,8 @@ class Panel:
 
     @classmethod
     def of(cls, tensor: Tensor) -> Self:
-        heard = np.array([not voter.muted for voter in tensor.actors])
-        expert = np.array([voter.expert for voter in tensor.actors])
+        heard = np.array([not voter.muted for voter in tensor.actors], np.bool_)
+        expert = np.array([voter.expert for voter in tensor.actors], np.bool_)
         kinds = np.unique([voter.kind for voter in tensor.actors], return_inverse=True)[1]
         return cls(heard & expert, heard & ~expert, kinds)
 
