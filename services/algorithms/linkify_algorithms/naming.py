@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from linkify.errors import InputError
-from linkify_algorithms.terms import Terms, columns_of, present, row_of
+from linkify_algorithms.terms import Terms, present, row_of
 
 _PRIOR_RESOURCES = 1.0
 
@@ -44,7 +44,7 @@ def keywords(texts: Sequence[str], membership: Any, top: int = 10) -> list[list[
         raise InputError("the weights must be finite, and not negative")
     terms = Terms(texts)
     words = np.flatnonzero(terms.is_word)
-    scores = distinction(columns_of(terms.counts, words), weights / weights.data.max(initial=1))
+    scores = distinction(terms.counts[:, words], weights / weights.data.max(initial=1))
     ranked = []
     for start, end in zip(scores.indptr, scores.indptr[1:], strict=False):
         found = words[scores.indices[start:end]]

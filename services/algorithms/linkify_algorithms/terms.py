@@ -84,10 +84,6 @@ def present(counts: csr_array) -> csr_array:
     return csr_array((np.ones(counts.nnz, np.float32), counts.indices, counts.indptr), shape=counts.shape)
 
 
-def columns_of(matrix: csr_array, kept: Ints) -> csr_array:
-    return matrix[:, kept]
-
-
 def row_of(matrix: csr_array) -> Ints:
     """The row of each stored entry."""
     return np.arange(matrix.shape[0]).repeat(np.diff(matrix.indptr))
@@ -132,7 +128,7 @@ class Terms:
         keys = (self._term[:-1] * len(self.stems) + self._term[1:])[inside]
         _, pair, uses = np.unique(keys, return_inverse=True, return_counts=True)
         every = counted(self._text[1:][inside], pair, (self.counts.shape[0], len(uses)))
-        return columns_of(every, np.flatnonzero(uses > 1))
+        return every[:, np.flatnonzero(uses > 1)]
 
     @cached_property
     def grams(self) -> csr_array:

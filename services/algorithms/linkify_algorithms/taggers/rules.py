@@ -14,7 +14,7 @@ from linkify.arrays import Bools, Floats, Ints
 from linkify.schemas.nodes import Concept
 from linkify_algorithms.naming import distinction
 from linkify_algorithms.taggers.corpus import NAME, Corpus, Examples
-from linkify_algorithms.terms import columns_of, present
+from linkify_algorithms.terms import present
 
 _KEYWORDS = 15
 """The tree may ask for this many words of each concept."""
@@ -47,7 +47,7 @@ class Rules:
         self._corpus, terms = corpus, corpus.terms
         words = np.flatnonzero(terms.is_word)
         self._words = [terms.words[word] for word in words]
-        self._has = present(columns_of(terms.counts, words))
+        self._has = present(terms.counts[:, words])
         self.rules: list[Rule] = []
 
     def fit(self, examples: Examples) -> None:
