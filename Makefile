@@ -34,5 +34,5 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/uv
-	$(BIN)/uv pip install -q -p .venv -c constraints.txt -e '.[algorithms,dev]'
+	$(BIN)/uv pip install -q -p .venv --compile-bytecode -c constraints.txt -e '.[algorithms,dev]'
 	@touch $@

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import IO, Literal, Self
+from typing import IO, Any, Literal, Self
 
 import numpy as np
 
@@ -116,7 +116,7 @@ class Ballots:
 
     def _block(self, names: slice, rows: slice, *, first: bool) -> bytes:
         spans: dict[Axis, slice] = (dict.fromkeys(AXES, slice(None)) if first else {}) | {"resources": names}
-        meta = {axis: getattr(self, axis)[span] for axis, span in spans.items()}
+        meta: dict[str, Any] = {axis: getattr(self, axis)[span] for axis, span in spans.items()}
         if first:
             known = None if self.known is None else self.known.tolist()
             meta |= {

@@ -1,5 +1,6 @@
 import asyncio
 
+import numpy as np
 import pytest
 import sqlalchemy as sa
 from alembic import command
@@ -7,6 +8,7 @@ from sqlalchemy.dialects import sqlite
 
 from linkify import InputError
 from linkify_api.db.database import Database
+from linkify_api.db.dialects import int_rows
 from linkify_api.db.migrate import alembic_config, migrate
 from linkify_api.related import queries
 
@@ -55,3 +57,16 @@ def test_related_search_reads_the_consensus_in_the_order_of_its_indexes(connect,
     assert not [
         row for row in steps.values() if "TEMP B-TREE" in row[3] and row[1] in {read[1] for read in reads}
     ]
+
+
+@pytest.mark.parametrize("count", [0, 1, 300])
+def test_columns_of_integers_reach_the_database_as_they_are(connect, count):
+    dice = np.random.default_rng(0)
+    columns = {
+        "signed": dice.integers(-(2**63), 2**63 - 1, count),
+        "wide": dice.integers(10 ** dice.integers(1, 19, count)),
+        "zero": np.zeros(count, np.uint8),
+        "narrow": np.full(count, 255, np.uint8),
+    }
+    rows = connect().read_now(lambda conn: conn.execute(sa.select(int_rows(conn, **columns))).all())
+    assert rows == list(zip(*(column.tolist() for column in columns.values()), strict=True))

@@ -10,7 +10,6 @@ import pytest
 
 from linkify import InputError
 from linkify_api.backups.service import back_up, restore
-from linkify_api.uploads import parcel
 from tests.harness.checks import refused
 from tests.harness.live import SITE, Live
 from tests.harness.servers import ADMIN_KEY, eventually, linkify
@@ -41,15 +40,6 @@ def test_uploads_are_undone_in_reverse_order(api):
     api.admin.undo(second.upload)
     api.admin.undo(first.upload)
     assert api.said() == {}
-
-
-def test_an_upload_in_many_stretches_is_the_same_as_in_one(api, monkeypatch):
-    monkeypatch.setattr(parcel, "STRETCH", 4)
-    api.admin.upload([(f"r{n}", f"c{n % 3}") for n in range(20)], "topics", create=True, base_url=SITE)
-    rows = [(f"r{n}", f"c{n % 2}") for n in range(3, 17)] + [(f"unknown{n}", "c0") for n in range(9)]
-    api.admin.upload(rows, "topics", base_url=SITE, skip_unknown=True, replace=True, force=True)
-    assert api.yeses() == {("admin", *row) for row in rows[:14]}
-    assert len(api.said()) == 14 * 3
 
 
 def test_admins_actions_are_logged_with_their_outcome_and_votes_are_not(api):

@@ -161,7 +161,8 @@ def test_a_result_cannot_reach_outside_its_scope(api):
 
 def test_readers_see_one_whole_result(api, monkeypatch):
     monkeypatch.setattr(
-        "linkify_api.ledger.edits.chunks", lambda count: (slice(at, at + 3) for at in range(0, count, 3))
+        "linkify_api.ledger.edits.chunks",
+        lambda count, size=3: (slice(at, at + size) for at in range(0, count, size)),
     )
     api.course(resources="r1", concepts=" ".join(f"c{n}" for n in range(12)))
 

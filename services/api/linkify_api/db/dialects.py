@@ -70,8 +70,9 @@ class Sqlite(Backend):
         if url.database in (None, "", ":memory:"):
             raise InputError("LINKIFY_DATABASE_URL must name a file, as in sqlite:///linkify.db")
         self._path = str(url.database)
+        # A write empties the cache of every other connection, so the one that was used last is used next.
         self.engine = sa.create_engine(
-            url, creator=self._connect, pool_size=8, max_overflow=64, hide_parameters=True
+            url, creator=self._connect, pool_size=8, max_overflow=64, pool_use_lifo=True, hide_parameters=True
         )
         self._gate, self._lock = threading.Lock(), threading.Lock()
         self._inline: sqlite3.Connection | None = None
@@ -275,7 +276,7 @@ def upsert(conn: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.I
 
 
 def given_rows(
-    conn: sa.Connection, data: NDArray[Any] | Sequence[Sequence[Any]], **types: type[TypeEngine[Any]]
+    conn: sa.Connection, data: Sequence[Sequence[Any]], **types: type[TypeEngine[Any]]
 ) -> sa.Subquery:
     """Rows from Python as a table to select from, with these columns.
 
@@ -297,16 +298,26 @@ def given_rows(
 
 
 def int_rows(conn: sa.Connection, **columns: Ints) -> sa.Subquery:
-    """Columns of integers as a table to select from."""
+    """Columns of integers as a table to select from, several times as fast as `given_rows`."""
+    cells: list[sa.ColumnElement[int]]
     if _is_sqlite(conn):
-        return given_rows(
-            conn, np.column_stack(list(columns.values())), **dict.fromkeys(columns, sa.BigInteger)
-        )
-    # PostgreSQL reads an array's text several times as fast as JSON.
-    texts = (f"{{{_json(column)[1:-1]}}}" for column in columns.values())
-    arrays = (sa.cast(sa.literal(text, sa.Text), postgresql.ARRAY(sa.BigInteger)) for text in texts)
-    cells = (sa.func.unnest(array, type_=sa.BigInteger) for array in arrays)
+        first, *others = columns.values()
+        each = sa.func.json_each(sa.literal(_json(first), sa.Text)).table_valued("key", "value").c
+        cells = [each.value, *(_cell_at(each.key, column) for column in others)]
+    else:
+        texts = (sa.literal(f"{{{_json(column)[1:-1]}}}", sa.Text) for column in columns.values())
+        cells = [sa.func.unnest(sa.cast(text, postgresql.ARRAY(sa.BigInteger))) for text in texts]
     return sa.select(*(cell.label(name) for cell, name in zip(cells, columns, strict=True))).subquery()
+
+
+def _cell_at(row: sa.ColumnElement[int], column: Ints) -> sa.ColumnElement[int]:
+    """Written with as many digits each, a column's numbers are found by their place: `[1007,1042]` is 7 and 42."""
+    width = len(str(column.max(initial=0)))
+    if column.min(initial=0) < 0 or width > 18:
+        raise ValueError("only the first column may hold negative numbers, or ones of 19 digits")
+    digits = sa.literal(_json(column.astype(np.int64) + 10**width).encode(), sa.LargeBinary)
+    place = sa.type_coerce(row, sa.Integer) * (width + 2) + 3
+    return sa.cast(sa.func.substr(digits, place, width), sa.BigInteger)
 
 
 def _json(data: NDArray[Any] | Sequence[Any]) -> str:

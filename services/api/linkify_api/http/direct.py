@@ -20,9 +20,10 @@ class Direct:
         dependant = APIRoute(path, endpoint).dependant
         self.needs: list[Any] = dependant.dependencies
         (self.query,) = dependant.query_params
-        self.model: Any = self.query.field_info.annotation
+        model: Any = self.query.field_info.annotation
+        self.model = model
         self.lists = {
-            name for name, field in self.model.model_fields.items() if get_origin(field.annotation) is list
+            name for name, field in model.model_fields.items() if get_origin(field.annotation) is list
         }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -1,7 +1,8 @@
 """The difference between what actors have recorded and what they now say, and how it is written."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -14,6 +15,8 @@ from linkify_api.db.dialects import int_rows, upsert
 from linkify_api.db.tables import CONSENSUS_ID, links
 from linkify_api.ledger.batches import Batches
 from linkify_api.ledger.books import VOTES, Book, Entries, is_derived
+
+_RUN, _FEW_TARGETS = 400_000, 5_000
 
 
 @dataclass(frozen=True)
@@ -63,39 +66,42 @@ class Edit:
             for entries in (self.fresh, self.changed, self.superseded, self.dropped)
         )
 
-    def pieces(self, batches: Batches) -> Iterator["Piece"]:
-        """The rows to write, in the order of the table's key, which is several times faster."""
+    def pieces(self, batches: Batches) -> Iterator[Callable[[sa.Connection], None]]:
+        """The writes that make it, each short enough for a transaction of its own: links, and then entries."""
+        if self.book is VOTES:
+            first = self.fresh[distinct_rows(self.fresh.source, self.fresh.target)]
+            for chosen in _tiles(first, by_target=True):
+                yield partial(_add_links, scope_id=self.scope_id, entries=first[chosen])
         new, old = self.fresh + self.changed, self.superseded + self.dropped
         rows = replace(new, added=batches.ids(self.scope_id, new.actor)) + old
         removed = np.concatenate([np.zeros(len(new), np.int64), batches.ids(self.scope_id, old.actor)])
-        order = np.argsort(row_keys(*rows.key), kind="stable")
+        for chosen in _tiles(rows, by_target=bool((rows.actor == CONSENSUS_ID).any())):
+            yield partial(
+                self.book.write, scope_id=self.scope_id, entries=rows[chosen], removed=removed[chosen]
+            )
+
+
+def _tiles(entries: Entries, *, by_target: bool) -> Iterator[Ints]:
+    """Chunks of rows, each in the order of the table's key, which is several times faster than any other.
+
+    Where an index goes by target too, a chunk of consecutive sources would change a page of it for nearly every row.
+    So a chunk then takes a longer run of sources, and only some of their targets.
+    """
+    order = np.argsort(row_keys(*entries.key), kind="stable")
+    for run in chunks(len(order), _RUN):
+        rows, targets = order[run], entries.target[order[run]]
+        scattered = by_target and len(distinct(targets)) > _FEW_TARGETS
+        places = np.argsort(targets, kind="stable") if scattered else np.arange(len(rows))
         for part in chunks(len(rows)):
-            chosen = order[part]
-            yield Piece(self.book, self.scope_id, rows[chosen], removed[chosen], chosen < len(self.fresh))
+            yield rows[np.sort(places[part])]
 
 
-@dataclass(frozen=True)
-class Piece:
-    """As much of an edit as one short transaction writes."""
-
-    book: Book
-    scope_id: int
-    entries: Entries
-    removed: Ints
-    fresh: Bools
-
-    def write(self, conn: sa.Connection) -> None:
-        if self.book is VOTES and self.fresh.any():
-            self._add_links(conn, self.entries[self.fresh])
-        self.book.write(conn, self.scope_id, self.entries, self.removed)
-
-    def _add_links(self, conn: sa.Connection, entries: Entries) -> None:
-        first = entries[distinct_rows(entries.source, entries.target)]
-        given = int_rows(conn, source_id=first.source, target_id=first.target, creator_id=first.actor)
-        rows = sa.select(sa.literal(self.scope_id), *given.c).where(sa.true())
-        conn.execute(
-            upsert(conn, links).from_select(["scope_id", *given.c.keys()], rows).on_conflict_do_nothing()
-        )
+def _add_links(conn: sa.Connection, scope_id: int, entries: Entries) -> None:
+    given = int_rows(conn, source_id=entries.source, target_id=entries.target, creator_id=entries.actor)
+    rows = sa.select(sa.literal(scope_id), *given.c).where(sa.true())
+    conn.execute(
+        upsert(conn, links).from_select(["scope_id", *given.c.keys()], rows).on_conflict_do_nothing()
+    )
 
 
 def apply_now(conn: sa.Connection, edits: list[Edit]) -> list[int]:
@@ -104,6 +110,6 @@ def apply_now(conn: sa.Connection, edits: list[Edit]) -> list[int]:
     batches = Batches.open(conn, writers)
     for edit in edits:
         for piece in edit.pieces(batches):
-            piece.write(conn)
+            piece(conn)
     batches.close(conn, writers, {edit.scope_id for edit in edits if edit.changes_tensor()})
     return list(batches.by_writer.values())

@@ -96,8 +96,8 @@ class Staging:
         if edit.changes_tensor():
             self._stale.add(edit.scope_id)
         for piece in edit.pieces(self._batches):
-            self.step(piece.write)
-            self.written += len(piece.entries)
+            self.step(piece)
+        self.written += len(edit.fresh) + len(edit.changed) + len(edit.dropped)
 
     def finish(self, also: Callable[[sa.Connection], T]) -> T:
         """Show everything at once. `also` runs last in the same transaction."""

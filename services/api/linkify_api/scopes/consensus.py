@@ -1,6 +1,7 @@
 """The published consensus: reading it whole, and changing it by a delta."""
 
 import time
+from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
@@ -20,6 +21,8 @@ from linkify_api.ledger.staging import Staging
 from linkify_api.problems import ConflictError
 from linkify_api.scopes import findings, runs, service
 
+_STRETCH = 400_000
+
 
 def read(conn: sa.Connection, name: str) -> Published:
     scope = service.find(conn, name)
@@ -32,8 +35,12 @@ def publish(staging: Staging, name: str, file: BinaryIO) -> Scope:
     delta = Delta.from_bytes(file.read())
     scope_id = staging.step(service.locked, name)["id"]
     staging.claim({(scope_id, CONSENSUS_ID)})
-    edit = staging.db.read_now(_edit, name, delta)
-    staging.stage(edit)
+    scope = staging.db.read_now(_open_to, name, delta)
+    superseded = []
+    for pairs in _stretches(delta.pairs):
+        edit = staging.db.read_now(_edit, scope, pairs)
+        staging.stage(edit)
+        superseded.append(edit.superseded)
 
     def record(conn: sa.Connection) -> Scope:
         run = delta.fit.model_dump() | {"at": time.time(), "changed": len(delta.pairs)}
@@ -50,14 +57,16 @@ def publish(staging: Staging, name: str, file: BinaryIO) -> Scope:
         findings.store(conn, scope_id, "weights", delta.weights.to_bytes() if delta.weights else None)
         return service.get(conn, name)
 
-    scope = staging.finish(record)
+    published = staging.finish(record)
     # Old probabilities serve no cursor, and would pile up in the indexes of related search.
-    for part in chunks(len(edit.superseded)):
-        staging.db.write_now(VOTES.erase, scope_id, edit.superseded[part])
-    return scope
+    for entries in superseded:
+        for part in chunks(len(entries)):
+            staging.db.write_now(VOTES.erase, scope_id, entries[part])
+    return published
 
 
-def _edit(conn: sa.Connection, name: str, delta: Delta) -> Edit:
+def _open_to(conn: sa.Connection, name: str, delta: Delta) -> service.Row:
+    """The scope, if this delta may be published there."""
     scope = service.find(conn, name)
     if delta.version > scope["version"]:
         raise InputError(f"the scope has no version {delta.version}; it is at {scope['version']}")
@@ -69,7 +78,17 @@ def _edit(conn: sa.Connection, name: str, delta: Delta) -> Edit:
         raise ConflictError(
             f"The consensus is at revision {scope['revision']}, not {delta.base}.", "outdated"
         )
-    pairs = delta.pairs
+    return scope
+
+
+def _stretches(pairs: Pairs) -> Iterator[Pairs]:
+    """By ranges of sources, so that few are compared with what is stored at one time."""
+    order = np.argsort(pairs.resource, kind="stable")
+    cuts = np.searchsorted(pairs.resource, distinct(pairs.resource[order[_STRETCH::_STRETCH]]), sorter=order)
+    return (pairs[rows] for rows in np.split(order, cuts))
+
+
+def _edit(conn: sa.Connection, scope: service.Row, pairs: Pairs) -> Edit:
     if min(pairs.resource.min(initial=1), pairs.concept.min(initial=1)) < 1:
         raise InputError("the ends of a pair are node ids, which start at 1")
     if len(distinct_rows(pairs.resource, pairs.concept)) < len(pairs):

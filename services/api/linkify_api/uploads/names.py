@@ -177,7 +177,9 @@ class Names:
         unique = sorted(set(names))
         self.staging.note_made(conn, actors, unique)
         rows = [values_of(NewActor(name=name, kind="algorithm")) for name in unique]
-        made = dict(conn.execute(actors.insert().returning(actors.c.name, actors.c.id), rows).all())
+        made: dict[str, int] = dict(
+            conn.execute(actors.insert().returning(actors.c.name, actors.c.id), rows).all()
+        )
         return [made[name] for name in names]
 
     def _make_nodes(self, drafts: list[Draft]) -> list[int]:
