@@ -1,5 +1,7 @@
+import http.server
 import os
 import shutil
+import threading
 from contextlib import closing
 
 import pytest
@@ -50,6 +52,23 @@ def served(stack, tmp_path):
     with closing(servers.Server("serve", tmp_path, **stack)) as server:
         yield server.wait_until_ready()
     assert "Traceback" not in server.log.read_text()
+
+
+@pytest.fixture
+def receiver():
+    """Takes webhooks, and fails the first."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.calls.append((self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(500 if len(server.calls) == 1 else 204)
+            self.end_headers()
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.calls, server.url = [], f"http://127.0.0.1:{server.server_port}/hook"
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,6 @@
 import base64
 import hmac
-import http.server
 import json
-import threading
 import zipfile
 
 import httpx
@@ -95,21 +93,6 @@ def test_under_a_path_prefix_whether_or_not_the_proxy_strips_it(database_url):
             "set-cookie"
         ]
         assert {"Path=/tags", "Secure"} <= set(cookie.split("; "))
-
-
-@pytest.fixture
-def receiver():
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.calls.append((self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(500 if len(server.calls) == 1 else 204)
-            self.end_headers()
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.calls, server.url = [], f"http://127.0.0.1:{server.server_port}/hook"
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def test_a_webhook_is_signed_and_sent_again_until_it_is_taken(database_url, receiver):
