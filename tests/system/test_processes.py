@@ -8,6 +8,12 @@ import httpx
 import pytest
 
 from linkify import Client
+from linkify_api.actors import passing_keys
+from linkify_api.actors.keys import digest
+from linkify_api.db.tables import keys
+from linkify_api.server import deleting_lapsed_keys, passing_combiner_key
+from tests.harness.checks import refused
+from tests.harness.live import Live
 from tests.harness.servers import (
     ADMIN_KEY,
     COMBINER_KEY,
@@ -46,6 +52,48 @@ def test_no_combiner_outlives_serve(tmp_path, stop):
         server.process.send_signal(stop)
         assert server.process.wait(30) == (-stop if stop == signal.SIGKILL else 0)
         eventually(lambda: not runs(child))
+
+
+def age_keys(api, *which):
+    api.db.write_now(lambda conn: conn.execute(keys.update().where(*which).values(created_at=0)))
+
+
+def test_the_key_of_a_killed_serve_lapses_and_no_other_does(tmp_path):
+    with ExitStack() as parts:
+        api = parts.enter_context(Live(url := f"sqlite:///{tmp_path / 'db'}"))
+        killed = parts.enter_context(closing(Server("serve", tmp_path, database_url=url)))
+        killed.wait_until_ready().kill()
+        (left,) = (key.id for key in api.admin.keys.list("consensus") if key.label == "linkify serve")
+        namesake = api.client(api.admin.keys.create("consensus", label="linkify serve").key)
+        age_keys(api)
+        living = api.client(parts.enter_context(passing_combiner_key(api.db)))
+        parts.enter_context(closing(Server("api", tmp_path, database_url=url))).wait_until_ready()
+        assert left not in [key.id for key in api.admin.keys.list("consensus")]
+        assert {client.me().name for client in (living, namesake, api.combiner)} == {"consensus"}
+
+
+def test_a_living_serve_renews_its_key_and_gets_it_back_unless_it_is_revoked(api):
+    def own():
+        return [key for key in api.admin.keys.list("consensus") if key.label == "linkify serve"]
+
+    def age_until_renewed():
+        age_keys(api)
+        eventually(lambda: [key for key in own() if key.created_at.year > 1970])
+
+    with passing_combiner_key(api.db, every=0.05) as key:
+        age_until_renewed()
+        with deleting_lapsed_keys(api.db, every=0.05):
+            api.db.write_now(passing_keys.renew, passing_keys.new_secret())
+            age_keys(api, keys.c.digest != digest(key))
+            eventually(lambda: len(own()) == 1)
+        api.db.write_now(passing_keys.delete, key)  # As another API would, after an outage.
+        (returned,) = eventually(own)
+        assert api.client(key).me().name == "consensus"
+        api.admin.keys.revoke(returned.id)
+        age_until_renewed()
+        with refused(401):
+            api.client(key).me()
+    assert own() == []
 
 
 def test_the_demo_shows_the_consensus_near_its_best_tagger_and_a_curl_line_that_works(tmp_path):

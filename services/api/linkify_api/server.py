@@ -1,21 +1,24 @@
 """Starting the API: the database, the first keys, the socket and uvicorn."""
 
 import gc
+import logging
 import socket
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import uvicorn
 
 from linkify.errors import InputError
-from linkify.schemas.actors import NewInvitation, NewKey
-from linkify_api.actors import first_keys, keys
+from linkify.schemas.actors import NewInvitation
+from linkify_api.actors import first_keys, passing_keys
 from linkify_api.app import create_app
 from linkify_api.auth import sessions
-from linkify_api.db import tables
 from linkify_api.db.database import Database
 from linkify_api.db.migrate import migrate
 from linkify_api.settings import ApiSettings
+
+log = logging.getLogger(__name__)
 
 
 def prepare(settings: ApiSettings) -> tuple[Database, str | None]:
@@ -50,18 +53,46 @@ def url_of(listener: socket.socket) -> str:
 
 
 @contextmanager
-def passing_combiner_key(db: Database) -> Iterator[str]:
+def passing_combiner_key(db: Database, every: float = passing_keys.RENEWAL) -> Iterator[str]:
     """A key for a combiner that lives as long as this server, and is known to nobody else."""
-    issued = db.write_now(keys.store, tables.CONSENSUS_ID, NewKey(label="linkify serve"))
+    key = passing_keys.new_secret()
     try:
-        yield issued.key
+        with _repeating(lambda: db.write_now(passing_keys.renew, key), every):
+            yield key
     finally:
-        db.write_now(
-            lambda conn: conn.execute(
-                tables.keys.delete().where(tables.keys.c.digest == keys.digest(issued.key))
-            )
-        )
+        db.write_now(passing_keys.delete, key)
         db.backend.engine.dispose()
+
+
+@contextmanager
+def deleting_lapsed_keys(db: Database, every: float = passing_keys.RENEWAL) -> Iterator[None]:
+    """Those of servers that were killed."""
+    try:
+        with _repeating(lambda: passing_keys.delete_lapsed(db), every):
+            yield
+    finally:
+        db.backend.engine.dispose()
+
+
+@contextmanager
+def _repeating(chore: Callable[[], None], seconds: float) -> Iterator[None]:
+    """Once now, and then in a thread."""
+    stopping = threading.Event()
+
+    def repeat() -> None:
+        while not stopping.wait(seconds):
+            try:
+                chore()
+            except Exception as error:
+                log.warning("Housekeeping failed, and will be tried again: %r", getattr(error, "orig", error))
+
+    chore()
+    (thread := threading.Thread(target=repeat, daemon=True)).start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join(5)  # A frozen database must not hold up the stop.
 
 
 def server_for(settings: ApiSettings, db: Database) -> uvicorn.Server:

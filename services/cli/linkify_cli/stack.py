@@ -67,6 +67,7 @@ def run(
         if first_key:
             say(f"The first admin key, shown this once:\n\n    export LINKIFY_API_KEY={first_key}\n")
             say(f"Sign in, once, at {server.first_link(db, str(chosen.public_url or url))}\n")
+        parts.enter_context(server.deleting_lapsed_keys(db))
         if with_combiner:
             redis_url = chosen.redis_url or SecretStr(parts.enter_context(_embedded_queue()))
             chosen = chosen.model_copy(update={"redis_url": redis_url})
