@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
+import re
 import secrets
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 import orjson
 from arq.connections import ArqRedis
@@ -28,13 +30,26 @@ def _serialise(job: dict[str, Any]) -> bytes:
     return orjson.dumps(job, default=repr)
 
 
-def _connect(url: str) -> ArqRedis:
+def check_url(url: str) -> None:
+    """Without connecting. The error does not repeat the URL, which may hold a password."""
     try:
-        pool = ConnectionPool.from_url(url, socket_timeout=_PATIENCE, socket_connect_timeout=_PATIENCE)
-    except ValueError:
+        ConnectionPool.from_url(url).make_connection()  # Only this meets an unknown option.
+        parts = urlsplit(url)
+        # redis-py would take a missing host for localhost, and what is no number for 0.
+        sound = (
+            parts.path if parts.scheme == "unix" else parts.hostname and re.fullmatch(r"/?\d*/?", parts.path)
+        )
+    except (ValueError, TypeError, RedisError):
+        sound = None
+    if not sound:
         raise InputError(
             "LINKIFY_REDIS_URL must be redis://[:PASSWORD@]HOST:PORT/NUMBER, rediss://… or unix://…"
-        ) from None
+        )
+
+
+def _connect(url: str) -> ArqRedis:
+    check_url(url)
+    pool = ConnectionPool.from_url(url, socket_timeout=_PATIENCE, socket_connect_timeout=_PATIENCE)
     return ArqRedis(pool, job_serializer=_serialise, job_deserializer=orjson.loads, default_queue_name=QUEUE)
 
 

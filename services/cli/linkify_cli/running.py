@@ -55,10 +55,12 @@ def combiner(jobs: int, until_stdin_closes: bool) -> None:
     It needs LINKIFY_URL, LINKIFY_REDIS_URL, and a key of the actor `consensus` in LINKIFY_COMBINER_KEY or
     LINKIFY_API_KEY.
     """
+    from linkify import queue
     from linkify_cli import processes
 
     if not (redis_url := os.environ.get("LINKIFY_REDIS_URL")):
         raise click.UsageError("set LINKIFY_REDIS_URL to the Redis at which the API rings")
+    queue.check_url(redis_url)  # Before the wait for the API, which may be long.
     if until_stdin_closes:
         processes.end_with_parent()
     processes.start_logging("json")
