@@ -188,6 +188,21 @@ def test_a_restore_keeps_revocations_and_the_audit_log(api, tmp_path):
     assert "secret" not in repr(log)
 
 
+def test_after_a_restore_only_uploads_that_can_be_undone_are_listed(api, tmp_path):
+    api.course()
+    tagger = api.actor("tagger")
+    earlier = tagger.upload([("r1", "a")], "topics").upload
+    with (file := tmp_path / "backup").open("wb") as out:
+        api.db.read_now(back_up, out, lambda *_: None)
+    restore(api.db, file, lambda *_: None, force=True)
+    with refused(410, "restore"):
+        tagger.undo(earlier)
+    later = tagger.upload([("r2", "b")], "topics").upload
+    assert [[one.id for one in client.uploads()] for client in (tagger, api.admin)] == [[later], [later]]
+    tagger.undo(later)
+    assert api.yeses() == {("tagger", "r1", "a")}
+
+
 def test_a_backup_never_takes_the_place_of_the_database(tmp_path):
     (file := tmp_path / "linkify.db").touch()
     assert "overwritten" in linkify("backup", file, "--data", tmp_path, check=False).stderr

@@ -18,7 +18,9 @@ def edits(conn: sa.Connection, scope_id: int, which: sa.ColumnElement[bool]) -> 
         which, batches.c.scope_id == scope_id, batches.c.number.is_not(None)
     )
     if conn.execute(chosen.join(actors).where(batches.c.number <= actors.c.forgotten).limit(1)).first():
-        raise GoneError("That is older than the history that is kept.", "history-expired")
+        raise GoneError(
+            "That is older than the history that is kept, or than the last restore.", "history-expired"
+        )
     (gone,) = read_columns(
         conn,
         sa.select(nodes.c.id).where(

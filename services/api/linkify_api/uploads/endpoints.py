@@ -30,7 +30,7 @@ async def upload_votes(
 
 @router.get("/uploads")
 async def list_uploads(db: Db, caller: Reader, paging: Annotated[Paging, Query()]) -> Page[PastUpload]:
-    """The uploads and imports that changed votes, the newest first: the caller's own, or for an admin all."""
+    """The uploads and imports that can be undone, the newest first: the caller's own, or for an admin all."""
     return await db.read(history.listing, caller, paging)
 
 

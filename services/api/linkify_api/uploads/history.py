@@ -14,7 +14,14 @@ from linkify_api.uploads import making
 
 
 def listing(conn: sa.Connection, caller: Caller, paging: Paging) -> Page[PastUpload]:
-    query = sa.select(uploads, actors.c.name.label("creator")).join(actors)
+    """Those that can be undone: not what came before a restore, or lies beyond the history that is kept."""
+    voter = actors.alias()
+    forgotten = sa.exists().where(
+        batches.c.staging_id == uploads.c.id,
+        voter.c.id == batches.c.actor_id,
+        batches.c.number <= voter.c.forgotten,
+    )
+    query = sa.select(uploads, actors.c.name.label("creator")).join(actors).where(~forgotten)
     query = query if caller.admin else query.where(uploads.c.creator_id == caller.id)
     return page_of(conn, query, paging, [uploads.c.id], PastUpload.from_rows, newest_first=True)
 
