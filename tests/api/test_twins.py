@@ -1,6 +1,8 @@
 import pytest
 
 from linkify.labels import normal_label
+from linkify_api.concepts import labels
+from linkify_api.db.tables import nodes
 from linkify_combiner import combine
 from tests.harness.checks import refused
 from tests.harness.live import SITE
@@ -31,6 +33,37 @@ def test_outside_identifiers_keep_apart_concepts_that_share_a_wording(api):
     with refused(422, "could be 'g1' or 'g2'"):
         api.admin.upload([("r1", "add numbers")], "topics")
     assert [pair.reason for pair in api.admin.twins("topics")] == ["the same label"]
+
+
+def test_a_concept_cannot_be_changed_into_a_twin(api):
+    api.course(concepts="")
+    create, update = api.admin.concepts.create, api.admin.concepts.update
+    force = create(vocabulary="topics", key="f", label="Net force", aliases=["Resultant"], uri="urn:f")
+    other = create(vocabulary="topics", key="g", label="Gravity")
+    for change in ({"label": "net  FORCE"}, {"label": "resultant"}, {"aliases": ["Weight", "Net force"]}):
+        with refused(409, "'f' has the same label"):
+            update(other.id, **change)
+    assert api.admin.concepts.get(other.id) == other
+    assert update(force.id, label="RESULTANT", aliases=["net force"]).label == "RESULTANT"
+
+    update(other.id, label="Resultant", uri="urn:g")
+    with refused(409):
+        update(other.id, uri=None)
+    update(other.id, uri=None, status="retired")
+    with refused(409):
+        update(other.id, status="live")
+    assert list(api.admin.twins("topics")) == []
+
+
+def test_a_concept_that_has_a_twin_already_can_still_be_changed(api):
+    api.course(concepts="a b")
+    first, second = api.admin.concepts.list(vocabulary="topics")
+    index = {second.id: {labels.digest("topics", "a"), labels.digest("topics", "b")}}
+    api.db.write_now(
+        lambda conn: conn.execute(nodes.update().where(nodes.c.id == second.id).values(title="a"))
+    )
+    api.db.write_now(labels.index, index, new=False)
+    assert api.admin.concepts.update(first.id, aliases=["Alpha"]).aliases == ["Alpha"]
 
 
 def test_spellings_in_one_upload_are_one_concept_here_and_offline(api):

@@ -34,7 +34,7 @@ async def get_concept(db: Db, caller: Reader, id: PathId) -> Concept:
 
 @router.patch("/{id}")
 async def update_concept(db: Db, caller: Writer, id: PathId, change: ConceptChange) -> Concept:
-    """For admins and the concept's creator."""
+    """For admins and the concept's creator. A change that would make it another's twin answers 409."""
     return await db.write(service.update, caller, id, change)
 
 

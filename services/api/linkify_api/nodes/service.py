@@ -15,7 +15,7 @@ from linkify_api.nodes import store
 from linkify_api.nodes.addresses import look_up
 from linkify_api.nodes.draft import Draft
 from linkify_api.nodes.reading import whole
-from linkify_api.problems import BusyError, ForbiddenError, NotFoundError
+from linkify_api.problems import BusyError, ConflictError, ForbiddenError, NotFoundError
 
 Sort = Literal["resource", "concept"]
 
@@ -49,8 +49,35 @@ def update(
     new = old.changed(**changes)
     if new.status != old.status and not caller.admin:
         raise ForbiddenError("Only an admin changes a status: it decides whether others' votes count.")
+    if new.vocabulary and (new.labels(), new.uri, new.status) != (old.labels(), old.uri, old.status):
+        # As in `create`: two calls at once must not arrive at one label.
+        row_named(conn, vocabularies, "vocabulary", new.vocabulary, lock=True)
+        _refuse_new_twins(conn, row["id"], old, new)
     store.change(conn, caller, {row["id"]: (old, new)} if new != old else {})
     return whole(conn, node_id, sort)
+
+
+def _refuse_new_twins(conn: sa.Connection, concept_id: int, old: Draft, new: Draft) -> None:
+    """A twin that it has already, as an import may leave, does not stop a change."""
+
+    def twins(draft: Draft, status: str) -> set[labels.Holder]:
+        if draft.status != "live":
+            return set()
+        digests = (labels.digest(draft.vocabulary or "", label) for label in draft.labels())
+        return {
+            one
+            for some in labels.holders(conn, digests, status).values()
+            for one in some
+            if one.id != concept_id and labels.twin_among(draft.title, draft.uri, [one])
+        }
+
+    if twins(new, "staged"):
+        raise BusyError("An upload that adds the same concept is still running.")
+    if gained := twins(new, "live") - twins(old, "live"):
+        raise ConflictError(
+            f"The concept {min(gained).key!r} has the same label or alias. Merge the two, or give each a `uri`"
+            " of its own."
+        )
 
 
 def delete(conn: sa.Connection, caller: Caller, sort: Sort, node_id: int, force: bool) -> None:
