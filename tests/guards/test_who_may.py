@@ -69,7 +69,7 @@ TABLE = [
     *gets(ADMIN | {"read-only", "owner"}, "actors/{name}/keys keys/{id}"),
     *gets(ADMIN | {"read-only"}, "webhooks audit"),
     *gets(
-        ADMIN,
+        ADMIN | {"read-only"},
         """/admin /admin/import /admin/vocabularies /admin/twins /admin/cycles /admin/relations /admin/scopes
         /admin/suggestions /admin/history""",
     ),
@@ -92,7 +92,7 @@ TABLE = [
     call("PATCH keys/{id}", ADMIN | {"owner"}, {"label": "WHO"}),
     call("POST uploads/{id}/undo", ADMIN | {"owner"}),
     call("PATCH resources/{id}", ADMIN, {"title": "WHO"}),
-    call("PATCH concepts/{id}", ADMIN, {"label": "WHO"}),
+    call("PATCH concepts/{id}", ADMIN, {"label": "Renamed by WHO"}),
     call("PATCH vocabularies/{name}", ADMIN, {"title": "WHO"}),
     call("POST relations", ADMIN, {"name": "WHO"}),
     call("PATCH relations/{name}", ADMIN, {"label": "WHO"}),

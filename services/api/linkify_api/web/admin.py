@@ -11,7 +11,7 @@ from linkify.schemas.base import ActorKind, Slug
 from linkify_api.actors import service as actors
 from linkify_api.audit import service as audit
 from linkify_api.auth.caller import Caller
-from linkify_api.auth.permissions import Admin
+from linkify_api.auth.permissions import AdminReader
 from linkify_api.concepts import service as concepts
 from linkify_api.concepts import twins
 from linkify_api.db.database import Database
@@ -39,7 +39,7 @@ async def _show(
 async def people(
     request: Request,
     db: Db,
-    me: Admin,
+    me: AdminReader,
     kind: Annotated[ActorKind, Query()] = "person",
     after: Cursor | None = None,
 ) -> Response:
@@ -50,12 +50,12 @@ async def people(
 
 
 @router.get("/import")
-async def importing(request: Request, db: Db, me: Admin) -> Response:
+async def importing(request: Request, db: Db, me: AdminReader) -> Response:
     return await _show(request, db, me, "import", lambda conn: {"names": vocabularies.names(conn)})
 
 
 @router.get("/vocabularies")
-async def list_vocabularies(request: Request, db: Db, me: Admin) -> Response:
+async def list_vocabularies(request: Request, db: Db, me: AdminReader) -> Response:
     def read(conn: sa.Connection) -> dict[str, Any]:
         return {
             "found": vocabularies.listing(conn, ALL).items,
@@ -67,7 +67,7 @@ async def list_vocabularies(request: Request, db: Db, me: Admin) -> Response:
 
 @router.get("/twins")
 async def list_twins(
-    request: Request, db: Db, me: Admin, vocabulary: Slug | None = None, after: Cursor | None = None
+    request: Request, db: Db, me: AdminReader, vocabulary: Slug | None = None, after: Cursor | None = None
 ) -> Response:
     def read(conn: sa.Connection) -> dict[str, Any]:
         names = vocabularies.names(conn)
@@ -86,7 +86,7 @@ async def list_twins(
 
 @router.get("/cycles")
 async def cycles(
-    request: Request, db: Db, me: Admin, vocabulary: Slug | None = None, after: Cursor | None = None
+    request: Request, db: Db, me: AdminReader, vocabulary: Slug | None = None, after: Cursor | None = None
 ) -> Response:
     names = await db.read(vocabularies.names)
     chosen = vocabulary or next(iter(names), None)
@@ -95,14 +95,14 @@ async def cycles(
 
 
 @router.get("/relations")
-async def list_relations(request: Request, db: Db, me: Admin) -> Response:
+async def list_relations(request: Request, db: Db, me: AdminReader) -> Response:
     return await _show(
         request, db, me, "relations", lambda conn: {"found": relations.listing(conn, ALL).items}
     )
 
 
 @router.get("/scopes")
-async def scope_settings(request: Request, db: Db, me: Admin, scope: ChosenScope = None) -> Response:
+async def scope_settings(request: Request, db: Db, me: AdminReader, scope: ChosenScope = None) -> Response:
     def read(conn: sa.Connection) -> dict[str, Any]:
         chosen = choose_scope(conn, scope, tags=False)
         return chosen | {
@@ -114,7 +114,7 @@ async def scope_settings(request: Request, db: Db, me: Admin, scope: ChosenScope
 
 
 @router.get("/suggestions")
-async def suggestions(request: Request, db: Db, me: Admin, after: Cursor | None = None) -> Response:
+async def suggestions(request: Request, db: Db, me: AdminReader, after: Cursor | None = None) -> Response:
     wanted = resources.ResourceFilter(status="proposed", after=after)
     return await _show(
         request, db, me, "suggestions", lambda conn: {"found": resources.listing(conn, wanted)}
@@ -122,7 +122,7 @@ async def suggestions(request: Request, db: Db, me: Admin, after: Cursor | None 
 
 
 @router.get("/history")
-async def history(request: Request, db: Db, me: Admin, after: Cursor | None = None) -> Response:
+async def history(request: Request, db: Db, me: AdminReader, after: Cursor | None = None) -> Response:
     def read(conn: sa.Connection) -> dict[str, Any]:
         return {
             "uploads": uploads.listing(conn, me, Paging(limit=10)),
