@@ -135,6 +135,32 @@ def test_undoing_a_review_brings_back_what_the_reviewer_had_said(api, browsers):
     assert api.said() == before
 
 
+@pytest.mark.parametrize("action", ["confirm", "skip"])
+def test_undoing_gives_nobody_a_resource_that_another_reviewer_has(api, browsers, action):
+    api.course()
+    for name, concept in (("svm", "a"), ("knn", "b")):
+        api.actor(name).upload([(resource, concept) for resource in ("r1", "r2", "r3")], "topics")
+    api.combine()
+    welcome(api, one := browsers(), "one")  # No expert, so the resource still waits after the answer.
+    welcome(api, two := browsers(), "two", expert=True)
+
+    def shown(answer):
+        return int(re.search(r'data-resource="(\d+)"', answer.text)[1])
+
+    before, first = api.said(), shown(one.get("/review"))
+    step = {"scope": "about:topics", "resource": first}
+    moved_on = one.post("/review/step", json=step | {"action": action})
+    assert shown(two.get("/review")) == first
+    batch = re.search(r'data-batch="(\d*)"', moved_on.text)[1] or None
+    undone = one.post("/review/step", json=step | {"action": "undo", "batch": batch and int(batch)})
+    assert (shown(undone), api.said()) == (shown(moved_on), before)
+    assert "Another reviewer has" in undone.text
+    assert shown(one.get("/review", params={"resource": first})) != first
+    assert shown(two.get("/review")) == first
+    two.post("/review/step", json=step | {"action": "skip"})
+    assert shown(one.post("/review/step", json=step | {"action": "show"})) == first
+
+
 def test_the_tree_and_the_gaps(api):
     api.course()
     api.admin.links.create("b", "a", relation="part_of", vocabulary="topics")

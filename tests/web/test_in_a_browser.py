@@ -142,6 +142,13 @@ def test_reviewing_by_keyboard_changes_the_consensus_and_two_reviewers_do_not_co
     site.admin.scopes.wait(SCOPE)
     assert [link.node.key for link in site.admin.related(int(undone))] == ["averages"]
 
+    passed_on = shown(page)
+    press_and_wait(page, "s")
+    other.goto(f"/review?scope={SCOPE}&resource={passed_on}")
+    press_and_wait(page, "u")
+    assert shown(page) != shown(other) == passed_on
+    expect(page.locator("#taken")).to_contain_text("Another reviewer")
+
     page.get_by_role("link", name="Batches").click()
     page.locator(".rows a").first.click()
     page.locator("#batch [type=checkbox]").first.uncheck()

@@ -34,10 +34,23 @@ def take(conn: sa.Connection, caller: Caller, name: str, wanted: NextReview) -> 
             others.add(resource)
     order = queue.waiting(conn, scope_id, wanted.order, answered_by=caller.id, first=held)
     chosen = next((one for one in order if one.resource not in others and one.resource not in skipped), None)
-    return hand(conn, caller, scope_id, chosen)
+    return _hand(conn, caller, scope_id, chosen)
 
 
-def hand(
+def take_again(conn: sa.Connection, caller: Caller, name: str, resource: int) -> QueueItem | None:
+    """This very resource or, if another reviewer has been given it meanwhile, the next one."""
+    scope_id = scopes.locked(conn, name)["id"]
+    its = (claims.c.scope_id == scope_id) & (claims.c.resource_id == resource)
+    held = sa.select(claims.c.actor_id).where(
+        its, claims.c.actor_id != caller.id, ~claims.c.skipped, claims.c.until >= time.time()
+    )
+    if conn.execute(held).first() is None:
+        return _hand(conn, caller, scope_id, queue.Waiting(resource, "unresolved"))
+    conn.execute(claims.delete().where(its, claims.c.actor_id == caller.id))  # A skip is undone all the same.
+    return take(conn, caller, name, NextReview())
+
+
+def _hand(
     conn: sa.Connection, caller: Caller, scope_id: int, chosen: queue.Waiting | None
 ) -> QueueItem | None:
     conn.execute(

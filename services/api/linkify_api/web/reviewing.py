@@ -51,13 +51,14 @@ def _card(conn: sa.Connection, name: str, item: QueueItem | None, blind: bool) -
     }
 
 
-def _again(conn: sa.Connection, me: Caller, name: str, resource: int) -> QueueItem | None:
-    return desk.hand(
-        conn,
-        me,
-        scopes.locked(conn, name)["id"],
-        queue.Waiting(resources.get(conn, resource).id, "unresolved"),
-    )
+def _again(conn: sa.Connection, me: Caller, name: str, resource: int, blind: bool) -> dict[str, Any]:
+    wanted = resources.get(conn, resource).id
+    item = desk.take_again(conn, me, name, wanted)
+    return _card(conn, name, item, blind) | {"taken": not item or item.resource.id != wanted}
+
+
+def _next(conn: sa.Connection, me: Caller, name: str, skip: int | None, blind: bool) -> dict[str, Any]:
+    return _card(conn, name, desk.take(conn, me, name, NextReview(skip=skip)), blind) | {"taken": False}
 
 
 @router.get("")
@@ -74,8 +75,9 @@ async def review(
         if not chosen["scope"]:
             return chosen
         name = chosen["scope"].name
-        item = _again(conn, me, name, resource) if resource else desk.take(conn, me, name, NextReview())
-        return chosen | _card(conn, name, item, blind)
+        return chosen | (
+            _again(conn, me, name, resource, blind) if resource else _next(conn, me, name, None, blind)
+        )
 
     return page(request, "review", me, batch=None, **await db.write(work))
 
@@ -93,12 +95,10 @@ async def step(request: Request, db: Db, me: Writer, step: Step) -> Response:
         elif step.action == "undo" and step.batch:
             answers.undo(conn, me, step.scope, step.batch)
         if step.action in ("undo", "show"):
-            item = _again(conn, me, step.scope, step.resource)
+            card = _again(conn, me, step.scope, step.resource, step.blind)
         else:
-            item = desk.take(
-                conn, me, step.scope, NextReview(skip=step.resource if step.action == "skip" else None)
-            )
-        return _card(conn, step.scope, item, step.blind) | {"batch": batch}
+            card = _next(conn, me, step.scope, step.resource if step.action == "skip" else None, step.blind)
+        return card | {"batch": batch}
 
     return page(request, "review_card", me, **await db.write(work))
 

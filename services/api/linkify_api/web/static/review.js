@@ -13,14 +13,17 @@ function step(action, more = {}) {
     const asked = { scope: desk.dataset.scope, action, resource: +resource, blind: blind === "true", ...more };
     const [before, changed] = [card(), choices().filter((choice) => choice.checked !== choice.defaultChecked)];
     const next = await call("POST", "/review/step", asked);
-    // An undone card comes back as it was: the consensus may still hold the answer that was just taken back.
-    if (action === "undo") desk.replaceChildren(done.pop().card);
-    else {
-      before.remove();
-      desk.innerHTML = next;
-    }
-    if (action === "show") changed.forEach(keepChoice);
-    else if (action !== "undo") done.push({ action, card: before, resource: asked.resource, batch: +card().dataset.batch || null });
+    before.querySelector("#taken")?.remove();
+    before.remove();
+    desk.innerHTML = next;
+    const same = +card().dataset.resource === asked.resource; // Unless another reviewer has it by now.
+    if (action === "undo") {
+      // An undone card comes back as it was: the consensus may still hold the answer that was just taken back.
+      const undone = done.pop();
+      if (same) desk.replaceChildren(undone.card);
+    } else if (action === "show") {
+      if (same) changed.forEach(keepChoice);
+    } else done.push({ action, card: before, resource: asked.resource, batch: +card().dataset.batch || null });
     const count = done.filter((one) => one.action === "confirm").length;
     document.getElementById("count")?.replaceChildren(count ? `${count} by you just now; ` : "");
     card().querySelector("[data-key=u]").disabled = !done.length;
