@@ -33,7 +33,8 @@ def _serialise(job: dict[str, Any]) -> bytes:
 def check_url(url: str) -> None:
     """Without connecting. The error does not repeat the URL, which may hold a password."""
     try:
-        ConnectionPool.from_url(url).make_connection()  # Only this meets an unknown option.
+        pool = ConnectionPool.from_url(url)
+        pool.connection_class(**pool.connection_kwargs)  # Only this meets an unknown option.
         parts = urlsplit(url)
         # redis-py would take a missing host for localhost, and what is no number for 0.
         sound = (
