@@ -65,8 +65,8 @@ def test_the_key_of_a_killed_serve_lapses_and_no_other_does(tmp_path):
         killed.wait_until_ready().kill()
         (left,) = (key.id for key in api.admin.keys.list("consensus") if key.label == "linkify serve")
         namesake = api.client(api.admin.keys.create("consensus", label="linkify serve").key)
-        age_keys(api)
-        living = api.client(parts.enter_context(passing_combiner_key(api.db)))
+        living = api.client(secret := parts.enter_context(passing_combiner_key(api.db, every=3600)))
+        age_keys(api, keys.c.digest != digest(secret))
         parts.enter_context(closing(Server("api", tmp_path, database_url=url))).wait_until_ready()
         assert left not in [key.id for key in api.admin.keys.list("consensus")]
         assert {client.me().name for client in (living, namesake, api.combiner)} == {"consensus"}
@@ -82,10 +82,9 @@ def test_a_living_serve_renews_its_key_and_gets_it_back_unless_it_is_revoked(api
 
     with passing_combiner_key(api.db, every=0.05) as key:
         age_until_renewed()
-        with deleting_lapsed_keys(api.db, every=0.05):
-            api.db.write_now(passing_keys.renew, passing_keys.new_secret())
-            age_keys(api, keys.c.digest != digest(key))
-            eventually(lambda: len(own()) == 1)
+        api.db.write_now(passing_keys.renew, passing_keys.new_secret())
+        age_keys(api, keys.c.digest != digest(key))
+        eventually(lambda: len(own()) == 1)
         api.db.write_now(passing_keys.delete, key)  # As another API would, after an outage.
         (returned,) = eventually(own)
         assert api.client(key).me().name == "consensus"
@@ -94,6 +93,10 @@ def test_a_living_serve_renews_its_key_and_gets_it_back_unless_it_is_revoked(api
         with refused(401):
             api.client(key).me()
     assert own() == []
+    with deleting_lapsed_keys(api.db, every=0.05):
+        api.db.write_now(passing_keys.renew, passing_keys.new_secret())
+        age_keys(api)
+        eventually(lambda: own() == [])
 
 
 def test_the_demo_shows_the_consensus_near_its_best_tagger_and_a_curl_line_that_works(tmp_path):

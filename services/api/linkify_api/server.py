@@ -56,8 +56,14 @@ def url_of(listener: socket.socket) -> str:
 def passing_combiner_key(db: Database, every: float = passing_keys.RENEWAL) -> Iterator[str]:
     """A key for a combiner that lives as long as this server, and is known to nobody else."""
     key = passing_keys.new_secret()
+
+    def tend() -> None:
+        # In this order, or after an outage or a night's sleep the server would take its own key for lapsed.
+        db.write_now(passing_keys.renew, key)
+        passing_keys.delete_lapsed(db)
+
     try:
-        with _repeating(lambda: db.write_now(passing_keys.renew, key), every):
+        with _repeating(tend, every):
             yield key
     finally:
         db.write_now(passing_keys.delete, key)
@@ -66,7 +72,7 @@ def passing_combiner_key(db: Database, every: float = passing_keys.RENEWAL) -> I
 
 @contextmanager
 def deleting_lapsed_keys(db: Database, every: float = passing_keys.RENEWAL) -> Iterator[None]:
-    """Those of servers that were killed."""
+    """Those of servers that were killed, for an API with no such key of its own."""
     try:
         with _repeating(lambda: passing_keys.delete_lapsed(db), every):
             yield

@@ -67,14 +67,15 @@ def run(
         if first_key:
             say(f"The first admin key, shown this once:\n\n    export LINKIFY_API_KEY={first_key}\n")
             say(f"Sign in, once, at {server.first_link(db, str(chosen.public_url or url))}\n")
-        parts.enter_context(server.deleting_lapsed_keys(db))
         if with_combiner:
             redis_url = chosen.redis_url or SecretStr(parts.enter_context(_embedded_queue()))
             chosen = chosen.model_copy(update={"redis_url": redis_url})
             key = parts.enter_context(server.passing_combiner_key(db))
             parts.enter_context(processes.child_combiner(url, redis_url.get_secret_value(), key, log_format))
-        elif not chosen.redis_url:
-            tell("LINKIFY_REDIS_URL is not set, so no combiner is told of new votes.")
+        else:
+            parts.enter_context(server.deleting_lapsed_keys(db))
+            if not chosen.redis_url:
+                tell("LINKIFY_REDIS_URL is not set, so no combiner is told of new votes.")
         api = server.server_for(chosen, db)
 
         def greet() -> None:
