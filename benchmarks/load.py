@@ -12,21 +12,22 @@ import shutil
 import sqlite3
 import subprocess
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
+import psycopg
 import uvloop
 
-from benchmarks.harness import SITE, cpu_seconds, each_install, gap, peak_megabytes, serving
+from benchmarks.harness import SITE, each_install, gap, peak_megabytes, serving
 from linkify import Client
 from linkify.ballots import CALLER, Ballots
 from linkify.tensor import Coverage, Votes
 from tests.harness import servers
 
-EACH, HUB, SECONDS, CONNECTIONS = 20, 100_000, 5, 16
+EACH, HUB, SECONDS, ROUNDS, CONNECTIONS = 20, 100_000, 3, 5, 16
 PEER_QUERY = (
     "select n.id, n.url, n.title, n.kind, l.relation, l.score from nodes a join links l on l.source = a.id"
     " join nodes n on n.id = l.target where a.url = :url order by l.score desc limit 20"
@@ -85,23 +86,35 @@ async def hammer(port: int, path: Callable[[], str], rate: float | None) -> list
     return taken
 
 
-def measure(name: str, port: int, pid: int, path: Callable[[], str]) -> float:
-    before = cpu_seconds(pid)
-    count = len(uvloop.run(hammer(port, path, None)))
-    per_cpu, rate = count / (cpu_seconds(pid) - before), count / SECONDS
-    p99 = np.quantile(uvloop.run(hammer(port, path, rate / 2)), 0.99)
-    print(
-        f"  {name:34}{rate:7,.0f} a second {per_cpu:7,.0f} a CPU-second   "
-        f"p99 at half of that {1000 * p99:5.1f} ms",
-        flush=True,
-    )
-    if name.startswith("Linkify"):
-        gap(f"p99 of {name}", p99 / 0.025)
-    return rate
+def measure(contenders: dict[str, tuple[int, Callable[[], str]]]) -> dict[str, list[float]]:
+    """Each one's rates. They take turns, so that a slow spell of the machine falls on all alike."""
+    rates: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(ROUNDS):
+        for name, (port, path) in contenders.items():
+            rates[name].append(len(uvloop.run(hammer(port, path, None))) / SECONDS)
+    for name, (port, path) in contenders.items():
+        rate = np.median(rates[name])
+        p99 = np.quantile(uvloop.run(hammer(port, path, rate / 2)), 0.99)
+        spread = f"({min(rates[name]):,.0f} to {max(rates[name]):,.0f})"
+        print(
+            f"  {name:30}{rate:7,.0f} a second {spread}; p99 at half of that {1000 * p99:.1f} ms", flush=True
+        )
+        if name != "Datasette":
+            gap(f"p99 of {name}", p99 / 0.025)
+    return rates
 
 
-def measure_peer(program: str, folder: Path, ballots: Ballots, url: Callable[[], str]) -> float:
-    """A stored query with a covering index: Datasette's quickest way, and with no key to check."""
+def warm(files: list[Path]) -> None:
+    """Into the system's cache, where a server in use has them. The first to be written may have left it by now."""
+    for file in files:
+        with suppress(FileNotFoundError), file.open("rb") as opened:
+            while opened.read(2**24):
+                pass
+
+
+@contextmanager
+def datasette(program: str, folder: Path, ballots: Ballots) -> Iterator[int]:
+    """Its port. A stored query with a covering index is its quickest way, and it has no key to check."""
     with closing(sqlite3.connect(folder / "peer.db")) as db, db:
         db.execute("create table nodes (id integer primary key, url text unique, title text, kind text)")
         db.execute("create table links (source integer, target integer, relation text, score real)")
@@ -124,39 +137,64 @@ def measure_peer(program: str, folder: Path, ballots: Ballots, url: Callable[[],
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as peer:
         try:
             servers.eventually(lambda: servers.listens(port))
-            return measure(
-                "Datasette", port, peer.pid, lambda: f"/peer/related.json?_shape=array&url={url()}"
-            )
+            yield port
         finally:
             peer.kill()
 
 
-def run(count: int, stack: str, folder: Path, datasette: str | None) -> None:
+def store(server: servers.Server, ballots: Ballots) -> None:
+    pid, started = server.process.pid, time.perf_counter()
+    with Client(server.url, servers.ADMIN_KEY) as client:
+        client.upload(ballots, "topics", create=True)
+        stored = time.perf_counter()
+        print(
+            f"  stored in {stored - started:.0f} s; the API's peak memory {peak_megabytes(pid)} MB",
+            flush=True,
+        )
+        client.scopes.wait("about:topics")
+        print(
+            f"  combined in {time.perf_counter() - stored:.0f} s; peak memory: API {peak_megabytes(pid)} MB, "
+            f"combiner {max(map(peak_megabytes, servers.children(pid)))} MB",
+            flush=True,
+        )
+        client.reviews.settle("about:topics")
+
+
+def run(count: int, stack: str, folder: Path, peer: str | None) -> None:
     ballots, dice = make_links(count), random.Random(0)
 
     def url() -> str:
         return quote(ballots.resources[dice.randrange(len(ballots.resources) - HUB)], safe="")
 
-    with serving(stack, folder, rate_limit=10**6) as server, Client(server.url, servers.ADMIN_KEY) as client:
-        started = time.perf_counter()
-        client.upload(ballots, "topics", create=True)
-        stored = time.perf_counter()
-        client.scopes.wait("about:topics")
-        pid, files = server.process.pid, sum(file.stat().st_size for file in folder.glob("data/*"))
-        print(
-            f"  stored in {stored - started:.0f} s, combined in {time.perf_counter() - stored:.0f} s; SQLite's files "
-            f"{files >> 20} MB; peak memory: API {peak_megabytes(pid)} MB, "
-            f"combiner {max(map(peak_megabytes, servers.children(pid)))} MB",
-            flush=True,
-        )
-        client.reviews.settle("about:topics")
-        place = int(server.url.rpartition(":")[2]), pid
-        own = measure("Linkify, random resources", *place, lambda: f"/api/v1/related?url={url()}")
-        measure("Linkify, the largest concept", *place, lambda: "/api/v1/related?url=/concepts/topics/c0")
-    if datasette:
-        lead = own / measure_peer(datasette, folder, ballots, url)
-        print(f"  Linkify answers {lead:.1f} times as many.")
+    with ExitStack() as running:
+        server = running.enter_context(serving(stack, folder, rate_limit=10**6))
+        store(server, ballots)
+        port = int(server.url.rpartition(":")[2])
+        contenders = {
+            "random resources": (port, lambda: f"/api/v1/related?url={url()}"),
+            "the largest concept": (port, lambda: "/api/v1/related?url=/concepts/topics/c0"),
+        }
+        if peer:
+            peer_port = running.enter_context(datasette(peer, folder, ballots))
+            contenders["Datasette"] = peer_port, lambda: f"/peer/related.json?_shape=array&url={url()}"
+        files = at_rest(server)
+        print(f"  the database's files: {sum(file.stat().st_size for file in files) >> 20:,} MB")
+        warm([*files, folder / "peer.db"])
+        rates = measure(contenders)
+    if peer:
+        lead = np.median(np.divide(rates["random resources"], rates["Datasette"]))
+        print(f"  Linkify answers {lead:.1f} times as many as Datasette.")
         gap("related search, against twice Datasette's rate", 2 / lead)
+
+
+def at_rest(server: servers.Server) -> list[Path]:
+    """The database's files, after the vacuum that PostgreSQL would otherwise start in the midst of the timing."""
+    if server.database_url.startswith("sqlite"):
+        return [Path(server.database_url.removeprefix("sqlite:///"))]
+    with psycopg.connect(server.database_url, autocommit=True) as conn:
+        conn.execute("VACUUM")
+        conn.execute("CHECKPOINT")
+        return list(Path(conn.execute("SHOW data_directory").fetchone()[0]).glob("base/*/*"))
 
 
 def main() -> None:
