@@ -27,7 +27,7 @@ from linkify.ballots import CALLER, Ballots
 from linkify.tensor import Coverage, Votes
 from tests.harness import servers
 
-EACH, HUB, SECONDS, ROUNDS, CONNECTIONS = 20, 100_000, 3, 5, 16
+EACH, HUB, SECONDS, ROUNDS, CONNECTIONS = 20, 100_000, 2, 7, 16
 PEER_QUERY = (
     "select n.id, n.url, n.title, n.kind, l.relation, l.score from nodes a join links l on l.source = a.id"
     " join nodes n on n.id = l.target where a.url = :url order by l.score desc limit 20"
@@ -89,18 +89,21 @@ async def hammer(port: int, path: Callable[[], str], rate: float | None) -> list
 def measure(contenders: dict[str, tuple[int, Callable[[], str]]]) -> dict[str, list[float]]:
     """Each one's rates. They take turns, so that a slow spell of the machine falls on all alike."""
     rates: dict[str, list[float]] = {name: [] for name in contenders}
+    tails: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(ROUNDS):
         for name, (port, path) in contenders.items():
-            rates[name].append(len(uvloop.run(hammer(port, path, None))) / SECONDS)
-    for name, (port, path) in contenders.items():
-        rate = np.median(rates[name])
-        p99 = np.quantile(uvloop.run(hammer(port, path, rate / 2)), 0.99)
-        spread = f"({min(rates[name]):,.0f} to {max(rates[name]):,.0f})"
+            rates[name].append(rate := len(uvloop.run(hammer(port, path, None))) / SECONDS)
+            tails[name].append(1000 * np.quantile(uvloop.run(hammer(port, path, rate / 2)), 0.99))
+    for name in contenders:
+        rate, p99 = (np.quantile(figures[name], [0.5, 0, 1]) for figures in (rates, tails))
         print(
-            f"  {name:30}{rate:7,.0f} a second {spread}; p99 at half of that {1000 * p99:.1f} ms", flush=True
+            "  {:22}{:7,.0f} a second ({:,.0f} to {:,.0f}); p99 at half load {:.1f} ms ({:.1f} to {:.1f})".format(
+                name, *rate, *p99
+            ),
+            flush=True,
         )
         if name != "Datasette":
-            gap(f"p99 of {name}", p99 / 0.025)
+            gap(f"p99 of related search, {name}", p99[0] / 25)
     return rates
 
 

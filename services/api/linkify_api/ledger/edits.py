@@ -32,6 +32,8 @@ class Edit:
     """What `changed` takes the place of."""
     dropped: Entries
     unchanged: int = 0
+    linked: Bools | bool = False
+    """Which of the fresh votes are known to have a link."""
 
     @classmethod
     def between(
@@ -69,7 +71,8 @@ class Edit:
     def pieces(self, batches: Batches) -> Iterator[Callable[[sa.Connection], None]]:
         """The writes that make it, each short enough for a transaction of its own: links, and then entries."""
         if self.book is VOTES:
-            first = self.fresh[distinct_rows(self.fresh.source, self.fresh.target)]
+            first = self.fresh[np.ones(len(self.fresh), np.bool_) ^ self.linked]
+            first = first[distinct_rows(first.source, first.target)]
             for chosen in _tiles(first, by_target=True):
                 yield partial(_add_links, scope_id=self.scope_id, entries=first[chosen])
         new, old = self.fresh + self.changed, self.superseded + self.dropped

@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
 import orjson
 import sqlalchemy as sa
 
-from linkify.arrays import Bools, distinct, distinct_rows, find_rows
+from linkify.arrays import Bools, Ints, distinct, distinct_rows, find_rows
 from linkify.errors import InputError
 from linkify.publication import Delta, Published
 from linkify.result import Pairs
@@ -98,7 +99,14 @@ def _edit(conn: sa.Connection, scope: service.Row, pairs: Pairs) -> Edit:
     kept = pairs[~np.isnan(pairs.probability)]
     kept = kept[_still_there(conn, scope, kept)]
     new = Entries.of(kept.resource, kept.concept, CONSENSUS_ID, vote_values(kept.accepted, kept.probability))
-    return Edit.between(VOTES, scope["id"], old, new, swept=named)
+    edit = Edit.between(VOTES, scope["id"], old, new, swept=named)
+    return replace(edit, linked=_are_links(conn, scope["id"], edit.fresh.source, edit.fresh.target))
+
+
+def _are_links(conn: sa.Connection, scope_id: int, source: Ints, target: Ints) -> Bools:
+    theirs = (links.c.scope_id == scope_id) & among(conn, links.c.source_id, distinct(source))
+    stored = read_columns(conn, sa.select(links.c.source_id, links.c.target_id).where(theirs))
+    return find_rows((source, target), tuple(stored)) >= 0
 
 
 def _still_there(conn: sa.Connection, scope: service.Row, pairs: Pairs) -> Bools:
@@ -114,9 +122,7 @@ def _still_there(conn: sa.Connection, scope: service.Row, pairs: Pairs) -> Bools
     elif scope["vocabulary"]:
         inside = (sorts[source] == 0) & (sorts[target] == 1)
     else:
-        mine = (links.c.scope_id == scope["id"]) & among(conn, links.c.source_id, distinct(pairs.resource))
-        stored = read_columns(conn, sa.select(links.c.source_id, links.c.target_id).where(mine))
-        inside = find_rows((pairs.resource, pairs.concept), tuple(stored)) >= 0
+        inside = _are_links(conn, scope["id"], pairs.resource, pairs.concept)
     if not inside.all():
         at = int(np.argmin(inside))
         raise InputError(
