@@ -52,8 +52,6 @@ def options(*each: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 def connect() -> "Client":
-    # httpx imports its own command line, and with it rich and Pygments, wherever they are installed.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     from linkify.client import Client
 
     return click.get_current_context().with_resource(Client())
