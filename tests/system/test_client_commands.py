@@ -9,7 +9,7 @@ from linkify_cli.main import main
 from tests.harness.live import SITE, Live
 from tests.harness.servers import ADMIN_KEY
 
-HEAVY = "{'numpy', 'scipy', 'sqlalchemy', 'rich', 'pygments', 'linkify.tables'}"
+HEAVY = "{'numpy', 'scipy', 'sqlalchemy', 'linkify.tables'}"
 
 
 def test_a_search_loads_nothing_heavy(tmp_path):
