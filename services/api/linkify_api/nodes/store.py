@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection, Mapping
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Literal
 
 import sqlalchemy as sa
@@ -29,8 +29,9 @@ def add(
 ) -> list[int]:
     """Store new nodes, whose URLs differ, and return their ids. The addresses in `later` are not given yet."""
     rows = [draft.values() | ({"status": "staged"} if staged else {}) for draft in drafts]
-    types = {name: COLUMN_TYPES.get(name, sa.Text) for name in rows[0]}
-    given = given_rows(conn, [list(row.values()) for row in rows], **types)
+    filled = [name for name in rows[0] if any(row[name] is not None for row in rows)]
+    types = {name: COLUMN_TYPES.get(name, sa.Text) for name in filled}
+    given = given_rows(conn, list(map(itemgetter(*filled), rows)), **types)
     select = sa.select(*given.c, sa.literal(caller.id), sa.literal(time.time()))
     insert = nodes.insert().from_select([*types, "creator_id", "created_at"], select)
     by_url: dict[str, int] = dict(conn.execute(insert.returning(nodes.c.url, nodes.c.id)).all())
