@@ -97,9 +97,11 @@ class Ballots:
         most = max(len(self.votes), len(self.coverage))
         rows = [slice(at, at + BLOCK_ROWS) for at in range(0, most or 1, BLOCK_ROWS)]
         nothing = [slice(0)]
-        parts = zip(names + nothing * (len(rows) - 1), nothing * (len(names) - 1) + rows, strict=True)
+        parts = list(zip(names + nothing * (len(rows) - 1), nothing * (len(names) - 1) + rows, strict=True))
         ballots = self._by_name() if len(names) > 1 else self
-        return b"".join(ballots._block(*part, first=at == 0) for at, part in enumerate(parts))
+        return b"".join(
+            ballots._block(*part, first=at == 0, more=len(parts) - 1 - at) for at, part in enumerate(parts)
+        )
 
     def _by_name(self) -> Self:
         """Resources that are made block by block then get their ids in the order of the indexes and the tensor."""
@@ -114,9 +116,10 @@ class Ballots:
             },
         )
 
-    def _block(self, names: slice, rows: slice, *, first: bool) -> bytes:
+    def _block(self, names: slice, rows: slice, *, first: bool, more: int) -> bytes:
         spans: dict[Axis, slice] = (dict.fromkeys(AXES, slice(None)) if first else {}) | {"resources": names}
         meta: dict[str, Any] = {axis: getattr(self, axis)[span] for axis, span in spans.items()}
+        meta["more"] = more
         if first:
             known = None if self.known is None else self.known.tolist()
             meta |= {
@@ -135,13 +138,17 @@ def read_blocks(file: IO[bytes]) -> Iterator[tuple[int, Ballots]]:
     A block has every actor and concept, but only its own resources. Its rows count resources from the first block.
     """
     first: Ballots | None = None
-    before = 0
+    before = more = 0
     file.seek(0)
     for data in containers(file):
         with unpacking("ballots", data) as package:
-            block = _unpack(package, first, before)
+            if first and not (more and package.meta.get("more") == more - 1):
+                raise ValueError("a block follows that the one before does not announce")
+            block, more = _unpack(package, first, before), package.meta.get("more", 0)
         yield before, block
         first, before = first or block, before + len(block.resources)
+    if more:
+        raise InputError("not a Linkify ballots file: its last blocks are missing")
 
 
 def _unpack(package: Package, first: Ballots | None, before: int) -> Ballots:
@@ -149,6 +156,8 @@ def _unpack(package: Package, first: Ballots | None, before: int) -> Ballots:
     actors, concepts = (getattr(first, axis) if first else package.names(axis) for axis in AXES[::2])
     votes = Votes.unpack(package, (len(actors), before + len(resources), len(concepts)))
     coverage = Coverage.unpack(package, len(actors), before + len(resources), 1)
+    if first and {"actors", "concepts"} & set(meta):
+        raise ValueError("only the first block names actors and concepts")
     own = AXES[1:2] if first else AXES
     lined = first.lines if first else meta.get("has_lines")
     lines = {axis: package.array(f"lines.{axis}", np.int64) for axis in own if lined}

@@ -102,7 +102,7 @@ def unpacking(kind: str, data: bytes, source: str | None = None) -> Iterator[Pac
         yield package
     except KeyError as error:
         raise InputError(f"not a Linkify {kind} file: {error} is missing", source) from error
-    except (safetensors.SafetensorError, ValueError, TypeError) as error:
+    except (safetensors.SafetensorError, OverflowError, ValueError, TypeError) as error:
         raise InputError(f"not a Linkify {kind} file: {error}", source) from error
 
 

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from linkify import ApiError, Client
-from linkify_api.db.gathering import Gathering
+from linkify_api.db import gathering
 
 
-def gathering(groups, most=3):
+def doubling(groups, may_be_slow=False):
     async def doubled(numbers):
         groups.append(numbers)
         await asyncio.sleep(0)
@@ -15,12 +15,14 @@ def gathering(groups, most=3):
             raise OSError("down")
         return [2 * number for number in numbers]
 
-    return Gathering(doubled, most)
+    return gathering.Gathering(doubled, may_be_slow=may_be_slow)
 
 
-def test_questions_asked_together_share_a_call_and_a_later_one_gets_its_own():
+def test_questions_asked_together_share_a_call_and_a_later_one_gets_its_own(monkeypatch):
+    monkeypatch.setattr(gathering, "_MOST", 3)
+
     async def ask():
-        ask = gathering(groups).ask
+        ask = doubling(groups).ask
         first = [ask(number) for number in range(4)]
         first[1].cancel()
         await asyncio.sleep(0)
@@ -32,9 +34,23 @@ def test_questions_asked_together_share_a_call_and_a_later_one_gets_its_own():
     assert groups == [[0, 1, 2], [3], [0]]
 
 
+@pytest.mark.parametrize(("may_be_slow", "later"), [(False, [[3, 4]]), (True, [[3], [4]])])
+def test_after_a_slow_answer_questions_that_may_be_slow_go_alone(monkeypatch, may_be_slow, later):
+    monkeypatch.setattr(gathering, "_SLOW", -1)
+
+    async def ask():
+        ask = doubling(groups, may_be_slow).ask
+        for numbers in ([1, 2], [3, 4]):
+            await asyncio.gather(*map(ask, numbers))
+
+    groups = []
+    asyncio.run(ask())
+    assert groups == [[1, 2], *later]
+
+
 def test_a_failure_reaches_all_who_waited():
     async def ask():
-        ask = gathering([]).ask
+        ask = doubling([]).ask
         for waiting in [ask(1), ask(None)]:
             with pytest.raises(OSError, match="down"):
                 await waiting

@@ -3,9 +3,11 @@
 import io
 import random
 
+import numpy as np
 import pytest
 
 from linkify import ballots
+from linkify.packing import containers
 from linkify.votes_file import read_votes
 from linkify_api.ledger import edits
 from linkify_api.scopes import consensus
@@ -54,21 +56,36 @@ def test_spellings_in_different_blocks_are_one_resource(api):
 
 def test_errors_in_later_blocks_name_their_line_and_leave_nothing(api, tmp_path):
     lines = ["resource,concept,vote", *(f"{SITE}a{n},x,1" for n in range(7))]
-    with refused(422, "line 9: unknown resource 'y' .and 1 more, such as 'z'"):
-        api.admin.upload(written(tmp_path, *lines, "y,x,1", "z,x,1"), "topics", create=True)
+    with refused(422, "line 9: unknown resource 'z' .and 1 more, such as 'b'"):
+        api.admin.upload(written(tmp_path, *lines, "z,x,1", "b,x,1"), "topics", create=True)
     with refused(422, "both yes and no on"):
         api.admin.upload(written(tmp_path, *lines, "a6,x,0"), "topics", create=True, base_url=SITE)
     assert list(api.admin.resources.list()) == []
 
 
 @pytest.mark.parametrize(
-    "spoil", [lambda data: data[:-3], lambda data: data + b"more", lambda data: data + data[:40]]
+    "spoil",
+    [
+        lambda data: data[:-3],
+        lambda data: data + b"more",
+        lambda data: data + data,
+        lambda data: b"".join(list(containers(io.BytesIO(data)))[:-1]),
+    ],
 )
 def test_broken_blocks_are_refused(api, spoil):
     rows = "resource,concept\n" + "".join(f"{SITE}{n},x\n" for n in range(9))
     data = spoil(read_votes(io.BytesIO(rows.encode()), "votes.csv").to_bytes())
     with refused(422, "not a Linkify ballots file"):
         api.admin.session.send("POST", "uploads", {"vocabulary": "topics", "create": True}, body=lambda: data)
+
+
+def test_rows_of_unknown_resources_are_in_no_stretch():
+    rows = "resource,concept\n" + "".join(f"r{n:02},x\n" for n in range(40))
+    opened = parcel.Parcel.open(io.BytesIO(read_votes(io.BytesIO(rows.encode()), "votes.csv").to_bytes()))
+    ids = np.where(np.arange(40) % 4, -1, 100 - np.arange(40))
+    found = [(ends, ids[some.votes.resource].tolist()) for ends, some in opened.stretches(ids)]
+    assert sorted(one for _, some in found for one in some) == sorted(ids[::4])
+    assert all(len(some) <= 4 and all(one in ends for one in some) for ends, some in found)
 
 
 def test_a_result_in_many_stretches_replaces_the_last(api):

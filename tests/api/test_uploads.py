@@ -114,7 +114,7 @@ def test_unknown_names_are_an_error_that_names_the_line_or_are_skipped(api):
     params = {"vocabulary": "topics", "filename": "mine.csv"}
     answer = api.admin.session.http.post("uploads", params=params, content=body)
     assert answer.status_code == 422
-    assert answer.json()["detail"].startswith("mine.csv, line 5: unknown resource 'r9'")
+    assert answer.json()["detail"].startswith("mine.csv, line 4: unknown concept 'nope'")
     assert api.said() == {}
     receipt = api.admin.session.http.post(
         "uploads", params=params | {"skip_unknown": True}, content=body

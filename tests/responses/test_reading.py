@@ -99,6 +99,8 @@ def test_attempts_follow_their_numbers_or_else_the_file():
         ("1 Apr 2026", "March 2, 2026"),
         ("Sunday, 1 March 2026, 9:00 AM", "2026-02-13T10:00"),
         ("46082,5", "46082,25"),
+        ("2026年3月14日 13:00", "2026年3月14日 11:00"),
+        ("99/01/02", "98/12/31"),
     ],
 )
 def test_timestamps_order_attempts_however_they_are_written(later, earlier):
@@ -106,7 +108,16 @@ def test_timestamps_order_attempts_however_they_are_written(later, earlier):
     assert answers.correct.tolist() == [False, True]
 
 
-@pytest.mark.parametrize("times", [("01/02/2026", "02/01/2026"), ("Monday", "Tuesday")])
+@pytest.mark.parametrize(
+    "times",
+    [
+        ("01/02/2026", "02/01/2026"),
+        ("Monday", "Tuesday"),
+        ("2026/3/14 上午 11:00", "2026/3/14 下午 1:00"),
+        ("26/03/31", "26/04/01"),
+        ("2026-03-14 09:00", "46100.5"),
+    ],
+)
 def test_doubtful_timestamps_are_refused_only_where_they_order_attempts(times):
     text = "student,item,score,timestamp\na,q,1,{}\na,{},0,{}\n"
     assert len(read_answers(file(text.format(times[0], "r", times[1])))) == 2
@@ -173,3 +184,17 @@ def test_several_actors_are_kept_apart():
     }
     with pytest.raises(InputError, match="several actors"):
         read_tags(file(text))
+
+
+@pytest.mark.parametrize(
+    ("heading", "later", "earlier"), [("Attempt", 2, 1), ("Timestamp", "1 Apr 2026", "2 Mar 2026")]
+)
+def test_a_gradebooks_rows_of_one_student_are_in_the_order_of_attempts(heading, later, earlier):
+    text = f"student,email,{heading},q1\na,A@x.org,{later},1\nb,,{later},1\na,a@x.org,{earlier},0\n"
+    answers = read_answers(file(text))
+    assert answers.correct[answers.student == answers.students.index("a")].tolist() == [False, True]
+
+
+def test_a_concept_may_have_the_word_notes_in_its_name():
+    tags = read_tags(file("resource,loops,musical notes,Notes\nq1,1,1,too easy\n"))
+    assert tags == read_tags(file("resource,concept\nq1,loops\nq1,musical notes\n"))

@@ -11,7 +11,7 @@ from linkify import Client
 from linkify_api.actors import passing_keys
 from linkify_api.actors.keys import digest
 from linkify_api.db.tables import keys
-from linkify_api.server import deleting_lapsed_keys, passing_combiner_key
+from linkify_api.server import passing_combiner_key
 from tests.harness.checks import refused
 from tests.harness.live import Live
 from tests.harness.servers import (
@@ -65,14 +65,19 @@ def test_the_key_of_a_killed_serve_lapses_and_no_other_does(tmp_path):
         killed.wait_until_ready().kill()
         (left,) = (key.id for key in api.admin.keys.list("consensus") if key.label == "linkify serve")
         namesake = api.client(api.admin.keys.create("consensus", label="linkify serve").key)
-        living = api.client(secret := parts.enter_context(passing_combiner_key(api.db, every=3600)))
+        living = api.client(secret := parts.enter_context(passing_combiner_key(api.db)))
         age_keys(api, keys.c.digest != digest(secret))
         parts.enter_context(closing(Server("api", tmp_path, database_url=url))).wait_until_ready()
-        assert left not in [key.id for key in api.admin.keys.list("consensus")]
+        eventually(lambda: left not in [key.id for key in api.admin.keys.list("consensus")])
         assert {client.me().name for client in (living, namesake, api.combiner)} == {"consensus"}
 
 
-def test_a_living_serve_renews_its_key_and_gets_it_back_unless_it_is_revoked(api):
+@pytest.fixture
+def quick_renewal(monkeypatch):
+    monkeypatch.setattr(passing_keys, "RENEWAL", 0.05)
+
+
+def test_a_living_serve_renews_its_key_and_gets_it_back_unless_it_is_revoked(quick_renewal, api):
     def own():
         return [key for key in api.admin.keys.list("consensus") if key.label == "linkify serve"]
 
@@ -80,7 +85,7 @@ def test_a_living_serve_renews_its_key_and_gets_it_back_unless_it_is_revoked(api
         age_keys(api)
         eventually(lambda: [key for key in own() if key.created_at.year > 1970])
 
-    with passing_combiner_key(api.db, every=0.05) as key:
+    with passing_combiner_key(api.db) as key:
         age_until_renewed()
         api.db.write_now(passing_keys.renew, passing_keys.new_secret())
         age_keys(api, keys.c.digest != digest(key))
@@ -93,10 +98,9 @@ def test_a_living_serve_renews_its_key_and_gets_it_back_unless_it_is_revoked(api
         with refused(401):
             api.client(key).me()
     assert own() == []
-    with deleting_lapsed_keys(api.db, every=0.05):
-        api.db.write_now(passing_keys.renew, passing_keys.new_secret())
-        age_keys(api)
-        eventually(lambda: own() == [])
+    api.db.write_now(passing_keys.renew, passing_keys.new_secret())
+    age_keys(api)
+    eventually(lambda: own() == [])
 
 
 def test_the_demo_shows_the_consensus_near_its_best_tagger_and_a_curl_line_that_works(tmp_path):

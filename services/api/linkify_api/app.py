@@ -1,8 +1,7 @@
 """Puts the API together."""
 
 import asyncio
-import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
@@ -11,7 +10,9 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 
 from linkify.queue import Doorbell
+from linkify_api import chores
 from linkify_api.actors import endpoints as actors
+from linkify_api.actors import passing_keys
 from linkify_api.audit import endpoints as audit
 from linkify_api.concepts import endpoints as concepts
 from linkify_api.db.database import Database
@@ -42,9 +43,6 @@ from linkify_api.web import pages
 from linkify_api.webhooks import endpoints as webhooks
 from linkify_api.webhooks.sender import send_forever
 
-log = logging.getLogger(__name__)
-
-# Routes are tried in order, so the hottest come first.
 FEATURES = (
     related,
     links,
@@ -79,15 +77,18 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        chores = [
-            _every(1.5, context.stagings.beat),
-            _every(2, context.stagings.clear_dead),
-            _every(3600, partial(history.forget, db, settings.history_days)),
+        watchers = [
             send_forever(db, to_private=settings.webhooks_to_private),
             *([sweep(db, doorbell, metrics.queue_up.set)] if doorbell else []),
         ]
-        tasks = [asyncio.create_task(chore) for chore in chores]
-        yield
+        tasks = [asyncio.create_task(watcher) for watcher in watchers]
+        with chores.repeating(
+            (1.5, context.stagings.beat),
+            (2, context.stagings.clear_dead),
+            (3600, partial(history.forget, db, settings.history_days)),
+            (passing_keys.RENEWAL, partial(passing_keys.delete_lapsed, db)),
+        ):
+            yield
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -125,16 +126,3 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
         )
     app.add_middleware(Edge, seconds=app.state.metrics.requests, prefix=prefix)
     return app
-
-
-async def _every(seconds: float, chore: Callable[[], None]) -> None:
-    while True:
-        running = asyncio.ensure_future(asyncio.to_thread(chore))
-        try:
-            await asyncio.shield(running)
-        except asyncio.CancelledError:
-            await asyncio.wait([running], timeout=5)  # Its thread still holds a connection.
-            raise
-        except Exception as error:
-            log.warning("Housekeeping failed, and will be tried again: %r", getattr(error, "orig", error))
-        await asyncio.sleep(seconds)

@@ -1,24 +1,21 @@
 """Starting the API: the database, the first keys, the socket and uvicorn."""
 
 import gc
-import logging
 import socket
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import uvicorn
 
 from linkify.errors import InputError
 from linkify.schemas.actors import NewInvitation
+from linkify_api import chores
 from linkify_api.actors import first_keys, passing_keys
 from linkify_api.app import create_app
 from linkify_api.auth import sessions
 from linkify_api.db.database import Database
 from linkify_api.db.migrate import migrate
 from linkify_api.settings import ApiSettings
-
-log = logging.getLogger(__name__)
 
 
 def prepare(settings: ApiSettings) -> tuple[Database, str | None]:
@@ -53,52 +50,17 @@ def url_of(listener: socket.socket) -> str:
 
 
 @contextmanager
-def passing_combiner_key(db: Database, every: float = passing_keys.RENEWAL) -> Iterator[str]:
+def passing_combiner_key(db: Database) -> Iterator[str]:
     """A key for a combiner that lives as long as this server, and is known to nobody else."""
     key = passing_keys.new_secret()
 
-    def tend() -> None:
-        # In this order, or after an outage or a night's sleep the server would take its own key for lapsed.
-        db.write_now(passing_keys.renew, key)
-        passing_keys.delete_lapsed(db)
-
+    db.write_now(passing_keys.renew, key)
     try:
-        with _repeating(tend, every):
+        with chores.repeating((passing_keys.RENEWAL, lambda: db.write_now(passing_keys.renew, key))):
             yield key
     finally:
-        db.write_now(passing_keys.delete, key)
+        chores.briefly(lambda: db.write_now(passing_keys.delete, key))  # Failing that, it lapses.
         db.backend.engine.dispose()
-
-
-@contextmanager
-def deleting_lapsed_keys(db: Database, every: float = passing_keys.RENEWAL) -> Iterator[None]:
-    """Those of servers that were killed, for an API with no such key of its own."""
-    try:
-        with _repeating(lambda: passing_keys.delete_lapsed(db), every):
-            yield
-    finally:
-        db.backend.engine.dispose()
-
-
-@contextmanager
-def _repeating(chore: Callable[[], None], seconds: float) -> Iterator[None]:
-    """Once now, and then in a thread."""
-    stopping = threading.Event()
-
-    def repeat() -> None:
-        while not stopping.wait(seconds):
-            try:
-                chore()
-            except Exception as error:
-                log.warning("Housekeeping failed, and will be tried again: %r", getattr(error, "orig", error))
-
-    chore()
-    (thread := threading.Thread(target=repeat, daemon=True)).start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        thread.join(5)  # A frozen database must not hold up the stop.
 
 
 def server_for(settings: ApiSettings, db: Database) -> uvicorn.Server:

@@ -72,10 +72,8 @@ def run(
             chosen = chosen.model_copy(update={"redis_url": redis_url})
             key = parts.enter_context(server.passing_combiner_key(db))
             parts.enter_context(processes.child_combiner(url, redis_url.get_secret_value(), key, log_format))
-        else:
-            parts.enter_context(server.deleting_lapsed_keys(db))
-            if not chosen.redis_url:
-                tell("LINKIFY_REDIS_URL is not set, so no combiner is told of new votes.")
+        elif not chosen.redis_url:
+            tell("LINKIFY_REDIS_URL is not set, so no combiner is told of new votes.")
         api = server.server_for(chosen, db)
 
         def greet() -> None:

@@ -1,8 +1,8 @@
 """Which column of a file of answers is which, as far as its heading tells."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from linkify.errors import InputError
 from linkify.tables import Layout, Table
@@ -70,7 +70,9 @@ class Wide:
     doubtful: Sequence[int] = ()
     """Among `marks`, those that may as well tell of the student."""
     optional: Sequence[int] = ()
-    """Among `doubtful`, those that surely do if they hold anything but marks."""
+    """Among `marks`, those that are passed over if they hold anything but marks."""
+    order: Mapping[str, int] = field(default_factory=dict)
+    """The columns `attempt` and `timestamp`, which order the rows of one key."""
 
 
 def gradebook(table: Table, questions: Collection[str]) -> Wide:
@@ -86,7 +88,10 @@ def gradebook(table: Table, questions: Collection[str]) -> Wide:
     traits = [at for at in free if at not in vouched and _is_trait(headings[at])]
     rest = sorted({*free, *vouched} - {*traits})
     wordy = [at for at in rest if not re.search(r"\d", _LEGEND.sub("", headings[at]))]
-    wide = Wide(keys[0], rest, _places(headings, _PERSONAL), _identities(headings, keys[0]))
+    order = {
+        name: at for name in ("attempt", "timestamp") for at in _places(headings, [name]) if at not in vouched
+    }
+    wide = Wide(keys[0], rest, _places(headings, _PERSONAL), _identities(headings, keys[0]), order=order)
     # A column of 1 and 0 looks like any other. Only beside numbered questions does its heading stand out.
     if 2 * len(wordy) <= len(rest):
         return replace(wide, doubtful=[at for at in wordy if at not in vouched])
@@ -95,7 +100,10 @@ def gradebook(table: Table, questions: Collection[str]) -> Wide:
 
 def q_matrix(table: Table) -> Wide:
     key, headings = table.positions(Q_MATRIX)["resource"], table.headings
-    return Wide(key, [at for at in _unremarked(headings) if at != key and fold(headings[at]) != "total"])
+    named = [at for at, heading in enumerate(headings) if heading and not fold(heading).startswith("unnamed")]
+    marks = [at for at in named if at != key and fold(headings[at]) != "total"]
+    # "Musical notes" is a concept, and `notes` that are words are not.
+    return Wide(key, marks, optional=[at for at in marks if _NOTE.search(headings[at])])
 
 
 def long_places(table: Table, layout: Layout) -> dict[str, int]:

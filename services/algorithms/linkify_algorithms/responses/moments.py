@@ -15,20 +15,31 @@ _CLOCK = re.compile(
     r"(?<![\d:])(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*(?:([ap])\.?m\.?)?\s*(?:z|utc|gmt)?$", re.IGNORECASE
 )
 _PLAIN_DATES = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%A %d %B %Y")
-_DATES = (("%d %m %Y", "%d %m %y", *_PLAIN_DATES), ("%m %d %Y", "%m %d %y", *_PLAIN_DATES))
+_DATES = tuple(
+    (*own, *_PLAIN_DATES) for own in (("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y"), ("%y %m %d",))
+)
+_HARMLESS_END = re.compile(r"\d\W*(?:t|at|日|일)?\W*$", re.IGNORECASE)
+"""Any other word between a date and its time may say "afternoon"."""
 _WAY_OUT = "write times as 2026-03-14 09:30, or remove the column if the rows are in order"
 
 
 class Moments:
-    """A column of timestamps, read both day first and month first until the whole of it is known."""
+    """A column of timestamps, read day first, month first and year first until the whole of it is known."""
 
     def __init__(self) -> None:
         self._parts = [np.empty((len(_DATES), 0))]
         self._unread: dict[int, tuple[int, str]] = {}
         """The first line and cell that each reading fails on."""
+        self._kinds: dict[bool, tuple[int, str]] = {}
+        """The first line and cell with a plain number, and with a date."""
 
     def add(self, cells: list[str], lines: Ints) -> None:
         numbers = {cell: _unambiguous(cell) for cell in dict.fromkeys(cells)}
+        for cell in numbers:
+            if (kind := _is_number(cell)) is not None and kind not in self._kinds:
+                self._kinds[kind] = int(lines[cells.index(cell)]), cell
+        if len(self._kinds) > 1:  # Nothing says from when, and in what unit, the numbers count.
+            self._unread = dict.fromkeys(range(len(_DATES)), max(self._kinds.values())) | self._unread
         part = np.tile(np.array([numbers[cell] for cell in cells], np.float64), (len(_DATES), 1))
         for at in np.flatnonzero(np.isnan(part[0])).tolist():
             for way, forms in enumerate(_DATES):
@@ -48,13 +59,22 @@ class Moments:
                 return np.full(readings.shape[1], np.nan)
             line, cell = max(self._unread.values())
             raise InputError(f"the timestamp {shown(cell)} is not understood; {_WAY_OUT}", line=line)
-        if not np.array_equal(whole[0], whole[-1], equal_nan=True):
-            first, second = (np.lexsort((one[answered], pairs)) for one in whole)
-            if (first != second).any():
-                raise InputError(
-                    f"the order of attempts depends on whether day or month comes first; {_WAY_OUT}"
-                )
+        for other in whole[1:]:
+            if not np.array_equal(whole[0], other, equal_nan=True):
+                first, second = (np.lexsort((one[answered], pairs)) for one in (whole[0], other))
+                if (first != second).any():
+                    raise InputError(
+                        f"the order of attempts depends on whether day, month or year comes first; {_WAY_OUT}"
+                    )
         return np.asarray(whole[0])
+
+
+def _is_number(text: str) -> bool | None:
+    """None for a blank."""
+    try:
+        return None if as_number(text, "timestamp") is None else True
+    except InputError:
+        return False
 
 
 def _unambiguous(text: str) -> float:
@@ -80,7 +100,7 @@ def _written(text: str, forms: tuple[str, ...]) -> float:
 @lru_cache(4096)
 def _midnight(date: str, forms: tuple[str, ...]) -> float:
     words = " ".join(re.findall(r"\d+|[^\W\d]{3,}", date))
-    for form in forms:
+    for form in forms if _HARMLESS_END.search(date) else ():
         with suppress(ValueError, OverflowError):
             return datetime.strptime(words, form).timestamp()
     raise ValueError(date)

@@ -1,7 +1,7 @@
 """Answers, questions to predict, and tags, from tables. docs/responses.md is the user's reference."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -120,29 +120,21 @@ def _long(table: Table) -> tuple[Coded, Coded, Floats]:
         table, places["student"], headings.long_identities(table.headings, places["student"])
     )
     students, resources = Numbering(), Numbering()
-    numbered = "attempt" in places
-    moments = Moments() if "timestamp" in places and not numbered else None
-    parts = [np.empty((4, 0))]
+    order, parts = _Order(places), [np.empty((3, 0))]
     for chunk in map(_without_totals, table.chunks(places | rivals | namesakes.places)):
         cells, lines = chunk.columns, chunk.lines
         for name in PAIRS.needs:
             _check_filled(cells[name], lines, name)
         namesakes.check(cells["student"], chunk)
         marks = _agreed(chunk, mark, rivals)
-        attempt = _meanings(cells["attempt"], lines, _attempt) if numbered else np.zeros(len(lines))
-        if moments:
-            moments.add(cells["timestamp"], lines)
-        parts.append(np.stack([students(cells["student"]), resources(cells["resource"]), marks, attempt]))
+        order.add(chunk)
+        parts.append(np.stack([students(cells["student"]), resources(cells["resource"]), marks]))
     rows = np.concatenate(parts, axis=1)
     if fold(key) == "id" and len(students.numbers) == rows.shape[1] > 1:
         cause = f"no two rows share their {shown(key)}, so it may number the rows"
         raise InputError(f"{cause}; name the students' column 'student'", line=table.line)
-    answered = np.flatnonzero(~np.isnan(rows[2]))
-    if moments:
-        rows[3] = moments.settled((rows[0] * len(resources.numbers) + rows[1]).astype(np.int64), answered)
-    if np.isnan(rows[3, answered]).any():
-        rows[3] = 0  # Unless every answer has its place, the file's order is all that is known.
-    student, resource, marks, _ = rows[:, np.argsort(rows[3], kind="stable")]
+    pairs = (rows[0] * len(resources.numbers) + rows[1]).astype(np.int64)
+    student, resource, marks = rows[:, order.of(pairs, np.flatnonzero(~np.isnan(rows[2])))]
     return (
         Coded(list(students.numbers), student.astype(np.intp)),
         Coded(list(resources.numbers), resource.astype(np.intp)),
@@ -203,10 +195,12 @@ def _wide(table: Table, wide: Wide, what: str, hint: str) -> tuple[Coded, Coded,
     key, *columns = places
     labels = {table.headings[at]: at for at in wide.labels}
     namesakes = _Namesakes(table, wide.key, wide.identities)
-    names, parts = Numbering(), [np.empty((3, 0))]
+    names, order = Numbering(), _Order(wide.order)
+    keys: list[Ints] = [np.empty(0, np.intp)]
+    parts = [np.empty((3, 0))]
     unnamed: list[tuple[int, dict[str, str]]] = []
     dropped, height = set[int](), 0
-    for whole in table.chunks(labels | namesakes.places | places):
+    for whole in table.chunks(labels | namesakes.places | places | dict(wide.order)):
         named = np.array([bool(name) for name in whole.columns[key]], np.bool_)
         summary = np.array([fold(name) in _SUMMARIES for name in whole.columns[key]], np.bool_)
         unnamed += whole.only(~named).rows()
@@ -222,9 +216,15 @@ def _wide(table: Table, wide: Wide, what: str, hint: str) -> tuple[Coded, Coded,
                     raise InputError(cause, line=error.line) from None
                 dropped.add(at)
         row, column = np.nonzero(~np.isnan(marks))
-        parts.append(np.stack([names(chunk.columns[key])[row], column, marks[row, column]]))
+        keys.append(names(chunk.columns[key]))
+        order.add(chunk)
+        parts.append(np.stack([height + row, column, marks[row, column]]))
         height += len(marks)
-    cells = np.concatenate(parts, axis=1)
+    cells, owners = np.concatenate(parts, axis=1), np.concatenate(keys)
+    if wide.order and len(names.numbers) < height:
+        rows = cells[0].astype(np.intp)
+        ranks = np.argsort(order.of(owners, np.unique(rows)))
+        cells = cells[:, np.argsort(ranks[rows], kind="stable")]
     row, column, marks = cells[:, ~np.isin(cells[1], list(dropped))] if dropped else cells
     kept = [at for at in range(len(columns)) if at not in dropped]
     found = Coded([columns[at] for at in kept], np.searchsorted(kept, column))
@@ -238,7 +238,7 @@ def _wide(table: Table, wide: Wide, what: str, hint: str) -> tuple[Coded, Coded,
             raise InputError(
                 f"the {what} is empty; fill it in, or write 'Total' if the row is one", line=line
             )
-    return Coded(list(names.numbers), row.astype(np.intp)), found, marks
+    return Coded(list(names.numbers), owners[row.astype(np.intp)]), found, marks
 
 
 def _sums_up(cells: list[str], column: Ints, marks: Floats, height: int) -> bool:
@@ -270,6 +270,32 @@ def _is_figure(text: str) -> bool:
         return False
 
 
+class _Order:
+    """The order of attempts: by `attempt`, or else by `timestamp`, or else the file's."""
+
+    def __init__(self, places: Mapping[str, int]) -> None:
+        self._numbered = "attempt" in places
+        self._moments = Moments() if "timestamp" in places and not self._numbered else None
+        self._numbers: list[Floats] = [np.empty(0)]
+
+    def add(self, chunk: Chunk) -> None:
+        cells, lines = chunk.columns, chunk.lines
+        self._numbers.append(
+            _meanings(cells["attempt"], lines, _attempt) if self._numbered else np.zeros(len(lines))
+        )
+        if self._moments:
+            self._moments.add(cells["timestamp"], lines)
+
+    def of(self, groups: Ints, answered: Ints) -> Ints:
+        """All rows, such that those of one group are in order."""
+        places = self._moments.settled(groups, answered) if self._moments else np.concatenate(self._numbers)
+        if np.isnan(
+            places[answered]
+        ).any():  # Unless every answer has its place, the file's order is all that is known.
+            return np.arange(len(places))
+        return np.argsort(places, kind="stable")
+
+
 class _Namesakes:
     """Refuses rows that share a key and differ in another identity."""
 
@@ -281,7 +307,7 @@ class _Namesakes:
     def check(self, names: list[str], chunk: Chunk) -> None:
         for heading in self.places:
             for name, cell, line in zip(names, chunk.columns[heading], chunk.lines.tolist(), strict=True):
-                if cell and self._seen.setdefault((heading, name), cell) != cell:
+                if cell and self._seen.setdefault((heading, name), cell.casefold()) != cell.casefold():
                     raise InputError(
                         f"two rows of {shown(name)} differ under {shown(heading)}; remove the column "
                         f"{shown(self._key)} if they are two students, or {shown(heading)} if they are one",

@@ -16,7 +16,7 @@ from linkify_api.http.edge import ON_ANSWER
 from linkify_api.http.paging import Paging, page_of
 
 _ROUTINE = frozenset(
-    ["create_link", "vote", "retract_vote", "give_review", "withdraw_review", "take_next", "review", "step"]
+    ["create_link", "vote", "retract_vote", "give_review", "withdraw_review", "take_next", "step"]
 )
 """What anyone may do, and the ledger records."""
 _LOGIN = re.compile(r'(?<=://)[^/"]*@')

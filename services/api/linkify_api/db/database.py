@@ -10,7 +10,7 @@ import anyio
 import anyio.to_thread
 import sqlalchemy as sa
 
-from linkify_api.db.dialects import Reader, Rows, backend_for
+from linkify_api.db.dialects import HotRead, Rows, backend_for
 from linkify_api.problems import BusyError, RaceError
 
 P = ParamSpec("P")
@@ -26,7 +26,7 @@ class Database:
     def __init__(self, url: str) -> None:
         self.backend = backend_for(url)
         self.after_write: Callable[[], None] = lambda: None
-        self._readers: dict[tuple[Any, ...], Reader] = {}
+        self._hot_reads: dict[tuple[Any, ...], HotRead] = {}
         # Writers that queue for their turn must not use up the threads of readers.
         self._writers = anyio.CapacityLimiter(8)
 
@@ -55,11 +55,11 @@ class Database:
     async def fetch(self, build: Callable[..., Query], *shape: Any, **values: Any) -> Rows:
         """A hot read: `build(*shape)` is compiled once, and run on the bare driver with these values."""
         key = (build, *shape)
-        if key not in self._readers:
-            if len(self._readers) >= 1000:
-                self._readers.clear()
-            self._readers[key] = self.backend.reader(build(*shape))
-        return await self._readers[key](values)
+        if key not in self._hot_reads:
+            if len(self._hot_reads) >= 1000:
+                self._hot_reads.clear()
+            self._hot_reads[key] = self.backend.hot_read(build(*shape))
+        return await self._hot_reads[key](values)
 
     async def _patiently(self, attempt: Callable[[], T]) -> T:
         deadline = time.monotonic() + PATIENCE

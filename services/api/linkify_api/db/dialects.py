@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 Rows = list[tuple[Any, ...]]
 Values = Mapping[str, Any]
-Reader = Callable[[Values], Awaitable[Rows]]
+HotRead = Callable[[Values], Awaitable[Rows]]
 _LARGE = "nodes, addresses, links, votes, coverage, batches"
 
 
@@ -45,7 +45,7 @@ class Backend(ABC):
         """Held around each write."""
 
     @abstractmethod
-    def reader(self, query: sa.Select[*tuple[Any, ...]]) -> Reader:
+    def hot_read(self, query: sa.Select[*tuple[Any, ...]]) -> HotRead:
         """Compile a read for the bare driver, which takes a third of the time of going through SQLAlchemy."""
 
     @abstractmethod
@@ -101,7 +101,7 @@ class Sqlite(Backend):
         finally:
             self._lock.release()
 
-    def reader(self, query: sa.Select[*tuple[Any, ...]]) -> Reader:
+    def hot_read(self, query: sa.Select[*tuple[Any, ...]]) -> HotRead:
         sql = _spelt_out(query, sqlite.dialect(), lambda given: f":{given.key}")
         return partial(self._fetch, sql)
 
@@ -160,7 +160,7 @@ class Postgres(Backend):
     def write_turn(self) -> AbstractContextManager[None]:
         return nullcontext()
 
-    def reader(self, query: sa.Select[*tuple[Any, ...]]) -> Reader:
+    def hot_read(self, query: sa.Select[*tuple[Any, ...]]) -> HotRead:
         """The statement takes the values of many calls, and gives each row with the number of its call."""
         types: dict[str, str] = {"number": "integer"}
 
@@ -175,8 +175,8 @@ class Postgres(Backend):
             f"SELECT found.*, calls.number FROM json_to_recordset(%s::json) AS calls({declared}),"
             f" LATERAL ({one}) AS found"
         )
-        slow = query.get_execution_options().get("may_be_slow")
-        return Gathering(partial(self._fetch_all, sql), most=1 if slow else 64).ask
+        may_be_slow = query.get_execution_options().get("may_be_slow", False)
+        return Gathering(partial(self._fetch_all, sql), may_be_slow=may_be_slow).ask
 
     async def _fetch_all(self, sql: str, calls: list[Values]) -> list[Rows]:
         answers: list[Rows] = [[] for _ in calls]
@@ -195,7 +195,9 @@ class Postgres(Backend):
             # Left to itself the pool doubles its pause between tries, and so outlasts an outage by as long again.
             self._pool = AsyncConnectionPool(
                 address,
-                kwargs=self._options,
+                # The values are opaque to the planner, so a plan made for them would be no better.
+                kwargs=self._options
+                | {"options": f"{self._options['options']} -c plan_cache_mode=force_generic_plan"},
                 min_size=2,
                 max_size=8,
                 timeout=3,

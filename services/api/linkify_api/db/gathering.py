@@ -1,27 +1,35 @@
 """Calls that arrive together are answered together: a round trip to a database costs more than a short read."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
 Question = TypeVar("Question")
 Answer = TypeVar("Answer")
 
-_MOST_WAIT = 0.002
+_MOST, _MOST_WAIT = 64, 0.002
+_SLOW, _APART = 0.05, 60.0
 
 
 class Gathering(Generic[Question, Answer]):
     """Gathers the questions that come while earlier ones are being answered. A lone one does not wait, and
-    none gets an answer that was sought before it was asked."""
+    none gets an answer that was sought before it was asked.
 
-    def __init__(self, answer_all: Callable[[list[Question]], Awaitable[list[Answer]]], most: int) -> None:
-        self._answer_all, self._most = answer_all, most
+    All wait for the slowest. So where questions `may_be_slow`, after one slow answer each goes alone for a while.
+    """
+
+    def __init__(
+        self, answer_all: Callable[[list[Question]], Awaitable[list[Answer]]], *, may_be_slow: bool
+    ) -> None:
+        self._answer_all, self._may_be_slow = answer_all, may_be_slow
+        self._apart_until = 0.0
         self._open: list[tuple[Question, asyncio.Future[Answer]]] | None = None
         self._tasks: list[asyncio.Task[None]] = []
 
     def ask(self, question: Question) -> Awaitable[Answer]:
         loop = asyncio.get_running_loop()
-        if self._open is None or len(self._open) >= self._most:
+        if self._open is None or len(self._open) >= _MOST or time.monotonic() < self._apart_until:
             self._open = []
             task = loop.create_task(self._answer(self._open, self._tasks[-1:]))
             self._tasks.append(task)
@@ -37,6 +45,7 @@ class Gathering(Generic[Question, Answer]):
             await asyncio.wait(earlier, timeout=_MOST_WAIT)
         if self._open is asked:
             self._open = None
+        started = time.monotonic()
         try:
             answers = await self._answer_all([question for question, _ in asked])
         except Exception as error:
@@ -44,6 +53,8 @@ class Gathering(Generic[Question, Answer]):
                 if not waiting.done():
                     waiting.set_exception(error)
         else:
+            if self._may_be_slow and time.monotonic() - started > _SLOW:
+                self._apart_until = time.monotonic() + _APART
             for (_, waiting), answer in zip(asked, answers, strict=True):
                 if not waiting.done():
                     waiting.set_result(answer)

@@ -81,7 +81,7 @@ def _as_problem(request: Request, error: Exception) -> Response:
             return problem(400, "cut-off", "The body ended early; nothing was changed.")
         case sa.exc.OperationalError() | sa.exc.TimeoutError() | OSError():
             cause = getattr(error, "orig", error)
-            log.error("Storage failed on %s %s: %s", request.method, request.url.path, cause)
+            log.error("Storage failed: %s", cause)
             return problem(503, "unavailable", "The storage is full or out of reach.", {"Retry-After": "2"})
     # uvicorn drops the connection after an unhandled error; unless told, a client sends its next call into it.
     return problem(500, "internal", "The server failed; its log has the cause.", {"Connection": "close"})

@@ -44,6 +44,11 @@ def decode_cursor(cursor: str, *types: type) -> list[Any]:
     return key
 
 
+def decode_place(cursor: str | None) -> int:
+    """Of a list that has no key but the place in its order."""
+    return min(max(int(decode_cursor(cursor, int)[0]), 0), 2**31) if cursor else 0
+
+
 def page_of(
     conn: sa.Connection,
     query: Query,
@@ -74,7 +79,7 @@ def page_of(
 
 def page_of_list(ordered: Iterable[S], paging: Paging, render: Callable[[list[S]], list[T]]) -> Page[T]:
     """One page of what a run has put in order. There is no key but the place in that order."""
-    start = min(max(decode_cursor(paging.after, int)[0], 0), 2**31) if paging.after else 0
+    start = decode_place(paging.after)
     some = list(islice(ordered, start, start + paging.limit + 1))
     following = encode_cursor([start + paging.limit]) if len(some) > paging.limit else None
     return Page(items=render(some[: paging.limit]), next=following)

@@ -26,6 +26,7 @@ from linkify_api.ledger.books import VOTES, Entries
 from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.staging import Staging
 from linkify_api.problems import ForbiddenError
+from linkify_api.scopes.service import EXISTING
 from linkify_api.uploads import making
 from linkify_api.uploads import service as uploads
 from linkify_api.vocabularies import service as vocabulary_service
@@ -151,7 +152,7 @@ def _stage_votes(staging: Staging, links: LinkImport, actor_id: int) -> tuple[li
             batches.c.actor_id == actor_id,
             batches.c.work == catalog.work,
             batches.c.work.is_not(None),
-            scopes.c.name.is_not(None),
+            EXISTING,
         )
     )
     earlier, scope_ids = db.read_now(

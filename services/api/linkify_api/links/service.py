@@ -16,6 +16,7 @@ from linkify_api.ledger.books import counts_now, on_link
 from linkify_api.nodes.addresses import find
 from linkify_api.nodes.reading import briefs
 from linkify_api.problems import NotFoundError
+from linkify_api.scopes.service import EXISTING
 
 _LINKS = (
     sa.select(links, scopes.c.relation, scopes.c.name.label("scope"), actors.c.name.label("creator"))
@@ -63,7 +64,7 @@ def render(conn: sa.Connection, caller: Caller, rows: Sequence[sa.RowMapping]) -
 
 
 def row(conn: sa.Connection, which: int | sa.ColumnElement[bool], *, voted: bool = True) -> sa.RowMapping:
-    query = _LINKS.where(links.c.id == which if isinstance(which, int) else which, scopes.c.name.is_not(None))
+    query = _LINKS.where(links.c.id == which if isinstance(which, int) else which, EXISTING)
     found = conn.execute(query.where(_VOTED) if voted else query).mappings().first()
     if found is None:
         raise NotFoundError(f"No link has the id {which}.")

@@ -32,7 +32,7 @@ def create(conn: sa.Connection, caller: Caller, sort: Sort, draft: Draft) -> tup
         row_named(conn, vocabularies, "vocabulary", draft.vocabulary, lock=True)
         digests = [labels.digest(draft.vocabulary, label) for label in draft.labels()]
         if labels.holders(conn, digests, "staged"):
-            raise BusyError("An upload that adds the same concept is still running.")
+            raise BusyError(store.UPLOADING)
         same_label = (holder for some in labels.holders(conn, digests).values() for holder in some)
         if twin := labels.twin_among(draft.title, draft.uri, same_label):
             store.point(conn, {draft.url: twin.id}, over=False, borrowed=True)
@@ -72,7 +72,7 @@ def _refuse_new_twins(conn: sa.Connection, concept_id: int, old: Draft, new: Dra
         }
 
     if twins(new, "staged"):
-        raise BusyError("An upload that adds the same concept is still running.")
+        raise BusyError(store.UPLOADING)
     if gained := twins(new, "live") - twins(old, "live"):
         raise ConflictError(
             f"The concept {min(gained).key!r} has the same label or alias. Merge the two, or give each a `uri`"

@@ -39,15 +39,11 @@ def add(
     wanted = {address: node_id for address, node_id in _wanted(caller, made).items() if address not in later}
     if point(conn, wanted, over=False) < len(wanted):
         for address, owner in look_up(conn, wanted, staged=True).items():
-            if owner.id == wanted[address]:
-                continue
             if owner.status == "staged" and not staged:
-                raise BusyError(_UPLOADING)
-            raise (
-                _taken(address)
-                if address.startswith("key:")
-                else RaceError(f"Another call has just added {address!r}.")
-            )
+                raise BusyError(UPLOADING)
+            if owner.id != wanted[address] and address.startswith("key:"):
+                raise _taken(address)
+        raise RaceError("Another call has just added the same resource or concept.")
     _index(conn, made, new=True)
     return list(made)
 
@@ -97,15 +93,13 @@ def change(
         if (takes == "former" or (takes and owner.borrowed)) and (owner.id, address) not in current:
             wanted.setdefault(address, codes.get(address, 0))
         elif address in wanted:
-            raise BusyError(_UPLOADING) if owner.status == "staged" else _taken(address)
+            raise BusyError(UPLOADING) if owner.status == "staged" else _taken(address)
     point(conn, wanted, over=True)
     _index(conn, drafts, new=False)
 
 
-def point(
-    conn: sa.Connection, wanted: Mapping[str, int], *, over: bool | None = None, borrowed: bool = False
-) -> int:
-    """Make addresses find nodes, and count them. One that is taken is an error; with `over`, it is taken or left."""
+def point(conn: sa.Connection, wanted: Mapping[str, int], *, over: bool, borrowed: bool = False) -> int:
+    """Make addresses find nodes, and count them. One that is taken is left, or with `over` taken over."""
     if not wanted:
         return 0
     given = given_rows(conn, sorted(wanted.items()), address=sa.Text, node_id=sa.BigInteger)
@@ -115,7 +109,8 @@ def point(
         insert = insert.on_conflict_do_update(
             index_elements=["address"], set_={name: insert.excluded[name] for name in ("node_id", "borrowed")}
         )
-    insert = insert.on_conflict_do_nothing() if over is False else insert
+    else:
+        insert = insert.on_conflict_do_nothing()
     return conn.execute(insert.execution_options(preserve_rowcount=True)).rowcount
 
 
@@ -169,7 +164,7 @@ def _index(conn: sa.Connection, drafts: Mapping[int, Draft], *, new: bool) -> No
     labels.index(conn, digests, new=new)
 
 
-_UPLOADING = "An upload that adds the same resource or concept is still running."
+UPLOADING = "An upload that adds the same resource or concept is still running."
 
 
 def _taken(address: str) -> ConflictError:

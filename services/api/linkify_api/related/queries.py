@@ -57,7 +57,11 @@ def related(shape: Shape) -> Query:
     """Each direction is read in the order of its index and cut to the page; then the two are merged."""
     both = sa.union_all(*(sa.select(_side(shape, inward).subquery()) for inward in (False, True))).subquery()
     query = sa.select(both).order_by(both.c.score.desc(), both.c.id, both.c.scope_id, both.c.inward)
-    return query.limit(_number("limit")).execution_options(may_be_slow=bool(shape.trusted))
+    # A filter may pass over all of a node's links before it fills a page.
+    filtered = shape.direction != "both" or any(
+        (shape.relations, shape.kinds, shape.trusted, shape.vocabulary)
+    )
+    return query.limit(_number("limit")).execution_options(may_be_slow=filtered)
 
 
 def _side(shape: Shape, inward: bool) -> Query:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from linkify.schemas.related import RelatedFilter
 from linkify_api.auth.caller import Caller
 from linkify_api.db.database import Database
-from linkify_api.http.paging import decode_cursor, encode_cursor
+from linkify_api.http.paging import decode_place, encode_cursor
 from linkify_api.links import structure
 from linkify_api.nodes.reading import briefs
 from linkify_api.related.service import Json, Search
@@ -19,7 +19,7 @@ _TAGS = 1_000
 
 async def page(db: Database, caller: Caller, node_id: int, wanted: RelatedFilter, after: str | None) -> Json:
     """Each node comes once for a relation and direction, at its best. A score is the product along the way."""
-    start = min(max(decode_cursor(after, int)[0], 0), 2**31) if after else 0
+    start = decode_place(after)
     end = start + wanted.limit
     search = await Search.prepare(db, caller, wanted)
     reached = await db.read(structure.reach, node_id, descendants=wanted.descendants, same_as=wanted.same_as)

@@ -10,6 +10,7 @@ from linkify_api.http.paging import Paging, page_of
 from linkify_api.ledger import undo as undoing
 from linkify_api.ledger.staging import Staging
 from linkify_api.problems import NotFoundError
+from linkify_api.scopes.service import EXISTING
 from linkify_api.uploads import making
 
 
@@ -38,11 +39,7 @@ def undo(staging: Staging, caller: Caller, upload_id: int) -> Receipt:
                 f"No upload has the id {upload_id}, or it is older than the history that is kept."
             )
         caller.must_own(creator, "this upload")
-        query = (
-            sa.select(batches.c.scope_id, batches.c.actor_id)
-            .join(scopes)
-            .where(its, scopes.c.name.is_not(None))
-        )
+        query = sa.select(batches.c.scope_id, batches.c.actor_id).join(scopes).where(its, EXISTING)
         found = {(scope_id, actor_id) for scope_id, actor_id in conn.execute(query)}
         for _, actor_id in found:
             caller.must_own(actor_id, "these votes")

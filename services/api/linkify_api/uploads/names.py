@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
@@ -39,11 +41,16 @@ _VALID: dict[Axis, TypeAdapter[list[str]]] = {
 }
 
 
+class _Unknown(NamedTuple):
+    line: int
+    name: str
+
+
 @dataclass
 class Names:
     staging: Staging
     caller: Caller
-    ballots: Parcel
+    parcel: Parcel
     options: UploadOptions
     ids: dict[Axis, Ints] = field(default_factory=dict)
     """For each name in the ballots, its id, or `MISSING` if its rows are left out."""
@@ -65,37 +72,38 @@ class Names:
                     raise block.error(
                         f"{names[at][:80]!r}: {explain([{**first, 'loc': ()}])}", axis, at
                     ) from None
-        for at, name in enumerate(self.ballots.actors):
+        for at, name in enumerate(self.parcel.actors):
             if name == CONSENSUS:
-                raise self.ballots.error(
+                raise self.parcel.error(
                     f"{CONSENSUS!r} is the combiner's actor, and never an input", "actors", at
                 )
             if name not in (CALLER, self.caller.name) and not self.caller.admin:
                 cause = f"only an admin uploads for others, and the file has votes of {name!r}"
-                raise ForbiddenError(str(self.ballots.error(cause, "actors", at)))
+                raise ForbiddenError(str(self.parcel.error(cause, "actors", at)))
 
     def resolve(self) -> None:
-        for axis in AXES:
-            found: list[Ints] = []
-            unknown, first = Skipped(count=0, names=[]), None
-            for block in self._blocks(axis):
-                found.append(
-                    self._resolve(axis, block, hopeless=bool(first) and not self.options.skip_unknown)
-                )
-                left = [
-                    at for at in _missing(found[-1]) if not self._may_make(axis, getattr(block, axis)[at])
-                ]
-                listed = [getattr(block, axis)[at] for at in left[: _LISTED - len(unknown.names)]]
-                unknown = Skipped(count=unknown.count + len(left), names=unknown.names + listed)
-                first = first or (left and (block, left[0])) or None
-            self.ids[axis] = np.concatenate(found)
-            if first and not self.options.skip_unknown:
-                raise self._refusal(axis, unknown, *first)
-            if first:
-                self.skipped[axis] = unknown
+        """Resources come last: they may be many, and are not to be made for an upload that is then refused."""
+        for axis in ("actors", "concepts", "resources"):
+            self._resolve_all(axis)
+
+    def _resolve_all(self, axis: Axis) -> None:
+        found: list[Ints] = []
+        count, unknown = 0, list[_Unknown]()
+        for block in self._blocks(axis):
+            names, lines = getattr(block, axis), block.lines.get(axis)
+            found.append(self._resolve(axis, block, hopeless=count > 0 and not self.options.skip_unknown))
+            left = [at for at in _missing(found[-1]) if not self._may_make(axis, names[at])]
+            count += len(left)
+            more = (_Unknown(0 if lines is None else int(lines[at]), names[at]) for at in left)
+            unknown = sorted([*unknown, *more], key=attrgetter("line"))[:_LISTED]
+        self.ids[axis] = np.concatenate(found)
+        if count and not self.options.skip_unknown:
+            raise self._refusal(axis, count, unknown)
+        if count:
+            self.skipped[axis] = Skipped(count=count, names=[one.name for one in unknown])
 
     def _blocks(self, axis: Axis) -> Iterable[Ballots]:
-        return self.ballots.blocks() if axis == "resources" else [self.ballots]
+        return self.parcel.blocks() if axis == "resources" else [self.parcel]
 
     def _resolve(self, axis: Axis, block: Ballots, *, hopeless: bool) -> Ints:
         """The ids of a block's names. What is missing is made, unless the upload is going to be refused."""
@@ -160,18 +168,18 @@ class Names:
         addressable = axis != "resources" or bool(self.options.base_url) or is_url(name)
         return self.options.create and addressable and self.caller.may_add(axis)
 
-    def _refusal(self, axis: Axis, unknown: Skipped, block: Ballots, at: int) -> Exception:
-        names = unknown.names
-        more = f" (and {unknown.count - 1:,} more, such as {names[1]!r})" if unknown.count > 1 else ""
-        cause = f"unknown {axis[:-1]} {names[0]!r}{more}"
+    def _refusal(self, axis: Axis, count: int, unknown: list[_Unknown]) -> Exception:
+        line, name = unknown[0]
+        more = f" (and {count - 1:,} more, such as {unknown[1].name!r})" if count > 1 else ""
+        cause = f"unknown {axis[:-1]} {name!r}{more}"
         if self.options.create and not self.caller.may_add(axis):
             cause += f"; {who_adds(axis)}, and --skip-unknown leaves their rows out"
-            return ForbiddenError(str(block.error(cause, axis, at)))
-        if axis == "resources" and not is_url(names[0]) and not self.options.base_url:
+            return ForbiddenError(str(InputError(cause, self.parcel.source, line or None)))
+        if axis == "resources" and not is_url(name) and not self.options.base_url:
             cause += "; it is neither a URL nor a known key, so give --base-url to make it a URL"
         else:
             cause += f"; --create adds missing {axis}, and --skip-unknown leaves their rows out"
-        return block.error(cause, axis, at)
+        return InputError(cause, self.parcel.source, line or None)
 
     def _make_actors(self, conn: sa.Connection, names: list[str]) -> list[int]:
         unique = sorted(set(names))

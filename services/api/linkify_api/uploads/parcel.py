@@ -1,4 +1,4 @@
-"""An upload's ballots, left in their file and read a block at a time, so that memory does not grow with them."""
+"""Packed ballots, left in their file and read a block at a time, so that memory does not grow with them."""
 
 import tempfile
 from collections.abc import Iterator
@@ -39,7 +39,10 @@ class Parcel(Ballots):
         )
 
     def stretches(self, resource_ids: Ints) -> Iterator[tuple[range, Self]]:
-        """The rows by ranges of resources' ids, which together hold every id. They are sorted into these on disk."""
+        """The rows by ranges of resources' ids, which together hold every id. They are sorted into these on disk.
+
+        Those of a resource whose id is negative are left out.
+        """
         ends = self._ends(resource_ids)
         places: list[list[int]] = [[] for _ in ends[1:]]
         shape = len(self.actors), len(resource_ids), len(self.concepts)
@@ -49,7 +52,8 @@ class Parcel(Ballots):
                     np.searchsorted(ends, resource_ids[table.resource], side="right") - 1
                     for table in (block.votes, block.coverage)
                 )
-                for at in distinct(np.concatenate([of_votes, of_coverage])):
+                touched = distinct(np.concatenate([of_votes, of_coverage]))
+                for at in touched[touched >= 0]:
                     votes, coverage = np.flatnonzero(of_votes == at), np.flatnonzero(of_coverage == at)
                     places[at].append(shelf.tell())
                     shelf.write(pack("rows", {}, votes=block.votes[votes], coverage=block.coverage[coverage]))
@@ -69,7 +73,7 @@ class Parcel(Ballots):
             for table in (block.votes, block.coverage)
         ]
         starts = np.sort(np.concatenate(samples))[STRETCH // step :: STRETCH // step]
-        return [-2, *distinct(starts).tolist(), 2**62]
+        return [0, *distinct(starts[starts > 0]).tolist(), 2**62]
 
 
 def _shelved(shelf: IO[bytes], place: int, shape: tuple[int, int, int]) -> tuple[Votes, Coverage]:

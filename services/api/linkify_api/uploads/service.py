@@ -116,7 +116,7 @@ def _spans(
 
 def _refuse_great_loss(names: Names, had: Ints, loses: Ints) -> None:
     for actor in np.flatnonzero(2 * loses > had)[:1]:
-        listed = dict(zip(names.ids["actors"].tolist(), names.ballots.actors, strict=True))
+        listed = dict(zip(names.ids["actors"].tolist(), names.parcel.actors, strict=True))
         raise ConflictError(
             f"This would drop {loses[actor]:,} of the {had[actor]:,} votes of "
             f"{listed.get(actor) or names.caller.name!r}. If that is meant, add --force.",

@@ -20,6 +20,7 @@ import sqlalchemy as sa
 from linkify_api.db.database import Database, Query
 from linkify_api.db.dialects import upsert
 from linkify_api.db.tables import deliveries, scopes, webhooks
+from linkify_api.scopes.service import EXISTING
 from linkify_api.webhooks.service import SECRET_PREFIX
 
 log = logging.getLogger(__name__)
@@ -28,7 +29,7 @@ PATIENCE, LONGEST_PAUSE, _AT_ONCE = 10, 3_600, 50
 
 
 def _due() -> Query:
-    wanted = scopes.c.name.is_not(None) & (webhooks.c.scope.is_(None) | (webhooks.c.scope == scopes.c.name))
+    wanted = EXISTING & (webhooks.c.scope.is_(None) | (webhooks.c.scope == scopes.c.name))
     return (
         sa.select(
             webhooks.c.id,
