@@ -89,6 +89,10 @@ def test_a_batch_answers_in_order_and_survives_unknown_urls(graph):
     assert found[3].next
 
 
+def test_a_batch_of_one_url_needs_no_list(graph):
+    assert [(one.url, one.found) for one in graph.related_batch("r1")] == [("r1", True)]
+
+
 def test_similar_counts_rare_concepts_more_and_gives_the_reason(api):
     api.course(resources="me both rare common1 common2 common3 none", concepts="rare_c common_c other")
     api.admin.resources.update(next(api.admin.resources.list(url="common3")).id, kind="video")

@@ -71,6 +71,13 @@ def test_declared_concepts_limit_silence_and_add_up(api):
     assert api.said() == {("admin", "r1", "a"): True, ("admin", "r1", "b"): False}
 
 
+def test_one_declared_concept_needs_no_list(api):
+    api.course(concepts="force energy")
+    api.admin.upload([("r1", "")], "topics", known="force", create=True)
+    assert api.said() == {("admin", "r1", "force"): False}
+    assert {one.key for one in api.admin.concepts.list()} == {"force", "energy"}
+
+
 def test_rows_with_a_vote_judge_one_pair_each(api):
     api.course()
     api.admin.upload([{"resource": "r1", "concept": "a", "vote": "yes"}], "topics")

@@ -129,11 +129,9 @@ class Client:
     ) -> list[RelatedOf]:
         """The best links of each of many nodes, in the order asked."""
         given: dict[str, Any] = {name: value for name, value in filters.items() if value is not None}
-        results = []
+        urls, results = _listed(urls), []
         for start in range(0, len(urls), limits.BATCH_SIZE):
-            body = checked(
-                RelatedBatch, urls=list(urls[start : start + limits.BATCH_SIZE]), limit=limit, **given
-            )
+            body = checked(RelatedBatch, urls=urls[start : start + limits.BATCH_SIZE], limit=limit, **given)
             results += self.session.call(RelatedPages, "POST", "related/batch", json=body).results
         return results
 
@@ -178,7 +176,7 @@ class Client:
 
         params = checked(UploadOptions, vocabulary=vocabulary, **settings)
         ballots = ballots_from(votes)
-        packed = (ballots if known is None else ballots.knowing(list(known))).to_bytes()
+        packed = (ballots if known is None else ballots.knowing(_listed(known))).to_bytes()
         return self._send_file("uploads", io.BytesIO(packed), params, wait, progress)
 
     def upload_matrix(
@@ -273,6 +271,11 @@ class Client:
         if wait:
             self.scopes.wait_for(receipt.versions)
         return receipt
+
+
+def _listed(names: Sequence[str]) -> list[str]:
+    """One name stands for a list of one."""
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _about(node: int | str) -> dict[str, int | str]:
