@@ -107,8 +107,8 @@ def test_a_new_admin_key_in_the_settings_revokes_the_old_one(api, database_url):
 def test_errors_are_problems_that_name_the_cause(api):
     http = api.admin.session.http
     for answer, status, cause in (
-        (http.get("nowhere"), 404, "Not Found"),
-        (http.put("resources"), 405, "Method"),
+        (http.get("nowhere"), 404, "Nothing is served at this path; /docs lists"),
+        (http.put("resources"), 405, "does not take PUT"),
         (http.get("resources", params={"limit": 5000}), 422, "limit"),
         (http.get("resources", params={"after": "junk"}), 422, "cursor"),
         (http.get("resources/99999999999999999999"), 422, "id"),

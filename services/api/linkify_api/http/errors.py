@@ -74,6 +74,12 @@ def _as_problem(request: Request, error: Exception) -> Response:
             if isinstance(error.body, bytes):
                 detail = "send the body as JSON, with the header `Content-Type: application/json`"
             return problem(422, "invalid", detail)
+        case HTTPException(status_code=404):
+            hint = "" if wants_page(request) else "; /docs lists the API's calls"
+            return problem(404, "not-found", f"Nothing is served at this path{hint}.")
+        case HTTPException(status_code=405):
+            detail = f"This path does not take {request.method}; /docs lists the API's calls."
+            return problem(405, "method-not-allowed", detail, error.headers)
         case HTTPException():
             code = "too-large" if error.status_code == 413 else HTTPStatus(error.status_code).phrase
             return problem(error.status_code, code.lower().replace(" ", "-"), error.detail, error.headers)
