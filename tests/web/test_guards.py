@@ -37,6 +37,9 @@ def test_a_link_works_once_and_opening_it_does_not_use_it(api, browsers):
     assert {"httponly", "samesite=lax"} <= set(answer.headers["set-cookie"].lower().split("; "))
     for used in (token, link.partition("=")[2]):
         assert browsers().post("/welcome", data={"token": used, "later": "1"}).status_code == 410
+    assert (
+        "If you have chosen a password, sign in" in browsers().get("/welcome", params={"token": token}).text
+    )
 
 
 def test_inviting_a_newcomer_never_opens_anothers_account(api):

@@ -110,4 +110,7 @@ def listing(conn: sa.Connection, actor_id: int) -> Sequence[sa.RowMapping]:
     return conn.execute(query.order_by(sessions.c.id.desc()).limit(100)).mappings().all()
 
 
-_USED = "This link has been used, or is too old. Ask an admin for a new one."
+_USED = (
+    "This link has been used, or is too old. If you have chosen a password, sign in on the home page. "
+    "If not, ask an admin for a new link."
+)
