@@ -46,5 +46,7 @@ def test_a_listing_is_a_table_or_says_that_it_is_empty(tmp_path):
             "vocabulary twins topics": "one letter apart",
             "vocabulary cycles topics": "There is no cycle.",
             "queue --vocabulary topics": "candidates",
+            "report --vocabulary topics --actor tagger": "momentum  2",
+            "report --vocabulary topics --actor admin": "no figures by concept for 'admin' in about:topics.",
         }.items():
             assert expected in runner.invoke(main, command, catch_exceptions=False).output

@@ -108,11 +108,14 @@ def report(
     elif actor and as_json:
         print_json(client.reviews.by_concept(scope, actor))
     elif actor:
-        rows = (
+        rows = [
             (one.concept, one.yeses, _span(one.precision), _span(one.recall))
             for one in client.reviews.by_concept(scope, actor)
-        )
-        print_table(("concept", "yeses", "est. precision", "est. recall"), rows)
+        ]
+        if rows:
+            print_table(("concept", "yeses", "est. precision", "est. recall"), rows)
+        else:
+            say(f"There are no figures by concept for {actor!r} in {scope}.")
     else:
         (print_json if as_json else print_report)(found)
 
