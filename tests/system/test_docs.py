@@ -11,12 +11,14 @@ from tests.system.examples import PAGES, ROOT
 
 
 def commands(command, parent=None):
-    context = click.Context(command, parent, command.name if parent else "linkify", terminal_width=110)
+    # No help option: click caches it as first spelt, so its width would depend on which tests ran before.
+    name = command.name if parent else "linkify"
+    context = click.Context(command, parent, name, terminal_width=110, help_option_names=[])
     if isinstance(command, click.Group):
         for name in sorted(command.commands):
             yield from commands(command.commands[name], context)
     else:
-        text = re.sub(r"\n +(-h, )?--help .*", "", command.get_help(context)).removesuffix("\n\nOptions:")
+        text = command.get_help(context)
         yield f"## {context.command_path}\n\n```text\n{text}\n```\n"
 
 
