@@ -74,18 +74,22 @@ class Ballots:
         if not first.all():
             clashes = np.flatnonzero(~first[1:] & (votes.yes[1:] != votes.yes[:-1]))
             if clashes.size:
-                raise self._contradiction(int(rows[clashes[0]]))
+                raise self._contradiction(*sorted(rows[clashes[0] :][:2].tolist()))
             votes = replace(votes[first], score=np.fmax.reduceat(votes.score, np.flatnonzero(first)))
         looked = Coverage(actor[self.coverage.actor], resource[self.coverage.resource], self.coverage.span)
         looked = looked[(looked.actor >= 0) & (looked.resource >= 0)]
         return votes, looked[distinct_rows(looked.resource, looked.actor)]
 
-    def _contradiction(self, row: int) -> InputError:
-        votes = self.votes
-        actor, (holder, at) = self.actors[votes.actor[row]], self.holder_of(int(votes.resource[row]))
-        pair = f"{holder.resources[at]!r} and {self.concepts[votes.concept[row]]!r}"
+    def _contradiction(self, row: int, other: int) -> InputError:
+        actor, pair, again = self.actors[self.votes.actor[row]], self._pair(row), self._pair(other)
         who = f"{actor!r} votes" if actor != CALLER else "there is"
+        pair += f", also written {again}" if again != pair else ""
+        holder, at = self.holder_of(int(self.votes.resource[row]))
         return holder.error(f"{who} both yes and no on {pair}; keep one", "resources", at)
+
+    def _pair(self, row: int) -> str:
+        holder, at = self.holder_of(int(self.votes.resource[row]))
+        return f"{holder.resources[at]!r} and {self.concepts[self.votes.concept[row]]!r}"
 
     def holder_of(self, resource: int) -> tuple["Ballots", int]:
         """The ballots that have a resource's name, and its position there."""

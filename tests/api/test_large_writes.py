@@ -58,7 +58,7 @@ def test_errors_in_later_blocks_name_their_line_and_leave_nothing(api, tmp_path)
     lines = ["resource,concept,vote", *(f"{SITE}a{n},x,1" for n in range(7))]
     with refused(422, "line 9: unknown resource 'z' .and 1 more, such as 'b'"):
         api.admin.upload(written(tmp_path, *lines, "z,x,1", "b,x,1"), "topics", create=True)
-    with refused(422, "both yes and no on"):
+    with refused(422, f"both yes and no on '{SITE}a6' and 'x', also written 'a6' and 'x'"):
         api.admin.upload(written(tmp_path, *lines, "a6,x,0"), "topics", create=True, base_url=SITE)
     assert list(api.admin.resources.list()) == []
 

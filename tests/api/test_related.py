@@ -130,3 +130,14 @@ def test_anonymous_reading_is_opt_in_and_shows_accepted_links_only(api, graph, d
             anyone.related("r1", trust="svm")
         with refused(401):
             anyone.search("r1")
+
+
+def test_a_misspelt_or_misplaced_filter_is_an_error(api):
+    api.course()
+    for search in (api.admin.related, api.admin.similar, api.admin.related_batch):
+        with refused(404, "No relation is named 'abuot'"):
+            search("r1", relation=["about", "abuot"])
+        with refused(404, "No vocabulary is named 'nope'"):
+            search("r1", vocabulary="nope")
+    with refused(422, "in its body"):
+        api.admin.session.send("POST", "related/batch", {"kind": "video"}, json={"urls": ["r1"]})

@@ -138,7 +138,8 @@ def _groups(signs: Ints, owners: Ints) -> Iterator[list[int]]:
 
 
 def _told_apart(conn: sa.Connection) -> set[tuple[int, int]]:
-    scope = sa.select(scopes.c.id).where(scopes.c.name == "same_as").scalar_subquery()
+    # As a subquery it would hide from PostgreSQL that the scope is small, and all votes would be read.
+    scope = conn.execute(sa.select(scopes.c.id).where(scopes.c.name == "same_as")).scalar() or 0
     query = sa.select(votes.c.source_id, votes.c.target_id).where(
         votes.c.scope_id == scope, votes.c.yes == 0, votes.c.actor_id != CONSENSUS_ID, counts_now(votes)
     )

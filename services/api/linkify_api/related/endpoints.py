@@ -4,6 +4,7 @@ from typing import Annotated
 
 import orjson
 from fastapi import APIRouter, Query, Response
+from fastapi import Request as Call
 from pydantic import Field
 
 from linkify.errors import InputError
@@ -38,6 +39,7 @@ class SimilarQuery(SimilarFilter, AboutNode):
 async def _searcher(
     db: Database, caller: Caller, wanted: RelatedFilter, after: str | None
 ) -> Callable[[int], Awaitable[service.Json]]:
+    await service.check_names(db, wanted)
     if wanted.descendants or wanted.same_as:
         return lambda node_id: widening.page(db, caller, node_id, wanted, after)
     return (await service.Search.prepare(db, caller, wanted, after)).page
@@ -52,8 +54,10 @@ async def related(db: Db, caller: Visitor, wanted: Annotated[RelatedQuery, Query
 
 
 @router.post("/related/batch", response_model=RelatedPages)
-async def related_batch(db: Db, caller: Visitor, wanted: RelatedBatch) -> Response:
+async def related_batch(db: Db, caller: Visitor, wanted: RelatedBatch, call: Call) -> Response:
     """The first page of `related` for each of many nodes."""
+    if call.query_params:
+        raise InputError("the filters of a batch go in its body, beside `urls`")
     search = await _searcher(db, caller, wanted, None)
 
     async def result(url: str) -> service.Json:
@@ -76,5 +80,6 @@ async def similar_resources(
     db: Db, caller: Visitor, wanted: Annotated[SimilarQuery, Query()]
 ) -> Page[Similar]:
     """Other resources, ranked by the accepted concepts that they share with this one. Rare ones count more."""
+    await service.check_names(db, wanted)
     node_id = await service.asked_node(db, wanted.url, wanted.id)
     return await db.read(similar.similar, caller, node_id, wanted, wanted.after)

@@ -53,6 +53,10 @@ def actors_named(count: int) -> Query:
     return sa.select(actors.c.name, actors.c.id).where(_any_of(actors.c.name, _texts("name", count)))
 
 
+def named(table: sa.Table) -> Query:
+    return sa.select(table.c.name).where(table.c.name == _texts("name", 1)[0])
+
+
 def related(shape: Shape) -> Query:
     """Each direction is read in the order of its index and cut to the page; then the two are merged."""
     both = sa.union_all(*(sa.select(_side(shape, inward).subquery()) for inward in (False, True))).subquery()
@@ -64,35 +68,44 @@ def related(shape: Shape) -> Query:
     return query.limit(_number("limit")).execution_options(may_be_slow=filtered)
 
 
+def _in_scopes(edge: sa.FromClause, ids: sa.Select[int]) -> sa.ColumnElement[bool]:
+    """A test of each row, which no planner can turn into a join."""
+    return sa.func.coalesce(edge.c.scope_id.in_(ids), sa.false())
+
+
 def _side(shape: Shape, inward: bool) -> Query:
     near, far = ("target_id", "source_id") if inward else ("source_id", "target_id")
     edge: sa.FromClause
+    node: sa.ColumnElement[int] = _number("node")
+    symmetric = sa.select(scopes.c.id).join(relations, relations.c.name == scopes.c.relation)
+    symmetric = symmetric.where(relations.c.symmetric).correlate(None)
+    if unwanted := shape.direction == ("out" if inward else "in"):
+        node = sa.case((symmetric.exists(), node))  # Spares the scan where no symmetric link exists.
     if shape.trusted:
         trusted = _any_of(votes.c.actor_id + 0, [_number(f"trusted{at}") for at in range(shape.trusted)])
         best = sa.select(sa.func.max(sa.func.coalesce(votes.c.score, SCORE_UNIT)))
         score = best.where(on_link(votes), trusted, votes.c.yes == ONE, counts_now(votes)).scalar_subquery()
-        edge = sa.select(links, score.label("score")).subquery()
+        # A LIMIT keeps this whole, so that a score is found once and only the best links are joined.
+        scored = sa.select(links, ranked := sa.func.coalesce(score, -1).label("score"))
+        scored = scored.where(links.c[near] == node)
+        edge = scored.order_by(ranked.desc(), links.c[far], links.c.scope_id).limit(2**62).subquery()
         link_id: sa.ColumnElement[int] = edge.c.id
         conditions = []
     else:
         edge = votes
         link_id = sa.select(links.c.id).where(on_link(votes)).scalar_subquery()
-        conditions = [accepted()]
+        conditions = [accepted(), votes.c[near] == node]
     flag = sa.literal_column(str(int(inward)), sa.Integer)
     conditions += [
-        edge.c[near] == _number("node"),
         edge.c.score >= _number("min_score"),
         nodes.c.status == "live",
     ]
-    if shape.direction == ("out" if inward else "in"):
-        symmetric = sa.select(scopes.c.id).join(relations, relations.c.name == scopes.c.relation)
-        symmetric = symmetric.where(relations.c.symmetric).correlate(None)
-        # The second test is constant, and spares the scan where no symmetric link exists.
-        conditions += [(edge.c.scope_id + 0).in_(symmetric), symmetric.exists()]
+    if unwanted:
+        conditions.append(_in_scopes(edge, symmetric))
     if shape.relations:
         # Told from the index entry alone, before any join.
         wanted = sa.select(scopes.c.id).where(_any_of(scopes.c.relation, _texts("relation", shape.relations)))
-        conditions.insert(0, (edge.c.scope_id + 0).in_(wanted.correlate(None)))
+        conditions.insert(0, _in_scopes(edge, wanted.correlate(None)))
     if shape.kinds:
         conditions.append(sa.or_(*(of_kind(kind) for kind in _texts("kind", shape.kinds))))
     if shape.vocabulary:
@@ -117,8 +130,9 @@ def _side(shape: Shape, inward: bool) -> Query:
         )
         .select_from(edge)
         .join(nodes, nodes.c.id == edge.c[far])
-        .join(scopes, scopes.c.id == edge.c.scope_id)
-        .join(relations, relations.c.name == scopes.c.relation)
+        # Outer joins, or a planner might start from the few scopes and then sort all of a node's links.
+        .outerjoin(scopes, scopes.c.id == edge.c.scope_id)
+        .outerjoin(relations, relations.c.name == scopes.c.relation)
         .where(*conditions)
         .order_by(edge.c.score.desc(), edge.c[far], edge.c.scope_id)
         .limit(_number("limit"))

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from linkify.errors import InputError
-from linkify.schemas.related import RelatedFilter
+from linkify.schemas.related import RelatedFilter, SimilarFilter
 from linkify_api.auth.caller import Caller
 from linkify_api.db.database import Database
-from linkify_api.db.tables import SCORE_UNIT
+from linkify_api.db.tables import SCORE_UNIT, relations, vocabularies
 from linkify_api.http.paging import decode_cursor, encode_cursor
 from linkify_api.nodes.addresses import candidates, unknown_node
 from linkify_api.nodes.reading import public_url
@@ -34,6 +34,15 @@ async def asked_node(db: Database, url: str | None, node_id: int | None) -> int:
     if node_id and (rows := await db.fetch(queries.node_by_id, id=node_id)):
         return int(rows[0][0])
     raise unknown_node(url or node_id or "")
+
+
+async def check_names(db: Database, wanted: SimilarFilter) -> None:
+    """A misspelt filter is an error, where it would otherwise just find nothing."""
+    given = [(relations, "relation", name) for name in wanted.relation]
+    given += [(vocabularies, "vocabulary", wanted.vocabulary)] if wanted.vocabulary else []
+    for table, noun, name in given:
+        if not await db.fetch(queries.named, table, name0=name):
+            raise NotFoundError(f"No {noun} is named {name!r}.")
 
 
 @dataclass(frozen=True, slots=True)

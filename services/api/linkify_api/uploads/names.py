@@ -178,7 +178,8 @@ class Names:
         if axis == "resources" and not is_url(name) and not self.options.base_url:
             cause += "; it is neither a URL nor a known key, so give --base-url to make it a URL"
         else:
-            cause += f"; --create adds missing {axis}, and --skip-unknown leaves their rows out"
+            adding = f"--create adds missing {axis}" if self.caller.may_add(axis) else who_adds(axis)
+            cause += f"; {adding}, and --skip-unknown leaves their rows out"
         return InputError(cause, self.parcel.source, line or None)
 
     def _make_actors(self, conn: sa.Connection, names: list[str]) -> list[int]:
