@@ -28,6 +28,7 @@ from linkify.tensor import Coverage, Votes
 from tests.harness import servers
 
 EACH, HUB, SECONDS, ROUNDS, CONNECTIONS = 20, 100_000, 2, 7, 16
+BASE, OWN = 1_000_000, "random resources"
 PEER_QUERY = (
     "select n.id, n.url, n.title, n.kind, l.relation, l.score from nodes a join links l on l.source = a.id"
     " join nodes n on n.id = l.target where a.url = :url order by l.score desc limit 20"
@@ -151,43 +152,47 @@ def store(server: servers.Server, ballots: Ballots) -> None:
         client.upload(ballots, "topics", create=True)
         stored = time.perf_counter()
         print(
-            f"  stored in {stored - started:.0f} s; the API's peak memory {peak_megabytes(pid)} MB",
+            f"    stored in {stored - started:.0f} s; the API's peak memory {peak_megabytes(pid)} MB",
             flush=True,
         )
         client.scopes.wait("about:topics")
         print(
-            f"  combined in {time.perf_counter() - stored:.0f} s; peak memory: API {peak_megabytes(pid)} MB, "
+            f"    combined in {time.perf_counter() - stored:.0f} s; peak memory: API {peak_megabytes(pid)} MB, "
             f"combiner {max(map(peak_megabytes, servers.children(pid)))} MB",
             flush=True,
         )
         client.reviews.settle("about:topics")
 
 
+def random_urls(ballots: Ballots, path: str) -> Callable[[], str]:
+    dice = random.Random(0)
+    return lambda: path + quote(ballots.resources[dice.randrange(len(ballots.resources) - HUB)], safe="")
+
+
 def run(count: int, stack: str, folder: Path, peer: str | None) -> None:
-    ballots, dice = make_links(count), random.Random(0)
-
-    def url() -> str:
-        return quote(ballots.resources[dice.randrange(len(ballots.resources) - HUB)], safe="")
-
+    """Beside a larger install there runs one of a million links, to show whether search is flat."""
+    contenders, files = {}, [folder / "peer.db"]
     with ExitStack() as running:
-        server = running.enter_context(serving(stack, folder, rate_limit=10**6))
-        store(server, ballots)
-        port = int(server.url.rpartition(":")[2])
-        contenders = {
-            "random resources": (port, lambda: f"/api/v1/related?url={url()}"),
-            "the largest concept": (port, lambda: "/api/v1/related?url=/concepts/topics/c0"),
-        }
+        for name, size in [("a million links", BASE)] * (count > BASE) + [(OWN, count)]:
+            (own := folder / str(size)).mkdir()
+            server, ballots = running.enter_context(serving(stack, own, rate_limit=10**6)), make_links(size)
+            print(f"  {size:,} links:")
+            store(server, ballots)
+            files += (its := at_rest(server))
+            print(f"    the database's files: {sum(file.stat().st_size for file in its) >> 20:,} MB")
+            port = int(server.url.rpartition(":")[2])
+            contenders[name] = port, random_urls(ballots, "/api/v1/related?url=")
+        contenders["the largest concept"] = port, lambda: "/api/v1/related?url=/concepts/topics/c0"
         if peer:
-            peer_port = running.enter_context(datasette(peer, folder, ballots))
-            contenders["Datasette"] = peer_port, lambda: f"/peer/related.json?_shape=array&url={url()}"
-        files = at_rest(server)
-        print(f"  the database's files: {sum(file.stat().st_size for file in files) >> 20:,} MB")
-        warm([*files, folder / "peer.db"])
+            port = running.enter_context(datasette(peer, folder, ballots))
+            contenders["Datasette"] = port, random_urls(ballots, "/peer/related.json?_shape=array&url=")
+        warm(files)
         rates = measure(contenders)
-    if peer:
-        lead = np.median(np.divide(rates["random resources"], rates["Datasette"]))
-        print(f"  Linkify answers {lead:.1f} times as many as Datasette.")
-        gap("related search, against twice Datasette's rate", 2 / lead)
+    for other in (name for name in rates if name != OWN):
+        ratio = np.median(np.divide(rates[OWN], rates[other]))
+        print(f"  {OWN} against {other}: {ratio:.2f} times the rate")
+        if other == "Datasette":
+            gap("related search, against twice Datasette's rate", 2 / ratio)
 
 
 def at_rest(server: servers.Server) -> list[Path]:

@@ -61,6 +61,11 @@ def measure(server: servers.Server, client: Client, file: Path, votes: int) -> N
     report("tensor", lambda _: client.scopes.tensor(SCOPE))
     report("related, a resource", lambda turn: client.related(some(turn)), 200)
     report("related, the largest concept", lambda _: client.related(hub), 200)
+    report(
+        "related with filters, the largest concept",
+        lambda _: client.related(hub, relation="about", kind="resource"),
+        50,
+    )
     report("related with trust, a resource", lambda turn: client.related(some(turn), trust="tagger1"), 50)
     report("related with trust, the largest concept", lambda _: client.related(hub, trust="tagger1"), 5)
     report(
