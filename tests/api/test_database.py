@@ -11,6 +11,7 @@ from linkify_api.db.database import Database
 from linkify_api.db.dialects import int_rows
 from linkify_api.db.migrate import alembic_config, migrate
 from linkify_api.related import queries
+from linkify_api.review import queue
 
 
 @pytest.fixture
@@ -70,3 +71,17 @@ def test_columns_of_integers_reach_the_database_as_they_are(connect, count):
     }
     rows = connect().read_now(lambda conn: conn.execute(sa.select(int_rows(conn, **columns))).all())
     assert rows == list(zip(*(column.tolist() for column in columns.values()), strict=True))
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_the_review_queue_finds_derived_votes_by_their_index(connect):
+    db, plans = connect(), []
+    migrate(db)
+
+    @sa.event.listens_for(db.backend.engine, "before_cursor_execute")
+    def explain(conn, cursor, statement, values, *_):
+        if statement.startswith("SELECT"):
+            plans.append(cursor.execute(f"EXPLAIN QUERY PLAN {statement}", values).fetchall())
+
+    db.read_now(queue._contradicted, 1)
+    assert "ix_votes_derived" in plans[0][0][3]

@@ -138,7 +138,7 @@ def _contradicted(conn: sa.Connection, scope_id: int) -> list[int]:
         counts_now(coverage),
     )
     query = sa.select(votes.c.source_id).where(
-        votes.c.scope_id == scope_id,
+        votes.c.scope_id + 0 == scope_id,  # Or SQLite reads the whole scope, not the index of derived votes.
         votes.c.derived == ONE,
         counts_now(votes),
         sa.func.coalesce(verdict.scalar_subquery(), 0) != votes.c.yes,
