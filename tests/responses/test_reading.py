@@ -195,6 +195,15 @@ def test_a_gradebooks_rows_of_one_student_are_in_the_order_of_attempts(heading, 
     assert answers.correct[answers.student == answers.students.index("a")].tolist() == [False, True]
 
 
+def test_attempts_are_ordered_across_spellings_of_a_student():
+    assert read_answers(file("student,attempt,q1\nZo\xeb,2,1\nZoe\u0308,1,0\n")).correct.tolist() == [
+        False,
+        True,
+    ]
+    with pytest.raises(InputError, match="write times as"):
+        read_answers(file("student,item,score,timestamp\nZo\xeb,q,1,01/02/2026\nZoe\u0308,q,0,02/01/2026\n"))
+
+
 def test_a_concept_may_have_the_word_notes_in_its_name():
     tags = read_tags(file("resource,loops,musical notes,Notes\nq1,1,1,too easy\n"))
     assert tags == read_tags(file("resource,concept\nq1,loops\nq1,musical notes\n"))

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats, Ints
+from linkify.arrays import Bools, Floats, Ints, row_keys
 from linkify.errors import InputError
 from linkify.tables import Chunk, Table, read_table
 from linkify.tables.cells import as_number, as_vote, located, shown
@@ -133,13 +133,18 @@ def _long(table: Table) -> tuple[Coded, Coded, Floats]:
     if fold(key) == "id" and len(students.numbers) == rows.shape[1] > 1:
         cause = f"no two rows share their {shown(key)}, so it may number the rows"
         raise InputError(f"{cause}; name the students' column 'student'", line=table.line)
-    pairs = (rows[0] * len(resources.numbers) + rows[1]).astype(np.int64)
+    pairs = row_keys(_groups(students, rows[0]), _groups(resources, rows[1]))
     student, resource, marks = rows[:, order.of(pairs, np.flatnonzero(~np.isnan(rows[2])))]
     return (
         Coded(list(students.numbers), student.astype(np.intp)),
         Coded(list(resources.numbers), resource.astype(np.intp)),
         marks,
     )
+
+
+def _groups(names: Numbering, numbers: Ints | Floats) -> Ints:
+    """The same number for all spellings of a name."""
+    return Coded(list(names.numbers), numbers.astype(np.intp)).without_lookalikes().codes
 
 
 def _without_totals(chunk: Chunk) -> Chunk:
@@ -221,9 +226,9 @@ def _wide(table: Table, wide: Wide, what: str, hint: str) -> tuple[Coded, Coded,
         parts.append(np.stack([height + row, column, marks[row, column]]))
         height += len(marks)
     cells, owners = np.concatenate(parts, axis=1), np.concatenate(keys)
-    if wide.order and len(names.numbers) < height:
+    if wide.order:
         rows = cells[0].astype(np.intp)
-        ranks = np.argsort(order.of(owners, np.unique(rows)))
+        ranks = np.argsort(order.of(_groups(names, owners), np.unique(rows)))
         cells = cells[:, np.argsort(ranks[rows], kind="stable")]
     row, column, marks = cells[:, ~np.isin(cells[1], list(dropped))] if dropped else cells
     kept = [at for at in range(len(columns)) if at not in dropped]
