@@ -42,7 +42,7 @@ def test_a_database_from_a_newer_release_is_left_alone(connect):
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-@pytest.mark.parametrize("filters", [(0, 0, 0, False, False), (2, 1, 0, True, True)])
+@pytest.mark.parametrize("filters", [(0, 0, 0, False, False), (2, 1, 0, True, True, 2)])
 def test_related_search_reads_the_consensus_in_the_order_of_its_indexes(connect, filters):
     db = connect()
     migrate(db)

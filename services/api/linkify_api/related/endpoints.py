@@ -1,5 +1,5 @@
 import asyncio
-from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Annotated
 
 import orjson
@@ -15,6 +15,7 @@ from linkify_api.auth.permissions import Visitor
 from linkify_api.db.database import Database
 from linkify_api.http.context import Db
 from linkify_api.http.paging import Cursor
+from linkify_api.nodes.addresses import candidates, unknown_node
 from linkify_api.related import service, similar, widening
 
 router = APIRouter(tags=["related"])
@@ -38,18 +39,23 @@ class SimilarQuery(SimilarFilter, AboutNode):
 
 async def _searcher(
     db: Database, caller: Caller, wanted: RelatedFilter, after: str | None
-) -> Callable[[int], Awaitable[service.Json]]:
+) -> service.Search | widening.WideSearch:
     await service.check_names(db, wanted)
     if wanted.descendants or wanted.same_as:
-        return lambda node_id: widening.page(db, caller, node_id, wanted, after)
-    return (await service.Search.prepare(db, caller, wanted, after)).page
+        return widening.WideSearch(db, caller, wanted, after)
+    return await service.Search.prepare(db, caller, wanted, after)
 
 
 @router.get("/related", response_model=Page[Related])
 async def related(db: Db, caller: Visitor, wanted: Annotated[RelatedQuery, Query()]) -> Response:
     """A node's links in both directions, each with the node on the other side, best first."""
     search = await _searcher(db, caller, wanted, wanted.after)
-    page = await search(await service.asked_node(db, wanted.url, wanted.id))
+    if wanted.url is None or wanted.id is not None:
+        page = await search.page(await service.asked_node(db, wanted.url, wanted.id))
+    elif (found := await search.page_at(wanted.url)) is None:
+        raise unknown_node(wanted.url)
+    else:
+        page = found
     return Response(orjson.dumps(page), media_type="application/json")
 
 
@@ -61,12 +67,8 @@ async def related_batch(db: Db, caller: Visitor, wanted: RelatedBatch, call: Cal
     search = await _searcher(db, caller, wanted, None)
 
     async def result(url: str) -> service.Json:
-        try:
-            node_id = await service.node_named(db, url)
-        except InputError:  # One bad link on a page must not cost the others their answers.
-            node_id = None
-        page = await search(node_id) if node_id else {"items": [], "next": None}
-        return {"url": url, "found": node_id is not None, **page}
+        page = await search.page_at(url) if _is_sound(url) else None
+        return {"url": url, "found": page is not None, **(page or {"items": [], "next": None})}
 
     if wanted.trust or wanted.descendants or wanted.same_as:  # Each takes a connection of its own.
         results = [await result(url) for url in wanted.urls]
@@ -83,3 +85,10 @@ async def similar_resources(
     await service.check_names(db, wanted)
     node_id = await service.asked_node(db, wanted.url, wanted.id)
     return await db.read(similar.similar, caller, node_id, wanted, wanted.after)
+
+
+def _is_sound(url: str) -> bool:
+    """One bad link on a page must not cost the others their answers."""
+    with suppress(InputError):
+        return bool(candidates(url))
+    return False

@@ -21,6 +21,8 @@ class Shape(NamedTuple):
     trusted: int
     vocabulary: bool
     after: bool
+    addresses: int = 0
+    """At how many the node may be. With none, its id is given."""
 
 
 def _number(name: str) -> sa.BindParameter[int]:
@@ -40,9 +42,17 @@ def accepted(vote: sa.FromClause = votes) -> sa.ColumnElement[bool]:
     return (vote.c.actor_id == CONSENSUS) & (vote.c.yes == ONE) & counts_now(vote)
 
 
-def node_at() -> Query:
-    query = sa.select(nodes.c.id).join_from(addresses, nodes, nodes.c.id == addresses.c.node_id)
-    return query.where(addresses.c.address == _texts("address", 1)[0], nodes.c.status != "staged")
+def node_at(count: int) -> Query:
+    return sa.select(_node_at(count))
+
+
+def _node_at(count: int) -> sa.ColumnElement[int]:
+    """The node at the first of these addresses that has one."""
+    node = nodes.alias()
+    query = sa.select(node.c.id).join_from(addresses, node, node.c.id == addresses.c.node_id)
+    query = query.where(node.c.status != "staged").correlate(None)
+    found = (query.where(addresses.c.address == one).scalar_subquery() for one in _texts("address", count))
+    return sa.func.coalesce(*found, sa.literal_column("0"))
 
 
 def node_by_id() -> Query:
@@ -76,7 +86,7 @@ def _in_scopes(edge: sa.FromClause, ids: sa.Select[int]) -> sa.ColumnElement[boo
 def _side(shape: Shape, inward: bool) -> Query:
     near, far = ("target_id", "source_id") if inward else ("source_id", "target_id")
     edge: sa.FromClause
-    node: sa.ColumnElement[int] = _number("node")
+    node = _node_at(shape.addresses) if shape.addresses else _number("node")
     symmetric = sa.select(scopes.c.id).join(relations, relations.c.name == scopes.c.relation)
     symmetric = symmetric.where(relations.c.symmetric).correlate(None)
     if unwanted := shape.direction == ("out" if inward else "in"):

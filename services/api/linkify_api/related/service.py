@@ -8,6 +8,7 @@ from linkify.errors import InputError
 from linkify.schemas.related import RelatedFilter, SimilarFilter
 from linkify_api.auth.caller import Caller
 from linkify_api.db.database import Database
+from linkify_api.db.dialects import Rows
 from linkify_api.db.tables import SCORE_UNIT, relations, vocabularies
 from linkify_api.http.paging import decode_cursor, encode_cursor
 from linkify_api.nodes.addresses import candidates, unknown_node
@@ -19,11 +20,14 @@ Json = dict[str, Any]
 _PLACE = ("after_score", "after_node", "after_scope", "after_inward")
 
 
+def _addresses(name: str) -> dict[str, str]:
+    return {f"address{at}": address for at, address in enumerate(candidates(name))}
+
+
 async def node_named(db: Database, name: str) -> int | None:
-    for address in candidates(name):
-        if rows := await db.fetch(queries.node_at, address0=address):
-            return int(rows[0][0])
-    return None
+    addresses = _addresses(name)
+    ((found,),) = await db.fetch(queries.node_at, len(addresses), **addresses)
+    return int(found) or None
 
 
 async def asked_node(db: Database, url: str | None, node_id: int | None) -> int:
@@ -74,7 +78,16 @@ class Search:
         )
 
     async def page(self, node_id: int) -> Json:
-        rows = await self.db.fetch(queries.related, self.shape, node=node_id, **self.values)
+        return self._render(await self.db.fetch(queries.related, self.shape, node=node_id, **self.values))
+
+    async def page_at(self, name: str) -> Json | None:
+        """Finds the node in the same statement, which spares a round trip. None if there is no such node."""
+        addresses = _addresses(name)
+        shape = self.shape._replace(addresses=len(addresses))
+        rows = await self.db.fetch(queries.related, shape, **addresses, **self.values)
+        return self._render(rows) if rows or await node_named(self.db, name) else None
+
+    def _render(self, rows: Rows) -> Json:
         following = None
         if len(rows) == self.values["limit"]:
             rows.pop()

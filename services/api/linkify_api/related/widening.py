@@ -1,6 +1,6 @@
 """Related search through a concept's descendants, and through `same_as` into other vocabularies."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,13 +11,28 @@ from linkify_api.db.database import Database
 from linkify_api.http.paging import decode_place, encode_cursor
 from linkify_api.links import structure
 from linkify_api.nodes.reading import briefs
-from linkify_api.related.service import Json, Search
+from linkify_api.related.service import Json, Search, node_named
 
 _TAGS = 1_000
 """Of a node's own concepts, so many are followed into other vocabularies."""
 
 
-async def page(db: Database, caller: Caller, node_id: int, wanted: RelatedFilter, after: str | None) -> Json:
+@dataclass(frozen=True)
+class WideSearch:
+    db: Database
+    caller: Caller
+    wanted: RelatedFilter
+    after: str | None
+
+    async def page(self, node_id: int) -> Json:
+        return await _page(self.db, self.caller, node_id, self.wanted, self.after)
+
+    async def page_at(self, name: str) -> Json | None:
+        node_id = await node_named(self.db, name)
+        return await self.page(node_id) if node_id else None
+
+
+async def _page(db: Database, caller: Caller, node_id: int, wanted: RelatedFilter, after: str | None) -> Json:
     """Each node comes once for a relation and direction, at its best. A score is the product along the way."""
     start = decode_place(after)
     end = start + wanted.limit
