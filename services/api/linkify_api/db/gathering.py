@@ -8,8 +8,9 @@ from typing import Generic, TypeVar
 Question = TypeVar("Question")
 Answer = TypeVar("Answer")
 
-_MOST, _MOST_WAIT = 64, 0.002
-_SLOW, _APART = 0.05, 60.0
+_MOST = 64
+_MOST_WAIT, _SLOW, _APART = 0.002, 0.05, 60.0
+"""Seconds: of waiting for an earlier answer, of an answer that counts as slow, and of going alone after one."""
 
 
 class Gathering(Generic[Question, Answer]):

@@ -70,10 +70,10 @@ async def related_batch(db: Db, caller: Visitor, wanted: RelatedBatch, call: Cal
         page = await search.page_at(url) if _is_sound(url) else None
         return {"url": url, "found": page is not None, **(page or {"items": [], "next": None})}
 
-    if wanted.trust or wanted.descendants or wanted.same_as:  # Each takes a connection of its own.
-        results = [await result(url) for url in wanted.urls]
-    else:
+    if isinstance(search, service.Search) and not search.shape.may_be_slow:
         results = await asyncio.gather(*map(result, wanted.urls))
+    else:  # Slow searches at one time would take every connection.
+        results = [await result(url) for url in wanted.urls]
     return Response(orjson.dumps({"results": results}), media_type="application/json")
 
 

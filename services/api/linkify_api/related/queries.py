@@ -24,6 +24,11 @@ class Shape(NamedTuple):
     addresses: int = 0
     """At how many the node may be. With none, its id is given."""
 
+    @property
+    def may_be_slow(self) -> bool:
+        """A filter may pass over all of a node's links before it fills a page."""
+        return self.direction != "both" or any((self.relations, self.kinds, self.trusted, self.vocabulary))
+
 
 def _number(name: str) -> sa.BindParameter[int]:
     return sa.bindparam(name, 0, sa.BigInteger)
@@ -71,11 +76,7 @@ def related(shape: Shape) -> Query:
     """Each direction is read in the order of its index and cut to the page; then the two are merged."""
     both = sa.union_all(*(sa.select(_side(shape, inward).subquery()) for inward in (False, True))).subquery()
     query = sa.select(both).order_by(both.c.score.desc(), both.c.id, both.c.scope_id, both.c.inward)
-    # A filter may pass over all of a node's links before it fills a page.
-    filtered = shape.direction != "both" or any(
-        (shape.relations, shape.kinds, shape.trusted, shape.vocabulary)
-    )
-    return query.limit(_number("limit")).execution_options(may_be_slow=filtered)
+    return query.limit(_number("limit")).execution_options(may_be_slow=shape.may_be_slow)
 
 
 def _in_scopes(edge: sa.FromClause, ids: sa.Select[int]) -> sa.ColumnElement[bool]:
