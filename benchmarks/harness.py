@@ -1,7 +1,6 @@
 """What the benchmarks of a running server share: installs to measure, votes to load, and the list of gaps."""
 
 import argparse
-import os
 import tempfile
 import time
 from collections.abc import Iterator
@@ -58,11 +57,6 @@ def serving(stack: str, folder: Path, command: str = "serve", **settings: object
         server.start_seconds = time.perf_counter() - started
         server.database_url = settings.get("database_url", f"sqlite:///{folder}/data/linkify.db")
         yield server
-
-
-def cpu_seconds(pid: int) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def peak_megabytes(pid: int) -> int:

@@ -100,6 +100,8 @@ def _edit(conn: sa.Connection, scope: service.Row, pairs: Pairs) -> Edit:
     kept = kept[_still_there(conn, scope, kept)]
     new = Entries.of(kept.resource, kept.concept, CONSENSUS_ID, vote_values(kept.accepted, kept.probability))
     edit = Edit.between(VOTES, scope["id"], old, new, swept=named)
+    if not scope["vocabulary"]:
+        return replace(edit, linked=True)  # `_still_there` has refused any pair that is no link.
     return replace(edit, linked=_are_links(conn, scope["id"], edit.fresh.source, edit.fresh.target))
 
 
