@@ -60,3 +60,9 @@ class Fit(Response):
     method: Slug
     iterations: int = Field(default=0, ge=0)
     converged: bool = True
+    uncertainty: float = Field(
+        default=0,
+        ge=0,
+        description="How far the log odds of all links may be off together, as a standard deviation. It is "
+        "large where actors err alike, and shrinks with reviews.",
+    )
