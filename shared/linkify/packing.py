@@ -58,6 +58,9 @@ class Package:
         self._arrays = arrays
         self.meta: dict[str, Any] = orjson.loads(arrays["meta"].tobytes())
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._arrays
+
     def array(self, name: str, dtype: DTypeLike) -> NDArray[Any]:
         array = self._arrays[name]
         if array.ndim != 1 or not np.can_cast(array.dtype, dtype, "same_kind"):

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from linkify.arrays import Bools, Columns, Floats, Ints, ranking, row_keys
+from linkify.arrays import Bools, Columns, Floats, Ints, distinct, ranking, row_keys
 from linkify.packing import Package, pack, unpacking
 from linkify.schemas.consensus import Settings, Voter
 
@@ -82,6 +82,9 @@ class Tensor:
     resource_ids: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     """The server's node ids, which name the links of a result. Empty in a tensor made offline."""
     concept_ids: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    reviewed_elsewhere: Ints = field(default_factory=lambda: np.empty(0, np.int32))
+    """The resources, in ascending order, that an unmuted expert has reviewed in this vocabulary under
+    another relation."""
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -110,6 +113,7 @@ class Tensor:
             spans=[np.frombuffer(content, ">i4").astype(np.int32) for content in kept],
             resource_ids=self.resource_ids[resource_order] if self.resource_ids.size else self.resource_ids,
             concept_ids=self.concept_ids[concept_order] if self.concept_ids.size else self.concept_ids,
+            reviewed_elsewhere=distinct(resource[self.reviewed_elsewhere]),
         )
 
     def to_bytes(self) -> bytes:
@@ -119,7 +123,7 @@ class Tensor:
             "one_of": self.one_of,
             "tags": self.tags,
             "settings": self.settings.model_dump(),
-            "actors": [voter.model_dump() for voter in self.actors],
+            "actors": [dict(voter) for voter in self.actors],
             "resources": self.resources,
             "concepts": self.concepts,
         }
@@ -132,6 +136,7 @@ class Tensor:
             span_concepts=np.concatenate([np.empty(0, np.int32), *self.spans]),
             resource_ids=self.resource_ids,
             concept_ids=self.concept_ids,
+            reviewed_elsewhere=self.reviewed_elsewhere,
         )
 
     @classmethod
@@ -156,6 +161,9 @@ class Tensor:
                 version=int(meta["version"]),
                 resource_ids=package.array("resource_ids", np.int64),
                 concept_ids=package.array("concept_ids", np.int64),
+                reviewed_elsewhere=package.positions("reviewed_elsewhere", len(resources))
+                if "reviewed_elsewhere" in package
+                else np.empty(0, np.int32),
             ).canonical()
 
 
