@@ -1,14 +1,17 @@
 """The tensor that a server would build from an upload with `--create`, built without a server."""
 
-from collections.abc import Container, Iterable
+import re
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from linkify import limits
 from linkify.arrays import Ints
 from linkify.ballots import CALLER, Ballots
 from linkify.errors import InputError
 from linkify.labels import normal_label, one_spelling
+from linkify.schemas.base import SLUG
 from linkify.schemas.consensus import CONSENSUS, Settings, Voter
 from linkify.tensor import Coverage, Tensor, Votes
 from linkify.urls import is_url, join_url, normalise_url
@@ -67,6 +70,28 @@ def to_tensor(
         one_of=one_of or ballots.one_of,
         settings=settings or Settings(),
     ).canonical()
+
+
+def with_families(tensor: Tensor, families: Mapping[str, str | None]) -> Tensor:
+    """The tensor with these actors in these families. None takes an actor out of its family."""
+    if not isinstance(families, Mapping):
+        raise InputError("`families` must map actors' names to families' names, as in {'svm': 'words'}")
+    names = [voter.name for voter in tensor.actors]
+    known = set(names)
+    for name, family in families.items():
+        if name not in known:
+            some = ", ".join(map(repr, names[:10])) + (", …" if len(names) > 10 else "")
+            raise InputError(f"a family is given for {name!r}, but the actors of these votes are {some}")
+        is_slug = isinstance(family, str) and len(family) <= limits.NAME_LENGTH and re.fullmatch(SLUG, family)
+        if family is not None and not is_slug:
+            raise InputError(
+                f"the family of {name!r} is {family!r}; expected a name of up to {limits.NAME_LENGTH} letters, "
+                "digits, `_`, `.` and `-` that starts with a letter or digit"
+            )
+    actors = [
+        voter.model_copy(update={"family": families.get(voter.name, voter.family)}) for voter in tensor.actors
+    ]
+    return replace(tensor, actors=actors)
 
 
 def _numbered(names: Iterable[str], numbers: dict[str, int]) -> Ints:

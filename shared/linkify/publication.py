@@ -4,15 +4,20 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from linkify.arrays import find_rows
 from linkify.packing import Package, pack, unpacking
 from linkify.result import Pairs, Result
-from linkify.schemas.consensus import Fit, Skill
+from linkify.schemas.consensus import Fit, Skill, YesCount
 from linkify.weights import Weights
 
 TOLERANCE = 0.001
 """One vote moves nearly every probability a little. Smaller moves than this are not published."""
+
+Records = dict[str, tuple[YesCount, YesCount]]
+"""`tested` and `upheld`, by the actor's name."""
+_RECORDS: TypeAdapter[Records | None] = TypeAdapter(Records | None, config={"defer_build": True})
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,9 @@ class Delta:
     skills: list[Skill]
     fit: Fit
     weights: Weights | None = None
+    elsewhere: Records | None = None
+    """The records that the tensor held, without the empty ones. By these the API tells whether one has moved
+    since. None stands for the records as they are at publication."""
 
     @classmethod
     def between(cls, old: Published, result: Result) -> Self:
@@ -70,9 +78,9 @@ class Delta:
         removals = Pairs(
             gone.resource, gone.concept, np.full(len(gone), np.nan), np.zeros(len(gone), np.bool_)
         )
-        return cls(
-            tensor.version, old.revision, now[changed] + removals, result.skills, result.fit, result.weights
-        )
+        elsewhere = {voter.name: (voter.tested, voter.upheld) for voter in tensor.actors if voter.tested}
+        pairs = now[changed] + removals
+        return cls(tensor.version, old.revision, pairs, result.skills, result.fit, result.weights, elsewhere)
 
     def to_bytes(self) -> bytes:
         meta = {
@@ -81,6 +89,7 @@ class Delta:
             "skills": [skill.model_dump() for skill in self.skills],
             "fit": self.fit.model_dump(),
             "has_weights": self.weights is not None,
+            "elsewhere": self.elsewhere,
         }
         weights = np.frombuffer(self.weights.to_bytes() if self.weights else b"", np.uint8)
         return pack("delta", meta, pairs=self.pairs, weights=weights)
@@ -96,7 +105,8 @@ class Delta:
                 if meta.get("has_weights")
                 else None
             )
-            return cls(int(meta["version"]), int(meta["base"]), _unpack_pairs(package), skills, fit, weights)
+            pairs, elsewhere = _unpack_pairs(package), _RECORDS.validate_python(meta.get("elsewhere"))
+            return cls(int(meta["version"]), int(meta["base"]), pairs, skills, fit, weights, elsewhere)
 
 
 def _unpack_pairs(package: Package) -> Pairs:

@@ -67,6 +67,7 @@ def test_whatever_changes_the_tensor_raises_the_version(api):
         {node.key: node.id for node in [*api.admin.resources.list(), *api.admin.concepts.list()]},
     )
     for change in (
+        lambda: admin.actors.update("svm", family="words"),
         lambda: admin.actors.update("svm", muted=True),
         lambda: admin.actors.update("svm", expert=True),
         lambda: admin.scopes.configure(SCOPE, threshold=0.8),

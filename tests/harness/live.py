@@ -44,9 +44,12 @@ class Live(ExitStack):
         return self.client(self.admin.actors.create(name, kind, **flags).key)
 
     def combine(self):
-        for scope in self.combiner.scopes.list(stale=True):
-            Jobs(self.combiner).recombine(scope.name)
-            assert not (status := self.combiner.scopes.get(scope.name)).stale, status.last_error
+        """Twice over, since a result may move a record that other scopes have read. Then all must have settled."""
+        for _ in range(2):
+            for scope in self.combiner.scopes.list(stale=True):
+                Jobs(self.combiner).recombine(scope.name)
+                assert not (status := self.combiner.scopes.get(scope.name)).stale, status.last_error
+        assert [scope.name for scope in self.combiner.scopes.list(stale=True)] == []
 
     def course(self, resources="r1 r2 r3", concepts="a b c", vocabulary="topics", **options):
         """Resources with these keys, at SITE + key, and a vocabulary."""

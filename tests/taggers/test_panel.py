@@ -13,6 +13,7 @@ from linkify import Client
 from linkify.errors import InputError
 from linkify_algorithms.taggers import concepts, panel
 from linkify_algorithms.taggers.corpus import TAGGED
+from linkify_algorithms.taggers.neighbours import Neighbours
 from linkify_algorithms.taggers.reading import NO_FOLD, read_task
 from tests.harness import servers
 from tests.harness.servers import ADMIN_KEY, Process, eventually
@@ -43,6 +44,32 @@ def test_the_panel_tags_a_course_and_a_rerun_changes_nothing(course):
     assert course.admin.scopes.get(course.scope).version == version
     actor = course.admin.actors.get("linear")
     assert (actor.kind, actor.owner, live_keys(course, "linear")) == ("algorithm", "admin", [])
+    families = {name: course.admin.actors.get(name).family for name in panel.BUILT_IN}
+    assert families == dict.fromkeys(panel.BUILT_IN, "linkify-taggers")
+
+
+def test_an_existing_tagger_joins_the_family_with_any_key_unless_it_was_given_another(course):
+    owner = course.actor("owner")
+    own = course.admin.actors.create("linear", "algorithm", owner=owner.name)
+    for key in (ADMIN_KEY, owner.key, own.key):
+        course.admin.actors.update("linear", family=None)
+        with Client(course.admin.session.url, key) as client:
+            run(course, "linear", client=client)
+        assert course.admin.actors.get("linear").family == "linkify-taggers"
+    course.admin.actors.update("linear", family="chosen")
+    run(course, "linear")
+    assert course.admin.actors.get("linear").family == "chosen"
+
+
+def test_another_packages_tagger_has_only_the_family_that_it_names(course):
+    class Plain(Neighbours):
+        pass
+
+    class Named(Neighbours):
+        family = "words"
+
+    panel.tag(course.admin, course.name, {"plain": Plain, "named": Named})
+    assert [course.admin.actors.get(name).family for name in ("plain", "named")] == [None, "words"]
 
 
 def test_an_owners_key_and_the_taggers_own_work_and_a_strangers_does_not(course):

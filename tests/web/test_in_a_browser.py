@@ -243,3 +243,16 @@ def test_ticking_off_what_is_known_shortens_the_path(site, people):
     page.get_by_label("I know Decimals").click()
     expect(page.locator(".trail > li")).to_have_count(2)
     assert "decimals" not in page.url
+
+
+def test_an_owner_sets_and_clears_a_family_on_the_actors_page(site, people):
+    owner = people()
+    page = owner.accept(site.admin.actors.invite("owner").url)
+    site.admin.actors.create("svm", "algorithm", owner="owner")
+    page.goto("/actors/svm")
+    owner.check_accessibility()
+    for family in ("words", None):
+        page.get_by_label("Family name").fill(family or "")
+        page.get_by_role("button", name="Save the family").click()
+        expect(page.get_by_text("In the family words.")).to_have_count(1 if family else 0)
+        assert site.admin.actors.get("svm").family == family

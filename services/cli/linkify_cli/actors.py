@@ -8,6 +8,11 @@ from linkify_cli.common import connect, json_option, print_json, print_table, sa
 
 KINDS = click.Choice(["person", "algorithm", "site"], case_sensitive=False)
 owner_option = click.option("--owner", metavar="PERSON", help="Who may make and revoke its keys.")
+family_option = click.option(
+    "--family",
+    metavar="NAME",
+    help="Shared by actors that read the same things, and so err together; '' for none.",
+)
 _ONCE = "Keep the key: it is not shown again."
 
 
@@ -22,9 +27,11 @@ def actor() -> None:
 @click.option("--expert", is_flag=True, help="Its votes settle links.")
 @click.option("--admin", is_flag=True)
 @owner_option
-def add(name: str, kind: Any, expert: bool, admin: bool, owner: str | None) -> None:
+@family_option
+def add(name: str, kind: Any, expert: bool, admin: bool, owner: str | None, family: str | None) -> None:
     """Add an actor and print its key."""
-    click.echo(connect().actors.create(name, kind, expert=expert, admin=admin, owner=owner).key)
+    made = connect().actors.create(name, kind, expert=expert, admin=admin, owner=owner, family=family or None)
+    click.echo(made.key)
     say(_ONCE)
 
 
@@ -45,8 +52,11 @@ def list_(as_json: bool) -> None:
     if as_json:
         return print_json(actors)
     flags = ("admin", "expert", "muted")
-    rows = ((one.name, one.kind, " ".join(flag for flag in flags if getattr(one, flag))) for one in actors)
-    return print_table(("name", "kind", "is"), rows)
+    rows = (
+        (one.name, one.kind, " ".join(flag for flag in flags if getattr(one, flag)), one.family)
+        for one in actors
+    )
+    return print_table(("name", "kind", "is", "family"), rows)
 
 
 @actor.command("set")
@@ -56,13 +66,13 @@ def list_(as_json: bool) -> None:
 @click.option("--admin/--no-admin", default=None)
 @click.option("--muted/--no-muted", default=None, help="A muted actor is scored but has no weight.")
 @owner_option
+@family_option
 def set_(name: str, **changes: Any) -> None:
     """Change an actor."""
-    print_json(
-        connect().actors.update(
-            name, **{field: value for field, value in changes.items() if value is not None}
-        )
-    )
+    given = {field: value for field, value in changes.items() if value is not None}
+    if given.get("family") == "":
+        given["family"] = None
+    print_json(connect().actors.update(name, **given))
 
 
 @actor.command()

@@ -9,6 +9,19 @@ import click
 from linkify.methods import METHOD_NAMES
 from linkify_cli import common
 
+
+def _families(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    families: dict[str, str] = {}
+    for text in given:
+        family, _, listed = (part.strip() for part in text.partition("="))
+        for actor in (name.strip() for name in listed.split(",")):
+            if not (family and actor):
+                raise click.BadParameter(f"expected NAME=ACTOR,ACTOR, and got {text!r}")
+            if families.setdefault(actor, family) != family:
+                raise click.BadParameter(f"{actor!r} cannot be in both {families[actor]!r} and {family!r}")
+    return families
+
+
 input_options = common.options(
     click.option("--quorum", type=int, help="Accept only tags with at least so many yeses."),
     click.option(
@@ -18,6 +31,14 @@ input_options = common.options(
         "--threshold", type=float, help="Accept tags whose probability is above this.  [default: 0.5]"
     ),
     click.option("--reviewed", type=common.FILE, help="A votes file of an expert's complete answers."),
+    click.option(
+        "--family",
+        "families",
+        metavar="NAME=ACTOR,ACTOR",
+        multiple=True,
+        callback=_families,
+        help="Actors that read the same things, and so err together. Repeat it for several families.",
+    ),
     common.one_of_option,
 )
 

@@ -27,6 +27,7 @@ def combine(
     precision: float | None = None,
     quorum: int | None = None,
     reviewed: Any = None,
+    families: Mapping[str, str | None] | None = None,
     cutoff: float = 0.5,
     base_url: str | None = None,
 ) -> "Result":
@@ -43,9 +44,12 @@ def combine(
         quorum: Accept only tags with at least so many yeses.
         reviewed: An expert's complete answers for some resources: votes by name, or beside an array, a
             resources × concepts array with rows of NaN for the resources that were not reviewed.
+        families: The family of some actors, by their names. Actors of one family read the same things, and so
+            err together. Other actors of a tensor keep the family that they have.
         cutoff: A number in an array is a yes when it is this or more.
         base_url: Put before the names of resources that are no URL.
     """
+    from linkify.offline import with_families
     from linkify.tensor import Tensor
     from linkify_combiner import engine
 
@@ -60,6 +64,8 @@ def combine(
         tensor = _from_matrices(data, reviewed, cutoff)
     else:
         tensor = _from_ballots(votes, reviewed, base_url)
+    if families is not None:
+        tensor = with_families(tensor, families)
     settings = _settings(
         tensor.settings, method=method, threshold=threshold, precision=precision, quorum=quorum
     )

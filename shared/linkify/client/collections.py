@@ -142,10 +142,18 @@ class Actors(Deletable[Actor]):
         admin: bool = False,
         description: str | None = None,
         owner: str | None = None,
+        family: str | None = None,
     ) -> IssuedActor:
         """The answer holds the actor's first key, which is never shown again."""
         body = checked(
-            NewActor, name=name, kind=kind, expert=expert, admin=admin, description=description, owner=owner
+            NewActor,
+            name=name,
+            kind=kind,
+            expert=expert,
+            admin=admin,
+            description=description,
+            owner=owner,
+            family=family,
         )
         return self._session.call(IssuedActor, "POST", "actors", json=body, repeatable=False)
 

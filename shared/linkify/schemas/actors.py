@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import Field
 
-from linkify.schemas.base import ActorKind, ActorName, Change, Request, Response, Text, Title, example
+from linkify.schemas.base import ActorKind, ActorName, Change, Request, Response, Slug, Text, Title, example
 
 
 class NewActor(Request):
@@ -16,6 +16,9 @@ class NewActor(Request):
     expert: bool = Field(default=False, description="Its votes settle links, and its coverage is a review.")
     muted: bool = Field(default=False, description="It is scored, but has no weight.")
     owner: ActorName | None = Field(default=None, description="A person who may make and revoke its keys.")
+    family: Slug | None = Field(
+        default=None, description="Actors of one family read the same things, and so err together."
+    )
 
 
 class ActorChange(Change):
@@ -26,6 +29,7 @@ class ActorChange(Change):
     expert: bool | None = None
     muted: bool | None = None
     owner: ActorName | None = None
+    family: Slug | None = None
 
 
 class Actor(Response):
@@ -36,6 +40,7 @@ class Actor(Response):
     expert: bool
     muted: bool
     owner: str | None
+    family: str | None = None
     created_at: datetime
 
 

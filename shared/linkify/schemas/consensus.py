@@ -12,7 +12,7 @@ CONSENSUS = "consensus"
 DEFAULT_METHOD = "auto"
 
 Quorum = Annotated[int, Field(ge=1, le=1_000_000)]
-YesCount = Annotated[float, Field(ge=0, le=2**53, allow_inf_nan=False)]
+YesCount = Annotated[float, Field(ge=0, le=10**12, allow_inf_nan=False)]
 
 
 class Settings(Request):
@@ -43,8 +43,8 @@ class Voter(Response):
     )
     # The sums of its `Skill.tested` and `Skill.upheld` in all other scopes. Only a tensor carries them: a
     # report on one scope would confuse them with that scope's own.
-    tested: YesCount = Field(default=0, exclude=True)
-    upheld: YesCount = Field(default=0, exclude=True)
+    tested: YesCount = Field(default=0.0, exclude=True)
+    upheld: YesCount = Field(default=0.0, exclude=True)
 
 
 class Skill(Response):
@@ -60,8 +60,8 @@ class Skill(Response):
     false_rate: Fraction | None = Field(
         default=None, description="The chance that it votes for a false link that it looked at."
     )
-    tested: YesCount = Field(default=0, description="Its yeses on links that others judged too.")
-    upheld: YesCount = Field(default=0, description="How many of those links are expected to be true.")
+    tested: YesCount = Field(default=0.0, description="Its yeses on links that others judged too.")
+    upheld: YesCount = Field(default=0.0, description="How many of those links are expected to be true.")
 
 
 class Fit(Response):

@@ -40,6 +40,8 @@ WITH_MODEL: dict[str, TaggerFactory] = {
     "embeddings": self_taught(Embeddings, by_words=False),
     "hybrid": Hybrid,
 }
+FAMILY = "linkify-taggers"
+"""The included taggers read the same words, and so make the same mistakes."""
 
 Panel = Mapping[str, TaggerFactory]
 Say = Callable[[str], object]
@@ -61,6 +63,11 @@ def named(*names: str) -> dict[str, TaggerFactory]:
     if WITH_MODEL.keys() & wanted:
         extras.require("embeddings")
     return {name: ours[name] if name in ours else plugged[name].load() for name in wanted}
+
+
+def family_of(factory: TaggerFactory) -> str | None:
+    """Another package's tagger has a family only if it names one, in its attribute `family`."""
+    return FAMILY if factory in (BUILT_IN | WITH_MODEL).values() else getattr(factory, "family", None)
 
 
 def made(panel: Panel, corpus: Corpus, say: Say) -> Iterator[tuple[str, Tagger]]:
@@ -92,7 +99,9 @@ class Run(ExitStack):
         with ExitStack() as keys:
             self._own = {
                 name: keys.enter_context(
-                    acting_as(client, name, (inspect.getdoc(factory) or name).split("\n")[0])
+                    acting_as(
+                        client, name, (inspect.getdoc(factory) or name).split("\n")[0], family_of(factory)
+                    )
                 )
                 for name, factory in panel.items()
             }

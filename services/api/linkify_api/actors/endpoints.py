@@ -20,6 +20,7 @@ from linkify_api.auth import sessions
 from linkify_api.auth.permissions import Admin, AnyKey, Reader, Writer
 from linkify_api.http.context import Db, PathId
 from linkify_api.http.paging import Paging
+from linkify_api.problems import ForbiddenError
 
 router = APIRouter(tags=["actors"])
 
@@ -46,7 +47,13 @@ async def get_actor(db: Db, caller: Reader, name: ActorName) -> Actor:
 
 
 @router.patch("/actors/{name}")
-async def update_actor(db: Db, caller: Admin, name: ActorName, change: ActorChange) -> Actor:
+async def update_actor(db: Db, caller: Writer, name: ActorName, change: ActorChange) -> Actor:
+    """For admins. The actor itself and its owner may change `family`, and nothing else."""
+    if not caller.admin:
+        if change.model_fields_set != {"family"}:
+            raise ForbiddenError("This takes an admin. An actor or its owner may change only its `family`.")
+        if not keys.manages(caller, await db.read(service.row, name)):
+            raise ForbiddenError("Only an admin or its owner changes another actor's family.")
     return await db.write_alone(service.update, name, change)
 
 

@@ -9,7 +9,8 @@ from linkify.schemas.base import ActorKind, ActorName, Page
 from linkify_api.db.named import add_named, change_named, row_named
 from linkify_api.db.tables import CONSENSUS_ID, actors, batches, keys, scopes
 from linkify_api.http.paging import Paging, page_of
-from linkify_api.ledger.batches import mark_stale
+from linkify_api.ledger import siblings
+from linkify_api.ledger.batches import lock_and_mark_stale, mark_stale
 from linkify_api.ledger.books import BOOKS, counts_now
 from linkify_api.ledger.staging import wait_for_uploads
 from linkify_api.problems import ConflictError
@@ -51,20 +52,25 @@ def create(conn: sa.Connection, new: NewActor) -> Actor:
 
 def update(conn: sa.Connection, name: str, change: ActorChange) -> Actor:
     old = _changeable(conn, name)
-    changes = change.changes("description", "owner")
+    changes = change.changes("description", "owner", "family")
     if "owner" in changes:
         changes |= _owned(conn, changes.pop("owner"))
     changed = change_named(conn, actors, old, changes)
-    if changed & {"kind", "expert", "muted"}:
+    if changed & {"kind", "expert", "muted", "family"}:
         mark_stale(conn, _voted_in(old["id"]))
+    if _reviews(old) != _reviews(row(conn, name)):
+        _mark_siblings_stale(conn, old["id"])
     if "admin" in changed:
         keep_an_admin(conn)
     return get(conn, name)
 
 
 def delete(conn: sa.Connection, name: str, force: bool) -> None:
-    actor_id = _changeable(conn, name)["id"]
+    actor = _changeable(conn, name)
+    actor_id = actor["id"]
     wait_for_uploads(conn)
+    if _reviews(actor):
+        _mark_siblings_stale(conn, actor_id)
     theirs = sa.select(batches.c.id).where(batches.c.actor_id == actor_id)
     for book in BOOKS:
         recorded = book.table.c.added.in_(theirs)
@@ -106,6 +112,16 @@ def _changeable(conn: sa.Connection, name: str) -> sa.RowMapping:
     if found["id"] == CONSENSUS_ID:
         raise ConflictError(f"{name!r} is built in.")
     return found
+
+
+def _reviews(actor: sa.RowMapping) -> bool:
+    return bool(actor["expert"] and not actor["muted"])
+
+
+def _mark_siblings_stale(conn: sa.Connection, actor_id: int) -> None:
+    """For an actor whose coverage starts or stops being reviews."""
+    for scope_id in conn.execute(sa.select(scopes.c.id).where(_voted_in(actor_id))).scalars().all():
+        lock_and_mark_stale(conn, siblings.affected(conn, scope_id, batches.c.actor_id == actor_id))
 
 
 def _voted_in(actor_id: int) -> sa.ColumnElement[bool]:

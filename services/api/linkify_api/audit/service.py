@@ -21,7 +21,7 @@ _ROUTINE = frozenset(
 """What anyone may do, and the ledger records."""
 _LOGIN = re.compile(r'(?<=://)[^/"]*@')
 """The name and password in a URL."""
-_ANYONES = frozenset(["create_key", "revoke_key", "change_password"])
+_ANYONES = frozenset(["create_key", "revoke_key", "update_actor", "change_password"])
 
 
 async def note(request: Request, caller: Caller) -> None:

@@ -30,6 +30,7 @@ Rows = list[tuple[Any, ...]]
 Values = Mapping[str, Any]
 HotRead = Callable[[Values], Awaitable[Rows]]
 _LARGE = "nodes, addresses, links, votes, coverage, batches"
+_RECORDS_LOCK = 0x52656373  # "Recs"
 
 
 class Backend(ABC):
@@ -270,6 +271,12 @@ def backend_for(address: str) -> Backend:
 
 def _is_sqlite(conn: sa.Connection) -> bool:
     return conn.dialect.name == "sqlite"
+
+
+def lock_records(conn: sa.Connection) -> None:
+    """One transaction at a time changes actors' records. SQLite has only one writer anyway."""
+    if not _is_sqlite(conn):
+        conn.execute(sa.select(sa.func.pg_advisory_xact_lock(_RECORDS_LOCK)))
 
 
 def upsert(conn: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:

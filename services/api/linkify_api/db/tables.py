@@ -29,6 +29,9 @@ CONSENSUS_ID = 1
 SCORE_UNIT = 10**9
 """Scores are stored in billionths: integers compare exactly, in a cursor and in an upload's diff."""
 
+RECORD_UNIT = 1000
+"""Records are stored in thousandths of a yes, so that their totals are exact in any order."""
+
 metadata = MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
@@ -73,6 +76,7 @@ actors = _numbered(
     Column("password", Text),  # An Argon2 hash.
     Column("created_at", Double, nullable=False),
     Column("description", Text),
+    Column("family", Text),
 )
 
 keys = _numbered(
@@ -249,6 +253,31 @@ findings = Table(
     Column("kind", Text, primary_key=True),
     Column("stamp", Text, nullable=False),
     Column("data", LargeBinary, nullable=False),
+)
+
+# Each actor's record in each scope, from the last result.
+records = Table(
+    "records",
+    metadata,
+    Column("scope_id", ForeignKey("scopes.id"), primary_key=True),
+    Column("actor_id", ForeignKey("actors.id", ondelete="CASCADE"), primary_key=True),
+    *(Column(name, BigInteger, nullable=False) for name in ("tested", "upheld")),
+    # 1 if it has votes here beyond its tested yeses, and so may have a lone yes.
+    Column("untested", BigInteger, nullable=False),
+    # Its record in the other scopes, as that result's tensor gave it.
+    *(Column(name, BigInteger, nullable=False) for name in ("seen_tested", "seen_upheld")),
+    Index("ix_records_actor", "actor_id"),
+    sqlite_with_rowid=False,
+)
+
+# The sums of `records`, so that a tensor takes as long to build however many scopes there are.
+record_totals = Table(
+    "record_totals",
+    metadata,
+    Column("actor_id", ForeignKey("actors.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    *(Column(name, BigInteger, nullable=False) for name in ("tested", "upheld")),
+    # The probability of its lone yes, in billionths, when its scopes were last compared with it.
+    Column("checked", BigInteger, nullable=False),
 )
 
 links = _numbered(

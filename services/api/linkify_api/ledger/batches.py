@@ -1,7 +1,7 @@
 """Batches: one actor's changes in one scope, which count from the moment that they get a number.
 
-An open batch is also a lock: an actor has at most one in a scope. Row locks are always taken in one order:
-scopes by id, then actors by id.
+An open batch is also a lock: an actor has at most one in a scope. Locks are always taken in one order: the
+records (by a publication), scopes by id, then actors by id.
 """
 
 import time
@@ -17,6 +17,7 @@ from linkify.logs import request_id
 from linkify_api.db.bulk import among
 from linkify_api.db.dialects import int_rows
 from linkify_api.db.tables import CONSENSUS_ID, actors, batches, scopes
+from linkify_api.ledger import siblings
 from linkify_api.problems import BusyError
 
 Writer = tuple[int, int]
@@ -48,6 +49,15 @@ def mark_stale(conn: sa.Connection, which: sa.ColumnElement[bool]) -> None:
     )
 
 
+def lock_and_mark_stale(
+    conn: sa.Connection, scope_ids: Collection[int], also_lock: Iterable[int] = ()
+) -> None:
+    """`also_lock` names the other scopes that the transaction will need, so that all are locked in order."""
+    if scope_ids:
+        lock(conn, scopes, [*scope_ids, *also_lock])
+        mark_stale(conn, among(conn, scopes.c.id, list(scope_ids)))
+
+
 @dataclass(frozen=True)
 class Batches:
     by_writer: dict[Writer, int]
@@ -71,14 +81,27 @@ class Batches:
         found: Ints = ids[find_rows((actor,), (owners,))]
         return found
 
-    def close(self, conn: sa.Connection, used: Collection[Writer], stale: Collection[int]) -> None:
-        """Number the batches of the writers who changed anything, which makes their rows count."""
+    def close(
+        self,
+        conn: sa.Connection,
+        used: Collection[Writer],
+        stale: Collection[int],
+        covering: Collection[Writer],
+    ) -> None:
+        """Number the batches of the writers who changed anything, which makes their rows count.
+
+        `covering` are those who added or dropped coverage. An expert's is a review, which sibling scopes read too.
+        """
         if unused := [batch for writer, batch in self.by_writer.items() if writer not in used]:
             conn.execute(batches.delete().where(among(conn, batches.c.id, unused)))
         if not used:
             return
-        lock(conn, scopes, (scope for scope, _ in used))
+        reviewed = self._reviewed(conn, covering)
+        beside = [sibling for scope_id in reviewed for sibling in siblings.of(conn, scope_id)]
+        lock(conn, scopes, [*(scope for scope, _ in used), *beside])
         lock(conn, actors, (actor for _, actor in used))
+        for scope_id, reviews in reviewed.items():
+            lock_and_mark_stale(conn, siblings.affected(conn, scope_id, among(conn, batches.c.id, reviews)))
         for scope_id in sorted({scope for scope, _ in used}):
             who = [actor for scope, actor in used if scope == scope_id]
             raise_counters = actors.update().values(counter=actors.c.counter + 1)
@@ -92,3 +115,15 @@ class Batches:
                 )
             if scope_id in stale:
                 mark_stale(conn, scopes.c.id == scope_id)
+
+    def _reviewed(self, conn: sa.Connection, covering: Collection[Writer]) -> dict[int, list[int]]:
+        """By scope, the batches of those writers who are unmuted experts."""
+        found: dict[int, list[int]] = {}
+        if covering:
+            theirs = among(conn, batches.c.id, [self.by_writer[writer] for writer in covering])
+            query = sa.select(batches.c.scope_id, batches.c.id)
+            for scope_id, batch in conn.execute(
+                query.where(theirs, batches.c.actor_id.in_(siblings.REVIEWERS))
+            ):
+                found.setdefault(scope_id, []).append(batch)
+        return found

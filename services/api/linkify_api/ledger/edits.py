@@ -13,7 +13,7 @@ from linkify.schemas.uploads import Counts
 from linkify_api.db.bulk import chunks
 from linkify_api.db.dialects import int_rows, upsert
 from linkify_api.db.tables import CONSENSUS_ID, links
-from linkify_api.ledger.batches import Batches
+from linkify_api.ledger.batches import Batches, Writer
 from linkify_api.ledger.books import VOTES, Book, Entries, is_derived
 
 _RUN, _FEW_TARGETS = 400_000, 5_000
@@ -60,6 +60,12 @@ class Edit:
     def actors(self) -> Ints:
         """Those who change anything."""
         return distinct(np.concatenate([self.fresh.actor, self.changed.actor, self.dropped.actor]))
+
+    def covering(self) -> set[Writer]:
+        """Those who add or drop coverage."""
+        if self.book is VOTES:
+            return set()
+        return {(self.scope_id, int(actor)) for actor in distinct((self.fresh + self.dropped).actor)}
 
     def changes_tensor(self) -> bool:
         """Neither the consensus nor what is derived from it is an input, so their writes call for no job."""
@@ -114,5 +120,6 @@ def apply_now(conn: sa.Connection, edits: list[Edit]) -> list[int]:
     for edit in edits:
         for piece in edit.pieces(batches):
             piece(conn)
-    batches.close(conn, writers, {edit.scope_id for edit in edits if edit.changes_tensor()})
+    stale = {edit.scope_id for edit in edits if edit.changes_tensor()}
+    batches.close(conn, writers, stale, {writer for edit in edits for writer in edit.covering()})
     return list(batches.by_writer.values())

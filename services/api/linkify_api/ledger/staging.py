@@ -40,6 +40,7 @@ class Staging:
         self._batches = Batches({})
         self._used: set[Writer] = set()
         self._stale: set[int] = set()
+        self._covering: set[Writer] = set()
 
     @property
     def changes_votes(self) -> bool:
@@ -93,19 +94,26 @@ class Staging:
 
     def stage(self, edit: Edit) -> None:
         self._used |= {(edit.scope_id, int(actor)) for actor in edit.actors()}
+        self._covering |= edit.covering()
         if edit.changes_tensor():
             self._stale.add(edit.scope_id)
         for piece in edit.pieces(self._batches):
             self.step(piece)
         self.written += len(edit.fresh) + len(edit.changed) + len(edit.dropped)
 
-    def finish(self, also: Callable[[sa.Connection], T]) -> T:
-        """Show everything at once. `also` runs last in the same transaction."""
+    def finish(
+        self,
+        also: Callable[[sa.Connection], T],
+        *,
+        first: Callable[[sa.Connection], None] = lambda conn: None,
+    ) -> T:
+        """Show everything at once. In the same transaction `first` runs before any scope is locked, and `also` last."""
 
         def flip(conn: sa.Connection) -> tuple[int, T]:
+            first(conn)
             show = nodes.update().where(STAGED).values(status="live")
             shown = conn.execute(show).rowcount if self.holds_catalog else 0
-            self._batches.close(conn, self._used, self._stale)
+            self._batches.close(conn, self._used, self._stale, self._covering)
             conn.execute(stagings.delete().where(stagings.c.id == self.id))
             return shown, also(conn)
 

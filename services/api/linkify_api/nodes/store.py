@@ -13,7 +13,7 @@ from linkify_api.concepts import labels
 from linkify_api.db.bulk import among
 from linkify_api.db.dialects import given_rows, upsert
 from linkify_api.db.tables import addresses, coverage, links, nodes, scopes
-from linkify_api.ledger.batches import lock, mark_stale
+from linkify_api.ledger.batches import lock_and_mark_stale
 from linkify_api.nodes.addresses import look_up
 from linkify_api.nodes.draft import COLUMN_TYPES, Draft
 from linkify_api.problems import BusyError, ConflictError, RaceError
@@ -122,9 +122,7 @@ def mark_scopes_of(conn: sa.Connection, ids: list[int]) -> None:
     covered = sa.exists().where(coverage.c.scope_id == scopes.c.id, among(conn, coverage.c.source_id, ids))
     spanned = sa.select(nodes.c.vocabulary).where(among(conn, nodes.c.id, ids))
     which = scopes.c.id.in_(linked) | covered | scopes.c.vocabulary.in_(spanned)
-    scope_ids = list(conn.execute(sa.select(scopes.c.id).where(which)).scalars())
-    lock(conn, scopes, scope_ids)
-    mark_stale(conn, among(conn, scopes.c.id, scope_ids))
+    lock_and_mark_stale(conn, conn.execute(sa.select(scopes.c.id).where(which)).scalars().all())
 
 
 def _wanted(caller: Caller, drafts: Mapping[int, Draft]) -> dict[str, int]:

@@ -10,6 +10,7 @@ from linkify_api.http.paging import Paging, page_of
 from linkify_api.ledger import retraction
 from linkify_api.nodes.addresses import Found
 from linkify_api.problems import ConflictError
+from linkify_api.scopes.deletion import delete_scopes
 
 
 def get(conn: sa.Connection, name: str) -> Relation:
@@ -76,7 +77,7 @@ def delete(conn: sa.Connection, caller: Caller, name: str, force: bool) -> None:
     retraction.retract_all(
         conn, caller, retraction.in_scopes(conn, its_scopes), "this relation's links", force
     )
-    conn.execute(scopes.update().where(its_scopes).values(name=None, vocabulary=None))
+    delete_scopes(conn, its_scopes)
     conn.execute(relations.delete().where(relations.c.name == name))
 
 

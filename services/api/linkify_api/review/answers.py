@@ -45,7 +45,7 @@ def withdraw(conn: sa.Connection, caller: Caller, name: str, resource_id: int) -
 
 def undo(conn: sa.Connection, caller: Caller, name: str, batch_id: int) -> None:
     """Bring back what the caller had said before one of its own answers."""
-    scope_id = scopes.locked(conn, name)["id"]
+    scope_id = scopes.locked(conn, name, with_siblings=True)["id"]
     claim(conn, {(scope_id, caller.id)})
     apply_now(
         conn, undoing.edits(conn, scope_id, (batches.c.id == batch_id) & (batches.c.actor_id == caller.id))
@@ -55,7 +55,7 @@ def undo(conn: sa.Connection, caller: Caller, name: str, batch_id: int) -> None:
 def _replace(
     conn: sa.Connection, caller: Caller, name: str, resource_id: int, tags: Entries, looked: Entries
 ) -> int | None:
-    scope_id = scopes.locked(conn, name)["id"]
+    scope_id = scopes.locked(conn, name, with_siblings=True)["id"]
     claim(conn, {(scope_id, caller.id)})
     edits = [
         Edit.between(

@@ -16,11 +16,12 @@ from linkify.result import Pairs
 from linkify.schemas.scopes import Scope
 from linkify_api.db.bulk import among, chunks, read_columns
 from linkify_api.db.tables import CONSENSUS_ID, links, nodes, scopes, votes
+from linkify_api.ledger.batches import lock_and_mark_stale
 from linkify_api.ledger.books import VOTES, Entries, split_values, vote_values
 from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.staging import Staging
 from linkify_api.problems import ConflictError
-from linkify_api.scopes import findings, runs, service
+from linkify_api.scopes import findings, records, runs, service
 
 _STRETCH = 400_000
 
@@ -43,6 +44,9 @@ def publish(staging: Staging, name: str, file: BinaryIO) -> Scope:
         staging.stage(edit)
         superseded.append(edit.superseded)
 
+    def share_records(conn: sa.Connection) -> None:
+        lock_and_mark_stale(conn, records.publish(conn, scope_id, delta), also_lock=[scope_id])
+
     def record(conn: sa.Connection) -> Scope:
         run = delta.fit.model_dump() | {"at": time.time(), "changed": len(delta.pairs)}
         values = {
@@ -58,7 +62,7 @@ def publish(staging: Staging, name: str, file: BinaryIO) -> Scope:
         findings.store(conn, scope_id, "weights", delta.weights.to_bytes() if delta.weights else None)
         return service.get(conn, name)
 
-    published = staging.finish(record)
+    published = staging.finish(record, first=share_records)
     # Old probabilities serve no cursor, and would pile up in the indexes of related search.
     for entries in superseded:
         for part in chunks(len(entries)):

@@ -13,7 +13,8 @@ from linkify.schemas.scopes import Scope, SettingsChange, scope_name
 from linkify_api.db.named import row_named
 from linkify_api.db.tables import scopes, vocabularies
 from linkify_api.http.paging import Paging, page_of
-from linkify_api.ledger.batches import mark_stale
+from linkify_api.ledger import siblings
+from linkify_api.ledger.batches import lock, mark_stale
 from linkify_api.relations import service as relations
 
 Row = Mapping[Any, Any]
@@ -46,9 +47,12 @@ def ensure(conn: sa.Connection, relation: str, vocabulary: str | None) -> Row:
     return conn.execute(scopes.insert().values(values).returning(scopes)).mappings().one()
 
 
-def locked(conn: sa.Connection, name: str) -> Row:
+def locked(conn: sa.Connection, name: str, *, with_siblings: bool = False) -> Row:
+    """A write that may change a review needs the siblings too, and must lock them all at once to keep the order."""
     row = find(conn, name)
-    ensure(conn, row["relation"], row["vocabulary"])
+    scope_id = ensure(conn, row["relation"], row["vocabulary"])["id"]
+    if with_siblings:
+        lock(conn, scopes, [scope_id, *siblings.of(conn, scope_id)])
     return row_named(conn, scopes, "scope", name, lock=True)
 
 

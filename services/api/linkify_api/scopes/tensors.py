@@ -9,18 +9,18 @@ import sqlalchemy as sa
 
 from linkify.arrays import Ints, distinct, row_keys
 from linkify.result import Pairs
-from linkify.schemas.consensus import Settings, Voter
+from linkify.schemas.consensus import Settings
 from linkify.schemas.scopes import TableFormat
 from linkify.tables import write_table
 from linkify.tags_file import matrix_columns, tag_columns
 from linkify.tensor import Coverage, Tensor, Votes
 from linkify_api.actors import service as actor_service
 from linkify_api.db.bulk import among, chunks, read_columns
-from linkify_api.db.tables import CONSENSUS_ID, actors, coverage, nodes, votes
-from linkify_api.ledger import spans
+from linkify_api.db.tables import CONSENSUS_ID, coverage, nodes, votes
+from linkify_api.ledger import siblings, spans
 from linkify_api.ledger.books import COVERAGE, VOTES, split_values
 from linkify_api.nodes.merging import follow_merges
-from linkify_api.scopes import service
+from linkify_api.scopes import records, service
 from linkify_api.vocabularies import service as vocabularies
 
 
@@ -55,7 +55,8 @@ class Axis:
 def build(conn: sa.Connection, name: str, about: tuple[int, int] | None = None) -> Tensor:
     """Everything is read in the caller's snapshot, the version too.
 
-    With `about`, a source and a target, it holds only what bears on that pair.
+    With `about`, a source and a target, it holds only what bears on that pair, and the actors' records are
+    those that the published result used, so that they explain its probability.
     """
     scope = service.find(conn, name)
     vocabulary = scope["vocabulary"] and vocabularies.row(conn, scope["vocabulary"])
@@ -76,10 +77,10 @@ def build(conn: sa.Connection, name: str, about: tuple[int, int] | None = None) 
     cast = cast[(rows[cast.source] >= 0) & (columns[cast.target] >= 0)]
     looked = looked[rows[looked.source] >= 0]
     actor_ids = distinct(np.concatenate([cast.actor, looked.actor]))
-    voters = conn.execute(sa.select(actors).where(among(conn, actors.c.id, actor_ids)).order_by(actors.c.id))
+    reviewed = siblings.reviewed(conn, scope["id"], *_on(coverage, about))
     in_spans = [columns[spanned[int(span_id)]] for span_id in span_ids]
     return Tensor(
-        Voter.from_rows(voters.mappings()),
+        records.voters(conn, scope["id"], actor_ids, as_seen=bool(about)),
         rows.names,
         columns.names,
         Votes(
@@ -101,6 +102,7 @@ def build(conn: sa.Connection, name: str, about: tuple[int, int] | None = None) 
         version=scope["version"],
         resource_ids=rows.ids,
         concept_ids=columns.ids,
+        reviewed_elsewhere=np.flatnonzero(np.isin(rows.ids, reviewed)),
     ).canonical()
 
 

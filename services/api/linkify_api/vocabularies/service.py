@@ -15,6 +15,7 @@ from linkify_api.ledger.batches import mark_stale
 from linkify_api.nodes.addresses import look_up
 from linkify_api.nodes.service import bury
 from linkify_api.relations import service as relations
+from linkify_api.scopes.deletion import delete_scopes
 
 _SIZE = sa.select(sa.func.count()).where(nodes.c.vocabulary == vocabularies.c.name, nodes.c.status == "live")
 _WITH_SIZE = sa.select(vocabularies, _SIZE.scalar_subquery().label("concepts"))
@@ -58,7 +59,7 @@ def delete(conn: sa.Connection, caller: Caller, name: str, force: bool) -> None:
     edits = own + [edit for edit in elsewhere if edit.scope_id not in {mine.scope_id for mine in own}]
     retraction.retract_all(conn, caller, edits, "this vocabulary's concepts", force)
     bury(conn, concepts)
-    conn.execute(scopes.update().where(its_scopes).values(name=None, vocabulary=None))
+    delete_scopes(conn, its_scopes)
     conn.execute(vocabularies.delete().where(vocabularies.c.name == name))
 
 
