@@ -1,108 +1,94 @@
-"""How many reviews lift F1 by 0.05, in the queue's order and at random; and whether the audit's intervals hold.
+"""How many reviews lift F1 by 0.05, in the queue's order and at random; and whether the intervals hold.
 
-python -m benchmarks.reviews [--set physics] [--trials N]
+python -m benchmarks.reviews [--set physics ...] [--trials N] [--only orders|intervals]
 """
 
 import argparse
 from collections.abc import Callable
-from dataclasses import replace
+from itertools import count, product
 
 import numpy as np
 
+from benchmarks.intervals import FIGURES, Coverage, Reviewer, doubtful, generated
 from linkify.arrays import Ints
 from linkify.offline import to_tensor
 from linkify.result import Result
-from linkify.tensor import Tensor
 from linkify.votes_file import read_votes
-from linkify_combiner import engine
 from linkify_combiner.assessment import assess
-from linkify_combiner.evaluation import Scores, Truth
 from tests.harness.servers import DATA
 
-LIFT, ROUND = 0.05, 40
+LIFT, ROUND, ORDER_TRIALS = 0.05, 40, 5
+AUDITS = (20, 60, 200)
+GENERATED = {"independent": 0.0, "correlated": 0.2}
+"""The share of resources on which a generated panel's taggers are all misled."""
 
 
-class Desk:
-    """A reviewer who knows the truth."""
+def panel(name: str) -> Reviewer:
+    if name in GENERATED:
+        return generated(0, shared=GENERATED[name])
+    folder = DATA / "algorithms" / name
+    return Reviewer(to_tensor(read_votes(folder / "votes.csv"), reviewed=read_votes(folder / "truth.csv")))
 
-    def __init__(self, everything: Tensor) -> None:
-        self.everything = everything
-        self.expert = np.array([voter.expert for voter in everything.actors])
-        theirs = self.only(np.empty(0, np.intp))
-        self.truth = Truth.of(
-            replace(everything, votes=everything.votes[self.expert[everything.votes.actor]]), theirs
-        )
 
-    def only(self, reviewed: Ints) -> Tensor:
-        votes, coverage = (
-            rows[~self.expert[rows.actor] | np.isin(rows.resource, reviewed)]
-            for rows in (self.everything.votes, self.everything.coverage)
-        )
-        return replace(self.everything, votes=votes, coverage=coverage)
+def reviews_needed(reviewer: Reviewer, choose: Callable[[Result], Ints], trial: int) -> float:
+    """F1 is over all resources, the reviewed ones too. It is interpolated within the last round."""
+    reviewed = np.empty(0, np.intp)
+    result = reviewer.run(reviewed, trial)
+    before = f1 = reviewer.f1(result)
+    goal = f1 + LIFT
+    while f1 < goal:
+        order = choose(result)
+        reviewed = np.append(reviewed, order[~np.isin(order, reviewed)][:ROUND])
+        result = reviewer.run(reviewed, trial)
+        before, f1 = f1, reviewer.f1(result)
+    return len(reviewed) - ROUND * (f1 - goal) / (f1 - before)
 
-    def run(self, reviewed: Ints) -> tuple[Result, Scores]:
-        result = engine.run(self.only(reviewed))
-        return result, self.truth.score(result.pairs)
 
-    def reviews_needed(self, choose: Callable[[Result, Ints], Ints]) -> float:
-        """F1 is over all resources, the reviewed ones too. It is interpolated within the last round."""
-        reviewed = np.empty(0, np.intp)
-        result, scores = self.run(reviewed)
-        goal = scores.f1 + LIFT
-        while scores.f1 < goal:
-            before, reviewed = scores.f1, np.append(reviewed, choose(result, reviewed)[:ROUND])
-            result, scores = self.run(reviewed)
-        return len(reviewed) - ROUND * (scores.f1 - goal) / (scores.f1 - before)
+def print_orders(reviewer: Reviewer) -> None:
+    dice = np.random.default_rng(0)
+    orders = {
+        "Random": lambda result: dice.permutation(len(result.tensor.resources)),
+        "The queue": lambda result: assess(result).queue.resource,
+        "The queue without its audit": doubtful,
+    }
+    needed = [
+        np.mean([reviews_needed(reviewer, choose, trial) for trial in range(ORDER_TRIALS)])
+        for choose in orders.values()
+    ]
+    print("| Order | Reviews | Against random |\n|---|---|---|")
+    for name, reviews in zip(orders, needed, strict=True):
+        print(f"| {name} | {reviews:.0f} | {reviews / needed[0]:.2f} |")
 
-    def renamed(self, trial: int) -> "Desk":
-        """The same votes with another random audit, which follows from the resources' names."""
-        return Desk(
-            replace(self.everything, resources=[f"{name} {trial}" for name in self.everything.resources])
-        )
+
+def print_intervals(reviewers: list[Reviewer], trials: int) -> None:
+    """A cell has the share of intervals that hold the truth, and their mean width."""
+    print(f"| Audited | Other reviews | Trials | {' | '.join(FIGURES)} |\n{'|---' * (3 + len(FIGURES))}|")
+    coverage, trial = Coverage(), count()
+    for reviewer in reviewers:
+        coverage.add(reviewer, reviewer.unreviewed)
+    print(f"| 0 | none | {coverage} |", flush=True)
+    for queue, audited in product((False, True), AUDITS):
+        coverage = Coverage()
+        for reviewer in reviewers * trials:
+            coverage.add(reviewer, reviewer.audit(audited, next(trial), queue=queue))
+        print(f"| {audited} | {'the queue' if queue else 'none'} | {coverage} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--set", default="physics")
-    parser.add_argument("--trials", type=int, default=5)
-    arguments = parser.parse_args()
-    folder = DATA / "algorithms" / arguments.set
-    desk = Desk(to_tensor(read_votes(folder / "votes.csv"), reviewed=read_votes(folder / "truth.csv")))
-    resources, trials = len(desk.everything.resources), range(arguments.trials)
-
-    def at_random(trial: int) -> float:
-        order = np.random.default_rng(trial).permutation(resources)
-        return desk.reviews_needed(lambda _, done: order[len(done) :])
-
-    def doubtful_only(result: Result, _: Ints) -> Ints:
-        queue = assess(result).queue
-        return queue.resource[queue.reason == 0]
-
-    random = np.mean([at_random(trial) for trial in trials])
-    queue = np.mean(
-        [
-            desk.renamed(trial).reviews_needed(lambda result, _: assess(result).queue.resource)
-            for trial in trials
-        ]
+    parser.add_argument(
+        "--set", nargs="+", default=["physics"], help=f"folders of algorithms/, or {' or '.join(GENERATED)}"
     )
-    for name, needed in (
-        ("random order", random),
-        ("the queue", queue),
-        ("the queue without its audit", desk.reviews_needed(doubtful_only)),
-    ):
-        print(f"{name:30}{needed:6.0f} reviews  {needed / random:.2f}")
-
-    held = []
-    for trial in range(8 * arguments.trials):
-        other = desk.renamed(trial)
-        result, scores = other.run(assess(other.run(np.empty(0, np.intp))[0]).queue.resource[:600])
-        quality = assess(result).report.quality
-        shares = (quality.precision, scores.precision), (quality.recall, scores.recall)
-        held.append([(share.low <= true <= share.high, share.high - share.low) for share, true in shares])
-    for name, (hits, width) in zip(("precision", "recall"), np.mean(held, axis=0), strict=True):
-        print(
-            f"after 600 reviews, {name}: {hits:.0%} of {len(held)} intervals hold the truth; width {width:.2f}"
-        )
+    parser.add_argument("--trials", type=int, default=50, help="for each set and each row of intervals")
+    parser.add_argument("--only", choices=["orders", "intervals"])
+    arguments = parser.parse_args()
+    reviewers = [panel(name) for name in arguments.set]
+    if arguments.only != "intervals":
+        for name, reviewer in zip(arguments.set, reviewers, strict=True):
+            print(name)
+            print_orders(reviewer)
+    if arguments.only != "orders":
+        print_intervals(reviewers, arguments.trials)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """What the combiner finds out beside the consensus: the report, and the order in which to review."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -14,13 +15,34 @@ REASONS: tuple[Reason, ...] = ("doubtful", "audit", "disputed")
 _Z = 1.96
 
 
-def wilson(right: float, count: float) -> Interval | None:
-    """A share and its 95% interval. Counts may be expected ones, and so fractions."""
+def wilson(right: float, count: float, uncertainty: float = 0) -> Interval | None:
+    """A share and its 95% interval. Counts may be expected ones, and so fractions; `uncertainty` is then the
+    standard deviation of the error in the log odds that they come from."""
     if count < 0.5:
         return None
     share = min(max(right / count, 0.0), 1.0)
     low, high = wilson_bounds(share, count)
+    # The two errors are independent, so on each side their distances add as squares.
+    factor = math.exp(_Z * uncertainty)
+    least, most = (share * by / (share * by + 1 - share) for by in (1 / factor, factor))
+    low, high = share - math.hypot(share - low, share - least), share + math.hypot(high - share, most - share)
     return Interval(value=round(share, 4), low=round(max(low, 0), 4), high=round(min(high, 1), 4))
+
+
+def measured_share(reviewed: Floats, audited: Floats) -> Interval | None:
+    """The share on all reviews, with an interval for the whole scope. Each argument holds how many pairs are
+    right, how many there are, and on how many resources.
+
+    Only the audit is a random sample, so the interval is the audit's, stretched to take in the share. The
+    pairs of one resource may be right or wrong together, so they count as one.
+    """
+    if reviewed[1] < 0.5:
+        return None
+    share, (right, count, resources) = round(float(reviewed[0] / reviewed[1]), 4), audited.tolist()
+    size = min(count, resources)
+    sampled = wilson(right * size / max(count, 1), size)
+    low, high = (sampled.low, sampled.high) if sampled else (0, 1)
+    return Interval(value=share, low=min(low, share), high=max(high, share))
 
 
 def wilson_bounds(share: Any, count: Any) -> tuple[Any, Any]:
@@ -30,8 +52,8 @@ def wilson_bounds(share: Any, count: Any) -> tuple[Any, Any]:
     return (share + shrink / 2 - half) / (1 + shrink), (share + shrink / 2 + half) / (1 + shrink)
 
 
-def accuracy(found: float, yeses: float, true: float) -> Accuracy:
-    return Accuracy(precision=wilson(found, yeses), recall=wilson(found, true))
+def accuracy(found: float, yeses: float, true: float, uncertainty: float) -> Accuracy:
+    return Accuracy(precision=wilson(found, yeses, uncertainty), recall=wilson(found, true, uncertainty))
 
 
 @dataclass(frozen=True)
@@ -92,7 +114,9 @@ class Assessment:
         columns = (own.concept.tolist(), own.yeses.tolist(), own.found.tolist(), own.true.tolist())
         return [
             ConceptAccuracy(
-                concept=self.concepts[concept], yeses=round(yeses), **dict(accuracy(found, yeses, true))
+                concept=self.concepts[concept],
+                yeses=round(yeses),
+                **dict(accuracy(found, yeses, true, self.report.fit.uncertainty)),
             )
             for concept, yeses, found, true in zip(*columns, strict=True)
         ]

@@ -58,6 +58,17 @@ def test_the_finishing_order_groups_by_concept_largest_first():
     assert runs.tolist() == sorted(runs, reverse=True)
 
 
+def test_the_queue_and_the_finishing_order_go_on_when_nothing_is_accepted():
+    result = combine(world()[1], threshold=1)
+    assessment, best = assess(result), result.to_dense().max(axis=1)
+    report, queue, waiting = assessment.report, assessment.queue, assessment.unresolved
+    assert (report.accepted, report.quality.precision, report.quality.recall.value) == (0, None, 0)
+    assert (queue.reason[:40] == REASONS.index("audit")).sum() == 20
+    assert best[queue.resource[queue.reason == REASONS.index("doubtful")][:50]].min() > 0.9
+    assert result.to_dense()[waiting.resource, waiting.concept] == pytest.approx(best[waiting.resource])
+    assert set(waiting.resource) == set(result.pairs.resource)
+
+
 def test_a_tie_of_experts_heads_the_queue():
     votes = panel("a", "x", "pq", "r") + panel("tie", "x", "Ep", "F") + panel("won", "x", "EG", "F")
     assessment = assess(Outcome(votes, experts="EFG").result)

@@ -47,7 +47,9 @@ def why(source: str, target: str, vocabulary: str | None, relation: str | None, 
 
 
 def _span(share: "Interval | None") -> str:
-    return f"{share.value:.2f} ({share.low:.2f}-{share.high:.2f})" if share else "-"
+    if share is None:
+        return "-"
+    return f"{share.value:.2f}" + f" ({share.low:.2f}-{share.high:.2f})" * share.informative
 
 
 def _spans(accuracy: "Accuracy | None") -> tuple[str, str]:
@@ -70,19 +72,12 @@ def print_report(report: "Report") -> None:
     on_reviews = ("precision on reviews", "recall on reviews") if measured else ()
     print_table(("actor", "votes", "est. precision", "est. recall", *on_reviews), rows)
     quality = report.quality
-    if quality.basis == "audit":
-        figures = "precision {}, recall {}, measured on an audit of {}".format(
-            *_spans(quality), quality.audited
-        )
-    else:
-        precision, recall = (
-            f"{share.value:.2f}" if share else "-" for share in (quality.precision, quality.recall)
-        )
-        figures = f"precision {precision}, recall {recall}; estimates, until 20 reviews of the queue's audit"
-    click.echo(f"\nConsensus: {report.accepted:,} accepted; {figures}.")
+    precision, recall = _spans(quality)
+    basis = f"measured on an audit of {quality.audited}" if quality.basis == "audit" else "estimated"
+    click.echo(f"\nConsensus: {report.accepted:,} accepted; precision {precision}, recall {recall}, {basis}.")
     if report.reviews_left is not None:
         click.echo(
-            f"For a precision of {report.target_precision}, {report.reviews_left:,} reviews are left to do."
+            f"To finish at a precision of {report.target_precision}, {report.reviews_left:,} reviews are left."
         )
     if report.alpha is not None:
         click.echo(f"Agreement (Krippendorff's alpha): {report.alpha:.2f}")

@@ -20,6 +20,11 @@ class Interval(Response):
     low: Fraction
     high: Fraction
 
+    @property
+    def informative(self) -> bool:
+        """False if the interval is a point, or all of 0 to 1. Pages and the CLI then show the share alone."""
+        return 0 < self.high - self.low < 1
+
 
 class Accuracy(Response):
     precision: Interval | None = Field(default=None, description="The share of the yeses that are right.")
@@ -38,9 +43,13 @@ class Accuracy(Response):
 class ActorReport(Voter):
     votes: int
     estimated: Accuracy = Field(
-        description="Against the consensus. The intervals allow for few votes, not for a consensus that is wrong."
+        description="Against the model's probabilities. The intervals allow for few votes and for `fit.uncertainty`."
     )
-    measured: Accuracy | None = Field(default=None, description="Against experts' reviews.")
+    measured: Accuracy | None = Field(
+        default=None,
+        description="Counted on all reviews. The intervals are for the whole scope, and come from the "
+        "audit: without one they are 0 to 1.",
+    )
     reviewed: int = Field(default=0, description="How many reviewed resources it had judged.")
 
 
@@ -65,7 +74,7 @@ class CalibrationBin(Response):
     probability: Fraction = Field(
         description="The mean that the model gave these pairs without seeing their reviews."
     )
-    right: Interval
+    right: Interval = Field(description="Counted on all reviews. The interval comes from the audit.")
     pairs: int
 
 
@@ -73,8 +82,7 @@ class Quality(Accuracy):
     """Of the tags that the scope accepts now."""
 
     basis: Literal["estimate", "audit"] = Field(
-        description="`estimate` is the model's own opinion, with no interval. `audit` is measured on a random "
-        "sample."
+        description="`estimate` follows from the model's probabilities. `audit` is measured on a random sample."
     )
     audited: int = Field(description="Resources in the random sample so far.")
 
@@ -86,8 +94,8 @@ class Summary(Response):
     accepted: int
     reviewed: int
     unresolved: int = Field(
-        description="Resources without a review or a confirmed tag; under a precision target, those of them on "
-        "which it holds tags back."
+        description="Resources without a review or a confirmed tag; under a precision target, those of them "
+        "that are expected to lack a tag."
     )
     target_precision: Fraction | None
     reviews_left: int | None = Field(description="Under a precision target: `unresolved`.")

@@ -4,9 +4,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from linkify.arrays import Bools, Floats, Ints, distinct_rows, find_rows
-from linkify.assessment import Tallies, accuracy
-from linkify.schemas.assessment import ActorReport
+from linkify.assessment import Tallies, accuracy, measured_share
+from linkify.schemas.assessment import Accuracy, ActorReport
 from linkify.tensor import Coverage
+from linkify_combiner.assessment.audit import Sample
 from linkify_combiner.assessment.standing import Standing
 from linkify_combiner.engine.grouping import cell_starts, run_numbers, sums_by
 
@@ -14,7 +15,7 @@ MOST_TALLIES = 200_000
 """Of the (actor, concept) pairs, so many are kept: those with the most evidence."""
 
 
-def report(standing: Standing) -> tuple[list[ActorReport], Tallies]:
+def report(standing: Standing, sample: Sample) -> tuple[list[ActorReport], Tallies]:
     tensor, pairs, actors = standing.tensor, standing.pairs, len(standing.tensor.actors)
     counter = _Counter(standing)
     yeses, found, true = counter.by_concept(pairs.probability, np.ones(len(pairs), np.bool_))
@@ -30,32 +31,36 @@ def report(standing: Standing) -> tuple[list[ActorReport], Tallies]:
         > 0
     )
     true = csr_array(true.multiply((shows_misses * (1 + unlisted / np.maximum(listed, 1e-9)))[:, np.newaxis]))
-    estimated = np.column_stack([table.sum(axis=1) for table in (found, yeses, true)]).tolist()
+    sums = [table.sum(axis=1) for table in (found, yeses, true)]
+    estimated = np.column_stack([*sums, np.full(actors, standing.uncertainty)]).tolist()
 
-    known = standing.reviewed[pairs.resource] & ((standing.ruling != 0) | tensor.one_of)
-    checked = counter.by_concept(pairs.probability * known, known) if known.any() else None
-    measured = (
-        checked
-        and np.column_stack(
-            [checked[1].sum(axis=1), checked[0].sum(axis=1), checked[2].sum(axis=1) * shows_misses]
-        ).tolist()
-    )
-    judged = (
-        np.concatenate([counter.looked.actor, tensor.votes.actor]),
-        np.concatenate([counter.looked.resource, tensor.votes.resource]),
-    )
-    judged = judged[0][standing.reviewed[judged[1]]], judged[1][standing.reviewed[judged[1]]]
-    reviewed = np.bincount(judged[0][distinct_rows(*judged)], minlength=actors).tolist()
+    def tally(resources: Bools) -> Floats:
+        """For each actor, and for its precision and its recall: what `measured_share` takes."""
+        if not resources.any():
+            return np.zeros((actors, 2, 3))
+        known = resources[pairs.resource] & ((standing.ruling != 0) | tensor.one_of)
+        said, hit, seen = (
+            table.sum(axis=1) for table in counter.by_concept(pairs.accepted * known * 1.0, known)
+        )
+        judged = counter.resources_judged(resources)
+        return np.array([[hit, said, judged], [hit, seen * shows_misses, judged]]).transpose(2, 0, 1)
+
+    reviewed, audited = tally(standing.reviewed), tally(sample.member)
+
+    def measured(actor: int) -> Accuracy | None:
+        if standing.experts[actor] or not reviewed[actor, 0, 2]:
+            return None
+        precision, recall = map(measured_share, reviewed[actor], audited[actor])
+        return Accuracy(precision=precision, recall=recall)
+
     cast = np.bincount(tensor.votes.actor, minlength=actors).tolist()
     reports = [
         ActorReport(
             **voter.model_dump(),
             votes=cast[at],
             estimated=accuracy(*estimated[at]),
-            measured=accuracy(*measured[at])
-            if measured and reviewed[at] and not standing.experts[at]
-            else None,
-            reviewed=reviewed[at],
+            measured=measured(at),
+            reviewed=int(reviewed[at, 0, 2]),
         )
         for at, voter in enumerate(tensor.actors)
     ]
@@ -83,6 +88,12 @@ class _Counter:
             self.member[at, span] = True
         own = find_rows((votes.resource, votes.actor), (self.looked.resource, self.looked.actor))
         self.outside = ~self.member[np.append(self.looked.span, len(self.spans))[own], votes.concept]
+
+    def resources_judged(self, among: Bools) -> Ints:
+        """How many of these resources each actor has looked at or voted on."""
+        looked, votes = (rows[among[rows.resource]] for rows in (self.looked, self.tensor.votes))
+        actor, resource = np.append(looked.actor, votes.actor), np.append(looked.resource, votes.resource)
+        return np.bincount(actor[distinct_rows(actor, resource)], minlength=len(self.tensor.actors))
 
     def by_concept(self, truth: Floats, counted: Bools) -> tuple[csr_array, csr_array, csr_array]:
         """Actors × concepts: the yeses on counted pairs, the truth that they hit, and the truth looked at."""

@@ -43,7 +43,7 @@ def helpful(standing: Standing, sample: Sample, disputes: Disputes, f1: float) -
     ranked = np.argsort(-worth, kind="stable")
     doubtful = iter(ranked[~standing.reviewed[ranked] & (worth[ranked] > 0)][: 2 * LENGTH].tolist())
     lots = iter(sample.waiting[:AUDIT_SIZE].tolist())
-    done, audited = int(standing.reviewed.sum()), len(sample.resources)
+    done, audited = int(standing.reviewed.sum()), len(sample)
     for resource in doubtful:
         while audited < min(max(min((done + 1) // 2, LEAST_AUDIT), AUDIT_SHARE * done), AUDIT_SIZE):
             if (lot := next(lots, None)) is None:

@@ -1,15 +1,17 @@
 """Where each pair and each resource of a result stands: what is settled, and what may be wrong."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats, Ints
+from linkify.arrays import Bools, Floats, Ints, find_rows
 from linkify.result import Pairs, Result
+from linkify.schemas.consensus import DEFAULT_METHOD, Settings
 from linkify.tensor import Tensor
+from linkify_combiner import engine
 from linkify_combiner.engine.acceptance import count_answers
 from linkify_combiner.engine.evidence import Evidence
 from linkify_combiner.engine.grouping import scramble, sums_by
@@ -19,12 +21,13 @@ from linkify_combiner.engine.panel import Panel
 @dataclass(frozen=True)
 class Standing:
     result: Result
+    """What the scope's method accepts, with the default model's probabilities."""
     experts: Bools
     """Of each actor: whether it is an expert that is heard."""
 
     @classmethod
     def of(cls, result: Result) -> Self:
-        return cls(result, Panel.of(result.tensor).experts)
+        return cls(_with_probabilities(result), Panel.of(result.tensor).experts)
 
     @property
     def tensor(self) -> Tensor:
@@ -33,6 +36,10 @@ class Standing:
     @property
     def pairs(self) -> Pairs:
         return self.result.pairs
+
+    @property
+    def uncertainty(self) -> float:
+        return self.result.fit.uncertainty
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -60,6 +67,12 @@ class Standing:
         if self.tensor.one_of:
             reviewed[votes.resource[self.experts[votes.actor] & votes.yes]] = True
         return reviewed
+
+    @cached_property
+    def settled(self) -> Bools:
+        """Of each listed pair: whether experts have ruled on it or reviewed its resource."""
+        settled: Bools = self.reviewed[self.pairs.resource] | (self.ruling != 0)
+        return settled
 
     @cached_property
     def lots(self) -> Ints:
@@ -108,3 +121,17 @@ class Standing:
     def wrong(self) -> Floats:
         """How many of each resource's accepted tags are expected to be false."""
         return self.total((1 - self.pairs.probability) * self.pairs.accepted)
+
+
+def _with_probabilities(result: Result) -> Result:
+    """A counting rule gives shares, and `em` is too sure of actors that err alike. So whatever the method,
+    the default model says how likely each pair is."""
+    tensor, pairs = result.tensor, result.pairs
+    if tensor.settings.method == DEFAULT_METHOD:
+        return result
+    model = engine.run(replace(tensor, settings=Settings()))
+    row = find_rows((pairs.resource, pairs.concept), (model.pairs.resource, model.pairs.concept))
+    # A pair that only the other method lists has no vote, and counts as false.
+    probability = np.append(model.pairs.probability, 0)[row]
+    fit = result.fit.model_copy(update={"uncertainty": model.fit.uncertainty})
+    return replace(result, pairs=replace(pairs, probability=probability), unvoted=model.unvoted, fit=fit)

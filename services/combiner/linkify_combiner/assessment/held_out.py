@@ -1,0 +1,57 @@
+"""Cross-validation: what the method says of the pairs that experts have settled, when it is not told."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from linkify.arrays import Bools, Floats, Ints, find_rows
+from linkify_combiner import engine
+from linkify_combiner.assessment.standing import Standing
+
+_FOLDS, _FOLDS_IF_LARGE, _LARGE = 5, 2, 100_000
+"""More folds leave each run more like the real one. A scope is large by its votes."""
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The settled pairs that are true or have a vote. Each is judged by a run that has seen nothing of what
+    experts said about its resource."""
+
+    resource: Ints
+    probability: Floats
+    accepted: Bools
+    true: Bools
+    listed: Bools
+    """False for a true pair that the run did not list. Its probability is given as 0."""
+
+    @classmethod
+    def of(cls, standing: Standing) -> Self:
+        tensor, pairs = standing.tensor, standing.pairs
+        settled = pairs[standing.settled]
+        touched = standing.reviewed | (standing.total(standing.settled) > 0)
+        order = standing.lots[touched[standing.lots]]
+        folds = _FOLDS if len(tensor.votes) < _LARGE else _FOLDS_IF_LARGE
+        blind = pairs[:0]
+        for fold in range(folds):
+            hidden = np.zeros(len(touched), np.bool_)
+            hidden[order[fold::folds]] = True
+            votes, coverage = (
+                rows[~(hidden[rows.resource] & standing.experts[rows.actor])]
+                for rows in (tensor.votes, tensor.coverage)
+            )
+            found = engine.run(replace(tensor, votes=votes, coverage=coverage)).pairs  # type: ignore[arg-type]
+            blind += found[hidden[found.resource]]
+        row = find_rows((blind.resource, blind.concept), (settled.resource, settled.concept))
+        known = standing.reviewed[blind.resource] | (row >= 0)
+        blind, true = blind[known], np.append(settled.accepted, False)[row[known]]
+        unlisted = settled.accepted.copy()
+        unlisted[row[row >= 0]] = False
+        more = (0, int(unlisted.sum()))
+        return cls(
+            np.concatenate([blind.resource, settled.resource[unlisted]]),
+            np.pad(blind.probability, more),
+            np.pad(blind.accepted, more),
+            np.pad(true, more, constant_values=True),
+            np.pad(np.ones(len(blind), np.bool_), more),
+        )

@@ -1,0 +1,95 @@
+"""The scope's precision and recall, estimated or audited, and the calibration of its probabilities."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from linkify.arrays import Bools, Floats, distinct_rows
+from linkify.assessment import measured_share
+from linkify.schemas.assessment import CalibrationBin, Interval, Quality
+from linkify_combiner.assessment import audit
+from linkify_combiner.assessment.audit import DRAWS, LEAST_AUDIT, Sample
+from linkify_combiner.assessment.held_out import HeldOut
+from linkify_combiner.assessment.standing import Standing
+from linkify_combiner.engine.grouping import sums_by
+
+_SHIFTS = np.linspace(-3.5, 3.5, 15)
+"""In standard deviations. Totals are worked out at these shifts of the log odds, and interpolated."""
+
+
+def of_scope(standing: Standing, sample: Sample, held_out: HeldOut | None) -> Quality:
+    accepted = int(standing.pairs.accepted.sum())
+    if audited := held_out is not None and len(sample) >= LEAST_AUDIT:
+        wrong, missed = audit.mistakes(standing, sample, held_out)
+        usual_wrong, usual_missed = float(np.median(wrong)), float(np.median(missed))
+    else:
+        wrong, missed = _expected_mistakes(standing)
+        usual_wrong, usual_missed = standing.wrong.sum(), standing.missing.sum()
+    right, usual_right = accepted - wrong, accepted - usual_wrong
+    true = usual_right + usual_missed
+    return Quality(
+        precision=_interval(usual_right / accepted, right / accepted) if accepted else None,
+        recall=_interval(usual_right / true, right / np.maximum(right + missed, 1e-9))
+        if true >= 0.5
+        else None,
+        basis="audit" if audited else "estimate",
+        audited=len(sample),
+    )
+
+
+def _expected_mistakes(standing: Standing) -> tuple[Floats, Floats]:
+    """Draws of the wrong and the missing tags, by the model. It may be off about the accepted pairs and,
+    apart from that, about the others."""
+    dice, pairs, spread = np.random.default_rng(0), standing.pairs, standing.uncertainty
+
+    def drawn(probability: Floats, unlisted: float) -> Floats:
+        values, times = np.unique(probability.round(4), return_counts=True)
+        shifted = expit(logit(values) + spread * _SHIFTS[:, np.newaxis])
+        rest = unlisted * np.exp(spread * _SHIFTS)
+        shift = dice.normal(size=DRAWS)
+        mean = np.interp(shift, _SHIFTS, shifted @ times + rest)
+        variance = np.interp(shift, _SHIFTS, (shifted * (1 - shifted)) @ times + rest)
+        return _counts(mean, variance, dice)
+
+    wrong = drawn(1 - pairs.probability[pairs.accepted], 0)
+    missed = drawn(pairs.probability[~pairs.accepted], standing.unlisted.sum())
+    return np.minimum(wrong, pairs.accepted.sum()), missed
+
+
+def _counts(mean: Floats, variance: Floats, dice: np.random.Generator) -> Floats:
+    """Binomial draws with about this mean and variance."""
+    chance = np.clip(1 - variance / np.maximum(mean, 1e-9), 1e-3, 1)
+    trials = np.ceil(mean / chance - 1e-6).astype(np.int64)
+    return dice.binomial(trials, np.minimum(mean / np.maximum(trials, 1), 1)).astype(float)
+
+
+def _interval(value: float, draws: Floats) -> Interval:
+    low, high = np.quantile(draws, [0.025, 0.975])
+    low, value, high = np.clip([min(low, value), value, max(high, value)], 0, 1).round(4).tolist()
+    return Interval(value=value, low=low, high=high)
+
+
+def calibration(standing: Standing, sample: Sample, held_out: HeldOut | None) -> list[CalibrationBin]:
+    """By tenths of the probability, on the reviewed resources."""
+    if held_out is None:
+        return []
+    tenth = np.minimum(held_out.probability * 10, 9).astype(np.intp)
+
+    def tally(resources: Bools) -> Floats:
+        """A row for each bin: its true pairs, its pairs, and the resources that they are on."""
+        counted = held_out.listed & resources[held_out.resource]
+        bins = tenth[counted]
+        once = bins[distinct_rows(held_out.resource[counted], bins)]
+        columns = (
+            sums_by(bins, held_out.true[counted], 10),
+            *(np.bincount(at, minlength=10) for at in (bins, once)),
+        )
+        return np.column_stack(columns)
+
+    mass = sums_by(tenth, held_out.probability * standing.reviewed[held_out.resource], 10)
+    return [
+        CalibrationBin(probability=round(stated / reviewed[1], 4), right=right, pairs=int(reviewed[1]))
+        for stated, reviewed, audited in zip(
+            mass, tally(standing.reviewed), tally(sample.member), strict=True
+        )
+        if (right := measured_share(reviewed, audited))
+    ]
