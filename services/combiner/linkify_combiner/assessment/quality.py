@@ -12,6 +12,7 @@ from linkify_combiner.assessment.held_out import HeldOut
 from linkify_combiner.assessment.standing import Standing
 from linkify_combiner.engine.grouping import sums_by
 
+_FIT_ERROR = 1.2
 _SHIFTS = np.linspace(-3.5, 3.5, 15)
 """In standard deviations. Totals are worked out at these shifts of the log odds, and interpolated."""
 
@@ -39,10 +40,13 @@ def of_scope(standing: Standing, sample: Sample, held_out: HeldOut | None) -> Qu
 def _expected_mistakes(standing: Standing) -> tuple[Floats, Floats]:
     """Draws of the wrong and the missing tags, by the model. It may be off about the accepted pairs and,
     apart from that, about the others."""
-    dice, pairs, spread = np.random.default_rng(0), standing.pairs, standing.uncertainty
+    dice, pairs = np.random.default_rng(0), standing.pairs
 
     def drawn(probability: Floats, unlisted: float) -> Floats:
         values, times = np.unique(probability.round(4), return_counts=True)
+        # Rates that are fitted to these very votes are off too, by a little more than the count's own chance.
+        fitted = _FIT_ERROR / np.sqrt(1 + probability @ (1 - probability) + unlisted)
+        spread = np.hypot(standing.uncertainty, fitted)
         shifted = expit(logit(values) + spread * _SHIFTS[:, np.newaxis])
         rest = unlisted * np.exp(spread * _SHIFTS)
         shift = dice.normal(size=DRAWS)
