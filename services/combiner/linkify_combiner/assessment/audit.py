@@ -15,6 +15,9 @@ LEAST_AUDIT = 20
 DRAWS = 4_000
 _REVIEWS_A_SKIP = 9
 _PRIOR = 0.5
+_DESIGN_EFFECT = 1.3
+"""The method also learns from the sample, which makes the errors of cross-validation vary more than those of
+independent rows. So the sample counts as smaller by this factor."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,6 @@ def _bootstrap(
     """Draws of the column totals over `others` more rows like those seen: the Bayesian bootstrap for a finite
     population. The rows of `prior` count as seen `weights` times."""
     kinds, times = np.unique(seen, axis=0, return_counts=True)
-    shares = dice.dirichlet(np.concatenate([times, weights]), DRAWS)
+    shares = dice.dirichlet(np.concatenate([times, weights]) / _DESIGN_EFFECT, DRAWS)
     totals: Floats = dice.multinomial(others, shares) @ np.concatenate([kinds, prior])
     return totals
