@@ -13,6 +13,8 @@ from linkify_combiner.assessment.standing import Standing
 from linkify_combiner.engine.grouping import sums_by
 
 _FIT_ERROR = 1.2
+_STEPS = 100_000
+"""Probabilities are rounded to so many values, so that equal ones are shifted once."""
 _SHIFTS = np.linspace(-3.5, 3.5, 15)
 """In standard deviations. Totals are worked out at these shifts of the log odds, and interpolated."""
 
@@ -43,7 +45,8 @@ def _expected_mistakes(standing: Standing) -> tuple[Floats, Floats]:
     dice, pairs = np.random.default_rng(0), standing.pairs
 
     def drawn(probability: Floats, unlisted: float) -> Floats:
-        values, times = np.unique(probability.round(4), return_counts=True)
+        times = np.bincount(np.rint(probability * _STEPS).astype(np.intp))
+        values, times = np.flatnonzero(times) / _STEPS, times[times > 0]
         # Rates that are fitted to these very votes are off too, by a little more than the count's own chance.
         fitted = _FIT_ERROR / np.sqrt(1 + probability @ (1 - probability) + unlisted)
         spread = np.hypot(standing.uncertainty, fitted)
