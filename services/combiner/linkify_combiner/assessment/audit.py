@@ -91,6 +91,6 @@ def _bootstrap(
     """Draws of the column totals over `others` more rows like those seen: the Bayesian bootstrap for a finite
     population. The rows of `prior` count as seen `weights` times."""
     kinds, times = np.unique(seen, axis=0, return_counts=True)
-    shares = dice.dirichlet(np.concatenate([times, weights]) / _DESIGN_EFFECT, DRAWS)
+    shares = dice.dirichlet(np.concatenate([times, weights], dtype=np.float64) / _DESIGN_EFFECT, DRAWS)
     totals: Floats = dice.multinomial(others, shares) @ np.concatenate([kinds, prior])
     return totals
