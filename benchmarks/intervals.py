@@ -34,6 +34,8 @@ class Reviewer:
         self.said = np.zeros(everything.shape, np.bool_)
         self.said[votes.actor, votes.resource, votes.concept] = True
         self.truth: Bools = self.said[self.expert].any(axis=0)
+        self.looked = self.said.any(axis=2)
+        self.looked[everything.coverage.actor, everything.coverage.resource] = True
 
     def run(self, reviewed: Ints, trial: int = 0) -> Result:
         """Each trial renames the resources, which gives the audit another random order."""
@@ -74,17 +76,18 @@ class Reviewer:
         yield "precision", report.quality.precision, right / max(pairs.accepted.sum(), 1)
         yield "recall", report.quality.recall, right / self.truth.sum()
         position = {key: at for at, key in enumerate(assessment.concepts)}
-        for actor, said in zip(report.actors, self.said, strict=True):
+        for actor, said, looked in zip(report.actors, self.said, self.looked, strict=True):
             if not actor.expert:
-                yield from _both("actors, estimated", actor.estimated, said, self.truth)
-                yield from _both("actors, on reviews", actor.measured or Accuracy(), said, self.truth)
+                truth = self.truth & looked[:, np.newaxis]  # An actor's recall is of what it looked at.
+                yield from _both("actors, estimated", actor.estimated, said, truth)
+                yield from _both("actors, on reviews", actor.measured or Accuracy(), said, truth)
                 for one in assessment.by_concept(actor.name):
                     at = position[one.concept]
-                    yield from _both("by concept", one, said[:, at], self.truth[:, at])
+                    yield from _both("by concept", one, said[:, at], truth[:, at])
         yield from self._calibration(result, assessment)
 
     def _calibration(self, result: Result, assessment: Assessment) -> Iterator[Check]:
-        """A bin's truth is counted on the resources without a review, where they have enough of its pairs."""
+        """A bin's truth is over the whole scope: its own pairs, and those on resources without a review."""
         pairs = result.pairs[~Standing.of(result).reviewed[result.pairs.resource]]
         true, tenth = (
             self.truth[pairs.resource, pairs.concept],
@@ -92,7 +95,8 @@ class Reviewer:
         )
         for one in assessment.report.calibration:
             if (inside := tenth == min(int(one.probability * 10), 9)).sum() >= 50:
-                yield "calibration", one.right, true[inside].mean()
+                right = true[inside].sum() + one.right.value * one.pairs
+                yield "calibration", one.right, right / (inside.sum() + one.pairs)
 
 
 def doubtful(result: Result) -> Ints:

@@ -116,7 +116,7 @@ class Assessment:
             ConceptAccuracy(
                 concept=self.concepts[concept],
                 yeses=round(yeses),
-                **dict(accuracy(found, yeses, true, self.report.fit.uncertainty)),
+                **dict(accuracy(found, yeses, true, self.report.concept_uncertainty)),
             )
             for concept, yeses, found, true in zip(*columns, strict=True)
         ]

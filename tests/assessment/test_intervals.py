@@ -79,6 +79,15 @@ def test_an_uncertain_fit_widens_every_estimate():
     assert (widths(0.7) > 2 * widths(0)).all()
 
 
+def test_shared_mistakes_widen_the_figures_by_concept():
+    said = world(resources=2000, errors=(0.15,) * 4)[1]
+    apart, alike = (
+        assess(combine(panel)).by_concept("0")[0].precision for panel in (said, said[[0, 0, 1, 1]])
+    )
+    assert apart.high - apart.low < 0.1
+    assert alike.high - alike.low > 0.3
+
+
 def test_with_many_votes_an_interval_is_the_shift_of_the_log_odds():
     share = wilson(5e8, 1e9, uncertainty=np.log(3) / 1.96)
     assert (share.low, share.high) == (0.25, 0.75)

@@ -43,7 +43,7 @@ class Accuracy(Response):
 class ActorReport(Voter):
     votes: int
     estimated: Accuracy = Field(
-        description="Against the model's probabilities. The intervals allow for few votes and for `fit.uncertainty`."
+        description="Against the model's probabilities. The intervals allow for few votes and for its uncertainty."
     )
     measured: Accuracy | None = Field(
         default=None,
@@ -111,6 +111,12 @@ class Report(Summary):
     )
     actors: list[ActorReport]
     together: list[Together]
+    concept_uncertainty: float = Field(
+        default=0,
+        ge=0,
+        le=100,
+        description="As `fit.uncertainty`, but for the links of one concept. It widens the figures by concept.",
+    )
     calibration: list[CalibrationBin]
 
 

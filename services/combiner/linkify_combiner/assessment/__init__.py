@@ -9,6 +9,7 @@ from linkify.schemas.assessment import Report
 from linkify_combiner.assessment import actors, agreement, audit, quality, queue
 from linkify_combiner.assessment.held_out import HeldOut
 from linkify_combiner.assessment.standing import Standing
+from linkify_combiner.assessment.uncertainty import Uncertainty
 from linkify_combiner.engine.panel import Panel
 
 __all__ = ["assess"]
@@ -17,7 +18,9 @@ __all__ = ["assess"]
 def assess(result: Result) -> Assessment:
     tensor, standing = result.tensor, Standing.of(result)
     sample = audit.Sample.of(standing)
-    reports, tallies = actors.report(standing, sample)
+    together = agreement.together(standing)
+    uncertainty = Uncertainty.of(standing, together)
+    reports, tallies = actors.report(standing, sample, uncertainty.overall)
     testable = standing.reviewed.sum() >= audit.LEAST_AUDIT and Panel.of(tensor).weighed.any()
     held_out = HeldOut.of(standing) if testable else None
     disputes, unresolved = queue.disputes(standing), queue.unresolved(standing)
@@ -32,10 +35,11 @@ def assess(result: Result) -> Assessment:
         unresolved=waiting,
         target_precision=tensor.settings.precision,
         reviews_left=waiting if tensor.settings.precision and tensor.tags else None,
-        quality=quality.of_scope(standing, sample, held_out),
+        quality=quality.of_scope(standing, sample, held_out, uncertainty.overall),
         alpha=agreement.alpha(standing),
         actors=reports,
-        together=agreement.together(standing),
+        together=together,
+        concept_uncertainty=round(uncertainty.by_concept, 4),
         calibration=quality.calibration(standing, sample, held_out),
     )
     helpful = queue.helpful(standing, sample, disputes, report.quality.f1 or 0.5)

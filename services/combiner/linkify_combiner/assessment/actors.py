@@ -15,7 +15,7 @@ MOST_TALLIES = 200_000
 """Of the (actor, concept) pairs, so many are kept: those with the most evidence."""
 
 
-def report(standing: Standing, sample: Sample) -> tuple[list[ActorReport], Tallies]:
+def report(standing: Standing, sample: Sample, uncertainty: float) -> tuple[list[ActorReport], Tallies]:
     tensor, pairs, actors = standing.tensor, standing.pairs, len(standing.tensor.actors)
     counter = _Counter(standing)
     yeses, found, true = counter.by_concept(pairs.probability, np.ones(len(pairs), np.bool_))
@@ -32,7 +32,7 @@ def report(standing: Standing, sample: Sample) -> tuple[list[ActorReport], Talli
     )
     true = csr_array(true.multiply((shows_misses * (1 + unlisted / np.maximum(listed, 1e-9)))[:, np.newaxis]))
     sums = [table.sum(axis=1) for table in (found, yeses, true)]
-    estimated = np.column_stack([*sums, np.full(actors, standing.uncertainty)]).tolist()
+    estimated = np.column_stack([*sums, np.full(actors, uncertainty)]).tolist()
 
     def tally(resources: Bools) -> Floats:
         """For each actor, and for its precision and its recall: what `measured_share` takes."""

@@ -19,13 +19,13 @@ _SHIFTS = np.linspace(-3.5, 3.5, 15)
 """In standard deviations. Totals are worked out at these shifts of the log odds, and interpolated."""
 
 
-def of_scope(standing: Standing, sample: Sample, held_out: HeldOut | None) -> Quality:
+def of_scope(standing: Standing, sample: Sample, held_out: HeldOut | None, uncertainty: float) -> Quality:
     accepted = int(standing.pairs.accepted.sum())
     if audited := held_out is not None and len(sample) >= LEAST_AUDIT:
         wrong, missed = audit.mistakes(standing, sample, held_out)
         usual_wrong, usual_missed = float(np.median(wrong)), float(np.median(missed))
     else:
-        wrong, missed = _expected_mistakes(standing)
+        wrong, missed = _expected_mistakes(standing, uncertainty)
         usual_wrong, usual_missed = standing.wrong.sum(), standing.missing.sum()
     right, usual_right = accepted - wrong, accepted - usual_wrong
     true = usual_right + usual_missed
@@ -39,7 +39,7 @@ def of_scope(standing: Standing, sample: Sample, held_out: HeldOut | None) -> Qu
     )
 
 
-def _expected_mistakes(standing: Standing) -> tuple[Floats, Floats]:
+def _expected_mistakes(standing: Standing, uncertainty: float) -> tuple[Floats, Floats]:
     """Draws of the wrong and the missing tags, by the model. It may be off about the accepted pairs and,
     apart from that, about the others."""
     dice, pairs = np.random.default_rng(0), standing.pairs
@@ -49,7 +49,7 @@ def _expected_mistakes(standing: Standing) -> tuple[Floats, Floats]:
         values, times = np.flatnonzero(times) / _STEPS, times[times > 0]
         # Rates that are fitted to these very votes are off too, by a little more than the count's own chance.
         fitted = _FIT_ERROR / np.sqrt(1 + probability @ (1 - probability) + unlisted)
-        spread = np.hypot(standing.uncertainty, fitted)
+        spread = np.hypot(uncertainty, fitted)
         shifted = expit(logit(values) + spread * _SHIFTS[:, np.newaxis])
         rest = unlisted * np.exp(spread * _SHIFTS)
         shift = dice.normal(size=DRAWS)

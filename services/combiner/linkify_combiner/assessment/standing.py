@@ -37,10 +37,6 @@ class Standing:
     def pairs(self) -> Pairs:
         return self.result.pairs
 
-    @property
-    def uncertainty(self) -> float:
-        return self.result.fit.uncertainty
-
     @cached_property
     def evidence(self) -> Evidence:
         return Evidence.of(self.tensor)

@@ -1,0 +1,36 @@
+"""How far the model's estimates may be off, as standard deviations of a shift of the log odds."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from linkify.schemas.assessment import Together
+from linkify_combiner.assessment.standing import Standing
+
+_OVERALL, _BY_CONCEPT = 0.5, 3.0
+"""For each unit of correlation. `python -m benchmarks.reviews` shows the coverage that they give."""
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """Reviews correct a shift that all pairs share, and `Fit.uncertainty` shrinks with them. But actors that
+    err alike also mislead the model about some pairs and not others, and most of all about single concepts.
+    That part grows with the correlation of their errors, and stays for the resources without a review."""
+
+    overall: float
+    by_concept: float
+
+    @classmethod
+    def of(cls, standing: Standing, together: Sequence[Together]) -> Self:
+        tensor, closest = standing.tensor, dict[str, float]()
+        for pair in together:  # The most correlated come first.
+            closest.setdefault(pair.first, pair.correlation)
+            closest.setdefault(pair.second, pair.correlation)
+        cast = np.bincount(tensor.votes.actor, minlength=len(tensor.actors)) * ~standing.experts
+        correlation = cast @ [closest.get(voter.name, 0) for voter in tensor.actors] / max(cast.sum(), 1)
+        local = correlation * math.sqrt((~standing.reviewed).sum() / max(len(tensor.resources), 1))
+        common = standing.result.fit.uncertainty
+        return cls(math.hypot(common, _OVERALL * local), math.hypot(common, _BY_CONCEPT * local))
