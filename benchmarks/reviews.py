@@ -1,4 +1,4 @@
-"""How many reviews lift F1 by 0.05, in the queue's order and at random; and whether the intervals hold.
+"""How many reviews lift F1, in the queue's order and at random; and whether the intervals hold.
 
 python -m benchmarks.reviews [--set physics ...] [--trials N] [--only orders|intervals]
 """
@@ -17,7 +17,7 @@ from linkify.votes_file import read_votes
 from linkify_combiner.assessment import assess
 from tests.harness.servers import DATA
 
-LIFT, ROUND, ORDER_TRIALS = 0.05, 40, 5
+LIFTS, ROUND, ORDER_TRIALS = (0.05, 0.15), 40, 5
 AUDITS = (20, 60, 200)
 GENERATED = {"independent": 0.0, "correlated": 0.2}
 """The share of resources on which a generated panel's taggers are all misled."""
@@ -30,18 +30,20 @@ def panel(name: str) -> Reviewer:
     return Reviewer(to_tensor(read_votes(folder / "votes.csv"), reviewed=read_votes(folder / "truth.csv")))
 
 
-def reviews_needed(reviewer: Reviewer, choose: Callable[[Result], Ints], trial: int) -> float:
+def reviews_needed(reviewer: Reviewer, choose: Callable[[Result], Ints], lift: float, trial: int) -> float:
     """F1 is over all resources, the reviewed ones too. It is interpolated within the last round."""
     reviewed = np.empty(0, np.intp)
     result = reviewer.run(reviewed, trial)
     before = f1 = reviewer.f1(result)
-    goal = f1 + LIFT
+    goal = min(f1 + lift, 1)
     while f1 < goal:
         order = choose(result)
-        reviewed = np.append(reviewed, order[~np.isin(order, reviewed)][:ROUND])
+        if not len(fresh := order[~np.isin(order, reviewed)]):
+            return np.inf
+        reviewed = np.append(reviewed, fresh[:ROUND])
         result = reviewer.run(reviewed, trial)
         before, f1 = f1, reviewer.f1(result)
-    return len(reviewed) - ROUND * (f1 - goal) / (f1 - before)
+    return len(reviewed) - ROUND * (f1 - goal) / max(f1 - before, 1e-9)
 
 
 def print_orders(reviewer: Reviewer) -> None:
@@ -51,13 +53,12 @@ def print_orders(reviewer: Reviewer) -> None:
         "The queue": lambda result: assess(result).queue.resource,
         "The queue without its audit": doubtful,
     }
-    needed = [
-        np.mean([reviews_needed(reviewer, choose, trial) for trial in range(ORDER_TRIALS)])
-        for choose in orders.values()
-    ]
-    print("| Order | Reviews | Against random |\n|---|---|---|")
-    for name, reviews in zip(orders, needed, strict=True):
-        print(f"| {name} | {reviews:.0f} | {reviews / needed[0]:.2f} |")
+    print("| Order |", *(f"Reviews for {lift} |" for lift in LIFTS), f"\n{'|---' * (1 + len(LIFTS))}|")
+    for name, choose in orders.items():
+        needed = [
+            [reviews_needed(reviewer, choose, lift, trial) for lift in LIFTS] for trial in range(ORDER_TRIALS)
+        ]
+        print(f"| {name} |", *(f"{reviews:.0f} |" for reviews in np.mean(needed, axis=0)))
 
 
 def print_intervals(reviewers: list[Reviewer], trials: int) -> None:
