@@ -13,6 +13,8 @@ from linkify_combiner.assessment.standing import Standing
 from linkify_combiner.engine.grouping import sums_by
 
 _FIT_ERROR = 1.2
+_UNFOUND = 1.5
+"""Votes say less about the tags that the actors did not find, so the missing ones are this much less certain."""
 _STEPS = 100_000
 """Probabilities are rounded to so many values, so that equal ones are shifted once."""
 _SHIFTS = np.linspace(-3.5, 3.5, 15)
@@ -44,12 +46,12 @@ def _expected_mistakes(standing: Standing, uncertainty: float) -> tuple[Floats, 
     apart from that, about the others."""
     dice, pairs = np.random.default_rng(0), standing.pairs
 
-    def drawn(probability: Floats, unlisted: float) -> Floats:
+    def drawn(probability: Floats, unlisted: float, common: float) -> Floats:
         times = np.bincount(np.rint(probability * _STEPS).astype(np.intp))
         values, times = np.flatnonzero(times) / _STEPS, times[times > 0]
         # Rates that are fitted to these very votes are off too, by a little more than the count's own chance.
         fitted = _FIT_ERROR / np.sqrt(1 + probability @ (1 - probability) + unlisted)
-        spread = np.hypot(uncertainty, fitted)
+        spread = np.hypot(common, fitted)
         shifted = expit(logit(values) + spread * _SHIFTS[:, np.newaxis])
         rest = unlisted * np.exp(spread * _SHIFTS)
         shift = dice.normal(size=DRAWS)
@@ -57,8 +59,8 @@ def _expected_mistakes(standing: Standing, uncertainty: float) -> tuple[Floats, 
         variance = np.interp(shift, _SHIFTS, (shifted * (1 - shifted)) @ times + rest)
         return _counts(mean, variance, dice)
 
-    wrong = drawn(1 - pairs.probability[pairs.accepted], 0)
-    missed = drawn(pairs.probability[~pairs.accepted], standing.unlisted.sum())
+    wrong = drawn(1 - pairs.probability[pairs.accepted], 0, uncertainty)
+    missed = drawn(pairs.probability[~pairs.accepted], standing.unlisted.sum(), _UNFOUND * uncertainty)
     return np.minimum(wrong, pairs.accepted.sum()), missed
 
 
