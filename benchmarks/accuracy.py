@@ -1,64 +1,37 @@
-"""Accuracy on real votes, beside the peers' figures and the targets.
+"""Accuracy and calibration on real votes, beside the peers' figures and the targets.
 
-python -m benchmarks.accuracy [--method NAME]
+python -m benchmarks.accuracy [--panels FOLDER]
 
-It reads the sets under $LINKIFY_DATA (by default ../shared/data), and fails if a target is missed.
+It reads the sets under $LINKIFY_DATA (by default ../shared/data), and fails if a target is missed. Each set is
+combined with a prior that was fitted without its subject. `--panels` grades the shipped prior on panels of your own:
+a folder of folders, each with votes.csv, truth.csv and reviewed.csv.
 """
 
 import argparse
-import csv
-import os
 import sys
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats
-from linkify.result import Result
-from linkify.tensor import Tensor
-from linkify_combiner import combine
+from benchmarks import panels, prior
+from benchmarks.panels import DATA, Graded, Panel
+from linkify_combiner import engine
 
-DATA = Path(os.environ.get("LINKIFY_DATA", Path(__file__).parents[2] / "shared" / "data"))
 PEERS = ("MajorityVote", "DawidSkene", "EBCC")
-DAWID_SKENE_F1 = {"ml_affect": 0.577, "ml_tweet_events": 0.953}
-PRECISION_TARGETS = {"physics": 0.54, "algebra": 0.90}
+LEAST_AVERAGE_PRECISION = {
+    "algebra": 0.919,
+    "algebra-objectives": 0.519,
+    "overuse": 0.657,
+    "physics": 0.638,
+    "physics-words": 0.705,
+    "prealgebra": 0.844,
+    "standards": 0.386,
+}
+FEW_REVIEWS, DRAWS = 30, 10
 
-
-@dataclass(frozen=True)
-class Graded:
-    """A result and the gold answers, as resources × concepts tables."""
-
-    probability: Floats
-    accepted: Bools
-    true: Bools
-    known: Bools
-    one_of: bool
-
-    @property
-    def accuracy(self) -> float:
-        if self.one_of:
-            return float((self.accepted & self.true).sum() / self.true.sum())
-        return float((self.accepted == self.true)[self.known].mean())
-
-    @property
-    def f1(self) -> float:
-        accepted = self.accepted & self.known
-        return float(2 * (accepted & self.true).sum() / (accepted.sum() + self.true.sum()))
-
-    @property
-    def average_precision(self) -> float:
-        _, level = np.unique(-self.probability[self.known], return_inverse=True)
-        hits = np.bincount(level, self.true[self.known])
-        return float(hits @ (hits.cumsum() / np.bincount(level).cumsum()) / hits.sum())
-
-    @property
-    def calibration_error(self) -> float:
-        """Over the pairs at 0.1 or more, in bins of a tenth."""
-        counted = self.known & (self.probability >= 0.1)
-        probability = self.probability[counted]
-        gaps = np.bincount(np.minimum(10 * probability, 9).astype(int), probability - self.true[counted])
-        return float(np.abs(gaps).sum() / counted.sum())
+Grader = Callable[[Panel], Graded]
 
 
 @dataclass(frozen=True)
@@ -73,30 +46,12 @@ class Target:
         return self.figure <= self.bound if self.at_most else self.figure >= self.bound
 
 
-def rows(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
+def by_method(name: str) -> Grader:
+    return lambda panel: Graded.of(engine.run(panel.tensor, engine.METHODS[name]), panel)
 
 
-def grade(result: Result, folder: Path, unreviewed: bool = False) -> Graded:
-    tensor, truth = result.tensor, rows(folder / "truth.csv")
-    resources, concepts = (
-        {name: at for at, name in enumerate(names)} for names in (tensor.resources, tensor.concepts)
-    )
-    accepted, true, known = np.zeros((3, *tensor.shape[1:]), np.bool_)
-    accepted[result.pairs.resource, result.pairs.concept] = result.pairs.accepted
-    for row in truth:
-        at = resources[row["resource"]], concepts[row["concept"]]
-        true[at] = row.get("vote", "1") == "1"
-        known[at if "vote" in row else at[0]] = True
-    if unreviewed:
-        known[[resources[row["resource"]] for row in rows(folder / "reviewed.csv")]] = False
-    return Graded(result.to_dense(), accepted, true & known, known, tensor.one_of)
-
-
-def crowd_votes(folder: Path) -> Tensor:
-    tensor = combine(folder / "votes.csv", "majority").tensor
-    return replace(tensor, one_of=len(tensor.coverage) > 0)
+def held_out(panel: Panel) -> Graded:
+    return Graded.of(engine.run(panel.tensor, prior.auto_without(panel.subject)), panel)
 
 
 def table(header: list[str], body: list[list[str | float]]) -> None:
@@ -104,83 +59,87 @@ def table(header: list[str], body: list[list[str | float]]) -> None:
     print(*(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *lines]), "", sep="\n")
 
 
-def crowds(method: str) -> list[Target]:
-    names, figures, targets = [], [], []
-    for peers in rows(DATA / "crowd" / "peers.csv"):
-        folder = DATA / "crowd" / peers.pop("dataset")
-        tensor = crowd_votes(folder)
-        ours, plain = (grade(combine(tensor, name), folder) for name in (method, "em"))
-        best = max(float(figure) for figure in peers.values() if figure)
-        theirs = [float(peers[peer]) for peer in PEERS]
-        names.append(folder.name)
-        figures.append([ours.accuracy, plain.accuracy, *theirs, best, ours.calibration_error])
-        if folder.name in DAWID_SKENE_F1:
-            targets.append(Target(f"{folder.name}: F1", ours.f1, DAWID_SKENE_F1[folder.name]))
-    means = np.mean(figures, axis=0).tolist()
-    header = [
-        "Set",
-        f"`{method}`",
-        "`em`",
-        "Majority",
-        "Dawid-Skene",
-        "EBCC",
-        "Best peer",
-        "Calibration error",
-    ]
-    table(header, [[name, *row] for name, row in zip([*names, "Mean"], [*figures, means], strict=True)])
-    worst = min(row[0] - row[2] for row in figures)
-    return [
-        Target("Crowds: mean accuracy", means[0], 0.836),
-        Target("Crowds: worst set against majority", worst, -0.015),
-        *targets,
-    ]
-
-
-def alone(tensor: Tensor, actor: int) -> Tensor:
-    votes, coverage = tensor.votes, tensor.coverage
-    return replace(tensor, votes=votes[votes.actor == actor], coverage=coverage[coverage.actor == actor])
-
-
-def taggers(method: str, name: str) -> list[Target]:
-    folder = DATA / "algorithms" / name
-    plain = combine(folder / "votes.csv", "majority").tensor
-    reviewed = combine(folder / "votes.csv", "majority", reviewed=folder / "reviewed.csv").tensor
-    runs = {
-        "`majority`": combine(plain, "majority"),
-        "`em`": combine(plain, "em"),
-        f"`{method}`": combine(plain, method),
-        f"`{method}`, `one-of`": combine(plain, method, one_of=True),
-        f"`{method}`, reviews": combine(reviewed, method),
-        f"`{method}`, `one-of`, reviews": combine(reviewed, method, one_of=True),
-    }
-    graded = [grade(result, folder, "reviews" in label) for label, result in runs.items()]
-    table(
-        [name.capitalize(), "F1", "Average precision", "Calibration error"],
-        [
-            [label, g.f1, g.average_precision, g.calibration_error]
-            for label, g in zip(runs, graded, strict=True)
-        ],
+def with_means(sets: list[Panel], figures: list[list[float]]) -> list[list[str | float]]:
+    named = zip(
+        [*(panel.name for panel in sets), "Mean"], [*figures, np.nanmean(figures, axis=0)], strict=True
     )
-    singles = (grade(combine(alone(plain, actor), "majority"), folder) for actor in range(len(plain.actors)))
-    rival = max(graded[0].f1, *(single.f1 for single in singles))
+    return [[name, *row] for name, row in named]
+
+
+def crowds(grade: Grader) -> list[Target]:
+    peers, figures = {row.pop("dataset"): row for row in panels.rows(DATA / "crowd" / "peers.csv")}, []
+    for panel in panels.crowds():
+        ours, theirs = grade(panel), peers[panel.name]
+        best = max(float(figure) for figure in theirs.values() if figure)
+        others = [by_method("em")(panel).accuracy, *(float(theirs[peer]) for peer in PEERS), best]
+        figures.append([ours.accuracy, *others, ours.likeliest_calibration_error])
+    header = ["Set", "`auto`", "`em`", "Majority", "Dawid-Skene", "EBCC", "Best peer", "Calibration error"]
+    table(header, with_means(panels.crowds(), figures))
+    accuracy, _, majority, *_, error = np.transpose(figures)
     return [
-        Target(f"{name}: F1 against majority and each tagger", graded[2].f1, rival),
+        Target("Crowds: mean accuracy", accuracy.mean(), 0.84),
+        Target("Crowds: worst set against majority", (accuracy - majority).min(), -0.015),
+        Target("Crowds: mean calibration error", error.mean(), 0.07, at_most=True),
+    ]
+
+
+def after_reviews(grade: Grader, panel: Panel) -> tuple[float, float]:
+    """The calibration error with the listed reviews, and its mean over some draws of a few random ones."""
+    if not (panel.folder / "reviewed.csv").exists():
+        return np.nan, np.nan
+    resources, random = len(panel.true), np.random.default_rng(0)
+    few = (random.permutation(resources) < min(FEW_REVIEWS, resources // 3) for _ in range(DRAWS))
+    errors = [grade(panel.reviewed(chosen)).calibration_error for chosen in (panel.listed_reviews(), *few)]
+    return errors[0], float(np.mean(errors[1:]))
+
+
+def taggers(grade: Grader, sets: list[Panel]) -> list[Target]:
+    figures = []
+    for panel in sets:
+        ours, shares = grade(panel), by_method("majority")(panel)
+        ranking = ours.average_precision, shares.average_precision
+        one_of = grade(panel.with_tensor(one_of=True)).calibration_error
+        figures.append(
+            [*ours.precision, ours.calibration_error, *after_reviews(grade, panel), one_of, *ranking]
+        )
+    header = ["Panel", "Stated precision", "True precision", "Calibration error", "With listed reviews"]
+    header += [f"With {FEW_REVIEWS} reviews", "As `one-of`", "Average precision", "Of the share of votes"]
+    table(header, with_means(sets, figures))
+    stated, true, error, listed, few, _, ranking, shares = np.transpose(figures)
+    least = [LEAST_AVERAGE_PRECISION.get(panel.name, 0) for panel in sets]
+    return [
         Target(
-            f"{name}: average precision with reviews", graded[4].average_precision, PRECISION_TARGETS[name]
+            "Taggers: stated against true precision, mean gap",
+            np.abs(stated - true).mean(),
+            0.10,
+            at_most=True,
         ),
-        Target(f"{name}: calibration error with reviews", graded[4].calibration_error, 0.05, at_most=True),
+        Target("The same, worst", np.abs(stated - true).max(), 0.25, at_most=True),
+        Target("Taggers: mean calibration error", error.mean(), 0.08, at_most=True),
+        Target("The same, worst", error.max(), 0.15, at_most=True),
+        Target("The same, mean with the listed reviews", np.nanmean(listed), 0.04, at_most=True),
+        Target(f"The same, mean with {FEW_REVIEWS} reviews", np.nanmean(few), 0.07, at_most=True),
+        Target(
+            "Taggers: least lead in average precision over the share of votes", (ranking - shares).min(), 0
+        ),
+        Target("The same over each panel's own target", (ranking - least).min(), 0),
     ]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--method", default="auto")
-    method = parser.parse_args().method
-    if not DATA.is_dir():
+    parser.add_argument("--panels", type=Path, metavar="FOLDER")
+    if folder := parser.parse_args().panels:
+        own = [Panel.read(path.parent) for path in sorted(folder.glob("*/votes.csv"))]
+        if not own:
+            parser.error(f"no folder in {folder} has a votes.csv")
+        targets = taggers(by_method("auto"), own)
+    elif DATA.is_dir():
+        targets = taggers(held_out, panels.taggers()) + crowds(held_out)
+    else:
         parser.error(f"{DATA} is no folder; set LINKIFY_DATA")
-    targets = crowds(method) + [target for name in PRECISION_TARGETS for target in taggers(method, name)]
     table(
-        ["Measure", f"`{method}`", "Target", "Met"],
+        ["Measure", "`auto`", "Target", "Met"],
         [
             [
                 t.name,

@@ -38,6 +38,8 @@ def explain(
     """The tensor needs to hold only this resource."""
     answers = _answers(tensor, resource, concept)
     before, moves = weights.pushes(tensor, resource, concept) if weights and tensor.actors else (None, None)
+    if moves is not None:  # In `one-of`, a no to another concept moves this one too.
+        answers |= {at: ("silent", None) for at in np.flatnonzero(moves).tolist() if at not in answers}
     pushes = []
     for at, (vote, score) in answers.items():
         voter = tensor.actors[at]

@@ -90,7 +90,7 @@ class Result:
 
     @property
     def actors(self) -> "pd.DataFrame":
-        """`skills`, with the columns actor, votes, miss_rate and false_rate. Needs pandas."""
+        """`skills`, with the columns of `Skill`. Needs pandas."""
         import pandas as pd
 
         frame = pd.DataFrame([skill.model_dump() for skill in self.skills], columns=list(Skill.model_fields))

@@ -5,16 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks import accuracy
+from benchmarks import accuracy, panels, prior
 from benchmarks.synthetic import world
 from benchmarks.thesis import measure
+from linkify.explanation import why
 from linkify_combiner import combine
 from linkify_combiner.engine.evidence import Evidence
-from linkify_combiner.engine.methods.auto import rivalry
-from linkify_combiner.engine.methods.auto.states import ThreeStates, channels
-from linkify_combiner.engine.methods.em import NO_SHIFT
+from linkify_combiner.engine.methods.auto.channels import Model
 from tests.engine.panels import calibration_error, errors, picker, scored, tagger, tags, tempted
-from tests.engine.scopes import Outcome, mixed, panel, scope
+from tests.engine.scopes import Outcome, covering, mixed, panel, scope
 
 every_layout = pytest.mark.parametrize(("one_of", "concepts"), [(False, 10), (True, 5), (True, 30)])
 
@@ -35,7 +34,7 @@ def test_independent_actors_get_the_plain_model(made):
     votes = world(*made).votes
     auto, em = combine(votes), combine(votes, "em")
     assert auto.fit.method == "auto"
-    assert (auto.weights.temptation, auto.weights.specialties, auto.weights.adjustment) == (None,) * 3
+    assert (auto.weights.shared, auto.weights.scores, auto.weights.correction) == (None,) * 3
     assert np.abs(auto.to_dense() - em.to_dense()).max() < 0.02
 
 
@@ -87,37 +86,86 @@ def test_excellent_actors_are_not_taken_for_copies(random):
     assert np.median(probability[truth]) > 0.999
 
 
-@every_layout
-def test_an_actor_is_believed_on_the_concepts_that_it_is_good_at(random, one_of, concepts):
-    truth = tags(random, 4000, concepts, one_of)
-    votes = []
-    for actor in range(6):
-        good = (np.arange(concepts) + actor) % 3 == 0
-        if one_of:
-            # It names its own concepts when it sees them, and the others at random.
-            guess = random.choice(np.flatnonzero(~good), len(truth))[:, None] == np.arange(concepts)
-            sure = (truth & good).any(axis=1) & (random.random(len(truth)) < 0.8)
-            votes.append(np.where((sure | (random.random(len(truth)) < 0.2))[:, None], truth, guess))
-        else:
-            votes.append(tagger(random, truth, np.where(good, 0.05, 0.6), np.where(good, 0.01, 0.15)))
-    auto, majority = (combine(np.array(votes), method, one_of=one_of) for method in ("auto", "majority"))
-    assert errors(auto, truth) < 0.6 * errors(majority, truth)
-
-
-def test_two_camps_that_are_noisy_on_opposite_concepts_are_told_apart(random):
-    truth, camps = tags(random, 1500, 10), [(np.arange(10) + actor) % 2 == 0 for actor in range(4)]
-    votes = np.array(
-        [tagger(random, truth, np.where(good, 0.05, 0.6), np.where(good, 0.02, 0.3)) for good in camps]
-    )
-    assert errors(combine(votes), truth) < 0.6 * errors(combine(votes, "majority"), truth)
-
-
-def test_silence_on_concepts_that_an_actor_does_not_know_counts_for_nothing(random):
+def test_silence_on_concepts_that_an_actor_does_not_know_does_no_more_harm_than_in_a_majority(random):
     truth = tags(random, 3000, 10)
     votes = np.array([tagger(random, truth, 0.1, 0.01) for _ in range(7)])
     votes[3:, :, :2] = False
-    auto, em = combine(votes), combine(votes, "em")
-    assert errors(auto, truth) < 0.6 * errors(em, truth)
+    assert errors(combine(votes), truth) <= errors(combine(votes, "majority"), truth)
+
+
+@pytest.mark.parametrize("rate", [0.2, 0.5])
+@pytest.mark.parametrize("actors", [3, 5])
+def test_concepts_that_every_tagger_overuses_are_found_out(random, rate, actors):
+    truth = tags(random, 1500, 30, one=True)
+    votes = np.array(
+        [tagger(random, truth, 0.15, np.where(np.arange(30) < 3, rate, 0.01)) for _ in range(actors)]
+    )
+    auto = combine(votes)
+    assert auto.weights.overuse.rates[:3] == pytest.approx(rate, abs=0.05)
+    assert errors(auto, truth) < 0.7 * errors(combine(votes, "majority"), truth)
+    assert calibration_error(auto.to_dense(), truth) < 0.05
+
+
+def test_a_concept_that_is_truly_common_is_not_taken_for_overused(random):
+    truth = random.random((3000, 20)) < np.where(np.arange(20) == 0, 0.5, 0.02)
+    votes = np.array([tagger(random, truth, 0.6, 0.003) for _ in range(6)])
+    assert errors(combine(votes), truth) < 1.1 * errors(combine(votes, "em"), truth)
+
+
+def dependence_of(result):
+    return result.weights.shared.dependence if result.weights.shared else np.zeros(len(result.tensor.actors))
+
+
+def test_dependence_grows_by_degrees():
+    def measured(strength):
+        random = np.random.default_rng(0)
+        truth = tags(random, 6000, 10)
+        false = np.where(random.random(truth.shape) < 0.2, 0.03 + 0.2 * strength, 0.03 - 0.05 * strength)
+        return dependence_of(combine(np.array([tagger(random, truth, 0.15, false) for _ in range(6)])))[0]
+
+    degrees = np.array([measured(strength) for strength in np.arange(0, 0.61, 0.05)])
+    assert (degrees[0], degrees[-1]) == (0, 1)
+    assert 0 <= np.diff(degrees).min() <= np.diff(degrees).max() < 0.35
+
+
+def test_two_actors_that_only_propose_are_not_sure_together():
+    votes = [vote for j in range(500) for vote in panel(f"s{j}", "t", yes="ab")]
+    assert 0.8 < Outcome(votes, method="auto", tags=False).probability["s0", "t"] < 0.95
+
+
+def test_a_family_is_dependent_and_an_outsider_is_not(random):
+    truth = tags(random, 1000, 10)
+    votes = np.array([tagger(random, truth, 0.2, 0.02) for _ in range(4)])
+    plain, declared = combine(votes), combine(votes, families=dict.fromkeys("012", "words"))
+    assert dependence_of(plain).tolist() == [0, 0, 0, 0]
+    assert dependence_of(declared).tolist() == [1, 1, 1, 0]
+    only_family = votes[:3].all(axis=0) & ~votes[3]
+    assert declared.to_dense()[only_family].max() < 0.8 < plain.to_dense()[only_family].min()
+    assert declared.fit.uncertainty > 0.3 > plain.fit.uncertainty
+
+
+def test_four_people_outvote_a_family_of_five_taggers_that_missed_a_tag():
+    taggers = [
+        (a, f"r{j}", f"c{(j + (j % 7 == at)) % 20}", True) for at, a in enumerate("vwxyz") for j in range(300)
+    ]
+    votes = taggers + panel("r9", "c3", yes="abcd") + panel("r16", "c3", yes="a")
+    tensor = scope(votes, covering(taggers), method="auto")
+    result = combine(tensor, families=dict.fromkeys("vwxyz", "words"))
+    assert why(result, "r9", "c3").accepted
+    assert not why(result, "r16", "c3").accepted
+
+
+@pytest.mark.parametrize("scores", [False, True])
+@pytest.mark.parametrize("resources", [100, 2000])
+def test_three_taggers_that_read_alike_are_not_sure(random, scores, resources):
+    """Three actors are too few to show their dependence in their votes, which any two classes fit."""
+    truth = tags(random, resources, 30, one=True)
+    looks = 2 * truth + random.normal(size=truth.shape)
+    seen = looks + random.normal(0, 0.4, (3, *truth.shape))
+    votes = seen == seen.max(axis=2, keepdims=True)
+    result = combine(scored(votes, 1 / (1 + np.exp(-seen)) if scores else seen * np.nan), "auto")
+    accepted = result.pairs[result.pairs.accepted]
+    assert abs(accepted.probability.mean() - truth[accepted.resource, accepted.concept].mean()) < 0.2
 
 
 def test_an_actor_with_a_handful_of_votes_is_taken_to_be_like_its_kind(random):
@@ -174,15 +222,6 @@ def test_scores_help_on_whatever_scale(random, one_of, concepts):
     assert errors(noise, truth) < 1.05 * errors(plain, truth)
 
 
-@pytest.mark.parametrize("usual", [1, 2])
-def test_tags_compete_where_resources_have_a_usual_number(random, monkeypatch, usual):
-    truth = random.random((2000, 10)).argsort(axis=1) < usual
-    votes = np.array([tagger(random, truth, 0.25, 0.06) for _ in range(4)])
-    competing = combine(votes)
-    monkeypatch.setattr(rivalry, "FURTHEST", 0)
-    assert errors(competing, truth) < 0.93 * errors(combine(votes), truth)
-
-
 def test_reviews_of_the_most_disputed_resources_recalibrate_the_rest(random):
     truth = tags(random, 3000, 10)
     # Everybody is fooled by a third of what looks true, which the votes cannot show.
@@ -236,16 +275,15 @@ def test_odd_scores_and_roles_give_probabilities(one_of, concepts, seed):
     assert ((dense >= 0) & (dense <= 1)).all()
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_the_objective_of_three_states_never_falls(seed):
-    votes, looked, concepts = mixed(seed)
-    evidence = Evidence.of(scope(votes, looked, concepts=concepts, experts="cf"[: seed % 3]))
-    plain = channels(evidence, np.array([1, 0.5, 1, 0.5, 1, 1]))
-    model = ThreeStates(plain, next(plain.starts()))
-    objectives, parameters = [], model.start
+def test_the_objective_with_overuse_never_falls(random):
+    truth = tags(random, 500, 10)
+    votes = np.array([tagger(random, truth, 0.2, np.where(np.arange(10) < 2, 0.4, 0.02)) for _ in range(4)])
+    model = Model(Evidence.of(combine(votes, "majority").tensor), np.array([1, 0.5, 1, 0.5]))
+    objectives, parameters = [], np.concatenate([next(model.channels.starts()), model.start])
     for _ in range(30):
-        objective, parameters = model.step(parameters, NO_SHIFT)
+        objective, parameters = model.step(parameters)
         objectives.append(objective)
+    assert model.overused.tolist() == [0, 1]
     assert np.diff(objectives).min() > -1e-8
 
 
@@ -257,7 +295,8 @@ def test_one_more_vote_moves_few_probabilities(random):
     assert (np.abs(combine(scored(votes, score), "auto").to_dense() - before) > 0.001).mean() < 0.01
 
 
-@pytest.mark.skipif(not accuracy.DATA.is_dir(), reason="needs $LINKIFY_DATA")
-@pytest.mark.parametrize("name", ["physics", "algebra"])
-def test_real_taggers_are_combined_better_than_by_majority(name):
-    assert [target.name for target in accuracy.taggers("auto", name) if not target.met] == []
+@pytest.mark.skipif(not panels.DATA.is_dir(), reason="needs $LINKIFY_DATA")
+def test_real_votes_meet_every_target_and_the_shipped_prior_is_the_fitted_one():
+    targets = accuracy.taggers(accuracy.held_out, panels.taggers()) + accuracy.crowds(accuracy.held_out)
+    assert [target for target in targets if not target.met] == []
+    assert prior.main() == 0

@@ -4,10 +4,10 @@ import pytest
 from benchmarks.synthetic import world
 from benchmarks.thesis import measure
 from linkify_combiner import combine
-from linkify_combiner.engine import silence
+from linkify_combiner.engine import unvoted
 from linkify_combiner.engine.choices import Choices
-from linkify_combiner.engine.climb import climb
 from linkify_combiner.engine.evidence import Evidence
+from linkify_combiner.engine.fitting import fit_em
 from linkify_combiner.engine.methods.em import Channels
 from linkify_combiner.engine.methods.em_one_of import Picks
 from tests.engine.dense_em import dense_em
@@ -80,16 +80,16 @@ def test_the_objective_never_falls(seed, kind):
         for _ in range(25):
             objective, parameters = model.step(parameters)
             plain.append(objective)
-        summit = climb(model.step, start)
-        assert summit.converged
-        assert min(np.diff(plain).min(), np.diff(summit.objectives).min()) > -1e-8
+        fitted = fit_em(model.step, start)
+        assert fitted.converged
+        assert min(np.diff(plain).min(), np.diff(fitted.objectives).min()) > -1e-8
 
 
 def test_interpolated_silence_gives_the_exact_result(monkeypatch):
     votes, looked, concepts = mixed(4, resources=300)
     options = {"concepts": concepts, "experts": "c"}
     exact = Outcome(votes, looked, **options)
-    monkeypatch.setattr(silence, "EXACT_PROFILES", 0)
+    monkeypatch.setattr(unvoted, "EXACT_PROFILES", 0)
     assert Outcome(votes, looked, **options).probability == pytest.approx(exact.probability, abs=1e-4)
 
 

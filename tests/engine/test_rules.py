@@ -172,12 +172,21 @@ def test_one_of_ties_break_by_key(method, size):
 
 
 @pytest.mark.parametrize("size", [2, 20])
-def test_one_of_finds_the_concept_that_is_left(method, size):
+def test_one_of_accepts_no_concept_that_nobody_picked(method, size):
     concepts = [f"c{k:02}" for k in range(size)]
     noes = [("a", "r", concept, False) for concept in concepts[:-1]]
     options = {"method": method, "one_of": True, "concepts": concepts}
-    assert Outcome(noes, **options).accepted == {("r", concepts[-1])}
-    assert Outcome([], [("a", "r", concepts[:-1])], **options).accepted == {("r", concepts[-1])}
+    assert Outcome(noes, **options).accepted == set()
+    assert Outcome([], [("a", "r", concepts[:-1])], **options).accepted == set()
+
+
+@pytest.mark.parametrize("size", [2, 20])
+def test_a_one_of_review_that_found_nothing_stays_nothing_when_a_concept_is_added(method, size):
+    *old, new = [f"c{k:02}" for k in range(size)]
+    votes = panel("r", old[0], "ab") + panel("s", new, "ab")
+    outcome = Outcome(votes, [("E", "r", old)], method=method, one_of=True, concepts=old, experts="E")
+    assert outcome.accepted == {("s", new)}
+    assert outcome.probability["r", new] == 0
 
 
 def test_one_of_reviews_that_differ_leave_the_choice_between_them(method):
@@ -216,7 +225,9 @@ def test_results_keep_their_contract(method, one_of, size, seed):
         assert all(total in (0, pytest.approx(1)) for total in dense.sum(axis=1))
         assert len({resource for resource, _ in outcome.accepted}) == len(outcome.accepted)
         for resource, concept in outcome.accepted:
-            best = max(outcome.probability[resource, other] for other in concepts)
+            picked = {k for actor, j, k, yes in votes if j == resource and yes and actor not in muted}
+            best = max(outcome.probability[resource, other] for other in picked)
+            assert concept in picked
             assert outcome.probability[resource, concept] == pytest.approx(best)
     else:
         assert outcome.accepted == {pair for pair, p in outcome.probability.items() if p > threshold}

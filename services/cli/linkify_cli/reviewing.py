@@ -38,8 +38,8 @@ def why(source: str, target: str, vocabulary: str | None, relation: str | None, 
         )
         for push in found.pushes
     ]
-    if found.rest is not None:
-        rows.append(("(other tags, and rules)", "", "", f"{found.rest:+.2f}"))
+    if found.rest is not None and abs(found.rest) >= 0.01:
+        rows.append(("(rules for small cases)", "", "", f"{found.rest:+.2f}"))
     print_table(("actor", "vote", "score", "log odds"), rows)
     if found.base_rate is not None:
         click.echo(f"\nBefore any vote: {found.base_rate:.4f}")

@@ -140,7 +140,7 @@ class Why(Response):
     base_rate: float | None
     pushes: list[Push] = Field(description="The largest first.")
     rest: float | None = Field(
-        description="The part of the resource's other tags, and of the rules for small cases."
+        description="What the rules for small cases add, such as the limit on a single yes. It is 0 where none applies."
     )
     stale: bool = Field(
         default=False, description="Votes have come since the last run, so the parts may not add up yet."

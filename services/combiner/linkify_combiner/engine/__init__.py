@@ -1,7 +1,7 @@
 """The consensus engine: a pure function from a `Tensor` to a `Result`. docs/consensus.md has the model.
 
-tensor --> Evidence (any number of concepts apply) --> method --> verdict.py        --> result
-       '-> Choices (exactly one applies)           --> method --> verdict_one_of.py -'
+tensor --> Evidence (any number of concepts apply) --> method --> decision.py        --> result
+       '-> Choices (exactly one applies)           --> method --> decision_one_of.py -'
 
 A method only weighs votes. Experts, muting, thresholds and small cases are dealt with around it.
 """
@@ -14,7 +14,7 @@ from linkify.errors import InputError
 from linkify.result import Pairs, Result
 from linkify.schemas.consensus import Fit, Skill
 from linkify.tensor import Tensor
-from linkify_combiner.engine import verdict, verdict_one_of
+from linkify_combiner.engine import decision, decision_one_of
 from linkify_combiner.engine.acceptance import hold_back
 from linkify_combiner.engine.grouping import cell_starts, run_numbers
 from linkify_combiner.engine.method import Method
@@ -29,9 +29,9 @@ def find_method(name: str) -> Method:
     return METHODS[name]
 
 
-def run(tensor: Tensor) -> Result:
-    """Combine a tensor in the layout of `Tensor.canonical`, by the method that its settings name."""
-    method = find_method(tensor.settings.method)
+def run(tensor: Tensor, method: Method | None = None) -> Result:
+    """Combine a tensor in the layout of `Tensor.canonical`, by default with the method that its settings name."""
+    method = method or find_method(tensor.settings.method)
     if not all(tensor.shape):
         nowhere = np.empty(0, np.int32)
         pairs = Pairs(nowhere, nowhere, np.empty(0), np.empty(0, np.bool_))
@@ -39,7 +39,7 @@ def run(tensor: Tensor) -> Result:
         return Result(tensor, pairs, skills, Fit(method=tensor.settings.method))
     if not tensor.tags:
         return hold_back(_run_links(tensor, method))
-    return hold_back((verdict_one_of.decide if tensor.one_of else verdict.decide)(tensor, method))
+    return hold_back((decision_one_of.decide if tensor.one_of else decision.decide)(tensor, method))
 
 
 def _run_links(tensor: Tensor, method: Method) -> Result:
@@ -48,7 +48,8 @@ def _run_links(tensor: Tensor, method: Method) -> Result:
     starts = cell_starts(votes)
     rows = replace(votes, resource=run_numbers(starts), concept=np.zeros(len(votes), np.int32))
     names = [""] * max(len(starts) - 1, 1)
-    result = verdict.decide(replace(tensor, resources=names, concepts=[""], votes=rows, spans=[]), method)
+    single = replace(tensor, resources=names, concepts=[""], votes=rows, spans=[])
+    result = decision.decide(single, method)
     first = starts[result.pairs.resource]
     pairs = replace(result.pairs, resource=votes.resource[first], concept=votes.concept[first])
     return Result(tensor, pairs, result.skills, result.fit, weights=result.weights)

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats, Ints, distinct_rows, find_rows
+from linkify.arrays import Bools, Floats, Ints, find_rows
 from linkify.result import Pairs, Result
-from linkify_combiner.engine.choices import Choices
 from linkify_combiner.engine.evidence import Evidence
 
 
@@ -29,7 +28,7 @@ def count_answers(evidence: Evidence, pairs: Pairs, actors: Bools) -> tuple[Ints
 
 def hold_back(result: Result) -> Result:
     tensor, pairs, settings = result.tensor, result.pairs, result.tensor.settings
-    accepted = pairs.accepted & ~_unproposed(result) if tensor.one_of and tensor.tags else pairs.accepted
+    accepted = pairs.accepted
     unanimous = settings.method == "unanimous"
     if accepted.any() and (unanimous or settings.quorum > 1 or settings.precision):
         evidence = Evidence.of(tensor)
@@ -59,24 +58,3 @@ def _cut(probabilities: Floats, precision: float) -> float:
     values, counts = np.unique(-probabilities, return_counts=True)
     means = np.cumsum(-values * counts) / np.cumsum(counts)
     return float((-values[means >= precision - 1e-12]).min(initial=np.inf))
-
-
-def _unproposed(result: Result) -> Bools:
-    """In `one-of`, a likeliest concept on a resource that has only noes, unless they leave it alone."""
-    tensor, pairs = result.tensor, result.pairs
-    _, resources, concepts = tensor.shape
-    heard = np.array([not voter.muted for voter in tensor.actors])
-    picked = (
-        np.bincount(tensor.votes.resource[tensor.votes.yes & heard[tensor.votes.actor]], minlength=resources)
-        > 0
-    )
-    suspect: Bools = pairs.accepted & ~picked[pairs.resource]
-    if suspect.any():
-        noes = Choices.of(tensor).votes
-        noes = noes[heard[noes.actor] & ~picked[noes.resource]]
-        noes = noes[distinct_rows(noes.resource, noes.concept)]
-        one_left = np.bincount(noes.resource, minlength=resources)[pairs.resource] == concepts - 1
-        suspect &= ~one_left | (
-            find_rows((pairs.resource, pairs.concept), (noes.resource, noes.concept)) >= 0
-        )
-    return suspect

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from linkify.arrays import Bools, Floats, Ints, distinct, distinct_rows, find_rows
 from linkify.tensor import Tensor, Votes
@@ -66,6 +67,13 @@ class Choices:
         top = np.full(len(self.tensor.resources), floor, float)
         np.maximum.at(top, self.resource, values.astype(float, copy=False))
         return top
+
+    @cached_property
+    def ballots(self) -> csr_array:
+        """Resources × actors: 1 where a weighed actor picked something."""
+        picks = self.votes[self.votes.yes & self.panel.weighed[self.votes.actor]]
+        picks, (actors, resources, _) = picks[distinct_rows(picks.resource, picks.actor)], self.tensor.shape
+        return csr_array((np.ones(len(picks)), (picks.resource, picks.actor)), (resources, actors))
 
     @cached_property
     def allowed(self) -> tuple[Bools, Bools]:

@@ -74,10 +74,28 @@ class Evidence:
 
     def answers(self, mass: Tally) -> tuple[Floats, Floats]:
         """The reverse of `tally`: for each actor, the mass of the pairs on which it says yes, and no."""
+        yes, no = self.signed_answers(mass)
+        return yes, np.maximum(no, 0)  # Rounding can leave a sum of nothing just below zero.
+
+    def signed_answers(self, mass: Tally) -> tuple[Floats, Floats]:
+        """The same for a mass that may be negative."""
         votes, looked = self._transposes
         cast = (votes @ mass.patterns).reshape(-1, 4)
         covered = looked @ (mass.blocks + np.bincount(self.block, mass.patterns, len(mass.blocks)))
-        return cast[:, 1] + cast[:, 3], np.maximum(cast[:, 0] + covered - cast[:, 3], 0)
+        return cast[:, 1] + cast[:, 3], cast[:, 0] + covered - cast[:, 3]
+
+    def share_of_yes(self, weight: Floats) -> Floats:
+        """Among the actors that judged each pattern."""
+        yes = self.tally(weight, np.zeros_like(weight)).patterns
+        return (yes / np.maximum(self.tally(weight, weight).patterns, 1e-12)).clip(0, 1)
+
+    def highest(self, values: Floats) -> Tally:
+        """For every pair, the highest value among the actors that judged it, or 0. Few values may differ."""
+        patterns, blocks = np.zeros(len(self.count)), np.zeros(self.blocks.looked.shape[0])
+        for value in np.unique(values[values > 0]):
+            judges = self.tally(values == value, values == value)
+            patterns[judges.patterns > 0], blocks[judges.blocks > 0] = value, value
+        return Tally(patterns, blocks)
 
     def best_supporter(self, merit: Floats) -> Floats:
         """For each pattern, the highest merit among the actors that say yes, or 0."""
@@ -88,6 +106,11 @@ class Evidence:
     def yeses(self) -> Floats:
         """How many weighed actors say yes to each pattern."""
         return self.tally(self.panel.weighed, np.zeros_like(self.panel.weighed)).patterns
+
+    @cached_property
+    def voted(self) -> Bools:
+        """The patterns on which a weighed actor says yes, or says no without coverage."""
+        return np.asarray(self.votes @ np.outer(self.panel.weighed, [1.0, 1, 0, 1]).ravel() > 0)
 
     @cached_property
     def voices(self) -> Tally:

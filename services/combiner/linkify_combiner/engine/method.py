@@ -22,6 +22,12 @@ class Estimate:
     converged: bool = True
     per_cell: bool = False
     weights: Weights | None = None
+    counts: Floats | None = None
+    """How many actors each actor counts as, if some are copies."""
+    dependence: Floats | float = 0.0
+    """Of each pattern: how far the errors of the actors that judged it are dependent, from 0 to 1."""
+    uncertainty: float = 0.0
+    """As in `Fit`."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,9 @@ class Ranking:
     iterations: int = 0
     converged: bool = True
     weights: Weights | None = None
+    counts: Floats | None = None
+    dependence: float = 0.0
+    uncertainty: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,6 @@ from linkify.tensor import Tensor
 
 BENEFIT_OF_DOUBT = 0.75
 """How far an actor without a record is believed when nobody contradicts it."""
-_DOUBT_VOTES = 5
-"""How many votes of its own record weigh as much as that benefit."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +29,13 @@ class Panel:
         kinds = np.unique([voter.kind for voter in tensor.actors], return_inverse=True)[1]
         return cls(heard & expert, heard & ~expert, kinds)
 
-    def records(self, right: Floats, tested: Floats) -> Floats:
-        """How far each actor's lone yes is believed, from its yes-votes on links that others judged too."""
-        record = (right + BENEFIT_OF_DOUBT * _DOUBT_VOTES) / (tested + _DOUBT_VOTES)
-        return np.where(self.weighed, np.minimum(record, BENEFIT_OF_DOUBT), 0.0)
+
+def reviewed(tensor: Tensor, experts: Bools) -> Bools:
+    """The resources that an expert has reviewed in this vocabulary, under any relation."""
+    found = np.zeros(len(tensor.resources), np.bool_)
+    found[tensor.coverage.resource[experts[tensor.coverage.actor]]] = True
+    found[tensor.reviewed_elsewhere] = True
+    return found
 
 
 def skills(tensor: Tensor, missed: Floats, true: Floats, added: Floats, false: Floats) -> list[Skill]:

@@ -8,17 +8,16 @@ The parameters travel as one vector of logits: p for each class of links, then 1
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from linkify.arrays import Bools, Floats, Ints
 from linkify.weights import Weights
-from linkify_combiner.engine.climb import highest
 from linkify_combiner.engine.evidence import Evidence, Tally
+from linkify_combiner.engine.fitting import best_of_starts
 from linkify_combiner.engine.grouping import sums_by
 from linkify_combiner.engine.method import Estimate
-from linkify_combiner.engine.silence import Silence, logistic
+from linkify_combiner.engine.unvoted import UnvotedPairs, logistic
 
 PRIOR_FOUND = 4.0
 """Before its first vote, an actor is taken to have found this many true links, missed one and added one."""
@@ -33,30 +32,18 @@ _RARE = 0.05
 
 def estimate(evidence: Evidence) -> Estimate:
     model = Channels(evidence)
-    summit = highest(model.step, model.starts(), model.log_prior)
-    log_odds, concept_term = model.log_odds(summit.parameters)
+    fitted = best_of_starts(model.step, model.starts(), model.log_prior)
+    log_odds, concept_term = model.log_odds(fitted.parameters)
     probability, _ = logistic(log_odds.patterns)
-    fit, weights = (summit.iterations, summit.converged), model.weights(summit.parameters)
+    fit, weights = (fitted.iterations, fitted.converged), model.weights(fitted.parameters)
     return Estimate(probability, log_odds.blocks, concept_term, *fit, weights=weights)
 
 
-@dataclass(frozen=True)
-class Shift:
-    """Added to the log odds of each pattern, and to the two terms of the pairs without a vote."""
-
-    patterns: Floats | float = 0.0
-    blocks: Floats | float = 0.0
-    concepts: Floats | float = 0.0
-
-
-NO_SHIFT = Shift()
-
-
 class Channels:
-    def __init__(self, evidence: Evidence, voice: Floats | None = None) -> None:
-        """`voice` is the power to which each actor's part of the likelihood is raised; by default 1."""
-        self.evidence, self.silence, self.weighed = evidence, Silence(evidence), evidence.panel.weighed
-        self.voice = self.weighed * (1.0 if voice is None else voice)
+    def __init__(self, evidence: Evidence, weight: Floats | None = None) -> None:
+        """`weight` is the power to which each actor's part of the likelihood is raised; by default 1."""
+        self.evidence, self.unvoted, self.weighed = evidence, UnvotedPairs(evidence), evidence.panel.weighed
+        self.weight = self.weighed * (1.0 if weight is None else weight)
         self.concepts = len(evidence.tensor.concepts)
         heard, ruling = evidence.heard_pairs, evidence.ruling.patterns
         self.open, self.confirmed = heard.patterns * (ruling == 0), heard.patterns * (ruling > 0)
@@ -66,8 +53,10 @@ class Channels:
         self.links = self._count_links()
         self.reversible = np.zeros_like(self.weighed)
         """The actors that are read in reverse if they do worse than chance."""
+        self.surest = 1.0
+        """The highest share of a selective actor's votes that is taken to be right."""
 
-        margin = evidence.tally(self.voice, -self.voice).patterns.round(9)
+        margin = evidence.tally(self.weight, -self.weight).patterns.round(9)
         self.winners = self.open * (np.sign(margin) + 1) / 2 + self.confirmed
         covered, judged = self._usual_rates(self.by_class(self.winners))
         self.usual = np.repeat([covered, judged, 0.5], [self.concepts, self.concepts, 1])
@@ -95,21 +84,21 @@ class Channels:
             rates = [self.usual * random.uniform(0.1, 0.6), 1 - missed * (1 - yes_rate), noise * yes_rate]
             yield self._within_limits(*rates)
 
-    def step(self, parameters: Floats, shift: Shift = NO_SHIFT) -> tuple[float, Floats]:
-        objective, true, true_by_class = self.expect(parameters, shift)
+    def step(self, parameters: Floats) -> tuple[float, Floats]:
+        objective, true, true_by_class = self.expect(parameters)
         return objective, self.maximise(true, true_by_class)
 
-    def log_odds(self, parameters: Floats, shift: Shift = NO_SHIFT) -> tuple[Tally, Floats]:
-        """Of each pattern; and for pairs without a vote, the terms of blocks and of concepts."""
+    def log_odds(self, parameters: Floats, shift: Floats | float = 0.0) -> tuple[Tally, Floats]:
+        """Of each pattern, plus its `shift`; and for pairs without a vote, the terms of blocks and of concepts."""
         rate, find, add = self.split(parameters)
-        votes = self.evidence.tally(*self.pushes(find, add))
-        patterns = votes.patterns + rate.take(self.link_class) + shift.patterns
-        return Tally(patterns, votes.blocks + shift.blocks), rate[: self.concepts] + shift.concepts
+        votes = self.evidence.tally(*self.contributions(find, add))
+        patterns = votes.patterns + rate.take(self.link_class) + shift
+        return Tally(patterns, votes.blocks), rate[: self.concepts]
 
-    def pushes(self, find: Floats, add: Floats) -> tuple[Floats, Floats]:
+    def contributions(self, find: Floats, add: Floats) -> tuple[Floats, Floats]:
         """How far each actor's yes and no move the log odds, from the logits of its two rates of yes."""
         no = np.logaddexp(0, add) - np.logaddexp(0, find)
-        return (no + find - add) * self.voice, no * self.voice
+        return (no + find - add) * self.weight, no * self.weight
 
     def weights(self, parameters: Floats) -> Weights:
         tensor, (rate, find, add) = self.evidence.tensor, self.split(parameters)
@@ -119,7 +108,7 @@ class Channels:
             [voter.name for voter in tensor.actors],
             tensor.concepts,
             np.column_stack([known, np.log(usual / (1 - usual))]),
-            np.column_stack(self.pushes(find, add)[::-1]),
+            np.column_stack(self.contributions(find, add)[::-1]),
             self.selective & (self.link_class == 2 * self.concepts).any(),
         )
 
@@ -127,15 +116,15 @@ class Channels:
         rate, find, add = self.split(parameters)
         return (
             log_binomial(rate, self.prior_true, self.prior_false)
-            + log_binomial(find, self.voice * self.prior_found, self.voice * self.prior_missed)
-            + log_binomial(add, self.voice * self.prior_added, self.voice * self.prior_left_out)
+            + log_binomial(find, self.weight * self.prior_found, self.weight * self.prior_missed)
+            + log_binomial(add, self.weight * self.prior_added, self.weight * self.prior_left_out)
         )
 
-    def expect(self, parameters: Floats, shift: Shift = NO_SHIFT) -> tuple[float, Tally, Floats]:
+    def expect(self, parameters: Floats, shift: Floats | float = 0.0) -> tuple[float, Tally, Floats]:
         """The E-step: the objective, and the expected number of true links by pattern, block and class."""
         log_odds, concept_term = self.log_odds(parameters, shift)
         probability, evidence = logistic(log_odds.patterns)
-        silent = self.silence.sums(log_odds.blocks, concept_term)
+        silent = self.unvoted.sums(log_odds.blocks, concept_term)
         true = self.open * probability + self.confirmed
         by_class = self.by_class(true)
         by_class[: self.concepts] += silent.concepts
@@ -146,23 +135,30 @@ class Channels:
         objective = (
             self.log_prior(parameters)
             + log_binomial(rate, 0.0, self.links)
-            + log_binomial(add, self.voice * self.yes, self.voice * self.no)
+            + log_binomial(add, self.weight * self.yes, self.weight * self.no)
             + float(self.open @ evidence + self.confirmed @ log_odds.patterns)
             + silent.evidence
         )
         return objective, Tally(true, silent.blocks), by_class
 
     def maximise(
-        self, true: Tally, true_by_class: Floats, aside: tuple[Floats | float, Floats | float] = (0.0, 0.0)
+        self,
+        true: Tally,
+        true_by_class: Floats,
+        on_false: Floats | float = 0.0,
+        on_true: Floats | float = 0.0,
     ) -> Floats:
-        """The M-step. `aside` are each actor's yeses and noes on false links that have rates of their own."""
+        """The M-step. `on_false` and `on_true` are each actor's yeses that something else explains."""
         found, missed = self.answers(true)
-        added = np.maximum(self.yes - found - aside[0], 0) + self.prior_added
-        left_out = np.maximum(self.no - missed - aside[1], 0) + self.prior_left_out
-        found, missed = found + self.prior_found, missed + self.prior_missed
+        added = np.maximum(self.yes - found - on_false, 0) + self.prior_added
+        left_out = np.maximum(self.no - missed, 0) + self.prior_left_out
+        found, missed = np.maximum(found - on_true, 0) + self.prior_found, missed + self.prior_missed
         everything = found + missed + added + left_out
         find, add = found / (found + missed), added / (added + left_out)
-        pooled, right = (found + added) / everything, np.maximum((found + left_out) / everything, 0.5)
+        pooled, right = (
+            (found + added) / everything,
+            np.clip((found + left_out) / everything, 0.5, self.surest),
+        )
         useless = (find < add) & ~self.reversible
         return self._within_limits(
             (true_by_class + self.prior_true) / (self.links + self.prior_true + self.prior_false),

@@ -14,7 +14,8 @@ from scipy.sparse import csr_array
 from linkify.arrays import Floats
 from linkify.weights import Weights
 from linkify_combiner.engine.choices import FEW_CONCEPTS, Choices, Posterior
-from linkify_combiner.engine.climb import climb
+from linkify_combiner.engine.fitting import fit_em
+from linkify_combiner.engine.grouping import sums_by
 from linkify_combiner.engine.method import Ranking
 from linkify_combiner.engine.methods import majority
 from linkify_combiner.engine.panel import BENEFIT_OF_DOUBT
@@ -28,16 +29,16 @@ _PRIOR_POOLED = 10.0
 
 def rank(choices: Choices) -> Ranking:
     model = Picks(choices)
-    summit = climb(model.step, model.start)
-    cells, concepts = model.log_weights(summit.parameters)
-    return Ranking(cells, concepts, summit.iterations, summit.converged, model.weights(summit.parameters))
+    fitted = fit_em(model.step, model.start)
+    cells, concepts = model.log_weights(fitted.parameters)
+    return Ranking(cells, concepts, fitted.iterations, fitted.converged, model.weights(fitted.parameters))
 
 
 class Picks:
-    def __init__(self, choices: Choices, voice: Floats | None = None) -> None:
-        """`voice` is the power to which each actor's part of the likelihood is raised; by default 1."""
+    def __init__(self, choices: Choices, weight: Floats | None = None) -> None:
+        """`weight` is the power to which each actor's part of the likelihood is raised; by default 1."""
         self.choices = choices
-        self.voice = choices.panel.weighed * (1.0 if voice is None else voice)
+        self.weight = choices.panel.weighed * (1.0 if weight is None else weight)
         actors, resources, self.concepts = choices.tensor.shape
         self.others = max(self.concepts - 1, 1)
         self.confused = self.concepts if self.concepts <= FEW_CONCEPTS else 0
@@ -53,25 +54,29 @@ class Picks:
         self.prior_hits = np.tile([1.0, PRIOR_PICKS * BENEFIT_OF_DOUBT], actors)
         self.prior_draws = np.tile([PRIOR_PICKS * self.concepts, PRIOR_PICKS], actors)
 
-        vote = majority.rank(choices, self.voice)
+        vote = majority.rank(choices, self.weight)
         self.majority = posterior = choices.posterior(vote.cells, vote.concepts)
         self.majority_concepts = vote.concepts
         error = (1 - BENEFIT_OF_DOUBT) / self.others
         pooled = _PRIOR_POOLED * np.where(np.eye(self.confused), BENEFIT_OF_DOUBT, error)
-        pooled = pooled + np.tensordot(self.voice, self.confusions(posterior), 1)
+        pooled = pooled + np.tensordot(self.weight, self.confusions(posterior), 1)
         self.usual_confusion = pooled / pooled.sum(axis=0)
         self.prior_confusion = PRIOR_PICKS * self.usual_confusion
         self.start = self.maximise(posterior, vote.concepts)
 
     def log_weights(self, parameters: Floats) -> tuple[Floats, Floats]:
         """Of each cell, and of each concept where it is no cell, relative to every draw being a miss."""
-        rate, hit, confusion = self._split(parameters)
-        cells = rate[self.choices.concept]
-        draws = (hit + np.log(self.others)) * self.voice.repeat(2)
-        cells += np.bincount(self.draw_cell, draws[self.draw_kind], len(cells))
+        rate = self._split(parameters)[0]
+        return rate[self.choices.concept] + self.evidence(parameters), rate
+
+    def evidence(self, parameters: Floats, factors: Floats | float = 1.0) -> Floats:
+        """What the votes add to each cell's log weight, with each actor's part times its factor."""
+        (_, hit, confusion), weight = self._split(parameters), self.weight * factors
+        draws = (hit + np.log(self.others)) * weight.repeat(2)
+        cells = sums_by(self.draw_cell, draws[self.draw_kind], len(self.choices.concept))
         if self.confused:
-            cells += (self.picks @ (confusion * self.voice[:, None, None]).reshape(-1, self.confused)).ravel()
-        return cells, rate
+            cells += (self.picks @ (confusion * weight[:, None, None]).reshape(-1, self.confused)).ravel()
+        return cells
 
     def weights(self, parameters: Floats) -> Weights:
         tensor = self.choices.tensor
@@ -81,9 +86,9 @@ class Picks:
             [voter.name for voter in tensor.actors],
             tensor.concepts,
             np.tile(np.append(rate, rate.min()), (3, 1)),
-            draws * self.voice[:, None],
+            draws * self.weight[:, None],
             np.zeros(len(tensor.actors), np.bool_),
-            (confusion * self.voice[:, None, None]) if self.confused else None,
+            (confusion * self.weight[:, None, None]) if self.confused else None,
         )
 
     def step(self, parameters: Floats) -> tuple[float, Floats]:
@@ -92,8 +97,8 @@ class Picks:
         objective = (
             posterior.log_total[self.choices.heard].sum()
             + (self.prior_hits * hit - (self.draws + self.prior_draws) * np.logaddexp(0, hit))
-            @ self.voice.repeat(2)
-            + (self.prior_confusion * confusion).sum(axis=(1, 2)) @ self.voice
+            @ self.weight.repeat(2)
+            + (self.prior_confusion * confusion).sum(axis=(1, 2)) @ self.weight
             + PRIOR_RESOURCES * rate.sum()
         )
         return float(objective), self.maximise(posterior, rate)

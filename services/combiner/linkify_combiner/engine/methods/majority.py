@@ -17,9 +17,9 @@ def estimate(evidence: Evidence) -> Estimate:
     return Estimate(share, never, np.zeros(len(evidence.tensor.concepts)))
 
 
-def rank(choices: Choices, voice: Floats | None = None) -> Ranking:
+def rank(choices: Choices, weight: Floats | None = None) -> Ranking:
     """A concept weighs its picks, reduced by the share of noes among the votes on it."""
-    weights = choices.panel.weighed if voice is None else voice
+    weights = choices.panel.weighed if weight is None else weight
     yeses, noes = (choices.count(weights, answer) for answer in (True, False))
     weight = yeses**2 / np.maximum(yeses + noes, _TRACE) + _TRACE / (1 + noes) ** 2
     return Ranking(np.log(weight), np.full(len(choices.tensor.concepts), np.log(_TRACE)))

@@ -1,11 +1,11 @@
-"""The default method: `em`'s channels, with each further part used only where the votes call for it.
+"""The default method. docs/consensus.md describes the model; read the files in this order.
 
-copies.py         actors that repeat each other share one voice
-states.py         the EM: priors from an actor's kind, and a third hidden state for shared mistakes
-selection.py      whether the votes call for that state, and for skill by concept
-specialties.py    an actor's skill at each concept
-scores.py         what an actor's confidence is worth
-rivalry.py        how many tags a resource usually has
-recalibration.py  what the reviews say of all that
+channels.py    EM over the actors' channels: the right answer if their errors are independent
+copies.py      actors that repeat each other count as one
+dependence.py  how far the errors are not independent, from 0 to 1
+classes.py     clear tags, told apart from pairs that only tempt the actors
+scores.py      how much support a vote with a given score usually has
+prior.py       what those two are worth, as fitted on other panels
+reviews.py     what this scope's reviews make of the result
 any_of.py and one_of.py put them together.
 """

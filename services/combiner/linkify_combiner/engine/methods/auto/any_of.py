@@ -1,110 +1,223 @@
-"""`auto` where any number of concepts may apply."""
+"""`auto` where any number of concepts may apply.
+
+    log odds = (1 - D) base rate + sum of (1 - d[i]) EM's evidence from actor i + D prior
+
+d[i] is the dependence of actor i, and D the highest among the actors that judged the pair. The prior is a line: in the
+support and the number of the yeses where actors choose among concepts, and in the evidence for the clear class where
+they say yes or no. Reviews then correct the sum.
+"""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
+from scipy.special import expit, log_expit
 
-from linkify.arrays import Bools, Floats
-from linkify.weights import UNCHANGED, Adjustment
-from linkify_combiner.engine.evidence import Evidence
-from linkify_combiner.engine.grouping import cell_starts, run_numbers
+from linkify.arrays import Floats
+from linkify.weights import Correction, Scores, SharedErrors, Weights
+from linkify_combiner.engine.evidence import Evidence, Tally
+from linkify_combiner.engine.grouping import cell_starts, run_numbers, sums_by
 from linkify_combiner.engine.method import Estimate
-from linkify_combiner.engine.methods.auto import copies, recalibration, rivalry, selection
-from linkify_combiner.engine.methods.auto.scores import AMID_SHARED_MISTAKES, Traits
-from linkify_combiner.engine.methods.auto.states import Fitted, channels
-from linkify_combiner.engine.methods.em import Channels
-from linkify_combiner.engine.silence import logistic
-
-_BOTH_WAYS = 0.02
+from linkify_combiner.engine.methods.auto import classes, copies, dependence, reviews, scores
+from linkify_combiner.engine.methods.auto.channels import PRIOR_ANSWERS, Model
+from linkify_combiner.engine.methods.auto.prior import SHIPPED, Prior
 
 
-def estimate(evidence: Evidence) -> Estimate:
-    model = channels(evidence, copies.any_of(evidence))
-    fitted = selection.best_fit(model)
-    log_odds, adjustment = _by_cell(model, fitted)
+def estimate(evidence: Evidence, prior: Prior = SHIPPED) -> Estimate:
+    panel, cells = Fitted(evidence), evidence.cells
+    fit, weights, counts = panel.fit, panel.weights(prior), panel.channels.weight
+    em, concept_term = panel.channels.log_odds(panel.own, panel.model.shift(weights.overuse))
+    rulings = _training_rulings(evidence)
+    if not (weights.scores or rulings.any()):
+        return Estimate(
+            expit(em.patterns),
+            em.blocks,
+            concept_term,
+            fit.iterations,
+            fit.converged,
+            weights=weights,
+            counts=counts,
+        )
+
+    log_odds, precision = panel.log_odds(weights), 0.0
+    if rulings.any():
+        ruled = np.flatnonzero(rulings[cells.pattern])
+        one, terms = np.ones(len(ruled)), Correction.terms(log_odds[ruled])
+        examples = reviews.TrainingSet(ruled, rulings[cells.pattern[ruled]] > 0, ruled, one, terms)
+        correction, precision = reviews.refit(panel.traits, examples)
+        log_odds = correction.of(log_odds) + panel.traits.sums(correction.slopes)
+        weights = replace(weights, correction=correction)
+
+    block_term = panel.unvoted(em.blocks, concept_term, log_odds, prior)
+    # A pair under coverage that has no yes is the same, whether or not anyone spelt out a no.
+    silent = np.flatnonzero(~evidence.voted[cells.pattern])
+    log_odds[silent] = block_term[evidence.block[cells.pattern[silent]]] + concept_term[cells.concept[silent]]
+    degree = float(np.average(panel.degree.patterns, weights=evidence.count + 1e-9)) if len(log_odds) else 0.0
     return Estimate(
-        logistic(fitted.log_odds.patterns if log_odds is None else log_odds)[0],
-        fitted.log_odds.blocks,
-        fitted.concept_term,
-        fitted.summit.iterations,
-        fitted.summit.converged,
-        per_cell=log_odds is not None,
-        weights=replace(fitted.weights, adjustment=adjustment),
+        expit(log_odds),
+        block_term,
+        concept_term,
+        fit.iterations,
+        fit.converged,
+        per_cell=True,
+        weights=weights,
+        counts=counts,
+        dependence=panel.degree.patterns,
+        uncertainty=reviews.uncertainty(degree, precision),
     )
 
 
-def _by_cell(model: Channels, fitted: Fitted) -> tuple[Floats | None, Adjustment | None]:
-    """The log odds of each cell, if scores, rivals or reviews set the cells of a pattern apart."""
-    evidence, patterns = model.evidence, fitted.log_odds.patterns
-    votes, pattern = evidence.tensor.votes, evidence.cells.pattern
-    plain, weighed = patterns.take(pattern), model.weighed[votes.actor]
-    reviewed, lessons = _reviews(evidence)
-    if not lessons.any() and np.isnan(votes.score[weighed]).all():
-        rivals = _rivals(evidence, logistic(patterns)[0].take(pattern), reviewed)
-        return None if rivals is None else plain + rivals, None
+class Fitted:
+    """All that the votes show by themselves, before the prior and the reviews."""
 
-    traits = Traits.of(votes[weighed], run_numbers(cell_starts(votes))[weighed])
-    slopes = traits.slopes(
-        logistic(plain)[0], model.voice, AMID_SHARED_MISTAKES if fitted.weights.temptation else 1.0
-    )
-    scores = traits.sums(slopes, len(plain))
-    rivals = _rivals(evidence, logistic(plain + scores)[0], reviewed)
-    rivals = np.zeros(len(plain)) if rivals is None else rivals
-    adjustment = Adjustment(UNCHANGED, traits.knots, slopes)
-    if not lessons.any():
-        return plain + scores + rivals, adjustment
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence, self.model = evidence, Model(evidence, copies.any_of(evidence))
+        self.channels, self.fit = self.model.channels, self.model.fit()
+        self.own, self.overuse = self.model.split(self.fit.parameters)
+        _, self.find, self.add = self.channels.split(self.own)
+        self.true = self.channels.expect(self.own, self.model.shift(self.overuse))[1]
+        self.merit = np.maximum(self.find - self.add, 1e-3) * self.channels.weight
+        self.dependence = self._dependence()
+        self.degree = evidence.highest(self.dependence)
+        # Under coverage, actors choose among the concepts. Elsewhere, or with only one, they are asked yes or no.
+        self.asked = (self.degree.blocks.take(evidence.block) == 0) | (self.channels.concepts == 1)
 
-    terms, cells = (
-        np.column_stack([np.ones(len(patterns)), patterns, fitted.lead, logistic(patterns)[1]]),
-        np.flatnonzero(lessons[pattern]),
-    )
-    true, one = lessons[pattern[cells]] > 0, np.ones(len(cells))
-    sample = recalibration.Lessons(cells, true, cells, one, terms[pattern[cells]], rivals[cells])
-    adjustment, on_rivals = recalibration.refit(adjustment, traits, sample)
-    scores = traits.sums(adjustment.slopes, len(plain))
-    return (terms @ adjustment.line).take(pattern) + scores + on_rivals * rivals, adjustment
+    def _dependence(self) -> Floats:
+        evidence, channels, heard = self.evidence, self.channels, self.evidence.heard_pairs
+        # Overused concepts have rates of their own, and what experts have settled is left to the reviews.
+        plain = ~np.isin(evidence.concept, self.model.overused) & (evidence.ruling.patterns == 0)
+        em, concept_term = channels.log_odds(self.own)
+        left_out = np.where(np.isin(np.arange(channels.concepts), self.model.overused), -np.inf, 0)
+        unvoted = (
+            channels.unvoted.sums(np.zeros_like(em.blocks), left_out).blocks * 2
+        )  # Even odds count each as half.
+        true = Tally(
+            self.true.patterns * plain, channels.unvoted.sums(em.blocks, concept_term + left_out).blocks
+        )
+        false = Tally(heard.patterns * plain - true.patterns, unvoted - true.blocks)
+        rates = [(false, expit(self.add)), (true, expit(self.find))]
+        residuals = dependence.any_of(evidence, self.model.weight, rates)
+        kinds = 3 * evidence.panel.kinds + np.where(channels.selective, 2, evidence.has_coverage)
+        if (scoring := dependence.scoring(evidence.tensor)).any():
+            unanimous = (evidence.yeses == evidence.voices.patterns).take(evidence.cells.pattern)
+            scoring *= dependence.sure_together(self.traits, unanimous)
+        guessing = dependence.guessing(evidence)
+        return dependence.degrees(
+            evidence.tensor, residuals, channels.weight, self.merit, kinds, scoring, guessing
+        )
+
+    @cached_property
+    def traits(self) -> scores.Traits:
+        votes, weighed = self.evidence.tensor.votes, self.channels.weighed[self.evidence.tensor.votes.actor]
+        cell, cells = run_numbers(cell_starts(votes))[weighed], len(self.evidence.cells.pattern)
+        return scores.Traits.of(votes[weighed], cell, len(self.merit), cells)
+
+    @cached_property
+    def _support(self) -> tuple[Floats, Floats]:
+        judges = self.evidence.tally(self.merit, self.merit).patterns
+        return self.traits.support(self.merit, judges.take(self.evidence.cells.pattern))
+
+    @cached_property
+    def _classes(self) -> tuple[Floats, Floats]:
+        asked = self.evidence.voted & self.asked & (self.degree.patterns > 0)
+        if not asked.any():
+            return np.zeros(2), np.zeros((len(self.merit), 2, 2))
+        return classes.fit(self.evidence, self.evidence.count * asked, self.channels.weight, self.merit)
+
+    def weights(self, prior: Prior) -> Weights:
+        weights, votes = self.model.weights(self.fit.parameters), self.evidence.tensor.votes
+        if not self.dependence.any() and np.isnan(votes.score[self.channels.weighed[votes.actor]]).all():
+            return weights
+        support, centred = self._support
+        gap = (expit(self.find) - expit(self.add)) @ self.merit / max(self.merit.sum(), 1e-9)
+        precision = self.channels.answers(self.true)[0] / np.maximum(self.channels.yes, 1)
+        slopes = scores.to_log_odds(centred, gap, precision, self.channels.weight)
+        weights = replace(weights, scores=Scores(self.traits.knots, slopes))
+        if not self.dependence.any():
+            return weights
+
+        (class_odds, class_answers), part = self._classes, self.dependence / self.dependence.max()
+        lines = prior.tags, prior.answers
+        overused = np.append(self.model.looks, 0) * (self.overuse.rates if self.overuse else 0)
+        genuine = np.log1p(-overused / (np.maximum(np.append(self.model.yeses, 0), overused) + PRIOR_ANSWERS))
+        # An actor whose answers say next to nothing counts as that much less of a judge.
+        shared = SharedErrors(
+            self.dependence,
+            np.array([line.intercept + line.base * genuine for line in lines]),
+            np.array([[line.pooled, line.support, line.number] for line in lines]),
+            class_odds,
+            class_answers * part[:, None, None],
+            np.minimum(self.merit / 2, self.channels.weight) * part,
+            support,
+            self.merit * part,
+        )
+        return replace(weights, shared=shared)
+
+    def log_odds(self, weights: Weights) -> Floats:
+        """Of each cell, before the reviews."""
+        evidence, pattern = self.evidence, self.evidence.cells.pattern
+        base = weights.base[self.channels.link_class // self.channels.concepts, evidence.concept]
+        line, independent = self.asked.astype(np.intp), 1 - self.dependence
+        no, yes = weights.answers.T * independent
+        log_odds = (1 - self.degree.patterns) * base
+        log_odds += evidence.tally(yes, no).patterns + self.model.shift(weights.overuse, independent)
+        by_cell: Floats = log_odds.take(pattern)
+        if weights.scores:
+            by_cell += self.traits.sums(weights.scores.slopes * independent[:, None, None])
+        if shared := weights.shared:
+            each = zip(shared.class_odds, shared.class_answers.T, strict=True)
+            clear = -np.logaddexp(*(-odds - evidence.tally(yes, no).patterns for odds, (no, yes) in each))
+            counts, merits = (evidence.tally(x, x).patterns.clip(1) for x in (shared.counts, shared.merits))
+            on_clear, on_support, on_yeses = shared.factors[line].T
+            yeses = evidence.tally(shared.counts, 0 * shared.counts).patterns
+            prior = shared.base[line, evidence.concept]
+            # The line is for tags that dependent actors chose. One that they all passed over is no likelier than any.
+            prior = np.where(self.asked | (yeses > 0), prior, np.minimum(prior, base))
+            prior += on_clear * clear / np.sqrt(counts) + on_yeses * np.log(yeses.clip(1))
+            support = self.traits.sums(shared.support * shared.merits[:, None, None])
+            by_cell += (self.degree.patterns * prior).take(pattern)
+            by_cell += (self.degree.patterns * on_support / merits).take(pattern) * support
+        return by_cell
+
+    def all_false(self, log_odds: Floats) -> Floats:
+        """For each resource with votes, the chance that every pair that has one is false."""
+        cells, resources = self.evidence.cells, len(self.evidence.tensor.resources)
+        voted = self.evidence.voted[cells.pattern]
+        chance = np.exp(sums_by(cells.resource, log_expit(-log_odds) * voted, resources))
+        return chance * (sums_by(cells.resource, voted, resources) > 0)
+
+    def unvoted(self, block_term: Floats, concept_term: Floats, log_odds: Floats, prior: Prior) -> Floats:
+        """Each block's term for its pairs without a vote. Dependent actors also miss the same tags, which EM takes
+        to be all but impossible. Such tags are expected where the voted ones are likely to be false."""
+        evidence, blocks, degree = self.evidence, self.evidence.blocks, self.degree.blocks
+        if not degree.any():
+            return block_term
+        chance, in_review = self.all_false(log_odds), evidence.ruling.blocks < 0
+        expected = sums_by(blocks.profile, chance, blocks.shape[0])
+        missed = evidence.count @ (
+            in_review[evidence.block] & (evidence.ruling.patterns > 0) & ~evidence.voted
+        )
+        reviewed = (in_review & (degree > 0)).reshape(blocks.shape).any(axis=1)
+        rate = (PRIOR_ANSWERS * prior.unvoted + missed) / (PRIOR_ANSWERS + expected @ reviewed)
+        odds = (rate * expected / blocks.profile_size / np.exp(concept_term).sum()).repeat(blocks.shape[1])
+        with np.errstate(divide="ignore"):
+            mixed: Floats = np.logaddexp(np.log1p(-degree) + block_term, np.log(degree * odds + 1e-300))
+        return np.where(degree > 0, mixed, block_term)
 
 
-def _reviews(evidence: Evidence) -> tuple[Floats, Floats]:
-    """For each pattern, 1 if it lies in a review; and the ruling on it if that is one to learn from.
+def _training_rulings(evidence: Evidence) -> Floats:
+    """For each pattern, the experts' ruling on it if that is one to learn from, else 0.
 
-    An expert's single votes are a sample only if it gives both answers. One that only says yes, as a book's
-    authors do, shows true links and none of the false.
+    Reviews are. An expert's single votes are a sample only if it gives both answers: one that nearly always says yes,
+    as a book's authors do, shows true links and none of the false. A pair that only an expert voted on is no sample
+    either, since it is listed because it is true.
     """
     panel = evidence.panel
+    if not panel.experts.any():
+        return np.zeros(len(evidence.count))
     reviewed = (evidence.blocks.looked @ panel.experts.astype(float) > 0).take(evidence.block)
     apart = (evidence.votes.T @ evidence.count).reshape(-1, 4)[:, :2]
-    fair = panel.experts & (apart.min(axis=1) > _BOTH_WAYS * apart.sum(axis=1))
+    fair = panel.experts & (50 * apart.min(axis=1) > apart.sum(axis=1))
     sampled = reviewed | (evidence.tally(fair, fair).patterns > 0)
-    return reviewed.astype(float), evidence.ruling.patterns * (sampled & _voted(evidence))
-
-
-def _voted(evidence: Evidence) -> Bools:
-    """The patterns that would be listed without the experts. The others are there because they are true."""
-    weighed = evidence.panel.weighed
-    return np.asarray(evidence.votes @ np.outer(weighed, [1.0, 1, 0, 1]).ravel() > 0)
-
-
-def _rivals(evidence: Evidence, probability: Floats, reviewed: Floats) -> Floats | None:
-    """Rulings count as rivals, but not inside a review, where they would give the answer away."""
-    cells, blocks, (_, resources, concepts) = evidence.cells, evidence.blocks, evidence.tensor.shape
-    if concepts == 1:
-        return None
-    ruling = evidence.ruling.patterns * (1 - reviewed)
-    listed = _voted(evidence) | (ruling > 0)
-    if ruling.any():
-        ruling = ruling.take(cells.pattern)
-        probability = np.where(ruling == 0, probability, ruling > 0)
-    covered = evidence.voices.blocks > 0
-    judged = (covered.reshape(blocks.shape) @ blocks.band_size)[blocks.profile]
-    apart = (listed & ~covered[evidence.block]).take(cells.pattern)
-    complete = judged + np.bincount(cells.resource[apart], minlength=resources) == concepts
-    if complete.all() and listed.all():
-        return rivalry.shifts(probability, cells.resource, cells.concept, resources)
-    kept = complete[cells.resource] & listed.take(cells.pattern)
-    shifts = rivalry.shifts(probability[kept], cells.resource[kept], cells.concept[kept], int(complete.sum()))
-    if shifts is None:
-        return None
-    every = np.zeros(len(kept))
-    every[kept] = shifts
-    return every
+    rulings: Floats = evidence.ruling.patterns * (sampled & evidence.voted)
+    return rulings

@@ -1,8 +1,8 @@
-"""Actors that repeat each other share one voice.
+"""Actors that repeat each other count as one.
 
 Independent actors correlate only through the truth: c[i, j] = l[i] * l[j], where l is an actor's correlation
 with the truth. Two outsiders k and m give l[i]² = c[i, k] * c[i, m] / c[k, m]. What two close actors have in
-common beyond l[i] * l[j] is shared error, and n actors with sameness s count as n / (1 + (n - 1) s).
+common beyond l[i] * l[j] is their sameness s, and n such actors count as n / (1 + (n - 1) s).
 """
 
 import numpy as np
@@ -11,20 +11,16 @@ from scipy.sparse import csr_array
 from linkify.arrays import Floats, Ints
 from linkify_combiner.engine.choices import Choices
 from linkify_combiner.engine.evidence import Evidence
+from linkify_combiner.engine.methods.auto.channels import PRIOR_ANSWERS
 
 MOST_ACTORS = 300
 """Only so many actors, the busiest, are compared."""
 CLOSE = 0.7
 """Actors that correlate less are never taken for copies, and serve as outsiders."""
-_SURELY_CLOSE = 0.8
-_SHARED = (0.5, 0.8)
-"""Up to the first, shared error is left to the third state. From the second, all of it is shared."""
-_LUCK = 8
-_ENOUGH = 10
-"""Fewer yeses or noes in common say nothing of two actors."""
-_IDENTICAL, _MANY = 0.99, 200
-_DOUBT = 0.005
-"""Outsiders whose squared correlations sum to no more than this are no witnesses."""
+SHARED = (0.5, 0.8)
+"""The shares of their errors in common at which sameness starts and is complete."""
+IDENTICAL = 0.995
+"""With no outsider, excellent actors look like copies. Only this correlation then tells them apart."""
 
 
 def any_of(evidence: Evidence) -> Floats:
@@ -49,7 +45,7 @@ def any_of(evidence: Evidence) -> Floats:
     covariance = common * together(said, said, evidence.count) - yeses * yeses.T
     support = np.minimum(yeses, common - yeses)
     correlation = covariance / np.sqrt(np.maximum(spread * spread.T, 1))
-    return _voices(len(yes), chosen, correlation, np.minimum(support, support.T), yeses)
+    return _weights(len(yes), chosen, correlation, np.minimum(support, support.T), yeses)
 
 
 def one_of(choices: Choices) -> Floats:
@@ -68,29 +64,31 @@ def one_of(choices: Choices) -> Floats:
     # Cohen's kappa, in which two actors that pick the same three concepts agree fully.
     agreement = same * np.outer(width, width) / np.maximum(common, 1)
     correlation = (agreement - chance) / np.maximum(1 - chance, 1e-9)
-    return _voices(actors, chosen, correlation, common * (1 - chance), common / width**2)
+    return _weights(actors, chosen, correlation, common * (1 - chance), common / width**2)
 
 
 def _busiest(yeses: Floats | Ints) -> Ints:
     order = np.argsort(-yeses, kind="stable")[:MOST_ACTORS]
-    return np.sort(order[yeses[order] >= _ENOUGH])
+    return np.sort(order[yeses[order] > 0])
 
 
-def _voices(actors: int, chosen: Ints, correlation: Floats, support: Floats, seen: Floats) -> Floats:
-    """`seen[i, j]` is how many of i's yeses j judged too."""
-    known = support >= _ENOUGH
+def _weights(actors: int, chosen: Ints, correlation: Floats, sample: Floats, seen: Floats) -> Floats:
+    """How many actors each actor counts as. The tables are of the chosen actors × the same: `sample` is the number of
+    answers that a correlation rests on, and `seen` how many of the first one's yeses the second judged too."""
+    known = sample >= PRIOR_ANSWERS
     correlation = np.minimum(correlation, 1) * known
     outsider = (known & (correlation < CLOSE)).astype(float)
     far = correlation * outsider
-    witnessed = ((outsider @ far**2) * outsider).sum(axis=1)
-    merit = np.sqrt(np.clip((((far @ far) * far).sum(axis=1) + _DOUBT) / (witnessed + _DOUBT), 0, 1))
-    explained = np.outer(merit, merit)
-    shared = np.interp((correlation - explained) / np.maximum(1 - explained, 0.02), _SHARED, (0, 1))
+    # Where outsiders show next to nothing, the small constant leaves l at 1.
+    witnessed = ((outsider @ far**2) * outsider).sum(axis=1) + 0.005
+    with_truth = np.sqrt(np.clip((((far @ far) * far).sum(axis=1) + 0.005) / witnessed, 0, 1))
+    explained = np.minimum(np.outer(with_truth, with_truth), 0.98)
+    sameness = np.interp((correlation - explained) / (1 - explained), SHARED, (0, 1))
     # Two good actors can agree on a few links by luck.
-    shared *= np.interp(correlation - _LUCK / np.maximum(support, 1), (CLOSE, _SURELY_CLOSE), (0, 1))
-    # With no outsider at all, a long run without a difference is the only sign.
-    shared[(correlation > _IDENTICAL) & (support >= _MANY) & ~outsider.any(axis=1)] = 1
-    np.fill_diagonal(shared, 1)
-    voice = np.ones(actors)
-    voice[chosen] = 1 / np.maximum((shared * seen).sum(axis=1) / np.maximum(np.diag(seen), 1), 1)
-    return voice
+    sure = correlation - PRIOR_ANSWERS / np.maximum(sample, 1)
+    sameness *= np.interp(sure, (CLOSE, SHARED[1]), (0, 1))
+    sameness *= np.where(outsider.any(axis=1, keepdims=True), 1, (correlation > IDENTICAL) & (sure > 0.95))
+    np.fill_diagonal(sameness, 1)
+    weights = np.ones(actors)
+    weights[chosen] = 1 / np.maximum((sameness * seen).sum(axis=1) / np.maximum(np.diag(seen), 1), 1)
+    return weights

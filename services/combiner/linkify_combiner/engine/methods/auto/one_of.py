@@ -1,54 +1,148 @@
 """`auto` where exactly one concept applies.
 
-With few concepts, an actor's confusion matrix is shrunk toward the usual matrix tilted to the actor's own
-accuracy, which is itself shrunk toward that of its kind. With many, accuracy varies by the picked concept, and
-picks count for less the more often wrong ones coincide.
+    log weight = base rate + sum of (1 - d[i] + d[i] c / sqrt(n)) EM's evidence from actor i + prior
+
+d[i] is the dependence of actor i, n the number of dependent actors that picked for the resource, and c a
+coefficient of the prior. The rest of the prior is a line in the picks' support. Reviews then correct the sum.
 """
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from linkify.arrays import Floats
-from linkify.weights import UNCHANGED, Adjustment, Specialties, Weights
+from linkify.weights import Scores, SharedErrors, Weights
 from linkify_combiner.engine.choices import Choices, Posterior
-from linkify_combiner.engine.climb import climb
+from linkify_combiner.engine.fitting import fit_em, most_steps
 from linkify_combiner.engine.grouping import sums_by
 from linkify_combiner.engine.method import Ranking
-from linkify_combiner.engine.methods.auto import copies, recalibration, specialties
-from linkify_combiner.engine.methods.auto.scores import Traits
-from linkify_combiner.engine.methods.auto.states import PRIOR_ANSWERS, most_steps
+from linkify_combiner.engine.methods.auto import copies, dependence, reviews, scores
+from linkify_combiner.engine.methods.auto.channels import PRIOR_ANSWERS
+from linkify_combiner.engine.methods.auto.prior import SHIPPED, Line, Prior
 from linkify_combiner.engine.methods.em_one_of import PRIOR_PICKS, Picks
 from linkify_combiner.engine.panel import BENEFIT_OF_DOUBT
 
-ROUNDS = 2
-"""The priors are centred on the majority, and then again on the fit."""
+
+def rank(choices: Choices, prior: Prior = SHIPPED) -> Ranking:
+    panel, precision = Fitted(choices), 0.0
+    weights = panel.weights(prior)
+    cells, concepts = panel.log_weights(weights)
+    if len(examples := _training_set(choices, cells, concepts)):
+        correction, precision = reviews.refit(panel.traits, examples)
+        weights, concepts = replace(weights, correction=correction), correction.line[1] * concepts
+        cells = correction.line[1] * cells + panel.traits.sums(correction.slopes)
+    degree = panel.mean(panel.dependence)
+    uncertainty = reviews.uncertainty(degree, precision)
+    return Ranking(
+        cells,
+        concepts,
+        panel.fit.iterations,
+        panel.fit.converged,
+        weights,
+        panel.model.weight,
+        degree,
+        uncertainty,
+    )
 
 
-def rank(choices: Choices) -> Ranking:
-    model = Picks(choices, copies.one_of(choices))
-    posterior, concepts = model.majority, model.majority_concepts
-    for _ in range(ROUNDS):
-        _centre(model, posterior)
-        summit = climb(model.step, model.maximise(posterior, concepts), most_steps(len(posterior.cells)))
-        cells, concepts = model.log_weights(summit.parameters)
-        posterior = choices.posterior(cells, concepts)
-    weights, belief = model.weights(summit.parameters), 1.0
-    if not model.confused:
-        cells, weights, belief = _among_many(model, posterior.cells, cells, weights)
-        concepts = weights.base[0, :-1]
-    cells, adjustment = _adjusted(model, cells, concepts, belief)
-    concepts = concepts * adjustment.line[1] if adjustment else concepts
-    weights = replace(weights, adjustment=adjustment)
-    return Ranking(cells, concepts, summit.iterations, summit.converged, weights)
+class Fitted:
+    """All that the votes show by themselves, before the prior and the reviews."""
+
+    def __init__(self, choices: Choices) -> None:
+        self.choices, self.ballots = choices, choices.ballots
+        self.model = model = Picks(choices, copies.one_of(choices))
+        posterior, concepts = model.majority, model.majority_concepts
+        for _ in range(2):  # The priors are centred on the majority, and then again on the fit.
+            _centre_priors(model, posterior)
+            self.fit = fit_em(
+                model.step, model.maximise(posterior, concepts), most_steps(len(posterior.cells))
+            )
+            cells, concepts = model.log_weights(self.fit.parameters)
+            posterior = choices.posterior(cells, concepts)
+
+        picks, actors = choices.votes[choices.votes.yes], len(model.weight)
+        hits = sums_by(picks.actor, posterior.cells[choices.cell[choices.votes.yes]], actors)
+        self.precision = (hits + 1) / (np.bincount(picks.actor, minlength=actors) + 2)
+        odds = self.precision / (1 - self.precision) * model.others
+        self.merit = np.maximum(np.log(odds), 1e-3) * model.weight
+        residuals = dependence.one_of(choices, model.weight, posterior.cells)
+        presumed = self.scoring = dependence.scoring(choices.tensor)
+        if presumed.any():
+            unanimous = (
+                choices.count(choices.panel.weighed, True) == self.ballots.sum(axis=1)[choices.resource]
+            )
+            presumed = presumed * dependence.sure_together(self.traits, unanimous)
+        self.dependence = dependence.degrees(
+            choices.tensor, residuals, model.weight, self.merit, choices.panel.kinds, presumed, guessers=1.0
+        )
+
+    @cached_property
+    def traits(self) -> scores.Traits:
+        votes, weighed = self.choices.votes, self.choices.panel.weighed[self.choices.votes.actor]
+        return scores.Traits.of(
+            votes[weighed], self.choices.cell[weighed], len(self.merit), len(self.choices.resource)
+        )
+
+    @cached_property
+    def _support(self) -> tuple[Floats, Floats]:
+        judges = (self.ballots @ self.merit)[self.choices.resource] + self.choices.count(self.merit, False)
+        return self.traits.support(self.merit, judges)
+
+    def mean(self, of_actors: Floats) -> float:
+        return float(np.average(of_actors, weights=self.ballots.sum(axis=0) + 1e-9))
+
+    def weights(self, prior: Prior) -> Weights:
+        weights, votes, actors = self.model.weights(self.fit.parameters), self.choices.votes, len(self.merit)
+        if not self.dependence.any() and np.isnan(votes.score[self.choices.panel.weighed[votes.actor]]).all():
+            return weights
+        support, centred = self._support
+        gap = self.precision @ self.merit / max(self.merit.sum(), 1e-9)
+        slopes = scores.to_log_odds(centred, gap, self.precision, self.model.weight)
+        weights = replace(weights, scores=Scores(self.traits.knots, slopes))
+        if not (degree := self.dependence.max()):
+            return weights
+
+        mean, scored, part = self.mean(self.dependence), self.mean(self.scoring), self.dependence / degree
+        line = Line(*((1 - scored) * np.array(prior.picks) + scored * np.array(prior.scored_picks)))
+        picked = line.intercept + line.number * np.log(self.model.concepts)
+        shared = SharedErrors(
+            self.dependence,
+            weights.base[:2] * (1 - mean + mean * line.base),
+            np.tile([line.pooled, degree * line.support, degree * picked], (2, 1)),
+            np.zeros(2),
+            np.zeros((actors, 2, 2)),
+            self.model.weight * part,
+            support,
+            self.merit * part,
+        )
+        return replace(weights, shared=shared)
+
+    def log_weights(self, weights: Weights) -> tuple[Floats, Floats]:
+        """Of each cell and of each concept, before the reviews."""
+        choices, independent, parameters = self.choices, 1 - self.dependence, self.fit.parameters
+        concepts = (weights.shared or weights).base[0, :-1]
+        cells = concepts[choices.concept] + self.model.evidence(parameters, independent)
+        if weights.scores:
+            cells += self.traits.sums(weights.scores.slopes * independent[:, None, None])
+        if shared := weights.shared:
+            counts, merits = (
+                (self.ballots @ x).clip(1)[choices.resource] for x in (shared.counts, shared.merits)
+            )
+            pooled, on_support, on_picked = shared.factors[0]
+            cells += on_picked * np.minimum(choices.count(shared.counts, True), 1)
+            cells += pooled * self.model.evidence(parameters, self.dependence) / np.sqrt(counts)
+            cells += on_support * self.traits.sums(shared.support * shared.merits[:, None, None]) / merits
+        return cells, concepts
 
 
-def _centre(model: Picks, posterior: Posterior) -> None:
-    """Centre each actor's prior on what the posterior says of it and of its kind."""
+def _centre_priors(model: Picks, posterior: Posterior) -> None:
+    """Centre each actor's prior on what the posterior says of it and of its kind. With few concepts, that is the
+    usual confusion matrix, tilted to the actor's own accuracy."""
     kind = model.choices.panel.kinds
 
     def of_kind(hits: Floats, picks: Floats) -> Floats:
-        hits, picks = (sums_by(kind, count * model.voice, len(kind))[kind] for count in (hits, picks))
+        hits, picks = (sums_by(kind, count * model.weight, len(kind))[kind] for count in (hits, picks))
         return (hits + PRIOR_PICKS * BENEFIT_OF_DOUBT) / (picks + PRIOR_PICKS)
 
     def odds(hits: Floats, picks: Floats) -> Floats:
@@ -66,55 +160,14 @@ def _centre(model: Picks, posterior: Posterior) -> None:
     model.prior_confusion = PRIOR_ANSWERS * centre / centre.sum(axis=1, keepdims=True)
 
 
-def _among_many(model: Picks, true: Floats, cells: Floats, weights: Weights) -> tuple[Floats, Weights, float]:
-    """What a confusion matrix would have caught: skill by concept, and wrong picks that coincide."""
-    choices, votes = model.choices, model.choices.votes
-    rows = votes.yes & choices.panel.weighed[votes.actor]
-    picks, cell = votes[rows], choices.cell[rows]
-    voice = model.voice[picks.actor]
-
-    count = sums_by(cell, voice, len(cells))
-    same = float((1 - true) @ np.maximum(count**2 - count, 0))
-    wrong = choices.total((1 - true) * count)
-    # Chance aside, two wrong picks that always coincide are one pick, and what lies between is measured
-    # in information.
-    coincidence = (same * model.others + PRIOR_ANSWERS) / (float(wrong @ wrong) + PRIOR_ANSWERS)
-    shared = np.clip(np.log(coincidence) / np.log(model.others), 0, 1)
-    backers = float(true @ count) / max(float(true @ (count > 0)), 1e-9)
-    factor: float = 1 / (1 + shared * max(backers - 1, 0))
-
-    special = specialties.of_picks(picks, true[cell], model.voice, model.concepts)
-    if special:
-        listed = np.isin(picks.actor, special.actors)
-        row = np.searchsorted(special.actors, picks.actor[listed])
-        cells = cells + sums_by(cell[listed], special.answers[row, picks.concept[listed], 1], len(cells))
-        special = Specialties(special.actors, special.answers * factor)
-    scaled = replace(weights, base=weights.base * factor, answers=weights.answers * factor)
-    return cells * factor, replace(scaled, specialties=special), factor
-
-
-def _adjusted(
-    model: Picks, cells: Floats, concepts: Floats, belief: float
-) -> tuple[Floats, Adjustment | None]:
-    """An expert's pick is a whole answer here, so every resource that it settles is a lesson."""
-    choices, votes = model.choices, model.choices.votes
-    weighed, (allowed, rest) = choices.panel.weighed[votes.actor], choices.allowed
-    judged = np.bincount(votes.resource[weighed], minlength=len(rest)) > 0
+def _training_set(choices: Choices, cells: Floats, concepts: Floats) -> reviews.TrainingSet:
+    """An expert's pick is a whole answer here, so every resource that it settles is an example."""
+    votes, (allowed, rest) = choices.votes, choices.allowed
+    judged = np.bincount(votes.resource[choices.panel.weighed[votes.actor]], minlength=len(rest)) > 0
     picked = choices.total(choices.count(choices.panel.experts, True)) > 0
-    lessons = np.flatnonzero((judged & picked & ~rest & (choices.total(allowed) == 1))[choices.resource])
-    if not lessons.size and np.isnan(votes.score[weighed]).all():
-        return cells, None
-
-    traits = Traits.of(votes[weighed], choices.cell[weighed])
-    slopes = traits.slopes(choices.posterior(cells, concepts).cells, model.voice, belief)
-    adjustment = Adjustment(UNCHANGED, traits.knots, slopes)
-    if lessons.size:
-        # The concepts that are no cell stand together, as so many of their mean weight.
-        typical = np.logaddexp.reduce(concepts) - np.log(model.concepts)
-        others = model.concepts - choices.total(np.ones(len(cells)))[choices.resource[lessons]]
-        terms, nothing = np.outer(cells[lessons] - typical, UNCHANGED), np.zeros(len(lessons))
-        sample = recalibration.Lessons(
-            lessons, allowed[lessons], choices.resource[lessons], others, terms, nothing
-        )
-        adjustment, _ = recalibration.refit(adjustment, traits, sample)
-    return adjustment.line[1] * cells + traits.sums(adjustment.slopes, len(cells)), adjustment
+    ruled = np.flatnonzero((judged & picked & ~rest & (choices.total(allowed) == 1))[choices.resource])
+    # The concepts that are no cell stand together, as so many of their mean weight.
+    typical = np.logaddexp.reduce(concepts) - np.log(len(concepts))
+    others = len(concepts) - choices.total(np.ones(len(cells)))[choices.resource[ruled]]
+    terms = np.outer(cells[ruled] - typical, [0, 1, 0])
+    return reviews.TrainingSet(ruled, allowed[ruled], choices.resource[ruled], others, terms)

@@ -1,8 +1,6 @@
-"""What an actor's confidence is worth.
+"""How much support a vote usually has: the share of the other actors that say yes, as a line in its traits.
 
-A score counts by its rank among the actor's own, and by whether it is the actor's first choice for the
-resource. Each is regressed on the probability that the plain votes give, which owes nothing to it. That gives
-how far it differs between true and false links, and so its weight, as in a linear discriminant.
+The line is fitted for each actor, so it shows without any review whether that actor's scores mean anything.
 """
 
 from dataclasses import dataclass
@@ -11,83 +9,75 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.arrays import Floats, Ints, distinct
+from linkify.arrays import Floats, Ints
+from linkify.score_traits import knots_of, traits_of
 from linkify.tensor import Votes
-from linkify.weights import Scale
 from linkify_combiner.engine.grouping import sums_by
 
-KNOTS = 64
-PRIOR_SLOPES = (0.5, -0.25)
-"""Until the votes show otherwise, a higher rank counts a little for a vote, and a second choice against."""
-_PRIOR_SPREAD = 1.0
-"""The sum of squares of the probabilities that weighs as much as that prior."""
-_STEEPEST = 6.0
-AMID_SHARED_MISTAKES = 0.35
-"""Where actors share mistakes a score also tells how tempting a wrong link is, which the regression takes
-for truth. Only this much of its estimate is then believed."""
+USUAL_SUPPORT = np.array([[0.0, -0.4, 0.0], [0.5, 0.4, -0.2]])
+"""(No, yes) × traits: the line of an actor that no other can be compared with."""
 
 
 @dataclass(frozen=True)
 class Traits:
-    """Of the votes that are weighed."""
+    """Of the votes that are weighed; see `linkify.score_traits`."""
 
     knots: Floats
     values: Floats
     group: Ints
     """Twice the actor, plus 1 for a yes."""
     cell: Ints
+    shape: tuple[int, int]
+    """The numbers of actors and of cells."""
 
     @classmethod
-    def of(cls, votes: Votes, cell: Ints) -> Self:
-        scored = votes[~np.isnan(votes.score)]
-        keys = np.sort(Scale.keys(scored.actor, scored))
-        sizes = np.bincount(2 * scored.actor + scored.yes)
-        starts, sizes = (np.cumsum(sizes) - sizes)[sizes > 0, None], sizes[sizes > 0, None]
-        knots = keys[distinct((starts + (2 * np.arange(KNOTS) + 1) * sizes // (2 * KNOTS)).ravel())]
-        return cls(knots, Scale(knots).traits(votes.actor, votes), 2 * votes.actor + votes.yes, cell)
+    def of(cls, votes: Votes, cell: Ints, actors: int, cells: int) -> Self:
+        knots = knots_of(votes)
+        return cls(
+            knots, traits_of(knots, votes.actor, votes), 2 * votes.actor + votes.yes, cell, (actors, cells)
+        )
 
-    def sums(self, slopes: Floats, cells: int) -> Floats:
-        return sums_by(self.cell, self._terms(slopes), cells)
+    def sums(self, slopes: Floats) -> Floats:
+        """For each cell, its votes' traits times their actors' slopes, which are actors × (no, yes) × traits."""
+        terms = np.einsum("vt,vt->v", self.values, slopes.reshape(-1, 3)[self.group])
+        return sums_by(self.cell, terms, self.shape[1])
 
-    def table(self, cells: Ints, actors: int) -> csr_array:
+    def table(self, cells: Ints) -> csr_array:
         """These cells, which are in order, × the flattened slopes."""
         votes = np.isin(self.cell, cells)
         rows, columns = np.searchsorted(cells, self.cell[votes]), 3 * self.group[votes, None] + np.arange(3)
         entries = self.values[votes].ravel(), (rows.repeat(3), columns.ravel())
-        return csr_array(entries, shape=(len(cells), 6 * actors))
+        return csr_array(entries, shape=(len(cells), 6 * self.shape[0]))
 
-    def slopes(self, probability: Floats, voice: Floats, belief: float) -> Floats:
-        """Actors × (no, yes) × traits."""
-        groups = 2 * len(voice)
-        size = np.maximum(np.bincount(self.group, minlength=groups), 1)
+    def support(self, merit: Floats, judges: Floats) -> tuple[Floats, Floats]:
+        """Each actor's lines, and the same lines less their mean. `judges` is the merit of all who judged each cell.
 
-        def total(values: Floats) -> Floats:
-            return sums_by(self.group, values, groups)
-
-        columns = (probability[self.cell], self.values[:, 1], self.values[:, 2])
-        means = [total(column) / size for column in columns]
-        truth, *traits = (column - mean[self.group] for column, mean in zip(columns, means, strict=True))
-        covariance = np.array([[total(a * b) / size for a in traits] for b in traits]).T + 0.01 * np.eye(2)
-        prior = np.outer(np.tile([-1, 1], len(voice)), PRIOR_SLOPES)[..., None]
-        gap = np.column_stack([total(truth * trait) for trait in traits])[..., None]
-        gap = (gap + _PRIOR_SPREAD * covariance @ prior) / (total(truth**2) + _PRIOR_SPREAD)[:, None, None]
-        slopes: Floats = np.clip(np.linalg.solve(covariance, gap)[..., 0], -_STEEPEST, _STEEPEST)
-        centre = -(slopes * np.column_stack(means[1:])).sum(axis=1)
-        slopes = np.column_stack([centre, slopes]).reshape(-1, 2, 3) * voice[:, None, None]
-        return (
-            belief
-            * slopes
-            * self._worth(slopes / np.maximum(voice, 1e-9)[:, None, None], voice, len(probability))
+        The line of an actor's noes is always less its mean: a no gives no support, and only its score matters.
+        """
+        own, yes = merit[self.group // 2], self.group % 2
+        others = judges[self.cell] - own
+        compared = others > 1e-6
+        share = (sums_by(self.cell, own * yes, self.shape[1])[self.cell] - own * yes) / np.maximum(
+            others, 1e-6
         )
 
-    def _terms(self, slopes: Floats) -> Floats:
-        terms: Floats = np.einsum("vt,vt->v", self.values, slopes.reshape(-1, 3)[self.group])
-        return terms
+        def totals(columns: Floats) -> Floats:
+            return np.stack([sums_by(self.group, column, 2 * len(merit)) for column in columns.T], axis=-1)
 
-    def _worth(self, slopes: Floats, voice: Floats, cells: int) -> float:
-        """Actors tend to be sure of the same links, so their scores say less together than apart: the
-        inverse of the design effect."""
-        terms = self._terms(slopes)
-        voiced = terms * voice[self.group // 2]
-        together = sums_by(self.cell, voiced, cells)
-        return min(float(terms @ voiced + 1e-12) / float(together @ together + 1e-12), 1.0)
+        # Ridge regression toward the usual line, which weighs as much as one vote at the extremes.
+        rows = self.values * compared[:, None]
+        gram = np.stack([totals(rows * column[:, None]) for column in rows.T], axis=-1) + np.eye(3)
+        moments = totals(rows * share[:, None]) + np.tile(USUAL_SUPPORT, (len(merit), 1))
+        lines = np.linalg.solve(gram, moments[..., None])[..., 0]
+        sums, centred = totals(self.values), lines.copy()
+        centred[:, 0] -= (sums * lines).sum(axis=1) / np.maximum(sums[:, 0], 1)
+        centred[sums[:, 0] == 0] = 0
+        lines[::2] = centred[::2]
+        return lines.reshape(-1, 2, 3), centred.reshape(-1, 2, 3)
+
+
+def to_log_odds(centred: Floats, gap: Floats | float, precision: Floats, weight: Floats) -> Floats:
+    """An independent actor's slopes. The others' share of yes is `gap` higher on true links than on false ones, so
+    a step in support is a step in the chance that the vote is right, which starts at the actor's precision."""
+    slope = weight / (max(float(gap), 0.1) * np.maximum(precision * (1 - precision), 0.1))
+    return centred * slope[:, None, None]

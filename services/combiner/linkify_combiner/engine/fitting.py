@@ -15,18 +15,19 @@ TOLERANCE = 1e-4
 RELATIVE_TOLERANCE = 1e-9
 _CLEARLY_BETTER = 5.0
 _BOUND = 30.0
+_WORK, _FEWEST_STEPS = 16_000_000, 19
 
 
 @dataclass(frozen=True)
-class Summit:
+class FitResult:
     parameters: Floats
     objectives: list[float]
-    """The objective of every point on the way up."""
+    """The objective after each step."""
     iterations: int
     converged: bool
 
 
-def climb(step: Step, start: Floats, limit: int = MAX_ITERATIONS) -> Summit:
+def fit_em(step: Step, start: Floats, limit: int = MAX_ITERATIONS) -> FitResult:
     """Iterate until the objective stops rising.
 
     EM crawls along ridges, so every two steps are extrapolated (SQUAREM, Varadhan and Roland 2008). A leap
@@ -49,25 +50,30 @@ def climb(step: Step, start: Floats, limit: int = MAX_ITERATIONS) -> Summit:
         else:
             here, ahead, reach = ahead, further, max(length / 4, 1.0)
         if objectives[-1] - before < _tolerance(before):
-            return Summit(here, objectives, iterations, True)
-    return Summit(here, objectives, iterations, False)
+            return FitResult(here, objectives, iterations, True)
+    return FitResult(here, objectives, iterations, False)
 
 
-def highest(
+def best_of_starts(
     step: Step, starts: Iterable[Floats], log_prior: Callable[[Floats], float], limit: int = MAX_ITERATIONS
-) -> Summit:
+) -> FitResult:
     """The best of the local maxima reached from these starts.
 
     A later start wins only if it also explains the votes clearly better than the first. Where the votes fit
     two opposite stories equally well, a weak prior is no reason to leave the first start's.
     """
 
-    def likelihood(summit: Summit) -> float:
-        return summit.objectives[-1] - log_prior(summit.parameters)
+    def likelihood(fitted: FitResult) -> float:
+        return fitted.objectives[-1] - log_prior(fitted.parameters)
 
-    first, *others = (climb(step, start, limit) for start in starts)
-    rivals = [summit for summit in others if likelihood(summit) > likelihood(first) + _CLEARLY_BETTER]
-    return max([first, *rivals], key=lambda summit: summit.objectives[-1])
+    first, *others = (fit_em(step, start, limit) for start in starts)
+    rivals = [fitted for fitted in others if likelihood(fitted) > likelihood(first) + _CLEARLY_BETTER]
+    return max([first, *rivals], key=lambda fitted: fitted.objectives[-1])
+
+
+def most_steps(rows: int) -> int:
+    """A limit that keeps a fit on many rows from taking much longer than one on few."""
+    return min(max(_WORK // max(rows, 1), _FEWEST_STEPS), MAX_ITERATIONS)
 
 
 def _tolerance(objective: float) -> float:

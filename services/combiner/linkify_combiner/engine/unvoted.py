@@ -37,7 +37,7 @@ class Sums:
     evidence: float
 
 
-class Silence:
+class UnvotedPairs:
     """The unvoted pairs that an actor looked at and no review has settled."""
 
     def __init__(self, evidence: Evidence) -> None:

@@ -11,8 +11,9 @@ from linkify.tensor import Tensor
 from linkify_combiner.engine.evidence import Evidence, Tally
 from linkify_combiner.engine.grouping import gather_runs, run_numbers
 from linkify_combiner.engine.method import Estimate, Method
-from linkify_combiner.engine.panel import BENEFIT_OF_DOUBT, skills
-from linkify_combiner.engine.silence import Silence
+from linkify_combiner.engine.panel import BENEFIT_OF_DOUBT, reviewed, skills
+from linkify_combiner.engine.records import ONE_VOICE, Records, least
+from linkify_combiner.engine.unvoted import UnvotedPairs
 
 MARGIN = 1e-6
 """A model stays this far from 0 and 1, which are the experts' to give."""
@@ -37,32 +38,71 @@ def decide(tensor: Tensor, method: Method) -> Result:
         return np.bincount(cells.pattern, probability) / evidence.count if estimate.per_cell else probability
 
     probability = settled(estimate.probability)
+    yeses, voices = _voices(evidence, estimate)
+    records = _records(evidence, voices, by_pattern(probability))
     if method.learns:
-        least, most = _bounds(evidence, by_pattern(probability))
-        probability = settled(np.clip(probability, least[pattern], most[pattern]))
+        probability = settled(_bounded(evidence, records, estimate, yeses, voices, probability, pattern))
     probability = probability.round(DIGITS)
     unheard = evidence.heard.patterns[pattern] == 0
     probability[unheard] = np.minimum(probability[unheard], threshold)
 
     by_cell = probability if estimate.per_cell else probability.take(cells.pattern)
+    if method.learns and (in_review := reviewed(tensor, evidence.panel.experts)).any():
+        # A single yes on a resource that an expert has reviewed waits for a second one.
+        single = (yeses == 1) & (evidence.ruling.patterns == 0)
+        waits = in_review[cells.resource] & single[cells.pattern]
+        by_cell = np.where(waits, np.minimum(by_cell, min(threshold, 0.5)), by_cell)
     pairs = Pairs(cells.resource, cells.concept, by_cell, by_cell > threshold)
     unvoted = _unvoted(evidence, estimate)
-    fit = Fit(method=tensor.settings.method, iterations=estimate.iterations, converged=estimate.converged)
-    scores = _skills(evidence, estimate, by_pattern(probability))
+    fit = Fit(
+        method=tensor.settings.method,
+        iterations=estimate.iterations,
+        converged=estimate.converged,
+        uncertainty=estimate.uncertainty,
+    )
+    scores = records.added_to(_skills(evidence, estimate, by_pattern(probability)))
     pairs = _with_accepted(pairs, unvoted, threshold)
     return Result(tensor, pairs, scores, fit, unvoted, weights=estimate.weights)
 
 
-def _bounds(evidence: Evidence, probability: Floats) -> tuple[Floats, Floats]:
-    """Where votes are all on one side, a model has little but its base rate to go on: follow the votes."""
-    yeses, voices = evidence.yeses, evidence.voices.patterns
+def _voices(evidence: Evidence, estimate: Estimate) -> tuple[Floats, Floats]:
+    """How many actors say yes to each pattern, and how many judged it. Copies count as one."""
+    yeses, noes, counts = evidence.yeses, evidence.voices.patterns - evidence.yeses, estimate.counts
+    if counts is not None and (counts != evidence.panel.weighed).any():
+        yeses = np.maximum(evidence.tally(counts, 0 * counts).patterns.round(), yeses > 0)
+    return yeses, yeses + noes
+
+
+def _records(evidence: Evidence, voices: Floats, probability: Floats) -> Records:
     tested = evidence.count * ((voices > 1) | (evidence.ruling.patterns != 0))
-    nothing = np.zeros_like(evidence.voices.blocks)
-    right, cast = (evidence.answers(Tally(mass, nothing))[0] for mass in (tested * probability, tested))
-    record = evidence.best_supporter(evidence.panel.records(right, cast))
-    least = np.where((yeses == voices) & (record > 0.5), record, MARGIN)
-    most = np.select([yeses == 0, (voices == 1) & (record <= 0.5)], [_UNSUPPORTED, record], 1 - MARGIN)
-    return least, np.maximum(most, MARGIN)
+    nothing, weighed = np.zeros_like(evidence.voices.blocks), evidence.panel.weighed
+    counts = (evidence.answers(Tally(mass, nothing))[0] * weighed for mass in (tested, tested * probability))
+    return Records(evidence.tensor, *counts)
+
+
+def _bounded(
+    evidence: Evidence,
+    records: Records,
+    estimate: Estimate,
+    yeses: Floats,
+    voices: Floats,
+    probability: Floats,
+    pattern: Ints | slice,
+) -> Floats:
+    """Apply the rules for small cases. `pattern` leads from patterns to the rows of `probability`."""
+    weighed = evidence.panel.weighed
+    lone = np.flatnonzero(((yeses == 1) & (voices == 1) & (evidence.ruling.patterns == 0))[pattern])
+    if lone.size:
+        actor = evidence.best_supporter(np.arange(len(weighed)) * 1.0 * weighed)[pattern][lone].astype(
+            np.intp
+        )
+        probability = probability.copy()
+        probability[lone] = records.lone(
+            actor, probability[lone], 1.0 if estimate.per_cell else evidence.count[lone]
+        )
+    floor = least(evidence.best_supporter(records.rates * weighed), estimate.dependence) * (yeses == voices)
+    ceiling = np.select([yeses == 0, yeses == 1], [_UNSUPPORTED, ONE_VOICE], 1 - MARGIN)
+    return np.clip(probability, np.maximum(floor, MARGIN)[pattern], ceiling[pattern])
 
 
 def _unvoted(evidence: Evidence, estimate: Estimate) -> Unvoted:
@@ -100,7 +140,7 @@ def _with_accepted(pairs: Pairs, unvoted: Unvoted, threshold: float) -> Pairs:
 
 def _skills(evidence: Evidence, estimate: Estimate, probability: Floats) -> list[Skill]:
     heard = evidence.heard_pairs
-    silent = Silence(evidence).sums(estimate.block_term, estimate.concept_term).blocks
+    silent = UnvotedPairs(evidence).sums(estimate.block_term, estimate.concept_term).blocks
     found, missed = evidence.answers(Tally(heard.patterns * probability, silent))
     yes, no = evidence.answers(heard)
     # An actor that only ever gives one answer does not show what else it looked at. Its one rate is

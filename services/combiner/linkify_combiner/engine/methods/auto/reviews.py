@@ -1,0 +1,92 @@
+"""What the reviews make of the model: a logistic regression of the experts' rulings on its log odds and the votes.
+
+It is conditional on the votes, so it holds however the votes were used to choose what to review. Its prior is
+the model as it stands, which a few reviews hardly move.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import Bounds, minimize
+
+from linkify.arrays import Bools, Columns, Floats, Ints, run_starts
+from linkify.weights import Correction
+from linkify_combiner.engine.methods.auto.prior import SPREAD
+from linkify_combiner.engine.methods.auto.scores import Traits
+
+MOST_SLOPES = 200
+"""Only so many of the actors' slopes are refitted: those that the reviews bear on most."""
+MOST_EXAMPLES = 30_000
+UNCHANGED = np.array([0.0, 1.0, 1.0])
+LINE_SPREAD = (SPREAD, 0.3, 0.4)
+"""The prior standard deviations of `Correction.line`."""
+SLOPE_SPREAD = 0.25
+
+
+@dataclass(frozen=True)
+class TrainingSet(Columns):
+    """The cells that experts have ruled on, in order. Of the cells of one contest at most one is true."""
+
+    cell: Ints
+    true: Bools
+    contest: Ints
+    others: Floats
+    """How many outcomes with a log weight of 0 the cell's contest has besides. A lone link has one."""
+    terms: Floats
+    """The numbers that `Correction.line` multiplies."""
+
+
+def refit(traits: Traits, examples: TrainingSet) -> tuple[Correction, float]:
+    """The correction, and how much the examples tell of a shift of all log odds, as a precision."""
+    number = np.cumsum(run_starts(examples.contest))
+    examples = examples[(number - 1) % (1 + len(examples) // MOST_EXAMPLES) == 0]
+    table = traits.table(examples.cell)
+    bearing = np.bincount(table.indices, table.data**2, table.shape[1])
+    chosen = np.argsort(-bearing, kind="stable")[: min(MOST_SLOPES, np.count_nonzero(bearing))]
+    spread = np.concatenate([LINE_SPREAD, np.full(len(chosen), SLOPE_SPREAD)])
+    design = np.column_stack([examples.terms, table[:, chosen].toarray()])
+    least = np.full(len(spread), -np.inf)
+    least[1:3] = -1 / spread[1:3]  # Higher log odds never come out lower.
+    changes, probability = regress(design * spread, examples.terms @ UNCHANGED, examples, least=least)
+    line, slopes = UNCHANGED.copy(), np.zeros(table.shape[1])
+    line += (changes * spread)[:3]
+    slopes[chosen] = (changes * spread)[3:]
+    return Correction(line, slopes.reshape(-1, 2, 3)), float(probability @ (1 - probability))
+
+
+def regress(
+    design: Floats,
+    offset: Floats,
+    examples: TrainingSet,
+    weight: Floats | None = None,
+    least: Floats | float = -np.inf,
+) -> tuple[Floats, Floats]:
+    """Conditional logistic regression with a standard normal prior: the coefficients, and each cell's probability.
+    `weight` is of each cell, and alike within a contest. `least` bounds the coefficients."""
+    first = run_starts(examples.contest)
+    starts, contest = np.flatnonzero(first), np.cumsum(first) - 1
+    outside = np.log(np.maximum(examples.others[starts], 1e-300))
+    weights = np.ones(len(offset)) if weight is None else weight
+
+    def fitted(point: Floats) -> tuple[Floats, Floats]:
+        log_weight = design @ point + offset
+        return log_weight, np.logaddexp(np.logaddexp.reduceat(log_weight, starts), outside)
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        log_weight, total = fitted(point)
+        value = total @ weights[starts] - log_weight @ (weights * examples.true) + point @ point / 2
+        return float(value), design.T @ (
+            weights * (np.exp(log_weight - total[contest]) - examples.true)
+        ) + point
+
+    point = minimize(
+        loss, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B", bounds=Bounds(least), tol=1e-12
+    ).x
+    log_weight, total = fitted(point)
+    return point, np.exp(log_weight - total[contest])
+
+
+def uncertainty(dependence: float, precision: float) -> float:
+    """How far all log odds may be off together, before and after the reviews."""
+    variance = dependence * SPREAD**2
+    return float(np.sqrt(variance / (1 + variance * precision)))
