@@ -103,17 +103,18 @@ def test_a_living_serve_renews_its_key_and_gets_it_back_unless_it_is_revoked(qui
     eventually(lambda: own() == [])
 
 
-def test_the_demo_shows_the_consensus_near_its_best_tagger_and_a_curl_line_that_works(tmp_path):
+def test_the_demos_consensus_ranks_best_and_knows_its_precision_and_its_curl_line_works(tmp_path):
     with closing(Process("demo", "--data", tmp_path, "--port", free_port(), log=tmp_path / "log")) as demo:
         key, url = eventually(
             lambda: re.search(r"curl -H 'Authorization: (.*?)' '(.*)'", demo.log.read_text()), 90
         ).groups()
         assert httpx.get(url, headers={"Authorization": key}).json()["items"]
-    f1 = {
-        name: float(score)
-        for name, score in re.findall(r"^(\w+) +[\d.]+ +[\d.]+ +([\d.]+)$", demo.log.read_text(), re.M)
-    }
-    assert f1.pop("consensus") > max(f1.values()) - 0.03 > 0.75
+    shown = demo.log.read_text()
+    rows = re.findall(r"^(\w+) +([\d.]+) +[\d.]+ +([\d.]+)$", shown, re.M)
+    precision, ranking = ({row[0]: float(row[column]) for row in rows} for column in (1, 2))
+    assert ranking.pop("consensus") >= max(ranking.values()) > 0.75
+    stated = float(re.search(r"states a precision of (\d\.\d+)", shown).group(1))
+    assert abs(stated - precision["consensus"]) <= 0.10
 
 
 def test_separate_parts_lose_no_vote_when_redis_or_a_combiner_dies(postgres, redis, tmp_path):

@@ -11,13 +11,14 @@ from linkify_cli.common import print_table
 
 FOLDER = Path(__file__).parent
 VOCABULARY = "everyday-maths"
+SCOPE = f"assesses:{VOCABULARY}"
 SITE = "https://course.example/"
 
-Tags = set[tuple[str, str]]
+Tag = tuple[str, str]
 
 
-def load(client: Client) -> tuple[Tags, dict[str, Tags]]:
-    """Returns the true tags, and those of each tagger and of the consensus."""
+def load(client: Client) -> set[Tag]:
+    """Import the course and have the taggers tag it. Returns the true tags."""
     for name in ("concepts", "resources", "links"):
         client.import_file(FOLDER / f"{name}.csv", VOCABULARY, relation="assesses", base_url=SITE)
     known = read_votes(FOLDER / "truth.csv")
@@ -26,41 +27,48 @@ def load(client: Client) -> tuple[Tags, dict[str, Tags]]:
         for resource, concept in zip(known.votes.resource, known.votes.concept, strict=True)
     }
     panel.tag(client, VOCABULARY, panel.BUILT_IN, under=SITE)
-    exercises, tensor = (
-        sorted({exercise for exercise, _ in truth}),
-        client.scopes.tensor(f"assesses:{VOCABULARY}"),
-    )
-    said = {
-        voter.name: {(url, key) for url, keys in panel.tags_of(tensor, voter.name).items() for key in keys}
-        for voter in tensor.actors
-        if voter.name in panel.BUILT_IN
-    }
-    said["consensus"] = {
-        (found.url, link.node.key or "")
-        for found in client.related_batch(exercises, relation="assesses")
-        for link in found.items
-    }
-    return truth, said
+    return truth
 
 
 def show(url: str, key: str) -> None:
     with Client(url, key) as client:
-        truth, said = load(client)
+        truth = load(client)
+        tensor, published = client.scopes.tensor(SCOPE), client.scopes.consensus(SCOPE).pairs
         client.actors.update("admin", expert=True)
         sign_in = client.actors.invite("admin").url
+    ids = tensor.resource_ids.tolist() + tensor.concept_ids.tolist()
+    names = dict(zip(ids, tensor.resources + tensor.concepts, strict=True))
+    chances, accepted = (
+        {
+            (names[resource], names[concept]): chance
+            for resource, concept, chance, _ in zip(*pairs.columns().values(), strict=True)
+        }
+        for pairs in (published, published[published.accepted])
+    )
+    rows = [("consensus", *_grades(accepted, chances, truth))]
+    for name in {voter.name for voter in tensor.actors} & set(panel.BUILT_IN):
+        said = panel.tags_of(tensor, name)
+        scores = {
+            (exercise, concept): score for exercise in said for concept, score in said[exercise].items()
+        }
+        rows.append((name, *_grades(scores, scores, truth)))
     exercises = sorted({exercise for exercise, _ in truth})
     click.echo(
         f"\nThe taggers read the lessons of a sample course, and tagged its {len(exercises)} exercises:\n"
     )
-    scores = ((name, *_scores(tags, truth)) for name, tags in said.items())
-    print_table(("actor", "precision", "recall", "F1"), sorted(scores, key=lambda row: -row[3]))
+    print_table(("actor", "precision", "recall", "average precision"), sorted(rows, key=lambda row: -row[3]))
     click.echo(
-        f"\nSign in with this one-time link:\n\n    {sign_in}\n\nOr ask what an exercise is about:\n\n"
-        f"    curl -H 'Authorization: Bearer {key}' '{url}/api/v1/related?url={exercises[0]}'\n\n"
+        f"\nWithout seeing the answers, the consensus states a precision of {sum(accepted.values()) / len(accepted):.3f}."
+        f"\n\nSign in with this one-time link:\n\n    {sign_in}\n\nOr ask what an exercise is about:\n\n"
+        f"    curl -H 'Authorization: Bearer {key}' '{url}/api/v1/related?url={max(accepted, key=accepted.__getitem__)[0]}'\n\n"
         f"For the `linkify` command:\n\n    export LINKIFY_URL={url} LINKIFY_API_KEY={key}\n"
     )
 
 
-def _scores(tags: Tags, truth: Tags) -> tuple[float, float, float]:
-    right = len(tags & truth)
-    return right / max(len(tags), 1), right / len(truth), 2 * right / (len(tags) + len(truth))
+def _grades(tags: dict[Tag, float], scores: dict[Tag, float], truth: set[Tag]) -> tuple[float, float, float]:
+    """The precision and recall of the tags, and the average precision of the scores' order."""
+    from sklearn.metrics import average_precision_score  # `panel` has said how to install it.
+
+    right, hits = len(tags.keys() & truth), [tag in truth for tag in scores]
+    ranking = average_precision_score(hits, list(scores.values())) * sum(hits) / len(truth)
+    return right / max(len(tags), 1), right / len(truth), ranking
