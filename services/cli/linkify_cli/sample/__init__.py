@@ -52,15 +52,16 @@ def show(url: str, key: str) -> None:
             (exercise, concept): score for exercise in said for concept, score in said[exercise].items()
         }
         rows.append((name, *_grades(scores, scores, truth)))
-    exercises = sorted({exercise for exercise, _ in truth})
+    exercises = {exercise for exercise, _ in truth}
+    stated, (surest, _) = sum(accepted.values()) / len(accepted), max(accepted, key=accepted.__getitem__)
     click.echo(
         f"\nThe taggers read the lessons of a sample course, and tagged its {len(exercises)} exercises:\n"
     )
     print_table(("actor", "precision", "recall", "average precision"), sorted(rows, key=lambda row: -row[3]))
     click.echo(
-        f"\nWithout seeing the answers, the consensus states a precision of {sum(accepted.values()) / len(accepted):.3f}."
+        f"\nWithout seeing the answers, the consensus states a precision of {stated:.3f}."
         f"\n\nSign in with this one-time link:\n\n    {sign_in}\n\nOr ask what an exercise is about:\n\n"
-        f"    curl -H 'Authorization: Bearer {key}' '{url}/api/v1/related?url={max(accepted, key=accepted.__getitem__)[0]}'\n\n"
+        f"    curl -H 'Authorization: Bearer {key}' '{url}/api/v1/related?url={surest}'\n\n"
         f"For the `linkify` command:\n\n    export LINKIFY_URL={url} LINKIFY_API_KEY={key}\n"
     )
 
