@@ -136,6 +136,15 @@ def main() -> int:
         targets = taggers(by_method("auto"), own)
     elif DATA.is_dir():
         targets = taggers(held_out, panels.taggers()) + crowds(held_out)
+        words = panels.standards_by_words()
+        graded = {"Without its subject": held_out(words), "As shipped": by_method("auto")(words)}
+        header = [
+            "`standards`, word taggers alone",
+            "Stated precision",
+            "True precision",
+            "Calibration error",
+        ]
+        table(header, [[name, *one.precision, one.calibration_error] for name, one in graded.items()])
     else:
         parser.error(f"{DATA} is no folder; set LINKIFY_DATA")
     table(

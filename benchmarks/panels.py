@@ -56,6 +56,10 @@ class Panel:
     def with_tensor(self, **changes: object) -> Self:
         return replace(self, tensor=replace(self.tensor, **changes))
 
+    def of_actors(self, kept: Bools) -> Self:
+        votes, coverage = self.tensor.votes, self.tensor.coverage
+        return self.with_tensor(votes=votes[kept[votes.actor]], coverage=coverage[kept[coverage.actor]])
+
     def listed_reviews(self) -> Bools:
         """The resources of `reviewed.csv`."""
         return _gold(self.tensor, self.folder / "reviewed.csv")[1].any(axis=1)
@@ -69,6 +73,14 @@ class Panel:
 @cache
 def taggers() -> list[Panel]:
     return [Panel.read(folder) for folder in sorted((DATA / "algorithms").iterdir()) if folder.is_dir()]
+
+
+def standards_by_words() -> Panel:
+    """`standards` as an install without the extra `embeddings` tags it."""
+    (panel,) = (panel for panel in taggers() if panel.name == "standards")
+    return panel.of_actors(
+        np.array([voter.name not in ("embeddings", "hybrid") for voter in panel.tensor.actors])
+    )
 
 
 @cache

@@ -26,7 +26,7 @@ from linkify_combiner.engine.methods.auto.prior import SHIPPED, Line, Prior
 from linkify_combiner.engine.methods.auto.reviews import TrainingSet, regress
 
 FITTED = {
-    "tags": ("intercept", "base", "support", "number"),
+    "tags": ("intercept", "base", "support", "number", "density"),
     "answers": ("intercept", "pooled"),
     "picks": ("base", "pooled"),
     "scored_picks": ("intercept", "pooled", "support", "number"),
@@ -54,8 +54,7 @@ def variants(panel: Panel) -> Iterator[Panel]:
     random, votes, coverage = np.random.default_rng(0), panel.tensor.votes, panel.tensor.coverage
     actors, _, concepts = panel.tensor.shape
     for size in (2, 3, 4):
-        kept = np.isin(np.arange(actors), random.choice(actors, size, replace=False))
-        yield panel.with_tensor(votes=votes[kept[votes.actor]], coverage=coverage[kept[coverage.actor]])
+        yield panel.of_actors(np.isin(np.arange(actors), random.choice(actors, size, replace=False)))
     yield panel.with_tensor(votes=replace(votes, score=np.full_like(votes.score, np.nan)))
     yield panel.with_tensor(votes=votes[traits_of(np.empty(0), votes.actor, votes)[:, 2] == 0])
     for concept in random.choice(concepts, 3, replace=False):
@@ -101,7 +100,7 @@ def real_taggers() -> list[Panel]:
 
 @cache
 def training_sets() -> dict[str, list[Examples]]:
-    tags = [examples(panel, "tags") for panel in real_taggers()]
+    tags = [examples(panel, "tags") for panel in (*real_taggers(), panels.standards_by_words())]
     for made in (list(variants(panel)) for panel in real_taggers()):
         tags += [examples(panel, "tags", EXAMPLES / len(made)) for panel in made]
     picked = [panel.with_tensor(one_of=True) for panel in real_taggers()]
@@ -123,7 +122,8 @@ def fit_line(line: str, without: str | None) -> Line:
         [replace(one.table, contest=one.table.contest + (at << 32)) for at, one in enumerate(sets)]
     )
     offset = np.concatenate([one.offset for one in sets])
-    coefficients = 10 * regress(10 * table.terms, offset, table, np.concatenate(weight))[0]
+    least = np.where(np.array(FITTED[line]) == "intercept", -np.inf, 0)  # No predictor may count in reverse.
+    coefficients = 10 * regress(10 * table.terms, offset, table, np.concatenate(weight), least)[0]
     return Line(**dict(zip(FITTED[line], coefficients.round(2).tolist(), strict=True)))
 
 

@@ -79,7 +79,7 @@ class _Answers:
             on_clear /= np.sqrt(max(float(shared.counts[self.actor] @ judged), 1))
             on_support /= max(float(shared.merits[self.actor] @ judged), 1)
             on_yeses *= np.log(max(yeses.sum(), 1)) / max(yeses.sum(), 1)
-            start = start if asked or yeses.any() else min(start, before)
+            start -= (not asked) * max(1 - yeses.sum(), 0) * max(start - before, 0)
             before += degree * (start + on_clear * (clear - mixed.sum()) - before)
             support = self._by_traits(shared.support)[:, concept] * shared.merits[self.actor]
             prior = on_clear * mixed + on_support * support + on_yeses * yeses

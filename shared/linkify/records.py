@@ -6,8 +6,9 @@ from linkify.arrays import Floats
 
 LONE_YES = 0.75
 """The probability of a yes that nobody else has judged, unless the actor's record is worse."""
-PRIOR_YESES = 5
-"""A record starts from so many yeses, upheld at the rate of `LONE_YES`."""
+PRIOR_YESES = 15
+"""A record starts from so many yeses, upheld at the rate of `LONE_YES`. People report the tags that are wrong and pass
+over the rest, so a few noes must not ruin a record."""
 
 
 def lone_probability(tested: Floats, upheld: Floats) -> Floats:

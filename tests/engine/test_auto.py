@@ -144,6 +144,17 @@ def test_a_family_is_dependent_and_an_outsider_is_not(random):
     assert declared.fit.uncertainty > 0.3 > plain.fit.uncertainty
 
 
+def test_a_persons_single_votes_count_beside_dependent_taggers():
+    taggers = [
+        (a, f"r{j}", f"c{(j + (j % 7 == at)) % 20}", True) for at, a in enumerate("vwxyz") for j in range(300)
+    ]
+    noes = [(person, f"r{j}", f"c{j}", False) for j in range(10) for person in "abcd"]
+    tensor = scope(taggers + noes, covering(taggers), method="auto")
+    people = [v.model_copy(update={"kind": "person"}) if v.name in "abcd" else v for v in tensor.actors]
+    result = combine(replace(tensor, actors=people), families=dict.fromkeys("vwxyz", "words"))
+    assert [why(result, f"r{j}", f"c{j}").accepted for j in range(12)] == [False] * 10 + [True] * 2
+
+
 def test_four_people_outvote_a_family_of_five_taggers_that_missed_a_tag():
     taggers = [
         (a, f"r{j}", f"c{(j + (j % 7 == at)) % 20}", True) for at, a in enumerate("vwxyz") for j in range(300)

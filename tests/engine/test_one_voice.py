@@ -76,3 +76,17 @@ def test_a_lone_tag_with_a_concept_newer_than_the_review_waits_too(method, one_o
     )
     assert outcome.accepted == {("s", "y")}
     assert outcome.probability["r", "y"] <= 0.5 < outcome.probability["s", "y"] < 0.99
+
+
+def test_junk_is_not_accepted_because_somebody_disagrees_with_it(method, one_of):
+    teacher = [("t", f"r{j}", f"c{(j * 7 + 1) % 20}", True) for j in range(30)]
+    tensor = scope(JUNK + teacher, covering(JUNK + teacher), method=method, one_of=one_of)
+    junk, honest = tensor.actors
+    result = combine(replace(tensor, actors=[junk.model_copy(update={"tested": 600}), honest]))
+    accepted = result.pairs[result.pairs.accepted]
+    named = zip(accepted.resource, accepted.concept, strict=True)
+    assert {(tensor.resources[j], tensor.concepts[k]) for j, k in named} == links(teacher)
+
+
+def test_a_few_refuted_tags_do_not_erase_an_actors_work(method, one_of):
+    assert combine(with_record(scope(JUNK, method=method, one_of=one_of), 5, 0)).pairs.accepted.all()

@@ -12,7 +12,7 @@ from linkify_combiner.engine.evidence import Evidence, Tally
 from linkify_combiner.engine.grouping import gather_runs, run_numbers
 from linkify_combiner.engine.method import Estimate, Method
 from linkify_combiner.engine.panel import BENEFIT_OF_DOUBT, reviewed, skills
-from linkify_combiner.engine.records import ONE_VOICE, Records, least
+from linkify_combiner.engine.records import ONE_VOICE, Records, discredited, least
 from linkify_combiner.engine.unvoted import UnvotedPairs
 
 MARGIN = 1e-6
@@ -70,6 +70,8 @@ def _voices(evidence: Evidence, estimate: Estimate) -> tuple[Floats, Floats]:
     yeses, noes, counts = evidence.yeses, evidence.voices.patterns - evidence.yeses, estimate.counts
     if counts is not None and (counts != evidence.panel.weighed).any():
         yeses = np.maximum(evidence.tally(counts, 0 * counts).patterns.round(), yeses > 0)
+    if (junk := discredited(evidence.tensor) & evidence.panel.weighed).any():
+        noes -= evidence.tally(np.zeros_like(junk), junk).patterns
     return yeses, yeses + noes
 
 
@@ -91,7 +93,11 @@ def _bounded(
 ) -> Floats:
     """Apply the rules for small cases. `pattern` leads from patterns to the rows of `probability`."""
     weighed = evidence.panel.weighed
-    lone = np.flatnonzero(((yeses == 1) & (voices == 1) & (evidence.ruling.patterns == 0))[pattern])
+    junk = discredited(evidence.tensor) & weighed
+    by_junk = junk.any() and evidence.tally(junk, np.zeros_like(junk)).patterns > 0
+    lone = np.flatnonzero(
+        ((yeses == 1) & ((voices == 1) | by_junk) & (evidence.ruling.patterns == 0))[pattern]
+    )
     if lone.size:
         actor = evidence.best_supporter(np.arange(len(weighed)) * 1.0 * weighed)[pattern][lone].astype(
             np.intp

@@ -11,7 +11,7 @@ from linkify_combiner.engine.decision import DIGITS, MARGIN
 from linkify_combiner.engine.grouping import sums_by
 from linkify_combiner.engine.method import Method, Ranking
 from linkify_combiner.engine.panel import reviewed, skills
-from linkify_combiner.engine.records import ONE_VOICE, Records, least
+from linkify_combiner.engine.records import ONE_VOICE, Records, discredited, least
 
 
 def decide(tensor: Tensor, method: Method) -> Result:
@@ -114,8 +114,13 @@ def _bounded(
     # Where the experts have left a single concept open, there is no other to take up the difference.
     before, after = choices.total(probability * best), choices.total(bounded * best)
     factor = np.where(before < 1 - MARGIN / 4, (1 - after) / np.maximum(1 - before, 1e-300), 1.0)
+    by_junk = open_pick & (choices.count(discredited(choices.tensor) & panel.weighed, True) > 0)
     bad_record = open_pick & (record <= 0.5) & alone
-    return np.where(best, bounded, probability * factor[resource]), rest * factor, waits | bad_record
+    return (
+        np.where(best, bounded, probability * factor[resource]),
+        rest * factor,
+        waits | bad_record | (by_junk & (yeses == 1)),
+    )
 
 
 def _likeliest(choices: Choices, probability: Floats, eligible: Bools) -> Bools:

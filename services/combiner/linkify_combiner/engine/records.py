@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkify.arrays import Floats, Ints
+from linkify.arrays import Bools, Floats, Ints
 from linkify.records import lone_probability
 from linkify.schemas.consensus import Skill
 from linkify.tensor import Tensor
@@ -17,6 +17,7 @@ from linkify_combiner.engine.grouping import sums_by
 ONE_VOICE = 0.8
 """The highest probability of a link with a single yes that is no expert's."""
 _JUST_ACCEPTED = 0.51
+_JUNK = 0.1
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Records:
     @property
     def rates(self) -> Floats:
         """How far each actor's unopposed yes is believed."""
-        tested, upheld = np.array([[voter.tested, voter.upheld] for voter in self.tensor.actors]).T
+        tested, upheld = _elsewhere(self.tensor)
         return lone_probability(self.tested + tested, self.upheld + upheld)
 
     def lone(self, actor: Ints, probability: Floats, count: Floats | float = 1.0) -> Floats:
@@ -46,6 +47,16 @@ class Records:
         tested = self.tested.round(3)
         counts = zip(skills, tested.tolist(), self.upheld.round(3).clip(0, tested).tolist(), strict=True)
         return [skill.model_copy(update={"tested": cast, "upheld": right}) for skill, cast, right in counts]
+
+
+def discredited(tensor: Tensor) -> Bools:
+    """The actors whose yeses nearly all failed in other scopes. This scope's votes may be too few to show that, so
+    such an actor's no opposes nobody, and its yes is never accepted alone."""
+    return lone_probability(*_elsewhere(tensor)) < _JUNK
+
+
+def _elsewhere(tensor: Tensor) -> Floats:
+    return np.array([[voter.tested, voter.upheld] for voter in tensor.actors]).T
 
 
 def least(record: Floats, dependence: Floats | float) -> Floats:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import expit, log_expit, logit
 
 from linkify.arrays import Floats
 from linkify.weights import Correction, Scores, SharedErrors, Weights
@@ -21,6 +21,7 @@ from linkify_combiner.engine.method import Estimate
 from linkify_combiner.engine.methods.auto import classes, copies, dependence, reviews, scores
 from linkify_combiner.engine.methods.auto.channels import PRIOR_ANSWERS, Model
 from linkify_combiner.engine.methods.auto.prior import SHIPPED, Prior
+from linkify_combiner.engine.panel import BENEFIT_OF_DOUBT
 
 
 def estimate(evidence: Evidence, prior: Prior = SHIPPED) -> Estimate:
@@ -140,10 +141,15 @@ class Fitted:
         lines = prior.tags, prior.answers
         overused = np.append(self.model.looks, 0) * (self.overuse.rates if self.overuse else 0)
         genuine = np.log1p(-overused / (np.maximum(np.append(self.model.yeses, 0), overused) + PRIOR_ANSWERS))
+        resources, concepts = (
+            np.count_nonzero(np.bincount(votes.resource)),
+            np.count_nonzero(self.model.yeses),
+        )
+        density = -min(2.5 * concepts / max(resources + concepts, 1), 1)
         # An actor whose answers say next to nothing counts as that much less of a judge.
         shared = SharedErrors(
             self.dependence,
-            np.array([line.intercept + line.base * genuine for line in lines]),
+            np.array([line.intercept + line.density * density + line.base * genuine for line in lines]),
             np.array([[line.pooled, line.support, line.number] for line in lines]),
             class_odds,
             class_answers * part[:, None, None],
@@ -151,7 +157,17 @@ class Fitted:
             support,
             self.merit * part,
         )
-        return replace(weights, shared=shared)
+        return replace(weights, shared=shared, answers=self._with_people_heard(weights.answers))
+
+    def _with_people_heard(self, answers: Floats) -> Floats:
+        """EM takes a person who corrects dependent taggers to be wrong, since it believes the taggers. So a person's
+        single votes keep the benefit of the doubt, until reviews say otherwise."""
+        people = np.array([voter.kind == "person" for voter in self.evidence.tensor.actors])
+        if not self.dependence[~people].any():
+            return answers
+        least = logit(BENEFIT_OF_DOUBT) * self.channels.weight
+        heard = np.column_stack([np.minimum(answers[:, 0], -least), np.maximum(answers[:, 1], least)])
+        return np.where((people & ~self.evidence.has_coverage)[:, None], heard, answers)
 
     def log_odds(self, weights: Weights) -> Floats:
         """Of each cell, before the reviews."""
@@ -171,8 +187,8 @@ class Fitted:
             on_clear, on_support, on_yeses = shared.factors[line].T
             yeses = evidence.tally(shared.counts, 0 * shared.counts).patterns
             prior = shared.base[line, evidence.concept]
-            # The line is for tags that dependent actors chose. One that they all passed over is no likelier than any.
-            prior = np.where(self.asked | (yeses > 0), prior, np.minimum(prior, base))
+            # The line is for tags that dependent actors chose. One with less than a whole yes is as likely as any.
+            prior -= ~self.asked * (1 - yeses).clip(0) * (prior - base).clip(0)
             prior += on_clear * clear / np.sqrt(counts) + on_yeses * np.log(yeses.clip(1))
             support = self.traits.sums(shared.support * shared.merits[:, None, None])
             by_cell += (self.degree.patterns * prior).take(pattern)

@@ -15,6 +15,9 @@ class Line(NamedTuple):
     support: float = 0.0
     number: float = 0.0
     """On the log of the number of yeses. In `one-of`, on the log of the number of concepts, for one that was picked."""
+    density: float = 0.0
+    """On how many resources there are for each concept, from -1 for 1.5 or fewer to 0 for many. Classifiers that have few
+    examples of each concept agree as often, and are right less often."""
 
 
 class Prior(NamedTuple):
@@ -31,11 +34,11 @@ class Prior(NamedTuple):
 
 
 SHIPPED = Prior(
-    tags=Line(intercept=-3.06, base=0.65, support=5.24, number=0.56),
-    answers=Line(intercept=0.52, pooled=0.78),
+    tags=Line(intercept=-2.87, base=0.68, support=4.97, number=0.56, density=0.47),
+    answers=Line(intercept=0.53, pooled=0.77),
     picks=Line(base=0.32, pooled=0.75),
     scored_picks=Line(intercept=0.76, pooled=0.12, support=3.54, number=0.47),
-    unvoted=0.77,
+    unvoted=0.8,
 )
 
 SPREAD = 0.5

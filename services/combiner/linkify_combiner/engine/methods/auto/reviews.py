@@ -20,7 +20,7 @@ MOST_EXAMPLES = 30_000
 UNCHANGED = np.array([0.0, 1.0, 1.0])
 LINE_SPREAD = (SPREAD, 0.3, 0.4)
 """The prior standard deviations of `Correction.line`."""
-SLOPE_SPREAD = 0.25
+SLOPE_SPREAD = 0.4
 
 
 @dataclass(frozen=True)
