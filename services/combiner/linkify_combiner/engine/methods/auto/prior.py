@@ -16,8 +16,8 @@ class Line(NamedTuple):
     number: float = 0.0
     """On the log of the number of yeses. In `one-of`, on the log of the number of concepts, for one that was picked."""
     density: float = 0.0
-    """On how many resources there are for each concept, from -1 for 1.5 or fewer to 0 for many. Classifiers that have few
-    examples of each concept agree as often, and are right less often."""
+    """On how many resources there are for each concept, from -1 for 1.5 or fewer to 0 for many. Classifiers that have
+    few examples of each concept agree as often, and are right less often."""
 
 
 class Prior(NamedTuple):
