@@ -145,7 +145,7 @@ class Fitted:
             np.count_nonzero(np.bincount(votes.resource)),
             np.count_nonzero(self.model.yeses),
         )
-        density = -min(2.5 * concepts / max(resources + concepts, 1), 1)
+        density = -min(2.5 * int(concepts) / max(int(resources + concepts), 1), 1)
         # An actor whose answers say next to nothing counts as that much less of a judge.
         shared = SharedErrors(
             self.dependence,

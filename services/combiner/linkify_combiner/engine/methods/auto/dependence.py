@@ -57,8 +57,8 @@ def degrees(
     answers = residuals.answers * weight
 
     def pooled(values: Floats) -> Floats:
-        group = 2 * kinds + declared
-        return np.bincount(group, values)[group]
+        group: Ints = 2 * kinds + declared
+        return sums_by(group, values, int(group.max()) + 1)[group]
 
     # Fitting two rates for each actor uses up this share of what the pairs of actors could show.
     says = residuals.answers * merit
