@@ -63,6 +63,8 @@ class Result:
     """Exceptions to `unvoted`."""
     weights: Weights | None = None
     """What explains each link. None for a counting rule."""
+    held: Pairs | None = None
+    """The links that wait for review, because they contradict the experts' structure."""
 
     def to_dense(self) -> Floats:
         """The probability of every pair: a row for each of `tensor.resources`, a column for each of

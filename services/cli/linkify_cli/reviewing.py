@@ -1,4 +1,4 @@
-"""Judging the result on a server: `why`, `report`, `queue` and `review`."""
+"""Judging the result on a server: `why`, `disputes`, `report`, `queue` and `review`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -44,6 +44,22 @@ def why(source: str, target: str, vocabulary: str | None, relation: str | None, 
     if found.base_rate is not None:
         click.echo(f"\nBefore any vote: {found.base_rate:.4f}")
     return say("Votes have come since the last run.") if found.stale else None
+
+
+@click.command()
+@click.argument("scope")
+@common.json_option
+def disputes(scope: str, as_json: bool) -> None:
+    """List the links that are held for review, and those on which experts disagree.
+
+    SCOPE is part_of, prerequisite_of, or another scope's name.
+    """
+    found = connect().reviews.disputes(scope)
+    rows = (
+        (one.source.url, one.target.url, "held" if one.held else f"{one.yes} for, {one.no} against")
+        for one in found
+    )
+    common.print_found(found, as_json, ("source", "target", "state"), rows, "No link is held or disputed.")
 
 
 def _span(share: "Interval | None") -> str:
@@ -177,4 +193,4 @@ def review(
         client.scopes.wait(scope, status.version)
 
 
-COMMANDS = [why, report, queue, review]
+COMMANDS = [why, disputes, report, queue, review]

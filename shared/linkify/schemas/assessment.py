@@ -168,12 +168,13 @@ class QueueGroup(Response):
 
 
 class Dispute(Response):
-    """A link on which experts disagree."""
+    """A link on which experts disagree, or that contradicts their structure."""
 
     source: Node
     target: Node
     yes: int
     no: int
+    held: bool = Field(default=False, description="It contradicts the structure, and waits for review.")
 
 
 class NewReview(Request):

@@ -37,6 +37,7 @@ class Voter(Response):
     name: str
     kind: ActorKind = "algorithm"
     expert: bool = False
+    admin: bool = Field(default=False, description="Set only in a scope of links that are no tags.")
     muted: bool = False
     family: str | None = Field(
         default=None, description="Actors of one family read the same things, and so err together."

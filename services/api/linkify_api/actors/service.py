@@ -56,7 +56,7 @@ def update(conn: sa.Connection, name: str, change: ActorChange) -> Actor:
     if "owner" in changes:
         changes |= _owned(conn, changes.pop("owner"))
     changed = change_named(conn, actors, old, changes)
-    if changed & {"kind", "expert", "muted", "family"}:
+    if changed & {"kind", "expert", "admin", "muted", "family"}:
         mark_stale(conn, _voted_in(old["id"]))
     if _reviews(old) != _reviews(row(conn, name)):
         _mark_siblings_stale(conn, old["id"])

@@ -9,10 +9,12 @@ from linkify import limits
 from linkify.errors import LimitError
 from linkify_api.db.bulk import among
 from linkify_api.db.database import Query
-from linkify_api.db.tables import CONSENSUS_ID, SCORE_UNIT, links, nodes, scopes, votes
+from linkify_api.db.tables import CONSENSUS_ID, SCORE_UNIT, actors, links, nodes, scopes, votes
 from linkify_api.ledger.books import counts_now, on_link
 
 MOST_REACHED = 5_000
+_MUTED = sa.select(actors.c.id).where(actors.c.muted)
+_CURATORS = sa.select(actors.c.id).where(actors.c.expert | actors.c.admin, ~actors.c.muted)
 
 
 class Edge(NamedTuple):
@@ -23,7 +25,8 @@ class Edge(NamedTuple):
 
 
 def belief(*, judged: bool = False) -> sa.ColumnElement[int]:
-    """Of a row of `links`: its score if accepted, else 0. Unless `judged`, a yes that awaits a run is enough."""
+    """Of a row of `links`: its score if accepted, else 0. Unless `judged`, a yes that awaits a run is enough,
+    if it is an expert's or an admin's, or if those have given the source no link that it could contradict."""
     on_it = sa.select().where(on_link(votes), counts_now(votes)).correlate(links)
     verdict = (
         on_it.add_columns(votes.c.yes * votes.c.score)
@@ -31,9 +34,20 @@ def belief(*, judged: bool = False) -> sa.ColumnElement[int]:
         .scalar_subquery()
     )
     proposed = on_it.add_columns(sa.func.max(votes.c.yes) * sa.literal(SCORE_UNIT, sa.BigInteger)).where(
-        votes.c.derived == 0
+        votes.c.derived == 0,
+        (votes.c.actor_id + 0).not_in(_MUTED),
+        (votes.c.actor_id + 0).in_(_CURATORS) | (_unplaced("source_id") & _unplaced("target_id")),
     )
     return verdict if judged else sa.func.coalesce(verdict, proposed.scalar_subquery())
+
+
+def _unplaced(end: str) -> sa.ColumnElement[bool]:
+    """Of a row of `links`: no expert or admin has voted for a link of its scope with its source at this end."""
+    other, vote = links.alias(), votes.alias()
+    query = sa.select(1).join_from(other, vote, on_link(vote, other)).correlate(links)
+    query = query.where(other.c[end] == links.c.source_id, other.c.scope_id + 0 == links.c.scope_id)
+    query = query.where(vote.c.yes == 1, (vote.c.actor_id + 0).in_(_CURATORS), counts_now(vote))
+    return query.limit(1).scalar_subquery().is_(None)
 
 
 def standing(

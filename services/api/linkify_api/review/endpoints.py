@@ -88,7 +88,7 @@ async def list_queue_groups(db: Db, caller: Reader, scope: ScopeName, paging: Pl
 
 @router.get("/scopes/{scope}/disputes")
 async def list_disputes(db: Db, caller: Reader, scope: ScopeName, paging: Place) -> Page[Dispute]:
-    """The links on which experts disagree, ties first."""
+    """The links that are held because they contradict the structure; then those on which experts disagree."""
     return await db.read(queue.disputes, caller, scope, paging)
 
 

@@ -205,7 +205,7 @@ def disputes(conn: sa.Connection, caller: Caller, name: str, paging: Paging) -> 
     def render(some: list[tuple[int, ...]]) -> list[Dispute]:
         shown = briefs(conn, caller, (end for row in some for end in row[:2]))
         return [
-            Dispute(source=shown[source], target=shown[target], yes=yes, no=no)
+            Dispute(source=shown[source], target=shown[target], yes=yes, no=no, held=yes + no == 0)
             for source, target, yes, no in some
         ]
 

@@ -16,7 +16,7 @@ from linkify.tags_file import matrix_columns, tag_columns
 from linkify.tensor import Coverage, Tensor, Votes
 from linkify_api.actors import service as actor_service
 from linkify_api.db.bulk import among, chunks, read_columns
-from linkify_api.db.tables import CONSENSUS_ID, coverage, nodes, votes
+from linkify_api.db.tables import CONSENSUS_ID, actors, coverage, nodes, votes
 from linkify_api.ledger import siblings, spans
 from linkify_api.ledger.books import COVERAGE, VOTES, split_values
 from linkify_api.nodes.merging import follow_merges
@@ -79,8 +79,12 @@ def build(conn: sa.Connection, name: str, about: tuple[int, int] | None = None) 
     actor_ids = distinct(np.concatenate([cast.actor, looked.actor]))
     reviewed = siblings.reviewed(conn, scope["id"], *_on(coverage, about))
     in_spans = [columns[spanned[int(span_id)]] for span_id in span_ids]
+    voters = records.voters(conn, scope["id"], actor_ids, as_seen=bool(about))
+    if not vocabulary:
+        admins = set(conn.execute(sa.select(actors.c.name).where(actors.c.admin)).scalars())
+        voters = [voter.model_copy(update={"admin": voter.name in admins}) for voter in voters]
     return Tensor(
-        records.voters(conn, scope["id"], actor_ids, as_seen=bool(about)),
+        voters,
         rows.names,
         columns.names,
         Votes(

@@ -83,8 +83,13 @@ def unresolved(standing: Standing) -> Unresolved:
 
 
 def disputes(standing: Standing) -> Disputes:
-    """The links on which experts disagree, ties first."""
+    """The links on which experts disagree, ties first. Before them, with no answers, those that are held."""
     yes, no = standing.expert_answers
     split = np.flatnonzero((yes > 0) & (no > 0))
     split = split[np.argsort(np.abs(yes - no)[split], kind="stable")[:MOST_UNRESOLVED]]
-    return Disputes(standing.pairs.resource[split], standing.pairs.concept[split], yes[split], no[split])
+    found = Disputes(standing.pairs.resource[split], standing.pairs.concept[split], yes[split], no[split])
+    if not (held := standing.result.held):
+        return found
+    held = held[:MOST_UNRESOLVED]
+    none = np.zeros(len(held), np.int32)
+    return Disputes(held.resource, held.concept, none, none) + found

@@ -16,6 +16,7 @@ from linkify.schemas.consensus import Fit, Skill
 from linkify.tensor import Tensor
 from linkify_combiner.engine import decision, decision_one_of
 from linkify_combiner.engine.acceptance import hold_back
+from linkify_combiner.engine.contradictions import hold_contradictions
 from linkify_combiner.engine.grouping import cell_starts, run_numbers
 from linkify_combiner.engine.method import Method
 from linkify_combiner.engine.methods import METHODS
@@ -38,7 +39,7 @@ def run(tensor: Tensor, method: Method | None = None) -> Result:
         skills = [Skill(actor=voter.name, votes=0) for voter in tensor.actors]
         return Result(tensor, pairs, skills, Fit(method=tensor.settings.method))
     if not tensor.tags:
-        return hold_back(_run_links(tensor, method))
+        return hold_contradictions(hold_back(_run_links(tensor, method)))
     return hold_back((decision_one_of.decide if tensor.one_of else decision.decide)(tensor, method))
 
 
