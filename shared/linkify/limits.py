@@ -6,6 +6,9 @@ TITLE_LENGTH = 5_000
 TEXT_LENGTH = 1_000_000
 URL_LENGTH = 2_000
 ALIASES = 200
+SUGGESTIONS = 100
+"""Suggested resources of one actor that wait for an admin."""
+SUGGESTION_TEXT_LENGTH = 10_000
 
 PAGE_SIZE = 1_000
 BATCH_SIZE = 200

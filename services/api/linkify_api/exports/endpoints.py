@@ -35,5 +35,5 @@ async def cut_vocabulary(stager: Stager, caller: Writer, name: Slug, wanted: Cut
 @router.get("/jsonld", response_class=Response, responses={200: {"content": {"application/ld+json": {}}}})
 async def describe_resource(db: Db, caller: Visitor, url: Annotated[Address, Query()]) -> Response:
     """A resource and its accepted tags as schema.org JSON-LD, safe to put in a `<script>` element."""
-    described = await db.read(jsonld.describe, caller, await asked_node(db, url, None))
+    described = await db.read(jsonld.describe, caller, await asked_node(db, caller, url, None))
     return Response(orjson.dumps(described).replace(b"<", b"\\u003c"), media_type="application/ld+json")

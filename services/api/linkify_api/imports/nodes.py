@@ -97,7 +97,9 @@ class NodeImport:
                     raise InputError(
                         "the resource is neither a URL nor a known key; give --base-url to make it a URL"
                     )
-                draft = old.changed(**wish.given).inheriting(merged.get(wish.node, []))
+                # An import replaces a pending suggestion, and keeps nothing that the suggester wrote.
+                replacement = wish.blank if old.status == "proposed" else None
+                draft = (replacement or old).changed(**wish.given).inheriting(merged.get(wish.node, []))
                 if earlier := _earlier(seen, wish, draft):
                     wish.twin = earlier
                 elif not wish.node:
@@ -106,7 +108,10 @@ class NodeImport:
                 elif draft == old:
                     counts.unchanged += 1
                 else:
-                    self.caller.must_own(creator, f"this {things[:-1]}")
+                    if things == "resources":  # Having suggested one gives no right to import over it.
+                        self.caller.must_add(things)
+                    if not replacement:
+                        self.caller.must_own(creator, f"this {things[:-1]}")
                     self._edits[wish.node] = old, draft
                     only_moved = replace(draft, position=old.position) == old
                     counts.unchanged, counts.changed = (

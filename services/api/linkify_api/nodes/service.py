@@ -16,6 +16,7 @@ from linkify_api.nodes.addresses import look_up
 from linkify_api.nodes.draft import Draft
 from linkify_api.nodes.reading import whole
 from linkify_api.problems import BusyError, ConflictError, ForbiddenError, NotFoundError
+from linkify_api.resources import suggestions
 
 Sort = Literal["resource", "concept"]
 
@@ -44,17 +45,36 @@ def update(
     conn: sa.Connection, caller: Caller, sort: Sort, node_id: int, changes: dict[str, Any]
 ) -> sa.RowMapping:
     row = whole(conn, node_id, sort, lock=True)
-    caller.must_own(row["creator_id"], f"this {sort}")
+    _must_control(caller, sort, row)
     old = Draft.stored(row)
     new = old.changed(**changes)
     if new.status != old.status and not caller.admin:
         raise ForbiddenError("Only an admin changes a status: it decides whether others' votes count.")
+    if old.status == "proposed" and new != old:
+        _check_suggestion(conn, caller, row["id"], old, new)
     if new.vocabulary and (new.labels(), new.uri, new.status) != (old.labels(), old.uri, old.status):
         # As in `create`: two calls at once must not arrive at one label.
         row_named(conn, vocabularies, "vocabulary", new.vocabulary, lock=True)
         _refuse_new_twins(conn, row["id"], old, new)
     store.change(conn, caller, {row["id"]: (old, new)} if new != old else {})
     return whole(conn, node_id, sort)
+
+
+def _must_control(caller: Caller, sort: Sort, row: sa.RowMapping) -> None:
+    caller.must_own(row["creator_id"], f"this {sort}")
+    if sort == "resource" and row["status"] != "proposed" and not caller.may_add("resources"):
+        raise ForbiddenError("Once a suggestion is approved, only an admin may change or delete it.")
+
+
+def _check_suggestion(conn: sa.Connection, caller: Caller, node_id: int, old: Draft, new: Draft) -> None:
+    """A suggestion holds its present URL only, so that it cannot catch what is later added under another name."""
+    if not caller.admin:
+        suggestions.check_content(new)
+        if new.key != old.key:
+            raise ForbiddenError("Only an admin gives a suggestion a key.")
+    conn.execute(
+        addresses.delete().where(addresses.c.node_id == node_id)
+    )  # `store.change` adds the present ones.
 
 
 def _refuse_new_twins(conn: sa.Connection, concept_id: int, old: Draft, new: Draft) -> None:
@@ -84,7 +104,7 @@ def delete(conn: sa.Connection, caller: Caller, sort: Sort, node_id: int, force:
     row = whole(conn, node_id, sort)
     if row["id"] != node_id:
         raise NotFoundError(f"That {sort} was merged into {row['id']}.")
-    caller.must_own(row["creator_id"], f"this {sort}")
+    _must_control(caller, sort, row)
     this = sa.select(sa.literal(row["id"], sa.BigInteger))
     retraction.retract_all(conn, caller, retraction.on_nodes(conn, this), f"this {sort}", force)
     if row["vocabulary"]:

@@ -69,6 +69,9 @@ def change(
         mark_scopes_of(conn, renamed)
     update = nodes.update().where(nodes.c.id == sa.bindparam("node_id"))
     conn.execute(update, [draft.values() | {"node_id": node_id} for node_id, draft in sorted(drafts.items())])
+    approved = [node_id for node_id, (old, new) in edits.items() if old.status == "proposed" != new.status]
+    if approved and not caller.admin:  # A site that adds a suggested URL owns the resource.
+        conn.execute(nodes.update().where(among(conn, nodes.c.id, approved)).values(creator_id=caller.id))
     wanted = _wanted(
         caller,
         {

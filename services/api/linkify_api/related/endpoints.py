@@ -51,7 +51,7 @@ async def related(db: Db, caller: Visitor, wanted: Annotated[RelatedQuery, Query
     """A node's links in both directions, each with the node on the other side, best first."""
     search = await _searcher(db, caller, wanted, wanted.after)
     if wanted.url is None or wanted.id is not None:
-        page = await search.page(await service.asked_node(db, wanted.url, wanted.id))
+        page = await search.page(await service.asked_node(db, caller, wanted.url, wanted.id))
     elif (found := await search.page_at(wanted.url)) is None:
         raise unknown_node(wanted.url)
     else:
@@ -83,7 +83,7 @@ async def similar_resources(
 ) -> Page[Similar]:
     """Other resources, ranked by the accepted concepts that they share with this one. Rare ones count more."""
     await service.check_names(db, wanted)
-    node_id = await service.asked_node(db, wanted.url, wanted.id)
+    node_id = await service.asked_node(db, caller, wanted.url, wanted.id)
     return await db.read(similar.similar, caller, node_id, wanted, wanted.after)
 
 

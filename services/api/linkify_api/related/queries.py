@@ -23,6 +23,8 @@ class Shape(NamedTuple):
     after: bool
     addresses: int = 0
     """At how many the node may be. With none, its id is given."""
+    live_only: bool = False
+    """Whether a node at those addresses must be live, as for an anonymous reader."""
 
     @property
     def may_be_slow(self) -> bool:
@@ -47,21 +49,22 @@ def accepted(vote: sa.FromClause = votes) -> sa.ColumnElement[bool]:
     return (vote.c.actor_id == CONSENSUS) & (vote.c.yes == ONE) & counts_now(vote)
 
 
-def node_at(count: int) -> Query:
-    return sa.select(_node_at(count))
+def node_at(count: int, live_only: bool) -> Query:
+    return sa.select(_node_at(count, live_only))
 
 
-def _node_at(count: int) -> sa.ColumnElement[int]:
+def _node_at(count: int, live_only: bool) -> sa.ColumnElement[int]:
     """The node at the first of these addresses that has one."""
     node = nodes.alias()
     query = sa.select(node.c.id).join_from(addresses, node, node.c.id == addresses.c.node_id)
-    query = query.where(node.c.status != "staged").correlate(None)
+    query = query.where(node.c.status == "live" if live_only else node.c.status != "staged").correlate(None)
     found = (query.where(addresses.c.address == one).scalar_subquery() for one in _texts("address", count))
     return sa.func.coalesce(*found, sa.literal_column("0"))
 
 
-def node_by_id() -> Query:
-    return sa.select(nodes.c.id).where(nodes.c.id == survivor(_number("id")), SHOWN)
+def node_by_id(live_only: bool) -> Query:
+    shown = nodes.c.status == "live" if live_only else SHOWN
+    return sa.select(nodes.c.id).where(nodes.c.id == survivor(_number("id")), shown)
 
 
 def actors_named(count: int) -> Query:
@@ -87,7 +90,7 @@ def _in_scopes(edge: sa.FromClause, ids: sa.Select[int]) -> sa.ColumnElement[boo
 def _side(shape: Shape, inward: bool) -> Query:
     near, far = ("target_id", "source_id") if inward else ("source_id", "target_id")
     edge: sa.FromClause
-    node = _node_at(shape.addresses) if shape.addresses else _number("node")
+    node = _node_at(shape.addresses, shape.live_only) if shape.addresses else _number("node")
     symmetric = sa.select(scopes.c.id).join(relations, relations.c.name == scopes.c.relation)
     symmetric = symmetric.where(relations.c.symmetric).correlate(None)
     if unwanted := shape.direction == ("out" if inward else "in"):

@@ -24,18 +24,19 @@ def _addresses(name: str) -> dict[str, str]:
     return {f"address{at}": address for at, address in enumerate(candidates(name))}
 
 
-async def node_named(db: Database, name: str) -> int | None:
+async def node_named(db: Database, caller: Caller, name: str) -> int | None:
+    """For an anonymous reader, a node that is not live does not exist."""
     addresses = _addresses(name)
-    ((found,),) = await db.fetch(queries.node_at, len(addresses), **addresses)
+    ((found,),) = await db.fetch(queries.node_at, len(addresses), not caller.id, **addresses)
     return int(found) or None
 
 
-async def asked_node(db: Database, url: str | None, node_id: int | None) -> int:
+async def asked_node(db: Database, caller: Caller, url: str | None, node_id: int | None) -> int:
     if (url is None) == (node_id is None):
         raise InputError("give either `url` or `id`")
-    if url is not None and (found := await node_named(db, url)):
+    if url is not None and (found := await node_named(db, caller, url)):
         return found
-    if node_id and (rows := await db.fetch(queries.node_by_id, id=node_id)):
+    if node_id and (rows := await db.fetch(queries.node_by_id, not caller.id, id=node_id)):
         return int(rows[0][0])
     raise unknown_node(url or node_id or "")
 
@@ -83,9 +84,9 @@ class Search:
     async def page_at(self, name: str) -> Json | None:
         """Finds the node in the same statement, which spares a round trip. None if there is no such node."""
         addresses = _addresses(name)
-        shape = self.shape._replace(addresses=len(addresses))
+        shape = self.shape._replace(addresses=len(addresses), live_only=not self.caller.id)
         rows = await self.db.fetch(queries.related, shape, **addresses, **self.values)
-        return self._render(rows) if rows or await node_named(self.db, name) else None
+        return self._render(rows) if rows or await node_named(self.db, self.caller, name) else None
 
     def _render(self, rows: Rows) -> Json:
         following = None

@@ -25,7 +25,9 @@ def similar(
 ) -> Page[Similar]:
     if find(conn, node_id).vocabulary:
         raise InputError("`similar` compares resources; for a concept's resources, use `related`")
-    _, own_concepts, own_scores = _tags(conn, wanted, votes.c.source_id == node_id)
+    # The consensus holds a retired concept's tags until its next run.
+    live = sa.exists().where(nodes.c.id == votes.c.target_id, nodes.c.status == "live")
+    _, own_concepts, own_scores = _tags(conn, wanted, (votes.c.source_id == node_id) & live)
     resource, concept, scores = _tags(conn, wanted, among(conn, votes.c.target_id, own_concepts))
     which = np.searchsorted(own_concepts, concept)
     sizes = np.bincount(which, minlength=len(own_concepts))

@@ -28,7 +28,7 @@ class WideSearch:
         return await _page(self.db, self.caller, node_id, self.wanted, self.after)
 
     async def page_at(self, name: str) -> Json | None:
-        node_id = await node_named(self.db, name)
+        node_id = await node_named(self.db, self.caller, name)
         return await self.page(node_id) if node_id else None
 
 

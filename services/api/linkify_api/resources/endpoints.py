@@ -29,7 +29,7 @@ async def create_resource(db: Db, caller: Writer, new: NewResource, response: Re
 
 @router.post("/suggestions", status_code=201)
 async def suggest_resource(db: Db, caller: Writer, wanted: Suggestion) -> Resource:
-    """For anyone. It has the status `proposed` until an admin makes it `live`."""
+    """For any actor that is not muted, within a quota. It has the status `proposed` until an admin makes it `live`."""
     return await db.write(service.suggest, caller, wanted)
 
 
@@ -40,7 +40,7 @@ async def get_resource(db: Db, caller: Reader, id: PathId) -> Resource:
 
 @router.patch("/{id}")
 async def update_resource(db: Db, caller: Writer, id: PathId, change: ResourceChange) -> Resource:
-    """For admins and the resource's creator."""
+    """For admins, the site that added it, and whoever suggested it while it waits for approval."""
     return await db.write(service.update, caller, id, change)
 
 

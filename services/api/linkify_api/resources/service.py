@@ -11,6 +11,7 @@ from linkify_api.nodes import reading, store
 from linkify_api.nodes import service as node_service
 from linkify_api.nodes.addresses import candidates, look_up
 from linkify_api.nodes.draft import Draft
+from linkify_api.resources import suggestions
 
 
 class ResourceFilter(reading.NodeFilter):
@@ -59,14 +60,18 @@ def get_many(conn: sa.Connection, ids: list[int]) -> dict[int, Resource]:
 def suggest(conn: sa.Connection, caller: Caller, wanted: Suggestion) -> Resource:
     """It stays out of searches and tensors until an admin makes it live."""
     draft = Draft.resource(**wanted.model_dump(exclude_none=True, exclude={"concept", "relation", "key"}))
+    is_new = False
     if caller.may_add("resources"):
         resource_id = node_service.create(conn, caller, "resource", draft)[0]["id"]
     elif found := look_up(conn, [draft.url]):
         resource_id = found[draft.url].id
     else:
-        (resource_id,) = store.add(conn, [draft.changed(status="proposed")], caller)
+        suggestions.check_content(draft)
+        (resource_id,), is_new = store.add(conn, [draft.changed(status="proposed")], caller), True
     if wanted.concept:
         voting.create(
             conn, caller, NewLink(source=resource_id, target=wanted.concept, relation=wanted.relation)
         )
+    if is_new:
+        suggestions.check_quota(conn, caller)
     return get(conn, resource_id)
