@@ -3,7 +3,7 @@
 import io
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from linkify.formats.openstax import read_book
+from linkify.formats.openstax import pack_folder, read_book
 
 SPACES = 'xmlns:md="http://cnx.rice.edu/mdml" xmlns:m="http://www.w3.org/1998/Math/MathML"'
 
@@ -56,6 +56,12 @@ def zipped(files, compression=ZIP_DEFLATED):
 
 def read(files, **options):
     return read_book(zipped(files), "book.zip", **options)
+
+
+def read_real(data, folder):
+    packed = io.BytesIO()
+    pack_folder(data / "books" / folder, packed)
+    return read_book(packed, folder)
 
 
 def resources(catalog):

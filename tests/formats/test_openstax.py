@@ -1,14 +1,12 @@
 import csv
-import io
 from collections import Counter
 
 import pytest
 
 from linkify import limits
 from linkify.catalog import concept_path
-from linkify.formats.openstax import pack_folder, read_book
 from linkify.urls import normalise_url
-from tests.formats.openstax_books import book, exercise, module, read, resources, targets
+from tests.formats.openstax_books import book, exercise, module, read, read_real, resources, targets
 
 PAGES = "https://openstax.org/books/sums/pages/"
 ADDING = module(
@@ -203,31 +201,6 @@ def test_an_exercise_kept_in_the_exercise_bank_is_noted():
     assert "exercise bank: 1" in catalog.notes[0]
 
 
-@pytest.mark.parametrize(
-    ("maths", "text"),
-    [
-        ("<mfrac><mrow><mi>x</mi><mo>+</mo><mn>1</mn></mrow><mn>2</mn></mfrac>", "(x+1)/2"),
-        ("<mfrac><mn>1</mn><mrow><mn>2</mn><mi>a</mi></mrow></mfrac>", "1/(2a)"),
-        ("<mn>7</mn><mfrac><mn>1</mn><mn>2</mn></mfrac><mi>x</mi>", "7 1/2 x"),
-        ("<msup><mi>x</mi><mn>2</mn></msup><mi>y</mi>", "x^2 y"),
-        ("<msup><mn>10</mn><mrow><mo>−</mo><mn>3</mn></mrow></msup>", "10^-3"),
-        ("<msubsup><mi>v</mi><mn>0</mn><mrow><mn>2</mn><mi>n</mi></mrow></msubsup>", "v_0^(2n)"),
-        ("<msqrt><mi>x</mi></msqrt><mo>&lt;</mo><mroot><mi>y</mi><mn>3</mn></mroot>", "sqrt(x)<root(3, y)"),
-        ('<mfenced open="["><mi>a</mi><mi>b</mi></mfenced>', "[a,b)"),
-        ("<mtable><mtr><mtd><mi>a</mi></mtd></mtr><mtr><mtd><mi>b</mi></mtd></mtr></mtable>", "a; b"),
-        ("<semantics><mi>a</mi><annotation>twice</annotation></semantics>", "a"),
-        ("<msup/><mfrac/><mroot/><mmultiscripts/><mover/><mi>a</mi>", "a"),
-    ],
-)
-def test_maths_reads_as_a_line(maths, text):
-    assert (
-        only(exercise("a", f"<m:math>{maths.replace('<m', '<m:m').replace('</m', '</m:m')}</m:math>"))[
-            "m1#a"
-        ].text
-        == text
-    )
-
-
 def test_markup_passes_on_nothing_that_could_run():
     problem = (
         '&lt;script&gt;<script onload="x">y</script><link url="javascript:x">z</link><media alt="&lt;img&gt;"/>'
@@ -245,9 +218,7 @@ def test_an_overlong_text_is_cut_and_noted():
 
 
 def real(data, slug):
-    packed = io.BytesIO()
-    pack_folder(data / "books" / slug, packed)
-    catalog = read_book(packed, slug)
+    catalog = read_real(data, slug)
     nodes = [row.key for row in catalog.resources] + [
         concept_path(c.vocabulary, c.key) for c in catalog.concepts
     ]

@@ -50,7 +50,7 @@ class ImportOptions(FileOptions):
     without_placement: bool = Field(
         default=False, description="Of a book, leave out what gives away an exercise's section or objective."
     )
-    book: Slug | None = Field(default=None, description="Which book, if the file holds several.")
+    book: Title | None = Field(default=None, description="Which book, if the file holds several.")
     control: Title | None = Field(
         default=None, description="Of Label Studio's export, only the choices of the control with this name."
     )

@@ -218,10 +218,11 @@ class _Builder:
 
     def exercise(self, exercise: Exercise, module: Module, url: str, place: _Place) -> None:
         setting, key = exercise.setting, f"{module.id}#{exercise.id}"
+        language = self.outline.details.get("language", "")
         if (
             place.chapter
             and setting.in_set
-            and (page := gathered_on(self.outline.slug, setting.kind, setting.set_title))
+            and (page := gathered_on(self.outline.slug, setting.kind, setting.set_title, language))
         ):
             url = page_url(self.outline.slug, place.chapter, page)
         row = self.resource(

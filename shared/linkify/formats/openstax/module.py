@@ -24,6 +24,12 @@ _KINDS = {
 _OBJECTIVE_BOXES = frozenset(
     ("learning-objectives", "learning-objective", "objectives", "chapter-objectives")
 )
+# These two match the slug of a title, in English, Spanish and Polish.
+_OBJECTIVES_TITLE = re.compile(
+    r"(?:learning|chapter|section)-(?:objective|outcome)s?|objetivos?-del?-(?:aprendizaje|capitulo)"
+    r"|cele?-(?:dydaktyczn[ye]|nauczania|ksztalcenia)"
+)
+_OUTLINE_TITLE = re.compile(r"(?:chapter-)?outline|esquema-del-capitulo|tresc-rozdzialu")
 _SMALL_WORDS = frozenset(
     ("a", "an", "the", "of", "to", "and", "in", "with", "by", "using", "use", "for", "on")
 )
@@ -123,7 +129,7 @@ def read_module(id: str, root: Element, source: str, budget: Budget, *, placemen
     marked = (_KINDS[name] for name in (*classes(root), *classes(content)) if name in _KINDS)
     kind = next(marked, "preface" if title == "Preface" else "section")
 
-    objectives = _named(_objectives(root, content))
+    objectives = _named(_objectives(root, content, kind))
     glossary = _named(
         Entry(line_of(definition.find("term")), " ".join(map(line_of, definition.findall("meaning"))) or None)
         for definition in root.iter("definition")
@@ -146,14 +152,22 @@ def read_module(id: str, root: Element, source: str, budget: Budget, *, placemen
     )
 
 
-def _objectives(root: Element, content: Element) -> Iterator[Entry]:
-    for item in root.iterfind("metadata/abstract//item"):
-        yield Entry(line_of(item))
-    for tag in ("section", "note"):
-        for box in content.iter(tag):
-            if not _OBJECTIVE_BOXES.isdisjoint(names := classes(box)):
-                for item in box.iter("item"):
-                    yield Entry(line_of(item), of_chapter="chapter-objectives" in names)
+def _objectives(root: Element, content: Element, kind: str) -> Iterator[Entry]:
+    for abstract in root.iterfind("metadata/abstract"):
+        # An introduction's list names the chapter's sections, unless a sentence presents it as something else.
+        items = list(abstract.iter("item"))
+        lead = slugify(render([abstract], {}, without=set(items)).text)
+        if not _OUTLINE_TITLE.fullmatch(lead) and (lead or kind != "introduction"):
+            yield from (Entry(line_of(item)) for item in items)
+    for box in chain(content.iter("section"), content.iter("note")):
+        names, title = classes(box), slugify(line_of(box.find("title")))
+        if not _OBJECTIVE_BOXES.isdisjoint(names) and not _OUTLINE_TITLE.fullmatch(title):
+            for item in box.iter("item"):
+                yield Entry(line_of(item), of_chapter="chapter-objectives" in names)
+        # A preface has such a heading where it describes the book's features.
+        elif kind != "preface" and _OBJECTIVES_TITLE.fullmatch(title):
+            for item in chain(box.iterfind("list/item"), box.iterfind("para/list/item")):
+                yield Entry(line_of(item), of_chapter=kind == "introduction")
 
 
 def _named(entries: Iterable[Entry]) -> list[Entry]:

@@ -33,9 +33,47 @@ _GATHERED_BY_TITLE = {
     "personal-application": "personal-application-questions",
     "visual-exercise": "visual-connection-questions",
 }
+# A translation's pages have names in its language.
+_TRANSLATED = {
+    "es": {
+        "exercises": "ejercicios",
+        "practice": "practica",
+        "practice-test": "examen-de-practica",
+        "review-additional-problems": "problemas-adicionales",
+        "review-challenge": "problemas-de-desafio",
+        "review-conceptual-questions": "preguntas-conceptuales",
+        "review-exercises": "ejercicios-de-repaso",
+        "review-problems": "problemas",
+    },
+    "pl": {
+        "review-additional-problems": "zadania-dodatkowe",
+        "review-challenge": "zadania-trudniejsze",
+        "review-conceptual-questions": "pytania",
+        "review-problems": "zadania",
+    },
+}
+# The site spells in ASCII the letters and signs that are more than a letter with an accent.
+_ASCII = str.maketrans(
+    dict(zip("øđðħı×÷·", "oddhix  ", strict=True))
+    | {
+        "ß": "ss",
+        "æ": "ae",
+        "œ": "oe",
+        "þ": "th",
+        "°": "deg",
+        "®": " r ",
+        "©": " c ",
+        "′": "",
+        "″": "",
+        "ʼ": "",
+    }
+    | dict(zip("αβγδεζηικλμνοπρσςτυω", "abgdezeiklmnoprsstuo", strict=True))
+    | {"θ": "th", "ξ": "x", "φ": "ph", "χ": "kh", "ψ": "ps"}
+)
 
 
 def slugify(text: str) -> str:
+    """Stored keys are made with this, so it keeps the letters of every alphabet and must not change."""
     plain = _DROPPED.sub("", unicodedata.normalize("NFKD", text).lower()).replace("ł", "l")
     return "-".join(re.findall(r"[^\W_]+", plain))
 
@@ -46,16 +84,18 @@ def book_url(book: str) -> str:
 
 def page_url(book: str, number: str, title: str) -> str:
     """`number` is `2.4` for a section, `2` for another page of a chapter, and `A` for an appendix."""
-    return (
-        f"https://openstax.org/books/{quote(book, safe='')}/pages/{quote(slugify(f'{number} {title}')[:150])}"
-    )
+    name = slugify(slugify(f"{number} {title}".lower().translate(_ASCII)).translate(_ASCII))
+    return f"https://openstax.org/books/{quote(book, safe='')}/pages/{quote(name[:150])}"
 
 
-def gathered_on(book: str, kind: str, title: str) -> str | None:
+def gathered_on(book: str, kind: str, title: str, language: str) -> str | None:
     """The name of the chapter's page that shows a set of exercises. None if it stays on its section's."""
     if kind == "ap-test-prep":
         # A book shares its modules with its AP edition, and only that has such a page.
-        return "test-prep-for-ap-courses" if "ap" in book.split("-") else None
+        return "test-prep-for-ap-r-courses" if "ap" in book.split("-") else None
+    language = language.partition("-")[0].lower()
+    if kind in _GATHERED and language not in ("", "en"):
+        return _TRANSLATED.get(language, {}).get(kind) or title or _GATHERED[kind]
     if kind in _GATHERED_BY_TITLE:
         return title or _GATHERED_BY_TITLE[kind]
     return _GATHERED.get(kind)

@@ -35,6 +35,7 @@ _TARGETS = {
     "equation": "the equation",
 }
 _TARGETS |= {"example": "the example", "exercise": "the exercise", "note": "the note"}
+_EFFECTS = {"bold": "b", "strong": "b", "underline": "u", "normal": "span"}
 _LIST_TYPES = {"lower-alpha": "a", "upper-alpha": "A", "lower-roman": "i", "upper-roman": "I"}
 _SPACES = re.compile(r"\s{2,}|[\n\t\r]")
 # XML cannot hold this character, so it can stand for the end of a line until spaces have been collapsed.
@@ -108,13 +109,13 @@ class _Writer:
         if tag in _SILENT or element in self.without:
             return
         if tag == "math":
-            self.put(*render_maths(element))
+            self.maths(element)
         elif tag == "para" and any(child.tag in _NOT_IN_A_PARAGRAPH for child in element):
             self.wrapped(element, "div", _BREAK)
         elif tag in _BLOCKS:
             self.wrapped(element, _BLOCKS[tag], _BREAK)
         elif tag == "emphasis":
-            self.wrapped(element, "b" if is_bold(element) else "i")
+            self.wrapped(element, _EFFECTS.get(element.get("effect", "bold"), "i"))
         elif tag == "term":
             self.wrapped(element, "b")
         elif tag == "title":
@@ -144,6 +145,13 @@ class _Writer:
             self.link(element)
         else:
             self.inside(element)
+
+    def maths(self, element: Element) -> None:
+        text, markup = render_maths(element)
+        # A mixed number's whole part may stand outside the maths, and 7½ must not read 71/2.
+        before = next(filter(None, reversed(self.text[-4:])), "")
+        gap = before[-1:].isdigit() and text[:1].isdigit() and element.find(".//mfrac") is not None
+        self.put(f" {text}" if gap or element.get("display") == "block" else text, markup)
 
     def code(self, element: Element) -> None:
         code = "".join(element.itertext())
