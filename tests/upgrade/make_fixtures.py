@@ -12,7 +12,7 @@ import io
 import json
 import subprocess
 import tempfile
-from contextlib import closing
+from contextlib import chdir, closing
 from pathlib import Path
 from urllib.parse import urlencode
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -63,13 +63,13 @@ def tiny_book():
     return zipped(book(modules)).getvalue()
 
 
-def fill(api, folder):
+def fill(api):
     """Returns the secrets that were handed out."""
     admin = api.admin
 
     def file(name, content):
-        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return folder / name
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name  # The install records it, so it names no folder.
 
     admin.import_file(file("sums.zip", tiny_book()))
     admin.vocabularies.create(name="topics", title="Arithmetic topics")
@@ -154,10 +154,11 @@ def answers(api):
 def write(name, url, database):
     with (
         tempfile.TemporaryDirectory() as folder,
+        chdir(folder),
         ZipFile(Path(__file__).with_name(f"{name}.zip"), "w", ZIP_DEFLATED) as out,
     ):
         with Live(url, public_url=PUBLIC_URL) as api:
-            out.writestr("secrets.json", json.dumps(fill(api, Path(folder))))
+            out.writestr("secrets.json", json.dumps(fill(api)))
             out.writestr("tensor.safetensors", api.admin.scopes.export_tensor("about:topics"))
             out.writestr("answers.json", json.dumps(answers(api), indent=1))
             out.writestr("said.json", json.dumps(sorted(api.said().items())))
