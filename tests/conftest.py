@@ -18,6 +18,14 @@ def postgres():
 
 
 @pytest.fixture
+def pgbouncer(postgres):
+    if not servers.PgBouncer.PROGRAM:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PgBouncer is not installed")
+    with closing(servers.PgBouncer(postgres)) as server:
+        yield server
+
+
+@pytest.fixture
 def redis(postgres):
     with closing(servers.Redis()) as server:
         yield server
@@ -27,7 +35,7 @@ def redis(postgres):
 def database_url(request, tmp_path):
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path / 'linkify.db'}"
-    return request.getfixturevalue("postgres").new_database()
+    return request.getfixturevalue("pgbouncer" if request.param == "pgbouncer" else "postgres").new_database()
 
 
 @pytest.fixture

@@ -107,18 +107,43 @@ class Postgres:
             self.stop()
         shutil.rmtree(self.folder)
 
-    def new_database(self):
+    def new_database(self, options=""):
         server, name = f"postgresql://linkify@127.0.0.1:{self.port}", f"db{next(self._names)}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as conn:
-            conn.execute(f"CREATE DATABASE {name}")
+            conn.execute(f"CREATE DATABASE {name} {options}")
         return f"{server}/{name}"
+
+
+class PgBouncer:
+    """In transaction mode. It hands its few server sessions out in turn, so a client seldom gets the same twice."""
+
+    PROGRAM = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+
+    def __init__(self, postgres):
+        self.port, self._postgres = free_port(), postgres
+        settings = postgres.folder / f"pgbouncer-{self.port}.ini"
+        settings.write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=linkify\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 4\nserver_round_robin = 1\n"
+        )
+        settings.chmod(0o644)
+        self.process = subprocess.Popen([self.PROGRAM, "-q", settings], user=postgres._user)
+        eventually(lambda: listens(self.port))
+
+    def new_database(self):
+        return self._postgres.new_database().replace(f":{self._postgres.port}/", f":{self.port}/")
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
 
 
 class Redis:
     PASSWORD = "p@ss/word"  # It needs percent-encoding in a URL.
 
-    def __init__(self):
-        self.port = free_port()
+    def __init__(self, *options):
+        self.port, self._options = free_port(), [str(option) for option in options]
         self.url = f"redis://:p%40ss%2Fword@127.0.0.1:{self.port}/0"
         self.start()
 
@@ -134,7 +159,7 @@ class Redis:
             self.PASSWORD,
         ]
         self.process = subprocess.Popen(
-            ["redis-server", *options], stdout=subprocess.DEVNULL, cwd=tempfile.gettempdir()
+            ["redis-server", *options, *self._options], stdout=subprocess.DEVNULL, cwd=tempfile.gettempdir()
         )
         eventually(lambda: listens(self.port))
 

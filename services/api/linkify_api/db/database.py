@@ -10,7 +10,8 @@ import anyio
 import anyio.to_thread
 import sqlalchemy as sa
 
-from linkify_api.db.dialects import HotRead, Rows, backend_for
+from linkify_api.db.dialects import backend_for
+from linkify_api.db.dialects.base import HotRead, Rows, Transaction
 from linkify_api.problems import BusyError, RaceError
 
 P = ParamSpec("P")
@@ -41,16 +42,16 @@ class Database:
 
     def read_now(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a service on one consistent snapshot."""
-        with self._transaction(self.backend.begin_read) as conn:
+        with self._transaction("read") as conn:
             return service(conn, *args, **kwargs)
 
     def write_now(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a service in one transaction. It may be run again, so it has no other effect."""
-        return self._commit(self.backend.begin_write, lambda conn: service(conn, *args, **kwargs))
+        return self._commit("write", lambda conn: service(conn, *args, **kwargs))
 
     def write_alone_now(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """The same with no other write beside it, for changes that reach across scopes."""
-        return self._commit(self.backend.begin_alone, lambda conn: service(conn, *args, **kwargs))
+        return self._commit("write alone", lambda conn: service(conn, *args, **kwargs))
 
     async def fetch(self, build: Callable[..., Query], *shape: Any, **values: Any) -> Rows:
         """A hot read: `build(*shape)` is compiled once, and run on the bare driver with these values."""
@@ -71,11 +72,11 @@ class Database:
                     raise
                 await anyio.sleep(0.05)
 
-    def _commit(self, begin: tuple[str, ...], work: Callable[[sa.Connection], T]) -> T:
+    def _commit(self, kind: Transaction, work: Callable[[sa.Connection], T]) -> T:
         tries = 0
         while True:
             try:
-                with self.backend.write_turn(), self._transaction(begin) as conn:
+                with self.backend.write_turn(), self._transaction(kind) as conn:
                     result = work(conn)
             except (sa.exc.DBAPIError, RaceError) as error:
                 tries += 1
@@ -86,8 +87,7 @@ class Database:
                 return result
 
     @contextmanager
-    def _transaction(self, begin: tuple[str, ...]) -> Iterator[sa.Connection]:
+    def _transaction(self, kind: Transaction) -> Iterator[sa.Connection]:
         with self.backend.engine.begin() as conn:
-            for statement in begin:
-                conn.exec_driver_sql(statement)
+            self.backend.begin(conn, kind)
             yield conn
