@@ -4,17 +4,19 @@ import asyncio
 import logging
 import re
 import secrets
+import ssl
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 import orjson
 from arq.connections import ArqRedis
 from arq.worker import Worker, func
+from redis import Redis
 from redis.asyncio import ConnectionPool
-from redis.exceptions import RedisError
+from redis.exceptions import AuthenticationError, RedisError, ResponseError
 
 from linkify.errors import InputError
 
@@ -48,9 +50,44 @@ def check_url(url: str) -> None:
         )
 
 
+def check_server(url: str) -> None:
+    """Refuse a Redis that can never serve. One that is down passes, since it may start later."""
+    check_url(url)
+    try:
+        with Redis.from_url(url, **_options(url)) as redis:
+            # A job's keys are in different hash slots, as these two are. Unlike INFO, this needs no further right.
+            redis.exists(QUEUE, f"{QUEUE}:health")
+    except (RedisError, OSError) as error:
+        if re.search("CROSSSLOT|CLUSTERDOWN|MOVED|cluster mode|same slot", repr(error), re.IGNORECASE):
+            raise InputError(
+                "LINKIFY_REDIS_URL names a Redis Cluster, which the queue cannot use; "
+                "give a Redis with cluster mode off"
+            ) from None
+
+
+def describe(error: BaseException) -> str:
+    """What went wrong with Redis, for a log."""
+    if isinstance(error, AuthenticationError):
+        return f"Redis refuses the user or password ({error})"
+    if isinstance(error, ResponseError):
+        return f"Redis refuses a command ({error})"
+    if isinstance(error.__context__, ssl.SSLCertVerificationError):
+        return f"Redis's certificate is not trusted ({error})"
+    return f"Cannot reach Redis ({error})"
+
+
+def _options(url: str) -> dict[str, Any]:
+    """Defaults, which the URL's own query overrides."""
+    options = {"socket_timeout": _PATIENCE, "socket_connect_timeout": _PATIENCE}
+    parts = urlsplit(url)
+    if parts.scheme == "rediss" and parse_qs(parts.query).get("ssl_cert_reqs") != ["none"]:
+        options["ssl_check_hostname"] = True  # redis-py 5 would accept a certificate for any name.
+    return options
+
+
 def _connect(url: str) -> ArqRedis:
     check_url(url)
-    pool = ConnectionPool.from_url(url, socket_timeout=_PATIENCE, socket_connect_timeout=_PATIENCE)
+    pool = ConnectionPool.from_url(url, **_options(url))
     return ArqRedis(pool, job_serializer=_serialise, job_deserializer=orjson.loads, default_queue_name=QUEUE)
 
 
@@ -94,7 +131,7 @@ async def answer(url: str, recombine: Callable[[str], Awaitable[None]], jobs: in
         await asyncio.wait([run, ctx["ended"]], return_when=asyncio.FIRST_COMPLETED)
         run.cancel()
 
-    warned = 0.0
+    warned = float("-inf")
     while True:
         redis, ended = _connect(url), asyncio.get_running_loop().create_future()
         worker = Worker(
@@ -114,10 +151,10 @@ async def answer(url: str, recombine: Callable[[str], Awaitable[None]], jobs: in
             job_deserializer=orjson.loads,
         )
         try:
-            await _stoppable(worker.main())
+            await _stoppable(_poll(worker))
         except (RedisError, OSError) as error:
             if time.monotonic() - warned > 30:
-                log.warning("Cannot reach Redis; trying again: %s", error)
+                log.warning("%s; trying again.", describe(error))
                 warned = time.monotonic()
         finally:
             ended.set_result(None)
@@ -127,6 +164,13 @@ async def answer(url: str, recombine: Callable[[str], Awaitable[None]], jobs: in
             finally:  # A stop may come just after Redis has gone, as when `linkify serve` is killed.
                 await closing
         await asyncio.sleep(0.5)
+
+
+async def _poll(worker: Worker) -> None:
+    """arq's `Worker.main` without its opening INFO and DBSIZE, which hosted servers and ACLs often forbid."""
+    while True:
+        await worker._poll_iteration()
+        await asyncio.sleep(worker.poll_delay_s)
 
 
 async def _close(worker: Worker, redis: ArqRedis) -> None:

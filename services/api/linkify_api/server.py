@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import uvicorn
 
+from linkify import queue
 from linkify.errors import InputError
 from linkify.schemas.actors import NewInvitation
 from linkify_api import chores
@@ -20,6 +21,8 @@ from linkify_api.settings import ApiSettings
 
 def prepare(settings: ApiSettings) -> tuple[Database, str | None]:
     """The migrated database, and the first admin key if one has just been made."""
+    if settings.redis_url:
+        queue.check_server(settings.redis_url.get_secret_value())
     db = Database(settings.database())
     migrate(db)
     return db, db.write_alone_now(first_keys.provide, settings)

@@ -60,7 +60,7 @@ def combiner(jobs: int, until_stdin_closes: bool) -> None:
 
     if not (redis_url := os.environ.get("LINKIFY_REDIS_URL")):
         raise click.UsageError("set LINKIFY_REDIS_URL to the Redis at which the API rings")
-    queue.check_url(redis_url)  # Before the wait for the API, which may be long.
+    queue.check_server(redis_url)  # Before the wait for the API, which may be long.
     if until_stdin_closes:
         processes.end_with_parent()
     processes.start_logging("json")
