@@ -91,6 +91,7 @@ def test_the_last_admin_cannot_lock_everyone_out(api):
     for lockout in (
         lambda: api.admin.actors.update("admin", admin=False),
         lambda: api.admin.actors.delete("admin"),
+        lambda: api.admin.session.send("DELETE", "actors/admin/sign-in"),
         lambda: api.admin.keys.revoke(next(api.admin.keys.list("admin")).id),
     ):
         with refused(409, "no admin"):

@@ -38,6 +38,21 @@ def test_the_first_admin_key_is_shown_once_and_data_outlives_the_server(tmp_path
         assert "svm" in linkify("actor", "list", url=second.url, key=key).stdout
 
 
+def test_each_start_prints_a_link_until_an_admin_can_sign_in(tmp_path):
+    def links(server):
+        return re.findall(r"welcome\?token=(\S+)", server.wait_until_ready().log.read_text())
+
+    with closing(Server("api", tmp_path, admin_key="")) as server:
+        (unused,) = links(server)
+    with closing(Server("api", tmp_path, admin_key="")) as server:
+        (token,) = links(server)
+        for secret, status in ((unused, 410), (token, 303)):
+            form = {"token": secret, "password": "ten or more letters"}
+            assert httpx.post(f"{server.url}/welcome", data=form).status_code == status
+    with closing(Server("api", tmp_path, admin_key="")) as server:
+        assert links(server) == []
+
+
 def test_a_short_admin_key_is_refused_and_not_echoed(tmp_path):
     server = Server("serve", tmp_path, admin_key="hunter2")
     assert server.process.wait(30) == 1
@@ -77,7 +92,7 @@ def quick_renewal(monkeypatch):
     monkeypatch.setattr(passing_keys, "RENEWAL", 0.05)
 
 
-def test_a_living_serve_renews_its_key_and_gets_it_back_unless_it_is_revoked(quick_renewal, api):
+def test_a_living_serve_renews_its_key_and_gets_it_back_and_it_cannot_be_revoked(quick_renewal, api):
     def own():
         return [key for key in api.admin.keys.list("consensus") if key.label == "linkify serve"]
 
@@ -93,10 +108,10 @@ def test_a_living_serve_renews_its_key_and_gets_it_back_unless_it_is_revoked(qui
         api.db.write_now(passing_keys.delete, key)  # As another API would, after an outage.
         (returned,) = eventually(own)
         assert api.client(key).me().name == "consensus"
-        api.admin.keys.revoke(returned.id)
+        with refused(409, "built-in combiner"):
+            api.admin.keys.revoke(returned.id)
         age_until_renewed()
-        with refused(401):
-            api.client(key).me()
+        assert api.client(key).me().name == "consensus"
     assert own() == []
     api.db.write_now(passing_keys.renew, passing_keys.new_secret())
     age_keys(api)

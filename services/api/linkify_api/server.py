@@ -28,8 +28,10 @@ def prepare(settings: ApiSettings) -> tuple[Database, str | None]:
     return db, db.write_alone_now(first_keys.provide, settings)
 
 
-def first_link(db: Database, origin: str) -> str:
-    return db.write_now(sessions.invite, origin.rstrip("/"), NewInvitation(name=first_keys.ADMIN)).url
+def first_link(db: Database, origin: str) -> str | None:
+    """A sign-in link, if no admin could otherwise open the pages."""
+    name = db.read_now(first_keys.needing_a_link)
+    return db.write_now(sessions.invite, origin.rstrip("/"), NewInvitation(name=name)).url if name else None
 
 
 def listen(host: str, port: int, *others: int) -> socket.socket:

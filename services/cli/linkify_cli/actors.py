@@ -79,7 +79,7 @@ def set_(name: str, **changes: Any) -> None:
 @click.argument("name")
 @click.option("--force", is_flag=True, help="Delete its votes too.")
 def remove(name: str, force: bool) -> None:
-    """Delete an actor and its keys."""
+    """Delete an actor and its keys, and revoke those of the actors that it owns."""
     connect().actors.delete(name, force=force)
 
 

@@ -38,8 +38,12 @@ def restore(file: Path, data: Path | None, force: bool) -> None:
     from linkify_cli import stack
 
     with stack.database(data) as db, common.progress("Restoring", unit=" rows") as show:
-        service.restore(db, file, show, force=force)
+        key = service.restore(db, file, show, force=force)
     say(f"Restored {file} into {db.backend.engine.url.set(query={})}.")
+    if key:
+        say(
+            f"No admin could get in, so here is a new key, shown this once:\n\n    export LINKIFY_API_KEY={key}\n"
+        )
 
 
 @click.command()

@@ -66,7 +66,9 @@ def run(
         db, first_key = server.prepare(chosen)
         if first_key:
             say(f"The first admin key, shown this once:\n\n    export LINKIFY_API_KEY={first_key}\n")
-            say(f"Sign in, once, at {server.first_link(db, str(chosen.public_url or url))}\n")
+        # Whoever sets the admin key can make a link with it, and wants no secret in the log.
+        if not chosen.admin_key and (link := server.first_link(db, str(chosen.public_url or url))):
+            say(f"Sign in, once, at {link}\n")
         if with_combiner:
             redis_url = chosen.redis_url or SecretStr(parts.enter_context(_embedded_queue()))
             chosen = chosen.model_copy(update={"redis_url": redis_url})

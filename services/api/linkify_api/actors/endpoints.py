@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 
 from linkify.schemas.actors import (
     Actor,
@@ -15,10 +15,10 @@ from linkify.schemas.actors import (
     NewKey,
 )
 from linkify.schemas.base import ActorName, Page
-from linkify_api.actors import keys, service
+from linkify_api.actors import keys, removal, service
 from linkify_api.auth import sessions
 from linkify_api.auth.permissions import Admin, AnyKey, Reader, Writer
-from linkify_api.http.context import Db, PathId
+from linkify_api.http.context import Db, PathId, context_of
 from linkify_api.http.paging import Paging
 from linkify_api.problems import ForbiddenError
 
@@ -38,7 +38,7 @@ async def list_actors(db: Db, caller: Reader, wanted: Annotated[service.ActorFil
 
 @router.post("/actors", status_code=201)
 async def create_actor(db: Db, caller: Admin, new: NewActor) -> IssuedActor:
-    return await db.write(keys.create_actor, new)
+    return await db.write(keys.create_actor, caller, new)
 
 
 @router.get("/actors/{name}")
@@ -58,9 +58,9 @@ async def update_actor(db: Db, caller: Writer, name: ActorName, change: ActorCha
 
 
 @router.delete("/actors/{name}", status_code=204)
-async def delete_actor(db: Db, caller: Admin, name: ActorName, force: bool = False) -> None:
-    """Deletes its keys and, with `force`, its votes."""
-    await db.write_alone(service.delete, name, force)
+async def delete_actor(request: Request, db: Db, caller: Admin, name: ActorName, force: bool = False) -> None:
+    """Ends its access as taking away a person's sign-in does and, with `force`, deletes its votes."""
+    await db.write_alone(removal.delete, caller, context_of(request).settings, name, force)
 
 
 @router.get("/actors/{name}/keys")
@@ -94,10 +94,11 @@ async def revoke_key(db: Db, caller: Writer, id: PathId) -> None:
 @router.post("/invitations", status_code=201)
 async def invite(db: Db, caller: Admin, wanted: NewInvitation) -> Invitation:
     """A one-time sign-in link for a person, who is added if need be. It also resets a lost password."""
-    return await db.write(sessions.invite, caller.origin, wanted)
+    return await db.write(sessions.invite, caller.origin, wanted, caller.id)
 
 
 @router.delete("/actors/{name}/sign-in", status_code=204)
 async def shut_out(db: Db, caller: Admin, name: ActorName) -> None:
-    """End a person's sessions, and take away their password and their link. Their votes and keys stay."""
-    await db.write(sessions.shut_out, name)
+    """End a person's sessions, password, link and keys; the keys of the actors that they own; and the links and
+    keys that they made for other people, experts and admins. Their votes stay."""
+    await db.write_alone(removal.shut_out, caller, name)

@@ -9,30 +9,53 @@ from linkify.schemas.actors import NewActor, NewKey
 from linkify_api.actors import keys as key_service
 from linkify_api.actors import service
 from linkify_api.db.named import is_taken
-from linkify_api.db.tables import CONSENSUS_ID, actors, keys
+from linkify_api.db.tables import CONSENSUS_ID, actors, keys, sessions
 from linkify_api.settings import ApiSettings
 
 ADMIN = "admin"
+_ADMINS = (
+    sa.select(actors.c.id, actors.c.name).where(actors.c.admin).order_by(actors.c.name != ADMIN, actors.c.id)
+)
 
 
 def provide(conn: sa.Connection, settings: ApiSettings) -> str | None:
-    """Store the keys that the settings give. Returns a new admin key if there would otherwise be no admin."""
+    """Store the keys that the settings give. Returns a new admin key if no admin could otherwise get in."""
     if settings.combiner_key:
         _adopt(conn, CONSENSUS_ID, "LINKIFY_COMBINER_KEY", settings.combiner_key.get_secret_value())
     if settings.admin_key:
         _adopt(conn, None, "LINKIFY_ADMIN_KEY", settings.admin_key.get_secret_value())
-    elif conn.execute(sa.select(actors.c.id).where(actors.c.admin)).first() is None:
-        return key_service.store(conn, _admin_id(conn), NewKey(label="first key")).key
-    return None
+    return ensure_admin(conn)
+
+
+def ensure_admin(conn: sa.Connection) -> str | None:
+    """A new admin key, if no admin can get in."""
+    if service.has_an_admin(conn):
+        return None
+    return key_service.store(conn, _admin_id(conn), NewKey(label="first key")).key
+
+
+def needing_a_link(conn: sa.Connection) -> str | None:
+    """The name of an admin to make a sign-in link for, if none has a password or a session."""
+    signed_in = sa.exists().where(sessions.c.actor_id == actors.c.id, sessions.c.expires_at > time.time())
+    if conn.execute(_ADMINS.where(signed_in | actors.c.password.is_not(None))).first():
+        return None
+    found = conn.execute(_ADMINS.where(actors.c.kind == "person", service.HAS_WORKING_KEY)).first()
+    return found.name if found else None
+
+
+def revoke_configured(conn: sa.Connection, actor_id: int) -> None:
+    """Revoke the actor's key that came from a setting."""
+    earlier = keys.update().where(keys.c.actor_id == actor_id, keys.c.hint == "", keys.c.revoked_at.is_(None))
+    conn.execute(earlier.values(revoked_at=time.time()))
 
 
 def _admin_id(conn: sa.Connection) -> int:
+    """The actor `admin` or, if that is no admin any more, the oldest admin."""
     if not is_taken(conn, actors, ADMIN):
         service.create(conn, NewActor(name=ADMIN, kind="person", admin=True))
-    admin = service.row(conn, ADMIN)
-    if not admin["admin"]:
-        raise InputError(f"LINKIFY_ADMIN_KEY is a key of the actor {ADMIN!r}, which is no longer an admin")
-    return int(admin["id"])
+    if (found := conn.execute(_ADMINS).first()) is None:
+        raise InputError(f"the database has no admin, and the name {ADMIN!r} is taken")
+    return int(found.id)
 
 
 def _adopt(conn: sa.Connection, actor_id: int | None, variable: str, secret: str) -> None:
@@ -43,10 +66,7 @@ def _adopt(conn: sa.Connection, actor_id: int | None, variable: str, secret: str
     ).scalar()
     if owner is None:
         actor_id = actor_id or _admin_id(conn)
-        earlier = keys.update().where(
-            keys.c.actor_id == actor_id, keys.c.hint == "", keys.c.revoked_at.is_(None)
-        )
-        conn.execute(earlier.values(revoked_at=time.time()))
+        revoke_configured(conn, actor_id)
         key_service.store(conn, actor_id, NewKey(label=variable), secret)
     elif (owner == CONSENSUS_ID) != (actor_id == CONSENSUS_ID):
         raise InputError(f"{variable} is already another actor's key; choose a different one")

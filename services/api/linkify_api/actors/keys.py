@@ -12,9 +12,11 @@ from linkify_api.actors import service
 from linkify_api.auth.caller import Caller
 from linkify_api.db.tables import actors, keys
 from linkify_api.http.paging import Paging, page_of
-from linkify_api.problems import ForbiddenError, NotFoundError
+from linkify_api.problems import ConflictError, ForbiddenError, NotFoundError
 
 PREFIX = "lfy_"
+SERVE_HINT = PREFIX + "serve."
+"""Starts the key of `linkify serve`'s own combiner. No other key has a dot there; a label would not tell them apart."""
 _KEYS = sa.select(keys, actors.c.name.label("actor")).join_from(keys, actors)
 
 
@@ -27,22 +29,34 @@ def new_secret() -> str:
     return PREFIX + secrets.token_urlsafe(32)
 
 
-def store(conn: sa.Connection, actor_id: int, new: NewKey, secret: str | None = None) -> IssuedKey:
+def store(
+    conn: sa.Connection, actor_id: int, new: NewKey, secret: str | None = None, issuer_id: int | None = None
+) -> IssuedKey:
     """Make a key, or store one that the operator chose, of which no part is kept as a hint."""
     key = secret or new_secret()
     values = {"digest": digest(key), "hint": "" if secret else key[:10], "created_at": time.time()}
-    insert = keys.insert().values(actor_id=actor_id, **new.model_dump(), **values)
+    insert = keys.insert().values(actor_id=actor_id, issuer_id=issuer_id, **new.model_dump(), **values)
     key_id = conn.execute(insert.returning(keys.c.id)).scalar_one()
     return IssuedKey(**conn.execute(_KEYS.where(keys.c.id == key_id)).mappings().one(), key=key)
 
 
-def create_actor(conn: sa.Connection, new: NewActor) -> IssuedActor:
+def create_actor(conn: sa.Connection, caller: Caller, new: NewActor) -> IssuedActor:
     actor = service.create(conn, new)
-    return IssuedActor(**actor.model_dump(), key=store(conn, service.row(conn, new.name)["id"], NewKey()).key)
+    return IssuedActor(**actor.model_dump(), key=issue(conn, caller, new.name, NewKey()).key)
 
 
 def issue(conn: sa.Connection, caller: Caller, name: str, new: NewKey) -> IssuedKey:
-    return store(conn, _managed(caller, service.row(conn, name)), new)
+    actor = service.row(conn, name)
+    return store(conn, _managed(caller, actor), new, issuer_id=_issuer(conn, caller, actor))
+
+
+def _issuer(conn: sa.Connection, caller: Caller, actor: sa.RowMapping) -> int | None:
+    """Whose removal is to revoke a new key of this actor."""
+    if caller.id == actor["id"]:  # A key that is made with another ends with it.
+        return conn.execute(sa.select(keys.c.issuer_id).where(keys.c.id == caller.key)).scalar()
+    is_ordinary = actor["kind"] != "person" and not (actor["admin"] or actor["expert"])
+    # Sites, taggers and combiners keep running when the admin who set them up leaves.
+    return None if caller.admin and is_ordinary and actor["owner_id"] != caller.id else caller.id
 
 
 def listing(conn: sa.Connection, caller: Caller, name: str, paging: Paging) -> Page[ApiKey]:
@@ -65,7 +79,12 @@ def update(conn: sa.Connection, caller: Caller, key_id: int, change: KeyChange) 
 
 
 def revoke(conn: sa.Connection, caller: Caller, key_id: int) -> None:
-    if get(conn, caller, key_id).revoked_at is None:
+    key = get(conn, caller, key_id)
+    if key.hint == SERVE_HINT:
+        raise ConflictError(
+            "The built-in combiner needs this key, which nobody else has. Restart `linkify serve` to replace it."
+        )
+    if key.revoked_at is None:
         conn.execute(keys.update().where(keys.c.id == key_id).values(revoked_at=time.time()))
         service.keep_an_admin(conn)
 

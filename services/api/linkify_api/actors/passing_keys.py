@@ -9,28 +9,26 @@ import time
 
 import sqlalchemy as sa
 
-from linkify_api.actors.keys import PREFIX, digest
+from linkify_api.actors.keys import SERVE_HINT, digest
 from linkify_api.db.database import Database
 from linkify_api.db.dialects import upsert
 from linkify_api.db.tables import CONSENSUS_ID, keys
 
 RENEWAL, LIFE = 10.0, 60.0
 """Seconds."""
-_HINT = PREFIX + "serve."
-"""No other key has a dot there. A label would not tell them apart, since anyone may give the same."""
 
 
 def new_secret() -> str:
-    return _HINT + secrets.token_urlsafe(32)
+    return SERVE_HINT + secrets.token_urlsafe(32)
 
 
 def renew(conn: sa.Connection, secret: str) -> None:
-    """It returns if it was taken for dead during an outage. One that an admin has revoked stays revoked."""
+    """It returns if it was taken for dead during an outage."""
     now = {"created_at": time.time()}
     insert = upsert(conn, keys).values(
         actor_id=CONSENSUS_ID,
         digest=digest(secret),
-        hint=_HINT,
+        hint=SERVE_HINT,
         label="linkify serve",
         read_only=False,
         **now,
@@ -47,8 +45,7 @@ def delete(conn: sa.Connection, secret: str) -> None:
 def delete_lapsed(db: Database) -> None:
     lapsed = (
         keys.c.actor_id == CONSENSUS_ID,
-        keys.c.hint == _HINT,
-        keys.c.revoked_at.is_(None),
+        keys.c.hint == SERVE_HINT,
         keys.c.created_at < time.time() - LIFE,
     )
     if db.read_now(lambda conn: conn.execute(sa.select(keys.c.id).where(*lapsed)).first()):

@@ -97,14 +97,20 @@ def _owned(conn: sa.Connection, owner: str | None) -> dict[str, int | None]:
     return {"owner_id": row(conn, owner)["id"] if owner else None}
 
 
+HAS_WORKING_KEY = sa.exists().where(
+    keys.c.actor_id == actors.c.id, keys.c.revoked_at.is_(None), ~keys.c.read_only
+)
+
+
+def has_an_admin(conn: sa.Connection) -> bool:
+    """One who can get in. A session or a link does not count, since it expires."""
+    can_enter = HAS_WORKING_KEY | actors.c.password.is_not(None)
+    return conn.execute(sa.select(actors.c.id).where(actors.c.admin, can_enter)).first() is not None
+
+
 def keep_an_admin(conn: sa.Connection) -> None:
-    working = (
-        sa.select(keys.c.id)
-        .join(actors)
-        .where(actors.c.admin, keys.c.revoked_at.is_(None), ~keys.c.read_only)
-    )
-    if conn.execute(working.limit(1)).first() is None:
-        raise ConflictError("That would leave no admin with a working key.")
+    if not has_an_admin(conn):
+        raise ConflictError("That would leave no admin with a working key or a password.")
 
 
 def _changeable(conn: sa.Connection, name: str) -> sa.RowMapping:

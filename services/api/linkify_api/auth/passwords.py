@@ -33,7 +33,7 @@ def hashed(password: str) -> str:
 def check(db: Database, name: str, password: str, address: str) -> int:
     """The id of the person with this name and password. An unknown name takes as long as a wrong password."""
     subjects = {
-        kind: hashlib.sha256(f"{kind}\n{value}".encode()).hexdigest()
+        kind: _digest(kind, value)
         for kind, value in zip(ATTEMPTS, (f"{name}\n{address}", name, address), strict=True)
     }
     row, noted = db.write_alone_now(_note_attempt, name, subjects)
@@ -47,6 +47,14 @@ def check(db: Database, name: str, password: str, address: str) -> int:
     forgiven = attempts.c.id.in_(noted) | (attempts.c.subject == subjects["name and address"])
     db.write_now(lambda conn: conn.execute(attempts.delete().where(forgiven)))
     return int(row.id)
+
+
+def forget_attempts(conn: sa.Connection, name: str) -> None:
+    conn.execute(attempts.delete().where(attempts.c.name_digest == _digest("name", name)))
+
+
+def _digest(kind: str, value: str) -> str:
+    return hashlib.sha256(f"{kind}\n{value}".encode()).hexdigest()
 
 
 def _note_attempt(
@@ -65,7 +73,10 @@ def _note_attempt(
             )
     noted = conn.execute(
         attempts.insert().returning(attempts.c.id),
-        [{"subject": subject, "at": time.time()} for subject in subjects.values()],
+        [
+            {"subject": subject, "at": time.time(), "name_digest": subjects["name"]}
+            for subject in subjects.values()
+        ],
     )
     ids = list(noted.scalars())
     return conn.execute(

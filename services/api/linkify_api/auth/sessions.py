@@ -11,6 +11,7 @@ from linkify.errors import InputError
 from linkify.schemas.actors import Invitation, NewActor, NewInvitation
 from linkify_api.actors import service as actor_service
 from linkify_api.actors.keys import digest
+from linkify_api.auth.passwords import forget_attempts
 from linkify_api.db.named import is_taken
 from linkify_api.db.tables import actors, invitations, sessions
 from linkify_api.problems import ConflictError, GoneError
@@ -24,8 +25,11 @@ def csrf_token(secret: str) -> str:
     return hashlib.sha256(f"csrf {secret}".encode()).hexdigest()
 
 
-def invite(conn: sa.Connection, origin: str, wanted: NewInvitation) -> Invitation:
-    """A one-time link for a person, who is added if need be. It replaces an earlier link."""
+def invite(
+    conn: sa.Connection, origin: str, wanted: NewInvitation, issuer_id: int | None = None
+) -> Invitation:
+    """A one-time link for a person, who is added if need be. It replaces an earlier link, and lifts the
+    lock after failed attempts."""
     if wanted.only_new or not is_taken(conn, actors, wanted.name):
         actor_service.create(conn, NewActor(kind="person", **wanted.model_dump(exclude={"only_new"})))
     person = actor_service.row(conn, wanted.name)
@@ -42,8 +46,11 @@ def invite(conn: sa.Connection, origin: str, wanted: NewInvitation) -> Invitatio
         )
     )
     conn.execute(
-        invitations.insert().values(digest=digest(secret), actor_id=person["id"], expires_at=expires_at)
+        invitations.insert().values(
+            digest=digest(secret), actor_id=person["id"], expires_at=expires_at, issuer_id=issuer_id
+        )
     )
+    forget_attempts(conn, wanted.name)
     return Invitation.model_validate(
         {"name": wanted.name, "url": f"{origin}/welcome?token={secret}", "expires_at": expires_at}
     )
@@ -61,7 +68,8 @@ def invited(conn: sa.Connection, secret: str) -> sa.Row[int, str]:
 
 def accept(conn: sa.Connection, secret: str, password_hash: str | None, agent: str) -> str:
     """Use an invitation up, and start a session."""
-    actor_id = invited(conn, secret).id
+    actor_id, name = invited(conn, secret)
+    forget_attempts(conn, name)
     if not conn.execute(invitations.delete().where(invitations.c.digest == digest(secret))).rowcount:
         raise GoneError(_USED, "link-expired")
     if password_hash:
@@ -73,12 +81,6 @@ def set_password(conn: sa.Connection, actor_id: int, password_hash: str | None) 
     """Whoever knew the old one is signed out."""
     conn.execute(actors.update().where(actors.c.id == actor_id).values(password=password_hash))
     end(conn, actor_id)
-
-
-def shut_out(conn: sa.Connection, name: str) -> None:
-    actor_id = actor_service.row(conn, name)["id"]
-    set_password(conn, actor_id, None)
-    conn.execute(invitations.delete().where(invitations.c.actor_id == actor_id))
 
 
 def start(conn: sa.Connection, actor_id: int, agent: str) -> str:

@@ -8,8 +8,7 @@ import base64
 import time
 import zipfile
 import zlib
-from collections.abc import Callable, Sequence
-from operator import itemgetter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -19,11 +18,13 @@ from alembic import command
 from alembic.util import CommandError
 
 from linkify.errors import InputError
+from linkify_api.actors import first_keys
+from linkify_api.backups.access import Access
 from linkify_api.db import dialects
 from linkify_api.db.bulk import CHUNK
 from linkify_api.db.database import Database
 from linkify_api.db.migrate import alembic_config
-from linkify_api.db.tables import CONSENSUS_ID, actors, audit, keys, metadata, nodes, scopes
+from linkify_api.db.tables import actors, metadata, nodes, scopes
 
 Progress = Callable[[int, int], None]
 
@@ -36,15 +37,24 @@ _TYPES: dict[str, Any] = {
     "bytes": sa.LargeBinary,
     "text": sa.Text,
 }
-_PIECE = {"nodes": 1_000, "findings": 1, "actors": 10**9}
-"""Rows to a piece where they are large; and all actors at once, since they refer to each other."""
+_PIECE = {"nodes": 1_000, "findings": 1}
+"""Rows to a piece where they are large."""
+
+
+def _piece_size(table: sa.Table) -> int | None:
+    """Rows that refer to each other go in one piece."""
+    return (
+        None
+        if any(key.column.table is table for key in table.foreign_keys)
+        else _PIECE.get(table.name, CHUNK)
+    )
 
 
 def _kind(column: sa.Column[Any]) -> str:
     kinds = (
         ("bool", sa.Boolean),
         ("int", sa.Integer),
-        ("float", sa.Double),
+        ("float", sa.Float),
         ("json", sa.JSON),
         ("bytes", sa.LargeBinary),
     )
@@ -63,7 +73,7 @@ def back_up(conn: sa.Connection, out: BinaryIO, progress: Progress) -> None:
             )
             key, last = sa.tuple_(*table.primary_key), None
             places = [list(kinds).index(column.name) for column in table.primary_key]
-            query = query.order_by(*table.primary_key).limit(_PIECE.get(table.name, CHUNK))
+            query = query.order_by(*table.primary_key).limit(_piece_size(table))
             while rows := [
                 tuple(row) for row in conn.execute(query if last is None else query.where(key > last)).all()
             ]:
@@ -87,19 +97,23 @@ def back_up(conn: sa.Connection, out: BinaryIO, progress: Progress) -> None:
         )
 
 
-def restore(db: Database, file: Path, progress: Progress, *, force: bool) -> None:
-    """In one transaction: if anything is wrong with the file, the database stays as it was."""
+def restore(db: Database, file: Path, progress: Progress, *, force: bool) -> str | None:
+    """In one transaction: if anything is wrong with the file, the database stays as it was.
+
+    Returns a new admin key if no admin could otherwise get in.
+    """
     try:
         with zipfile.ZipFile(file) as archive:
             manifest = orjson.loads(archive.read("manifest.json"))
             if manifest["format"] != _FORMAT:
                 raise KeyError("format")
-            db.write_alone_now(_replace_all, archive, manifest, progress, force)
+            key = db.write_alone_now(_replace_all, archive, manifest, progress, force)
     except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, orjson.JSONDecodeError) as error:
         raise InputError(f"this is no Linkify backup, or it is damaged ({error})", str(file)) from None
     except CommandError:
         raise InputError("the backup is from a newer Linkify; upgrade this one", str(file)) from None
     db.backend.refresh_statistics()
+    return key
 
 
 def _count(conn: sa.Connection, table: sa.Table) -> int:
@@ -108,10 +122,10 @@ def _count(conn: sa.Connection, table: sa.Table) -> int:
 
 def _replace_all(
     conn: sa.Connection, archive: zipfile.ZipFile, manifest: dict[str, Any], progress: Progress, force: bool
-) -> None:
+) -> str | None:
     if not force and (_count(conn, nodes) or _count(conn, actors) > 2):
         raise InputError("the database holds data, which a restore replaces; add --force if that is meant")
-    old_keys, old_log = (conn.execute(sa.select(*table.c[1:])).mappings().all() for table in (keys, audit))
+    access = Access.read(conn)
     dialects.drop_everything(conn, [table.name for table in reversed(metadata.sorted_tables)])
     command.upgrade(alembic_config(conn), manifest["revision"])
     for listed in reversed(manifest["tables"]):
@@ -125,31 +139,13 @@ def _replace_all(
         if listed["last_id"]:
             dialects.set_last_id(conn, listed["name"], listed["last_id"])
     command.upgrade(alembic_config(conn), "head")
-    _carry_over(conn, old_keys, old_log)
+    access.carry_over(conn)
     # Cursors and deltas from after the backup describe a history that is gone. Counting on from the clock
     # makes every older one answer 410 or 409.
     now = sa.literal(int(time.time() * 1000), sa.BigInteger)
     conn.execute(actors.update().values(counter=now, forgotten=now))
     conn.execute(scopes.update().values(revision=now, lease=None, held_until=0))
-
-
-def _carry_over(
-    conn: sa.Connection, old_keys: Sequence[sa.RowMapping], old_log: Sequence[sa.RowMapping]
-) -> None:
-    """A revoked key stays revoked, combiners that are running keep theirs, and the audit log loses nothing."""
-    for key in old_keys:
-        same = keys.c.digest == key["digest"]
-        if key["revoked_at"]:
-            conn.execute(keys.update().where(same).values(revoked_at=key["revoked_at"]))
-        elif key["actor_id"] == CONSENSUS_ID:
-            conn.execute(keys.delete().where(same))
-            conn.execute(keys.insert().values(dict(key)))
-    restored = set(conn.execute(sa.select(audit.c.at)).scalars())
-    if later := sorted(
-        (dict(entry) for entry in old_log if entry["at"] not in restored), key=itemgetter("at")
-    ):
-        conn.execute(audit.insert(), later)
-    conn.execute(audit.insert().values(at=time.time(), actor="", action="restore", path=""))
+    return first_keys.ensure_admin(conn)
 
 
 def _insert(conn: sa.Connection, name: str, columns: dict[str, str], rows: list[list[Any]]) -> None:
@@ -160,13 +156,11 @@ def _insert(conn: sa.Connection, name: str, columns: dict[str, str], rows: list[
             table.insert().from_select(list(types), sa.select(dialects.given_rows(conn, rows, **types)))
         )
         return
+    decoders: dict[str, Callable[[str], Any]] = {"bytes": base64.b64decode, "json": orjson.loads}
     for row in rows:
-        cells = zip(columns.items(), row, strict=True)
-        conn.execute(
-            table.insert().values(
-                {
-                    column: base64.b64decode(cell) if kind == "bytes" else cell
-                    for (column, kind), cell in cells
-                }
-            )
-        )
+        values = {
+            column: decoders[kind](cell) if kind in decoders else cell
+            for (column, kind), cell in zip(columns.items(), row, strict=True)
+            if cell is not None
+        }
+        conn.execute(table.insert().values(dict.fromkeys(columns, sa.null()) | values))

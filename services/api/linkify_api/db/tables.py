@@ -88,6 +88,7 @@ keys = _numbered(
     Column("read_only", Boolean, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("revoked_at", Double),
+    Column("issuer_id", Id),  # The other actor whose removal revokes it.
     Index("ix_keys_actor", "actor_id"),
 )
 
@@ -97,6 +98,7 @@ invitations = Table(
     Column("digest", Name, primary_key=True),
     Column("actor_id", ForeignKey("actors.id", ondelete="CASCADE"), nullable=False),
     Column("expires_at", Double, nullable=False),
+    Column("issuer_id", Id),
 )
 
 sessions = _numbered(
@@ -113,6 +115,7 @@ attempts = _numbered(
     "attempts",
     Column("subject", Name, nullable=False),
     Column("at", Double, nullable=False),
+    Column("name_digest", Text),
     Index("ix_attempts_subject", "subject"),
 )
 

@@ -11,7 +11,7 @@ from linkify.schemas.base import Page, Slug
 from linkify.schemas.consensus import Settings
 from linkify.schemas.scopes import Scope, SettingsChange, scope_name
 from linkify_api.db.named import row_named
-from linkify_api.db.tables import scopes, vocabularies
+from linkify_api.db.tables import runs, scopes, vocabularies
 from linkify_api.http.paging import Paging, page_of
 from linkify_api.ledger import siblings
 from linkify_api.ledger.batches import lock, mark_stale
@@ -20,6 +20,8 @@ from linkify_api.relations import service as relations
 Row = Mapping[Any, Any]
 STALE = scopes.c.version > scopes.c.combined_version
 EXISTING = scopes.c.name.is_not(None)
+STALLED_SECONDS = 30
+"""How long a stale scope may wait while no combiner works, before that is shown as an error."""
 
 
 class ScopeFilter(Paging):
@@ -64,8 +66,28 @@ def render(row: Row) -> Scope:
     return Scope.model_validate({**row, **state})
 
 
+def _with_stall(conn: sa.Connection, row: Row) -> Row:
+    """A combiner that is down or refused cannot report it, so the API tells from the wait."""
+    since = time.time() - STALLED_SECONDS
+    if row["version"] <= row["combined_version"] or (row["stale_since"] or since) >= since:
+        return row
+    last_run = sa.select(runs.c.at).order_by(runs.c.id.desc()).limit(1).scalar_subquery()
+    active = (scopes.c.held_until > since) | (last_run > since)
+    if row["last_error"] or conn.execute(sa.select(scopes.c.id).where(active).limit(1)).first():
+        return row
+    message = (
+        "No combiner is working, so new votes are stored and do not count yet. Check that one runs, that it "
+        "reaches Redis, and that its key is not revoked."
+    )
+    # Version 0: nobody who waits for a result should give up over this.
+    return {
+        **row,
+        "last_error": {"at": row["stale_since"] + STALLED_SECONDS, "version": 0, "message": message},
+    }
+
+
 def get(conn: sa.Connection, name: str) -> Scope:
-    return render(find(conn, name))
+    return render(_with_stall(conn, find(conn, name)))
 
 
 def listing(conn: sa.Connection, wanted: ScopeFilter) -> Page[Scope]:
@@ -74,7 +96,9 @@ def listing(conn: sa.Connection, wanted: ScopeFilter) -> Page[Scope]:
         query = query.where(STALE if wanted.stale else ~STALE)
     if wanted.vocabulary:
         query = query.where(scopes.c.vocabulary == wanted.vocabulary)
-    return page_of(conn, query, wanted, [scopes.c.name], lambda rows: [render(row) for row in rows])
+    return page_of(
+        conn, query, wanted, [scopes.c.name], lambda rows: [render(_with_stall(conn, row)) for row in rows]
+    )
 
 
 def configure(conn: sa.Connection, name: str, change: SettingsChange) -> Scope:

@@ -16,6 +16,7 @@ from jinja2.runtime import Context
 from linkify import report
 from linkify.catalog import concept_path
 from linkify.schemas.nodes import Node, Resource
+from linkify_api.actors.keys import SERVE_HINT
 from linkify_api.auth.caller import Caller
 from linkify_api.http.context import origin_of
 from linkify_api.nodes.words import words
@@ -82,7 +83,7 @@ def _templates() -> Environment:
     stamp = hashlib.sha256(b"".join([_plots_css(), *(asset.read_bytes() for asset in assets)])).hexdigest()[
         :10
     ]
-    jinja.globals |= {"stamp": stamp, "link": _link, "here": _here}
+    jinja.globals |= {"stamp": stamp, "serve_hint": SERVE_HINT, "link": _link, "here": _here}
     return jinja
 
 
