@@ -7,6 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 from linkify_api import server
+from linkify_api.actors import first_keys
 from linkify_api.backups.service import back_up, restore
 from linkify_api.db.tables import metadata, scopes
 from tests.harness.checks import refused
@@ -97,7 +98,7 @@ def test_an_admin_with_a_password_may_remove_the_first_and_cannot_then_lock_them
     head = browser_of(api, api.admin.actors.invite("head").url)
     assert "LINKIFY_ADMIN_KEY" in head.delete("/api/v1/actors/admin").json()["detail"]
     assert head.delete("/api/v1/actors/admin/sign-in").status_code == 204
-    assert server.prepare(api.settings)[1] is None
+    assert api.db.write_alone_now(first_keys.provide, api.settings) is None  # As a restart does.
     assert not works(api, ADMIN_KEY)
     for answer in (
         head.delete("/api/v1/actors/head/sign-in"),

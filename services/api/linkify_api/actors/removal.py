@@ -16,8 +16,7 @@ from linkify_api.settings import ApiSettings
 def shut_out(conn: sa.Connection, caller: Caller, name: str) -> None:
     """An algorithm's or a site's keys stay: they are revoked one by one."""
     actor = service.row(conn, name)
-    sessions.set_password(conn, actor["id"], None)
-    conn.execute(invitations.delete().where(invitations.c.actor_id == actor["id"]))
+    sessions.end_sign_in(conn, actor["id"])
     if actor["kind"] == "person":
         _revoke_secrets(conn, caller, actor["id"])
     service.keep_an_admin(conn)

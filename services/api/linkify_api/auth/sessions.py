@@ -83,6 +83,12 @@ def set_password(conn: sa.Connection, actor_id: int, password_hash: str | None) 
     end(conn, actor_id)
 
 
+def end_sign_in(conn: sa.Connection, actor_id: int) -> None:
+    """Take away a person's password, sessions and link."""
+    set_password(conn, actor_id, None)
+    conn.execute(invitations.delete().where(invitations.c.actor_id == actor_id))
+
+
 def start(conn: sa.Connection, actor_id: int, agent: str) -> str:
     secret, now = secrets.token_urlsafe(32), time.time()
     conn.execute(sessions.delete().where(sessions.c.expires_at < now))

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 import sqlalchemy as sa
 
 from linkify_api.actors import first_keys
-from linkify_api.auth.sessions import set_password
+from linkify_api.auth.sessions import end_sign_in
 from linkify_api.db.tables import CONSENSUS_ID, actors, audit, invitations, keys, sessions
 
 Row = dict[str, Any]
@@ -72,12 +72,12 @@ class Access:
             if (at := deleted_at.get(actor["name"], 0)) > actor["created_at"]:
                 working = keys.update().where(keys.c.actor_id == actor["id"], keys.c.revoked_at.is_(None))
                 conn.execute(working.values(revoked_at=at))
-                _end_sign_in(conn, actor["id"])
+                end_sign_in(conn, actor["id"])
 
     def _carry_sign_ins(self, conn: sa.Connection, ids: dict[int, int], chosen: set[int]) -> None:
         for actor in self.rows[actors]:
             if (actor_id := ids.get(actor["id"], 0)) in chosen:
-                _end_sign_in(conn, actor_id)
+                end_sign_in(conn, actor_id)
                 rights = {"password": actor["password"], "admin": actor["admin"]}
                 conn.execute(actors.update().where(actors.c.id == actor_id).values(rights))
         for table in (sessions, invitations):
@@ -98,11 +98,6 @@ class Access:
                 )
             elif key["actor_id"] == CONSENSUS_ID:  # A running combiner has renewed it since.
                 _put(conn, keys, key, ids)
-
-
-def _end_sign_in(conn: sa.Connection, actor_id: int) -> None:
-    set_password(conn, actor_id, None)
-    conn.execute(invitations.delete().where(invitations.c.actor_id == actor_id))
 
 
 def _put(conn: sa.Connection, table: sa.Table, row: Row, ids: dict[int, int]) -> None:
