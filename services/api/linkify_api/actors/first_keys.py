@@ -43,10 +43,10 @@ def needing_a_link(conn: sa.Connection) -> str | None:
     return found.name if found else None
 
 
-def revoke_configured(conn: sa.Connection, actor_id: int) -> None:
-    """Revoke the actor's key that came from a setting."""
+def revoke_configured(conn: sa.Connection, actor_id: int, *, but: str) -> None:
+    """Revoke the actor's keys that came from a setting, but for the one with this digest."""
     earlier = keys.update().where(keys.c.actor_id == actor_id, keys.c.hint == "", keys.c.revoked_at.is_(None))
-    conn.execute(earlier.values(revoked_at=time.time()))
+    conn.execute(earlier.where(keys.c.digest != but).values(revoked_at=time.time()))
 
 
 def _admin_id(conn: sa.Connection) -> int:
@@ -61,12 +61,13 @@ def _admin_id(conn: sa.Connection) -> int:
 def _adopt(conn: sa.Connection, actor_id: int | None, variable: str, secret: str) -> None:
     """A new value of the variable revokes the one before; a value that was revoked stays revoked."""
     secret = secret.strip()
-    owner = conn.execute(
-        sa.select(keys.c.actor_id).where(keys.c.digest == key_service.digest(secret))
-    ).scalar()
-    if owner is None:
+    digest = key_service.digest(secret)
+    known = conn.execute(sa.select(keys).where(keys.c.digest == digest)).first()
+    if known is None:
         actor_id = actor_id or _admin_id(conn)
-        revoke_configured(conn, actor_id)
         key_service.store(conn, actor_id, NewKey(label=variable), secret)
-    elif (owner == CONSENSUS_ID) != (actor_id == CONSENSUS_ID):
+        revoke_configured(conn, actor_id, but=digest)
+    elif (known.actor_id == CONSENSUS_ID) != (actor_id == CONSENSUS_ID):
         raise InputError(f"{variable} is already another actor's key; choose a different one")
+    elif known.revoked_at is None:  # A restore may have brought an earlier value back.
+        revoke_configured(conn, known.actor_id, but=digest)

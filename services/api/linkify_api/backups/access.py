@@ -89,8 +89,9 @@ class Access:
         restored = {key["digest"] for key in _rows(conn, keys)}
         for key in self.rows[keys]:
             if key["digest"] not in restored and key["actor_id"] in ids:
-                if not key["hint"] and not key["revoked_at"]:
-                    first_keys.revoke_configured(conn, ids[key["actor_id"]])
+                # Combiners of either install may be running, so theirs is replaced only at the next start.
+                if not (key["hint"] or key["revoked_at"] or key["actor_id"] == CONSENSUS_ID):
+                    first_keys.revoke_configured(conn, ids[key["actor_id"]], but=key["digest"])
                 _put(conn, keys, key, ids)
             elif key["revoked_at"]:
                 conn.execute(
