@@ -50,7 +50,7 @@ def restore(file: Path, data: Path | None, force: bool) -> None:
 @click.argument("upload", type=int, required=False)
 @common.wait_option
 def undo(upload: int | None, wait: bool) -> None:
-    """Take back an upload's votes, and bring back those that it replaced.
+    """Take back an upload or an import, as if it had never been made.
 
     Without UPLOAD, list the latest uploads with their numbers.
     """

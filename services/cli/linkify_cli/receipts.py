@@ -21,9 +21,10 @@ def conclude(client: "Client", receipt: "Receipt", wait: bool) -> None:
         say(f"Left out, with {skipped.count:,} unknown {things}: {plain(', '.join(skipped.names))}{rest}")
     for note in receipt.notes:
         say(plain(note))
-    click.echo("\n".join(receipt.lines()) or "The file holds nothing to store.")
+    if receipt.lines() or not receipt.notes:
+        click.echo("\n".join(receipt.lines()) or "The file holds nothing to store.")
     if receipt.upload and any(counts.removed or counts.changed for counts in receipt.counts.values()):
-        say(f"`linkify undo {receipt.upload}` brings back the votes that this replaced.")
+        say(f"`linkify undo {receipt.upload}` brings back what this replaced.")
     if receipt.dry_run:
         say("This was a dry run: nothing has changed.")
     elif wait:

@@ -213,11 +213,11 @@ class Client:
             return self._send_file("imports", opened, params, wait, progress)
 
     def uploads(self, limit: int | None = 100) -> list[PastUpload]:
-        """Those that changed votes, the newest first."""
+        """Those that can be undone, the newest first."""
         return list(self.session.pages(PastUpload, "uploads", {}, limit))
 
     def undo(self, upload: int) -> Receipt:
-        """Take back an upload's votes, and bring back those that it replaced."""
+        """Take back an upload or an import, as if it had never been made."""
         return self.session.call(Receipt, "POST", path("uploads", upload, "undo"), slow=True)
 
     def audit_log(self, limit: int | None = 100) -> list[AuditEntry]:

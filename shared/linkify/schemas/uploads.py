@@ -94,7 +94,7 @@ class Receipt(Response):
     vocabularies: list[str] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
     upload: int | None = Field(
-        default=None, description="The number by which it can be undone, if it changed any vote."
+        default=None, description="The number by which it can be undone, unless it said nothing."
     )
 
     def lines(self) -> list[str]:

@@ -37,7 +37,7 @@ _TYPES: dict[str, Any] = {
     "bytes": sa.LargeBinary,
     "text": sa.Text,
 }
-_PIECE = {"nodes": 1_000, "findings": 1}
+_PIECE = {"nodes": 1_000, "findings": 1, "journal": 50}
 """Rows to a piece where they are large."""
 
 

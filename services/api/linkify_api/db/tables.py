@@ -373,6 +373,25 @@ uploads = Table(
     Column("at", Double, nullable=False),
     Column("filename", Text),
     Column("summary", Text, nullable=False),
+    Column("undoes", Id),  # The upload that it is the undo of.
+)
+
+# What each write said, for as long as it can be undone (`ledger/journal.py`).
+journal = _numbered(
+    "journal",
+    Column("kind", Text, nullable=False),
+    Column("position", BigInteger, nullable=False),
+    # The actor is null if there are several.
+    *(Column(name, Id) for name in ("scope_id", "actor_id", "staging_id")),
+    Column("at", Double, nullable=False),
+    Column("undone", Boolean, nullable=False),
+    # The position and the time at which it was last undone or redone.
+    Column("turned", BigInteger),
+    Column("turned_at", Double),
+    Column("data", LargeBinary),
+    Index("ix_journal_position", "position"),
+    _partial("ix_journal_staging", "staging_id", where="staging_id IS NOT NULL"),
+    _partial("ix_journal_turned", "turned", where="turned IS NOT NULL"),
 )
 
 audit = _numbered(

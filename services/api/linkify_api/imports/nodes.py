@@ -1,5 +1,6 @@
 """The concepts and resources of an import: new ones are staged, and the others change at the flip."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 import sqlalchemy as sa
@@ -29,6 +30,8 @@ class NodeImport:
     notes: list[str] = field(default_factory=list)
     named: dict[str, Found] = field(default_factory=dict)
     """The node of each row, by the addresses that the file has for it."""
+    stated: dict[int, Collection[str]] = field(default_factory=dict)
+    """The columns that the file gives for each node that was there before."""
     _edits: dict[int, tuple[Draft, Draft]] = field(default_factory=dict)
     _borrowed: dict[str, int] = field(default_factory=dict)
 
@@ -52,6 +55,7 @@ class NodeImport:
 
     def _stage(self, things: str, wishes: list[Wish]) -> None:
         new, taken = self.staging.db.read_now(self._sort_out, things, wishes)
+        self.stated |= {wish.node: wish.given for wish in wishes if wish.node and not wish.borrowed}
         made = making.nodes(self.staging, self.caller, list(new.values()), later=taken)
         for (wish, draft), node_id in zip(new.items(), made, strict=True):
             wish.node = node_id

@@ -1,8 +1,9 @@
 """An import: all of it or none, and nothing when it is repeated."""
 
 import io
+from collections.abc import Collection
 from dataclasses import asdict
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import sqlalchemy as sa
@@ -20,15 +21,17 @@ from linkify_api.auth.caller import Caller
 from linkify_api.db.bulk import read_columns
 from linkify_api.db.named import is_taken
 from linkify_api.db.tables import actors, batches, scopes, vocabularies
+from linkify_api.db.tables import nodes as node_table
 from linkify_api.imports.links import LinkImport
 from linkify_api.imports.nodes import NodeImport
 from linkify_api.ledger.books import VOTES, Entries
-from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.staging import Staging
+from linkify_api.ledger.statements import Statement
 from linkify_api.problems import ForbiddenError
 from linkify_api.scopes.service import EXISTING
 from linkify_api.uploads import making
 from linkify_api.uploads import service as uploads
+from linkify_api.uploads.catalog_log import CatalogLog, images
 from linkify_api.vocabularies import service as vocabulary_service
 
 AUTHORS = "authors"
@@ -65,7 +68,18 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
             f"{len(links.unlinked):,} outside concepts that it names are not here; import them, then this again."
         )
 
+    named = {found.id for found in nodes.named.values()}
+    log = CatalogLog(named={"nodes": sorted(named), "vocabularies": [row.name for row in listed]})
+    overwritten = set(log.named["vocabularies"]) - set(staging.made().get("vocabularies", []))
+
     def conclude(conn: sa.Connection) -> dict[str, int]:
+        of_work = sa.select(node_table.c.id).where(node_table.c.work == catalog.work)
+        touched = named | set(conn.execute(of_work).scalars() if catalog.work else ())
+        touched -= set(staging.made_nodes)
+        before = images(conn, touched, overwritten)
+        stated: dict[tuple[str, Any], Collection[str]] = {
+            ("nodes", key): given for key, given in nodes.stated.items()
+        }
         nodes.conclude(conn)
         if catalog.work:
             conn.execute(batches.update().where(batches.c.staging_id == staging.id).values(work=catalog.work))
@@ -82,6 +96,8 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
                 del given["identifier"]
             if given and (caller.admin or "vocabularies" in counts):
                 conn.execute(vocabularies.update().where(vocabularies.c.name == row.name).values(given))
+                stated["vocabularies", row.name] = given
+        log.compare(before, images(conn, touched, overwritten), stated)
         return making.versions(conn, scope_ids)
 
     receipt = Receipt(
@@ -90,7 +106,7 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
         vocabularies=[row.name for row in listed],
         notes=notes,
     )
-    return making.finish(staging, caller, receipt, conclude, options)
+    return making.finish(staging, caller, receipt, conclude, options, log)
 
 
 def _vocabularies(catalog: Catalog, options: ImportOptions) -> list[VocabularyRow]:
@@ -164,13 +180,9 @@ def _stage_votes(staging: Staging, links: LinkImport, actor_id: int) -> tuple[li
     concerned = []
     for scope_id, entries in cast.items():
         old = db.read_now(VOTES.read_of, scope_id, actor, distinct(np.concatenate([entries.source, own])))
-        edit = Edit.between(
-            VOTES,
-            scope_id,
-            old,
-            entries,
-            np.isin(old.added, earlier) & np.isin(old.source, own) & np.isin(old.target, own),
-        )
+        statement = Statement(actor, entries, work=catalog.work, work_nodes=own if catalog.work else own[:0])
+        staging.record(scope_id, statement)
+        edit, _ = statement.edits(staging.step, scope_id, old, Entries.none(), earlier)
         staging.stage(edit)
         counts += edit.counts()
         concerned += [scope_id] if len(entries) or len(edit.dropped) else []

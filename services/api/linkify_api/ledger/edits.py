@@ -1,6 +1,6 @@
 """The difference between what actors have recorded and what they now say, and how it is written."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -115,11 +115,19 @@ def _add_links(conn: sa.Connection, scope_id: int, entries: Entries) -> None:
 
 def apply_now(conn: sa.Connection, edits: list[Edit]) -> list[int]:
     """Write edits within the caller's transaction, which holds the locks of their scopes. Returns the batches."""
-    writers = {(edit.scope_id, int(actor)) for edit in edits for actor in edit.actors()}
-    batches = Batches.open(conn, writers)
+    batches = Batches.open(conn, _writers(edits))
+    apply_in(conn, batches, edits)
+    return list(batches.by_writer.values())
+
+
+def apply_in(conn: sa.Connection, batches: Batches, edits: Sequence[Edit]) -> None:
+    """Write edits in batches that are open, and close those."""
     for edit in edits:
         for piece in edit.pieces(batches):
             piece(conn)
     stale = {edit.scope_id for edit in edits if edit.changes_tensor()}
-    batches.close(conn, writers, stale, {writer for edit in edits for writer in edit.covering()})
-    return list(batches.by_writer.values())
+    batches.close(conn, _writers(edits), stale, {writer for edit in edits for writer in edit.covering()})
+
+
+def _writers(edits: Sequence[Edit]) -> set[Writer]:
+    return {(edit.scope_id, int(actor)) for edit in edits for actor in edit.actors()}

@@ -12,6 +12,7 @@ from linkify_api.db.bulk import CHUNK
 from linkify_api.db.database import Database
 from linkify_api.db.tables import actors, batches, uploads
 from linkify_api.http.paging import decode_cursor, encode_cursor
+from linkify_api.ledger import journal
 from linkify_api.ledger.books import BOOKS, Book, counts_now
 from linkify_api.ledger.rollback import until_done
 from linkify_api.problems import GoneError
@@ -97,7 +98,12 @@ def _after(
 
 def forget(db: Database, days: float) -> None:
     """Purge what was removed longer ago than this, and the batches that nothing refers to any more."""
-    old = (batches.c.at < time.time() - days * 86_400) & batches.c.number.is_not(None)
+    before = time.time() - days * 86_400
+    old = (batches.c.at < before) & batches.c.number.is_not(None)
+    # Uploads and the journal go first, so that no undo replays a history with holes.
+    until_done(db, uploads.delete().where(uploads.c.at < before))
+    for statement in journal.forgetting(before):
+        until_done(db, statement)
     for book in BOOKS:
         removed = book.table.c.removed
         expired = removed.is_not(None) & removed.in_(sa.select(batches.c.id).where(old))
@@ -108,7 +114,6 @@ def forget(db: Database, days: float) -> None:
             mark = actors.update().where(actors.c.id == actor_id, actors.c.forgotten < number)
             until_done(db, mark.values(forgotten=number))
         until_done(db, book.table.delete().where(book.some(expired, CHUNK)))
-    until_done(db, uploads.delete().where(uploads.c.at < time.time() - days * 86_400))
     uses = [book.table.c[column] for book in BOOKS for column in ("added", "removed")]
     unused = (~sa.exists().where(column == batches.c.id, column.is_not(None)) for column in uses)
     some = sa.select(batches.c.id).where(old, *unused).limit(CHUNK).correlate(None)

@@ -9,6 +9,7 @@ from linkify_api.db.tables import (
     actors,
     addresses,
     batches,
+    journal,
     keys,
     labels,
     links,
@@ -56,6 +57,8 @@ def _drop_some_nodes(conn: sa.Connection, staging_id: int) -> bool:
 
 def _drop_rest(conn: sa.Connection, staging_id: int) -> None:
     conn.execute(batches.delete().where(batches.c.number.is_(None), batches.c.staging_id == staging_id))
+    running = sa.exists().where(stagings.c.id == staging_id)
+    conn.execute(journal.delete().where(journal.c.staging_id == staging_id, running))
     made = conn.execute(
         stagings.delete().where(stagings.c.id == staging_id).returning(stagings.c.made)
     ).scalar()

@@ -16,9 +16,11 @@ import sqlalchemy as sa
 
 from linkify_api.db.database import Database, Service
 from linkify_api.db.tables import nodes, stagings
+from linkify_api.ledger import journal
 from linkify_api.ledger.batches import Batches, Writer, claim
 from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.rollback import STAGED, roll_back
+from linkify_api.ledger.statements import Statement
 from linkify_api.problems import BusyError, RaceError
 
 P = ParamSpec("P")
@@ -37,14 +39,12 @@ class Staging:
         self.db, self.id = db, staging_id
         self.holds_catalog = False
         self.written = 0
+        self.has_statements = False
+        self.made_nodes: list[int] = []
         self._batches = Batches({})
         self._used: set[Writer] = set()
         self._stale: set[int] = set()
         self._covering: set[Writer] = set()
-
-    @property
-    def changes_votes(self) -> bool:
-        return bool(self._used)
 
     def step(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """One short transaction. It waits its turn behind other uploads."""
@@ -83,6 +83,12 @@ class Staging:
         made[table.name] = made.get(table.name, []) + names
         conn.execute(stagings.update().where(mine).values(made=made))
 
+    def made(self) -> dict[str, list[str]]:
+        """The names that `note_made` was given, by table."""
+        query = sa.select(stagings.c.made).where(stagings.c.id == self.id)
+        made: dict[str, list[str]] = self.step(lambda conn: conn.execute(query).scalar_one())
+        return made
+
     def claim(self, writers: Collection[Writer]) -> None:
         """From here on nobody else changes what these actors have recorded in these scopes. Call it once."""
 
@@ -91,6 +97,13 @@ class Staging:
             return Batches.open(conn, writers, self.id)
 
         self._batches = self.step(open_batches)
+
+    def record(self, scope_id: int, statement: Statement) -> None:
+        """Put in the journal what the claimed actors say. Its edits are staged apart."""
+        if len(statement.actors):
+            entry = journal.entry_of(statement, scope_id, self._batches)
+            self.step(journal.append, staging_id=self.id, **entry)
+            self.has_statements = True
 
     def stage(self, edit: Edit) -> None:
         self._used |= {(edit.scope_id, int(actor)) for actor in edit.actors()}

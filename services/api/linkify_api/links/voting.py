@@ -7,10 +7,11 @@ from linkify.errors import InputError
 from linkify.schemas.links import Link, NewLink, NewVote
 from linkify_api.auth.caller import Caller
 from linkify_api.db.tables import links, votes
-from linkify_api.ledger import retraction
+from linkify_api.ledger import journal, retraction
 from linkify_api.ledger.batches import claim
 from linkify_api.ledger.books import VOTES, Entries, vote_values
-from linkify_api.ledger.edits import Edit, apply_now
+from linkify_api.ledger.edits import Edit
+from linkify_api.ledger.statements import Statement
 from linkify_api.links import service
 from linkify_api.nodes.addresses import find
 from linkify_api.relations import service as relations
@@ -64,8 +65,9 @@ def retract(conn: sa.Connection, caller: Caller, link_id: int) -> None:
 
 
 def delete(conn: sa.Connection, caller: Caller, link_id: int, force: bool) -> None:
-    service.row(conn, link_id)
+    link = service.row(conn, link_id)
     retraction.retract_all(conn, caller, retraction.on_links(conn, links.c.id == link_id), "this link", force)
+    journal.note(conn, "unlink", (link["source_id"], link["target_id"]), link["scope_id"])
 
 
 def _record(
@@ -78,6 +80,6 @@ def _record(
     if new:
         value = vote_values(np.array([new.vote]), np.array([new.score], np.float64))
         entries = Entries.of(source, target, caller.id, value)
-    edit = Edit.between(VOTES, scope_id, old, entries, swept=True)
-    apply_now(conn, [edit])
-    return edit
+    link = Entries.of(source, target, caller.id, 0)
+    statement = Statement(link.actor, entries, retracted=Entries.none() if new else link)
+    return journal.say(conn, scope_id, statement, old, Entries.none())[1]

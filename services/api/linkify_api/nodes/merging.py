@@ -1,22 +1,17 @@
-"""Merging two concepts, or two resources, into one.
-
-Every vote and coverage moves to the survivor. Where an actor voted on both, a yes beats a no, because a no
-on one twin often only meant "I chose the other"; of two equal votes the surer one stays.
-"""
+"""Merging two concepts, or two resources, into one. Every vote and coverage moves to the survivor."""
 
 from dataclasses import replace
 
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.arrays import Ints, distinct_rows
+from linkify.arrays import Ints
 from linkify.errors import InputError
 from linkify.schemas.nodes import Merge, Node
 from linkify_api.auth.caller import Caller
 from linkify_api.db.bulk import read_columns
-from linkify_api.db.tables import CONSENSUS_ID, addresses, nodes, relations, scopes
-from linkify_api.ledger import retraction, spans
-from linkify_api.ledger.books import COVERAGE, VOTES, Entries
+from linkify_api.db.tables import CONSENSUS_ID, addresses, nodes
+from linkify_api.ledger import journal, merges, retraction
 from linkify_api.ledger.edits import Edit, apply_now
 from linkify_api.ledger.staging import wait_for_uploads
 from linkify_api.nodes import store
@@ -53,6 +48,7 @@ def _merge(conn: sa.Connection, caller: Caller, sort: Sort, node_id: int, into: 
     store.mark_scopes_of(conn, [gone])
     retractions = retraction.on_nodes(conn, sa.select(sa.literal(gone, sa.BigInteger)))
     apply_now(conn, [_moved(conn, edit, gone, kept) for edit in retractions])
+    journal.note(conn, "merge", (gone, kept))
 
     conn.execute(addresses.update().where(addresses.c.node_id == gone).values(node_id=kept, borrowed=True))
     conn.execute(
@@ -69,42 +65,12 @@ def _moved(conn: sa.Connection, retracting: Edit, gone: int, kept: int) -> Edit:
     """From an edit that retracts the loser's entries, one that also gives them to the survivor."""
     book, scope_id, dropped = retracting.book, retracting.scope_id, retracting.dropped
     moving = dropped[dropped.actor != CONSENSUS_ID]  # The combiner works that out anew.
-    source, target = (np.where(end == gone, kept, end) for end in (moving.source, moving.target))
-    if book is VOTES and _is_unordered(conn, scope_id):
-        source, target = np.minimum(source, target), np.maximum(source, target)
-    moving = replace(moving, source=source, target=target)[source != target]
+    moving = merges.moved(conn, book, scope_id, moving, gone, kept)
     old = book.read_of(conn, scope_id, moving.actor, np.unique(moving.source))
     old = old[(old.source == kept) | (old.target == kept)]
     old = old[(old.source != gone) & (old.target != gone)]
-    new = _joined_spans(conn, old + moving) if book is COVERAGE else _strongest(old + moving)
-    edit = Edit.between(book, scope_id, old, new)
+    edit = Edit.between(book, scope_id, old, merges.joined(conn, book, old + moving))
     return replace(edit, dropped=dropped)
-
-
-def _is_unordered(conn: sa.Connection, scope_id: int) -> bool:
-    query = sa.select(relations.c.symmetric).join_from(
-        scopes, relations, relations.c.name == scopes.c.relation
-    )
-    return bool(conn.execute(query.where(scopes.c.id == scope_id, scopes.c.vocabulary.is_(None))).scalar())
-
-
-def _strongest(entries: Entries) -> Entries:
-    # A vote without a score is a sure one, and an actor's own word beats a derived one.
-    sureness: Ints = np.where(entries.value < 4, 2**40, entries.value)
-    entries = entries[np.lexsort((-sureness, -(entries.value & 1), entries.value & 2))]
-    return entries[distinct_rows(*entries.key)]
-
-
-def _joined_spans(conn: sa.Connection, entries: Entries) -> Entries:
-    joined = entries[distinct_rows(*entries.key)]
-    loaded = spans.load(conn, np.unique(entries.value))
-    values = [
-        spans.save(
-            conn, np.concatenate([loaded[span] for span in entries.value[entries.actor == actor].tolist()])
-        )
-        for actor in joined.actor
-    ]
-    return joined.with_values(np.array(values, np.int64))
 
 
 def follow_merges(conn: sa.Connection, vocabulary: str | None, spanned: dict[int, Ints]) -> dict[int, Ints]:

@@ -17,6 +17,7 @@ from linkify_api.nodes.draft import Draft
 from linkify_api.nodes.reading import whole
 from linkify_api.problems import BusyError, ConflictError, ForbiddenError, NotFoundError
 from linkify_api.resources import suggestions
+from linkify_api.uploads.catalog_log import note_use
 
 Sort = Literal["resource", "concept"]
 
@@ -27,6 +28,7 @@ def create(conn: sa.Connection, caller: Caller, sort: Sort, draft: Draft) -> tup
     if found := look_up(conn, [draft.url]).get(draft.url):
         if found.status == "proposed":  # One who may add it approves it.
             store.change(conn, caller, {found.id: (Draft.stored(whole(conn, found.id, sort)), draft)})
+        note_use(conn, found.id)
         return whole(conn, found.id, sort), False
     if draft.vocabulary:
         # Two calls at once with one label must not make two concepts.
@@ -37,6 +39,7 @@ def create(conn: sa.Connection, caller: Caller, sort: Sort, draft: Draft) -> tup
         same_label = (holder for some in labels.holders(conn, digests).values() for holder in some)
         if twin := labels.twin_among(draft.title, draft.uri, same_label):
             store.point(conn, {draft.url: twin.id}, over=False, borrowed=True)
+            note_use(conn, twin.id)
             return whole(conn, twin.id, sort), False
     return whole(conn, store.add(conn, [draft], caller)[0], sort), True
 
@@ -57,6 +60,7 @@ def update(
         row_named(conn, vocabularies, "vocabulary", new.vocabulary, lock=True)
         _refuse_new_twins(conn, row["id"], old, new)
     store.change(conn, caller, {row["id"]: (old, new)} if new != old else {})
+    note_use(conn, row["id"])
     return whole(conn, node_id, sort)
 
 

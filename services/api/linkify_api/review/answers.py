@@ -6,19 +6,18 @@ import sqlalchemy as sa
 from linkify.errors import InputError
 from linkify.schemas.assessment import NewReview
 from linkify_api.auth.caller import Caller
-from linkify_api.db.tables import batches
-from linkify_api.ledger import spans
+from linkify_api.ledger import journal, spans
 from linkify_api.ledger import undo as undoing
 from linkify_api.ledger.batches import claim
 from linkify_api.ledger.books import COVERAGE, VOTES, Entries, vote_values
-from linkify_api.ledger.edits import Edit, apply_now
+from linkify_api.ledger.statements import Statement
 from linkify_api.nodes.addresses import find
 from linkify_api.scopes import service as scopes
 from linkify_api.vocabularies import service as vocabularies
 
 
-def give(conn: sa.Connection, caller: Caller, name: str, review: NewReview) -> int | None:
-    """In place of whatever the caller said of this resource in this scope. Returns the batch, if there is one."""
+def give(conn: sa.Connection, caller: Caller, name: str, review: NewReview) -> int:
+    """In place of whatever the caller said of this resource in this scope. Returns the batch, for `undo`."""
     scope = scopes.for_tags(conn, name)
     vocabulary, resource = scope["vocabulary"], find(conn, review.resource, "resource")
     if resource.vocabulary:
@@ -47,24 +46,17 @@ def undo(conn: sa.Connection, caller: Caller, name: str, batch_id: int) -> None:
     """Bring back what the caller had said before one of its own answers."""
     scope_id = scopes.locked(conn, name, with_siblings=True)["id"]
     claim(conn, {(scope_id, caller.id)})
-    apply_now(
-        conn, undoing.edits(conn, scope_id, (batches.c.id == batch_id) & (batches.c.actor_id == caller.id))
-    )
+    undoing.undo_statement(conn, scope_id, caller.id, batch_id)
 
 
 def _replace(
     conn: sa.Connection, caller: Caller, name: str, resource_id: int, tags: Entries, looked: Entries
-) -> int | None:
+) -> int:
     scope_id = scopes.locked(conn, name, with_siblings=True)["id"]
     claim(conn, {(scope_id, caller.id)})
-    edits = [
-        Edit.between(
-            book,
-            scope_id,
-            book.read_of(conn, scope_id, np.array([caller.id]), np.array([resource_id])),
-            new,
-            swept=True,
-        )
-        for book, new in ((VOTES, tags), (COVERAGE, looked))
-    ]
-    return next(iter(apply_now(conn, edits)), None)
+    actor = np.array([caller.id])
+    votes, coverage = (
+        book.read_of(conn, scope_id, actor, np.array([resource_id])) for book in (VOTES, COVERAGE)
+    )
+    statement = Statement(actor, tags, looked, replaces=range(resource_id, resource_id + 1))
+    return journal.say(conn, scope_id, statement, votes, coverage)[0]

@@ -8,7 +8,7 @@ from linkify_api.auth.permissions import Reader, Writer
 from linkify_api.http.bodies import file_body, spooled
 from linkify_api.http.context import Db, PathId, Stager
 from linkify_api.http.paging import Paging
-from linkify_api.uploads import history, service
+from linkify_api.uploads import history, service, undo
 
 router = APIRouter(tags=["bulk"])
 
@@ -22,7 +22,7 @@ async def upload_votes(
 ) -> Receipt:
     """Upload a votes file (CSV, TSV, xlsx, JSON Lines, or packed ballots) as the body.
 
-    All of it takes effect or none, and sending it again changes nothing, so a retry is safe.
+    All of it takes effect or none, and sending it again changes no vote, so a retry is safe.
     """
     async with spooled(request) as file:
         return await stager.upload(service.upload_file, caller, file, options)
@@ -35,6 +35,8 @@ async def list_uploads(db: Db, caller: Reader, paging: Annotated[Paging, Query()
 
 
 @router.post("/uploads/{id}/undo")
-async def undo_upload(stager: Stager, caller: Writer, id: PathId) -> Receipt:
-    """Take back its votes and coverage, and bring back what they replaced. Later changes, and nodes, stay."""
-    return await stager.upload(history.undo, caller, id)
+async def undo_upload(db: Db, stager: Stager, caller: Writer, id: PathId) -> Receipt:
+    """Leave what would be there had it never been made. What has been said or edited since stays."""
+    if await db.read(undo.reaches_catalog, id):
+        return await db.write_alone(undo.with_catalog, caller, id)
+    return await stager.upload(undo.votes_only, caller, id)

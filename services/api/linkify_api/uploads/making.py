@@ -13,11 +13,12 @@ from linkify.schemas.vocabularies import NewVocabulary
 from linkify_api.auth.caller import Caller
 from linkify_api.db.bulk import among, chunks
 from linkify_api.db.named import is_taken
-from linkify_api.db.tables import scopes, uploads, vocabularies
+from linkify_api.db.tables import actors, scopes, uploads, vocabularies
 from linkify_api.ledger.staging import Staging
 from linkify_api.nodes import store
 from linkify_api.nodes.draft import Draft
 from linkify_api.scopes import service as scope_service
+from linkify_api.uploads.catalog_log import CatalogLog, rows_of
 from linkify_api.vocabularies import service as vocabulary_service
 
 
@@ -59,11 +60,13 @@ def nodes(staging: Staging, caller: Caller, drafts: list[Draft], later: Collecti
     """Stage new nodes. The staging held the catalog when it found them missing."""
     staging.written += len(drafts)
     pieces = (drafts[part] for part in chunks(len(drafts), 2_000))
-    return [
+    made = [
         node_id
         for piece in pieces
         for node_id in staging.step(store.add, piece, caller, staged=True, later=later)
     ]
+    staging.made_nodes += made
+    return made
 
 
 def versions(conn: sa.Connection, scope_ids: list[int]) -> dict[str, int]:
@@ -77,21 +80,48 @@ def finish(
     receipt: Receipt,
     conclude: Callable[[sa.Connection], dict[str, int]],
     options: FileOptions,
+    log: CatalogLog,
 ) -> Receipt:
-    """Show it all, or in a dry run only try to. Returns the receipt with the scopes' versions."""
+    """Show it all, or in a dry run only try to. Returns the receipt with the scopes' versions.
+
+    `conclude` may add to the log.
+    """
     if options.dry_run:
         staging.rehearse(conclude)
         return receipt.model_copy(update={"dry_run": True})
 
+    made = staging.made()
+
     def record(conn: sa.Connection) -> dict[str, Any]:
-        if not staging.changes_votes:
-            return {"versions": conclude(conn)}
-        entry = {
-            "filename": options.filename and options.filename[:200].replace("\0", ""),
-            "summary": "; ".join(receipt.lines()),
-            "at": time.time(),
+        log.cells = []  # The transaction may be run again.
+        concluded = {"versions": conclude(conn)}
+        new_actors = sa.select(actors.c.id).where(actors.c.name.in_(made.get("actors", [])))
+        keys = {
+            "vocabularies": made.get("vocabularies", []),
+            "actors": conn.execute(new_actors).scalars().all(),
         }
-        conn.execute(uploads.insert().values(id=staging.id, creator_id=caller.id, **entry))
-        return {"versions": conclude(conn), "upload": staging.id}
+        log.made = {table: list(rows_of(conn, table, some).values()) for table, some in keys.items() if some}
+        log.made_nodes = staging.made_nodes
+        if not (log or staging.has_statements):
+            return concluded
+        log.save(conn, staging.id)
+        add_to_history(conn, staging.id, caller, options.filename, receipt)
+        return concluded | {"upload": staging.id}
 
     return receipt.model_copy(update=staging.finish(record))
+
+
+def add_to_history(
+    conn: sa.Connection,
+    upload_id: int,
+    caller: Caller,
+    filename: str | None,
+    receipt: Receipt,
+    undoes: int | None = None,
+) -> None:
+    entry = {
+        "filename": filename and filename[:200].replace("\0", ""),
+        "summary": "; ".join(receipt.lines()),
+        "at": time.time(),
+    }
+    conn.execute(uploads.insert().values(id=upload_id, creator_id=caller.id, undoes=undoes, **entry))

@@ -4,9 +4,8 @@ import io
 from typing import BinaryIO
 
 import numpy as np
-import sqlalchemy as sa
 
-from linkify.arrays import Bools, Ints, distinct, find_rows
+from linkify.arrays import Ints, distinct
 from linkify.ballots import Ballots
 from linkify.packing import is_packed
 from linkify.schemas.uploads import Counts, Receipt, UploadOptions
@@ -14,11 +13,13 @@ from linkify.schemas.vocabularies import NewVocabulary
 from linkify.votes_file import read_votes
 from linkify_api.auth.caller import Caller
 from linkify_api.ledger import spans
-from linkify_api.ledger.books import BOOKS, COVERAGE, VOTES, Entries, vote_values
+from linkify_api.ledger.books import BOOKS, VOTES, Entries, vote_values
 from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.staging import Staging
+from linkify_api.ledger.statements import Statement
 from linkify_api.problems import ConflictError
 from linkify_api.uploads import making
+from linkify_api.uploads.catalog_log import CatalogLog
 from linkify_api.uploads.names import MISSING, Names
 from linkify_api.uploads.parcel import Parcel
 from linkify_api.vocabularies import service as vocabularies
@@ -57,7 +58,10 @@ def upload_file(staging: Staging, caller: Caller, file: BinaryIO, options: Uploa
         _refuse_great_loss(names, had, loses)
     receipt = Receipt(counts=counts | names.made, skipped=names.skipped)
     named = options.model_copy(update={"filename": options.filename or ballots.source})
-    return making.finish(staging, caller, receipt, lambda conn: making.versions(conn, [scope_id]), named)
+    log = CatalogLog()
+    if options.create and ballots.known is not None:  # It would have made these, even without a vote on them.
+        log.named["nodes"] = _present(names.ids["concepts"]).tolist()
+    return making.finish(staging, caller, receipt, lambda conn: making.versions(conn, [scope_id]), named, log)
 
 
 def _edits(
@@ -73,45 +77,19 @@ def _edits(
     known = None if ballots.known is None else _present(names.ids["concepts"][ballots.known])
     sources = stretch if options.replace else distinct(np.concatenate([cast.source, covered.source]))
     old_votes, old_coverage = (staging.db.read_now(book.read_of, scope_id, actors, sources) for book in BOOKS)
-    vote_edit = Edit.between(
-        VOTES, scope_id, old_votes, cast, options.replace or _answered_anew(old_votes, covered, known)
-    )
-    gone: Bools | bool = options.replace
-    if options.derived:  # Its silence is derived too, and so is no coverage.
-        covered, gone = Entries.none(), gone or _answered_anew(old_coverage, covered, None)
-    elif len(covered):
-        earlier = Entries.none() if options.replace else old_coverage
-        covered = covered.with_values(
-            staging.step(_spans, staging, options.vocabulary, known, covered, earlier)
-        )
-    return [
-        (old_votes, vote_edit),
-        (old_coverage, Edit.between(COVERAGE, scope_id, old_coverage, covered, gone)),
-    ]
+    if known is None and len(covered) and not options.derived:
+        span = staging.step(spans.of_vocabulary, options.vocabulary, staged=staging.holds_catalog)
+        covered = covered.with_values(np.full(len(covered), span))
+    replaces = stretch if options.replace else range(0)
+    statement = Statement(actors, cast, covered, known=known, replaces=replaces, derived=options.derived)
+    if len(cast) or len(covered) or options.replace:
+        staging.record(scope_id, statement)
+    edits = statement.edits(staging.step, scope_id, old_votes, old_coverage)
+    return list(zip((old_votes, old_coverage), edits, strict=True))
 
 
 def _present(ids: Ints) -> Ints:
     return distinct(ids[ids != MISSING])
-
-
-def _answered_anew(old: Entries, covered: Entries, known: Ints | None) -> Bools:
-    """The old votes that new coverage speaks for."""
-    looked_again = find_rows((old.source, old.actor), (covered.source, covered.actor)) >= 0
-    return looked_again if known is None else looked_again & np.isin(old.target, known)
-
-
-def _spans(
-    conn: sa.Connection, staging: Staging, vocabulary: str, known: Ints | None, covered: Entries, old: Entries
-) -> Ints:
-    """The span of each coverage: the vocabulary as it stands, or the declared concepts and those of before."""
-    if known is None:
-        return np.full(len(covered), spans.of_vocabulary(conn, vocabulary, staged=staging.holds_catalog))
-    values = np.full(len(covered), spans.save(conn, known))
-    at = find_rows(covered.key, old.key)
-    before = np.append(old.value, 0)[at]
-    for span_id, concepts in spans.load(conn, distinct(before[at >= 0])).items():
-        values[before == span_id] = spans.save(conn, np.concatenate([concepts, known]))
-    return values
 
 
 def _refuse_great_loss(names: Names, had: Ints, loses: Ints) -> None:
