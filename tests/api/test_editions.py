@@ -59,7 +59,8 @@ def test_repeating_changes_nothing(api, load):
     load(FIRST)
     before, version = stored(api), api.version(SCOPE)
     assert load(FIRST) == {things: {"unchanged": 3} for things in ("concepts", "resources", "votes")}
-    assert (stored(api), api.version(SCOPE)) == (before, version)
+    noted = {"uploads": before["uploads"] + 1, "journal": before["journal"] + 2}  # For an undo.
+    assert (stored(api), api.version(SCOPE)) == (before | noted, version)
 
 
 def test_a_renumbered_edition_keeps_every_vote_with_its_meaning(api, load):

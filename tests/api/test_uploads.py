@@ -111,7 +111,7 @@ def test_an_upload_that_changes_nothing_triggers_nothing(api):
     for options in ({}, {"replace": True}):
         again = api.admin.upload(rows[::-1], "topics", create=True, base_url=SITE, **options)
         assert (again.versions, again.counts["votes"].unchanged) == (first.versions, 2)
-    assert stored(api) == before
+    assert stored(api) == before | {"uploads": before["uploads"] + 2, "journal": before["journal"] + 2}
     assert api.yeses() == {("svm", "007", "NA"), ("svm", "7", "b")}
 
 
