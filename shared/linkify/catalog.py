@@ -59,6 +59,8 @@ class ConceptRow:
     identifier: str | None = None
     """A UUID. An export always has one."""
     details: Details | None = None
+    module: str | None = None
+    """In a book, the key of the page that it comes from."""
 
 
 @dataclass(slots=True)
@@ -74,6 +76,10 @@ class ResourceRow:
     markup: str | None = None
     """The text as HTML with MathML. It is sanitised whenever it is shown."""
     details: Details | None = None
+    module: str | None = None
+    """In a book, the key of the page that it comes from. Other books may use that key for other pages."""
+    uri: str | None = None
+    """In a book, what it is known by in every book that has it: its module's UUID and language."""
 
 
 @dataclass(slots=True)

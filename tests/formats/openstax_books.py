@@ -8,12 +8,12 @@ from linkify.formats.openstax import pack_folder, read_book
 SPACES = 'xmlns:md="http://cnx.rice.edu/mdml" xmlns:m="http://www.w3.org/1998/Math/MathML"'
 
 
-def module(title, content="", *, kind="", objectives=(), glossary=()):
+def module(title, content="", *, kind="", objectives=(), glossary=(), uuid=None):
     items = "".join(f"<item>{objective}</item>" for objective in objectives)
     terms = "".join(f"<definition><term>{t}</term><meaning>{m}</meaning></definition>" for t, m in glossary)
     return (
         f'<document xmlns="http://cnx.rice.edu/cnxml" {SPACES} class="{kind}"><title>{title}</title>'
-        f"<metadata><md:abstract><list>{items}</list></md:abstract></metadata>"
+        f"<metadata><md:uuid>{uuid or ''}</md:uuid><md:abstract><list>{items}</list></md:abstract></metadata>"
         f"<content>{content}</content><glossary>{terms}</glossary></document>"
     )
 
@@ -35,11 +35,12 @@ def contents(entries):
     return f"<content>{listed}</content>"
 
 
-def book(modules, outline=None, slug="sums"):
+def book(modules, outline=None, slug="sums", language=""):
     """An entry of the outline is a module's id, or a title and more entries."""
     collection = (
         f'<collection xmlns="http://cnx.rice.edu/collxml" {SPACES}>'
-        f"<metadata><md:title>Sums</md:title><md:slug>{slug}</md:slug></metadata>"
+        f"<metadata><md:title>Sums</md:title><md:slug>{slug}</md:slug>"
+        f"<md:language>{language}</md:language></metadata>"
         f"{contents(outline or [('Counting', list(modules))])}</collection>"
     )
     files = {f"modules/{id}/index.cnxml": xml for id, xml in modules.items()}

@@ -25,6 +25,7 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Report what it wo
 @click.option(
     "--actor", metavar="NAME", help="Whose votes its links are.  [default: authors for a book or standard]"
 )
+@click.option("--overwrite-edits", is_flag=True, help="Let the file replace what people have edited.")
 @click.option("--without-placement", is_flag=True, help="Leave out what gives away an exercise's section.")
 @click.option("--book", metavar="SLUG", help="Which book, if there are several.")
 @click.option("--control", metavar="NAME", help="Of Label Studio's export, only this control's choices.")

@@ -66,6 +66,7 @@ class FileSettings(TypedDict, total=False):
 class ImportSettings(FileSettings, total=False):
     actor: str | None
     without_placement: bool
+    overwrite_edits: bool
     book: str | None
     control: str | None
     subtree: str | None

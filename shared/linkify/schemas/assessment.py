@@ -9,7 +9,7 @@ from linkify.schemas.base import Address, Fraction, Id, Request, Response, examp
 from linkify.schemas.consensus import Fit, Voter
 from linkify.schemas.nodes import Node
 
-Reason = Literal["doubtful", "audit", "disputed", "contradicted", "unresolved"]
+Reason = Literal["doubtful", "audit", "disputed", "contradicted", "unresolved", "reworded"]
 QueueOrder = Literal["helpful", "finish"]
 
 

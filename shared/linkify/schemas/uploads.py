@@ -47,6 +47,9 @@ class ImportOptions(FileOptions):
         description="Whose votes its links are. An admin's book or standard speaks for the expert `authors`; else"
         " the caller.",
     )
+    overwrite_edits: bool = Field(
+        default=False, description="Let the file's values replace those that people have edited."
+    )
     without_placement: bool = Field(
         default=False, description="Of a book, leave out what gives away an exercise's section or objective."
     )

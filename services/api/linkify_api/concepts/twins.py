@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 import orjson
@@ -23,6 +23,7 @@ from linkify_api.nodes.words import words
 from linkify_api.vocabularies import service as vocabularies
 
 REASONS = ("the same label", "the same words", "one letter apart")
+REWORDED = "reworded in a new edition"
 _SMALL_WORDS = frozenset(["a", "an", "and", "the", "of", "s"])
 _PLURAL = re.compile(r"(?<=\w\w\w)(?:ies|es|(?<!s)s|y|e)$")
 _TYPO_LENGTHS = range(7, 60)
@@ -34,17 +35,33 @@ _LARGEST_GROUP = 8
 def listing(conn: sa.Connection, caller: Caller, vocabulary: str, paging: Paging) -> Page[Twins]:
     """The likeliest first. A no on `same_as` between two takes them off the list."""
     vocabularies.row(conn, vocabulary)
-    pairs = _pairs(_labels(conn, vocabulary))
+    reworded, alike = _reworded(conn, vocabulary), _pairs(_labels(conn, vocabulary))
     apart = _told_apart(conn)
 
     def render(some: list[tuple[int, int]]) -> list[Twins]:
         shown = briefs(conn, caller, (end for pair in some for end in pair))
         return [
-            Twins(first=shown[first], second=shown[second], reason=REASONS[pairs[first, second]])
-            for first, second in some
+            Twins(
+                first=shown[pair[0]],
+                second=shown[pair[1]],
+                reason=REASONS[alike[pair]] if pair in alike else REWORDED,
+            )
+            for pair in some
         ]
 
-    return page_of_list((pair for pair in pairs if pair not in apart), paging, render)
+    return page_of_list((pair for pair in chain(reworded, alike) if pair not in apart), paging, render)
+
+
+def _reworded(conn: sa.Connection, vocabulary: str) -> list[tuple[int, int]]:
+    """Each concept that an edition retired, with the one that it put in its place."""
+    successor = nodes.alias()
+    query = sa.select(nodes.c.id, successor.c.id).where(
+        nodes.c.vocabulary == vocabulary,
+        nodes.c.status == "retired",
+        successor.c.id == nodes.c.successor,
+        successor.c.status == "live",
+    )
+    return [(old, new) for old, new in conn.execute(query.order_by(nodes.c.id))]
 
 
 def _labels(conn: sa.Connection, vocabulary: str) -> str:
@@ -89,8 +106,8 @@ def _signs(labels: list[str]) -> Iterator[tuple[Ints, Ints]]:
             wordings.append(" ".join(parts))
             continue
         wordings.append(f"={squeezed or label}")
-        if stems := [_stem(part) for part in parts if part not in _SMALL_WORDS]:
-            wordings.append(" ".join(sorted(stems)))
+        if stemmed := _stems(parts):
+            wordings.append(" ".join(sorted(stemmed)))
             places.append(at)
         if len(squeezed) in _TYPO_LENGTHS and len(parts[-1]) > 2:  # Not "Vitamin A" and "Vitamin B".
             by_length[len(squeezed)][at] = squeezed
@@ -102,8 +119,15 @@ def _signs(labels: list[str]) -> Iterator[tuple[Ints, Ints]]:
         )
 
 
-def _stem(word: str) -> str:
-    return _PLURAL.sub("", word) if word[-1] in "sye" else word
+def stems(label: str) -> list[str]:
+    """A label's words in their order, without plural endings and small words."""
+    return _stems(words(label))
+
+
+def _stems(parts: list[str]) -> list[str]:
+    return [
+        _PLURAL.sub("", word) if word[-1] in "sye" else word for word in parts if word not in _SMALL_WORDS
+    ]
 
 
 def _hashes(texts: list[str]) -> Ints:

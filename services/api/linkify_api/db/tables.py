@@ -143,6 +143,7 @@ vocabularies = Table(
     Column("created_at", Double, nullable=False),
     Column("description", Text),
     Column("details", Json),
+    Column("edited", Json),  # The fields that people have edited; see nodes/edits.py.
 )
 
 nodes = _numbered(
@@ -170,6 +171,8 @@ nodes = _numbered(
     Column("words", Text, nullable=False),
     Column("text", Text),
     Column("markup", Text),
+    Column("edited", Text),  # JSON: the fields that people have edited; see nodes/edits.py.
+    Column("successor", Id),  # The concept that stands in this retired one's place in a new edition.
     *(
         _partial(f"ix_nodes_{name}", name, where=f"{name} IS NOT NULL")
         for name in ("uri", "identifier", "work", "merged_into")

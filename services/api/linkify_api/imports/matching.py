@@ -15,8 +15,11 @@ from linkify.urls import is_url
 from linkify_api.concepts import labels
 from linkify_api.db.bulk import among, chunks
 from linkify_api.db.tables import nodes
+from linkify_api.imports import rewording
+from linkify_api.imports.sharing import Sharing, qualified
 from linkify_api.nodes.addresses import Found, candidates, key_address, look_up
 from linkify_api.nodes.draft import Draft
+from linkify_api.nodes.reading import IS_CONCEPT
 from linkify_api.problems import ConflictError, ForbiddenError
 
 
@@ -46,38 +49,45 @@ class Wish:
     """The node is another's that stands for this one, a twin's or a merge's, and so is not changed."""
     twin: "Wish | None" = None
     """An earlier row whose new node stands for this one."""
+    former_uri: str | None = None
+    """The URI that its concept has if it was stored before its module's id was found to be another book's."""
 
 
-def concept_wish(catalog: Catalog, row: ConceptRow, vocabulary: str, position: int) -> Wish:
+def concept_wish(catalog: Catalog, row: ConceptRow, vocabulary: str, position: int, sharing: Sharing) -> Wish:
+    former_uri = row.uri if row.module in sharing.clashing else None
     given: dict[str, Any] = {
         "title": row.label,
         "text": row.description,
         "aliases": row.aliases,
-        "uri": row.uri,
+        "uri": qualified(former_uri, catalog.work or "") if former_uri else row.uri,
     }
     given |= {"codes": row.codes, "grades": row.grades, "identifier": row.identifier, "details": row.details}
     with at_line(catalog, row.line):
         blank = Draft.concept(vocabulary, row.key)
-    return Wish(row.line, [blank.url], blank, _given(catalog, given, position))
+    return Wish(row.line, [blank.url], blank, _given(catalog, given, position), former_uri=former_uri)
 
 
-def resource_wish(catalog: Catalog, row: ResourceRow, base_url: str | None, position: int) -> Wish:
+def resource_wish(
+    catalog: Catalog, row: ResourceRow, base_url: str | None, position: int, sharing: Sharing
+) -> Wish:
+    key = qualified(row.key, catalog.work or "") if row.key and row.key in sharing.clashing else row.key
     given: dict[str, Any] = {
         "title": row.title,
         "kind": row.kind,
         "text": row.text,
         "minutes": row.minutes,
-        "key": row.key,
+        "key": key,
     }
-    given |= {"markup": row.markup, "details": row.details}
+    given |= {"markup": row.markup, "details": row.details, "uri": row.uri}
     with at_line(catalog, row.line):
         places = candidates(row.url, "resource", base_url=base_url)
     url = places[0] if is_url(row.url) else places[-1] if base_url else None
-    if row.key:  # The key is the stabler name: a new URL beside a known key is a move.
-        places.insert(0, key_address(row.key))
+    if key:  # The key is the stabler name: a new URL beside a known key is a move.
+        places.insert(0, key_address(key))
         given["url"] = url if is_url(row.url) else None
     blank = Draft("resource", url, url if is_url(row.url) else row.url) if url else None
-    return Wish(row.line, places, blank, _given(catalog, given, position))
+    shared = sharing.shared.get(row.key or "")
+    return Wish(row.line, places, blank, _given(catalog, given, position), shared, shared is not None)
 
 
 def _given(catalog: Catalog, given: dict[str, Any], position: int) -> dict[str, Any]:
@@ -89,7 +99,7 @@ def _given(catalog: Catalog, given: dict[str, Any], position: int) -> dict[str, 
         for name, value in given.items()
         if value is not None or name not in ("title", "kind", "url", "identifier")
     }
-    return kept | {"work": catalog.work, "position": position, "status": "live"}
+    return kept | {"work": catalog.work, "position": position, "status": "live", "successor": None}
 
 
 def _normal(draft: Draft | None) -> set[str]:
@@ -102,6 +112,8 @@ class Matcher:
         self.at = look_up(conn, {address for wish in wishes for address in wish.addresses})
         self.stored: dict[int, tuple[Draft, int]] = {}
         """The drafts and creators of the nodes that matter."""
+        self.successors: dict[int, Wish] = {}
+        """For a concept that the edition drops, the row that may be its new wording."""
         self.load([found.id for found in self.at.values()])
 
     def load(self, ids: list[int]) -> None:
@@ -124,14 +136,11 @@ class Matcher:
 
     def match_resources(self) -> None:
         for wish in self.wishes:
+            if wish.node:
+                continue
             hits = [(address, self.at[address]) for address in wish.addresses if address in self.at]
             if self.catalog.work and "key" in wish.given:
-                # In a renumbered edition, a URL may be where another of its resources was.
-                hits = [
-                    hit
-                    for hit in hits
-                    if hit[0].startswith("key:") or self.stored[hit[1].id][0].work != self.catalog.work
-                ]
+                hits = [hit for hit in hits if hit[0].startswith("key:") or not self._is_former(hit[1])]
             if "url" in wish.given and len({found.id for _, found in hits}) > 1:
                 raise InputError(
                     "the key and the URL belong to two different resources; merge them first",
@@ -141,9 +150,15 @@ class Matcher:
             if hits:
                 self._settle(wish, hits[0][1])
                 # Two books may share a module. It stays the first one's, and gains the other's URL.
-                wish.borrowed |= bool(
-                    self.catalog.work and self.stored[hits[0][1].id][0].work not in (None, self.catalog.work)
-                )
+                old = self.stored[hits[0][1].id][0]
+                if self.catalog.work and old.work not in (None, self.catalog.work):
+                    dropped = old.status == "retired" and "status" not in (old.edited or {})
+                    wish.borrowed |= not dropped
+
+    def _is_former(self, found: Found) -> bool:
+        """Whether a URL only tells where another resource of this work was, or what an earlier edition shared."""
+        work = self.stored[found.id][0].work
+        return work == self.catalog.work or (found.borrowed and work is not None)
 
     def match_concepts(self) -> None:
         """By outside identifier, then by key, then by label."""
@@ -156,15 +171,16 @@ class Matcher:
                     wish.given["uri"] = (
                         old.uri
                     )  # The file's format holds none, and its reader made this one up.
-                uri = wish.given.get("uri")
+                uri, edited = wish.given.get("uri"), old.edited or {}
                 # A code that has passed to another standard must not bring the old one's votes along.
                 reused = (
                     uri
                     and old.uri
-                    and uri != old.uri
+                    and old.uri not in (uri, wish.former_uri)
+                    and "uri" not in edited
                     and normal_label(wish.given.get("title", "")) != normal_label(old.title)
                 )
-                is_current = old.url == wish.addresses[0] and not reused
+                is_current = (old.url == wish.addresses[0] or "key" in edited) and not reused
                 if found.borrowed:  # Only for as long as the row still means what it meant then.
                     if "title" not in wish.given or not _normal(
                         wish.blank and wish.blank.changed(**wish.given)
@@ -172,7 +188,40 @@ class Matcher:
                         self._settle(wish, found)
                 elif not self.catalog.work or (is_current and found.id not in claimed):
                     self._settle(wish, found)
+                    if self.catalog.work and wish.blank:
+                        wish.given["key"] = wish.blank.key
         self._by_label([wish for wish in self.wishes if wish.node is None])
+        if self.catalog.work:
+            self._by_wording()
+
+    def dropped(self, of_sort: sa.ColumnElement[bool], statuses: list[str]) -> tuple[list[int], int]:
+        """The work's nodes that no row is about, and how many it has in all."""
+        query = sa.select(nodes.c.id).where(
+            nodes.c.work == self.catalog.work, nodes.c.status.in_(statuses), of_sort
+        )
+        before = set(self.conn.execute(query).scalars())
+        dropped = sorted(before - {wish.node for wish in self.wishes})
+        self.load(dropped)
+        return dropped, len(before)
+
+    def _by_wording(self) -> None:
+        added = {
+            wish: wish.blank.changed(**wish.given)
+            for wish in self.wishes
+            if wish.blank and wish.node is None and wish.twin is None
+        }
+        ids = self.dropped(IS_CONCEPT, ["live", "retired"])[0] if added else []
+        # What a person retired stays retired under its new wording.
+        dropped = {
+            node_id: old
+            for node_id in ids
+            if (old := self.stored[node_id][0]).status == "live" or "status" in (old.edited or {})
+        }
+        for node_id, wish, is_sure in rewording.pairs(dropped, added):
+            if is_sure:
+                wish.node, wish.given["key"] = node_id, added[wish].key
+            elif dropped[node_id].status == "live":
+                self.successors[node_id] = wish
 
     def _settle(self, wish: Wish, found: Found) -> None:
         wish.node, wish.borrowed = found.id, found.borrowed
@@ -191,8 +240,9 @@ class Matcher:
         for vocabulary, uri, node_id, merged_into in self.conn.execute(query):
             known[vocabulary, uri].append((merged_into or node_id, merged_into is not None))
         for name, wishes in wanted.items():
-            if len(wishes) == 1 and len(known[name]) == 1:
-                wish, ((node_id, merged),) = wishes[0], known[name]
+            holders = known[name] or known[name[0], wishes[0].former_uri]
+            if len(wishes) == 1 and len(holders) == 1:
+                wish, ((node_id, merged),) = wishes[0], holders
                 wish.node, wish.borrowed = node_id, merged
                 wish.given["key"] = wish.blank and wish.blank.key
         self.load([wish.node for wish in self.wishes if wish.node])

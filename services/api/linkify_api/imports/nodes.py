@@ -9,11 +9,13 @@ from linkify.catalog import Catalog
 from linkify.errors import InputError
 from linkify.schemas.uploads import Counts, ImportOptions
 from linkify_api.auth.caller import Caller
+from linkify_api.db.bulk import among, chunks
 from linkify_api.db.tables import nodes
+from linkify_api.imports import sharing
 from linkify_api.imports.matching import Matcher, Wish, at_line, concept_wish, resource_wish
 from linkify_api.ledger.staging import Staging
-from linkify_api.nodes import store
-from linkify_api.nodes.addresses import Found
+from linkify_api.nodes import edits, store
+from linkify_api.nodes.addresses import Found, key_address
 from linkify_api.nodes.draft import Draft
 from linkify_api.nodes.reading import IS_CONCEPT
 from linkify_api.problems import ConflictError, ForbiddenError
@@ -34,24 +36,100 @@ class NodeImport:
     """The columns that the file gives for each node that was there before."""
     _edits: dict[int, tuple[Draft, Draft]] = field(default_factory=dict)
     _borrowed: dict[str, int] = field(default_factory=dict)
+    _sharing: sharing.Sharing = field(default_factory=sharing.Sharing)
+    _successors: dict[int, Wish] = field(default_factory=dict)
+    _kept: dict[int, str] = field(default_factory=dict)
+    """The names of the nodes whose edits differ from the file."""
 
     def stage(self) -> None:
         catalog, chosen = self.catalog, None if self.catalog.work else self.options.vocabulary
+        if catalog.concepts or catalog.resources:
+            self.staging.hold_catalog()
+        self._sharing = self.staging.db.read_now(sharing.plan, catalog)
         concepts = [
-            concept_wish(catalog, row, chosen or row.vocabulary or "", at)
+            concept_wish(catalog, row, chosen or row.vocabulary or "", at, self._sharing)
             for at, row in enumerate(catalog.concepts)
         ]
         resources = [
-            resource_wish(catalog, row, self.options.base_url, at) for at, row in enumerate(catalog.resources)
+            resource_wish(catalog, row, self.options.base_url, at, self._sharing)
+            for at, row in enumerate(catalog.resources)
         ]
         for things, wishes in (("concepts", concepts), ("resources", resources)):
             if wishes:
-                self.staging.hold_catalog()
                 self._stage(things, wishes)
+        self._name_clashing()
+        for node_id, wish in self._successors.items():
+            if node_id in self._edits:
+                old, new = self._edits[node_id]
+                self._edits[node_id] = old, replace(new, successor=wish.node)
+        self._note(
+            "are retired for one with other words; if they mean the same, merge them from the list of twins",
+            "concepts",
+            [self._edits[node_id][0].key or "" for node_id in self._successors if node_id in self._edits],
+        )
+        self._note(
+            "keep people's edits in place of the file's values, which --overwrite-edits would take",
+            "nodes",
+            list(self._kept.values()),
+        )
+
+    def _note(self, what: str, things: str, names: list[str]) -> None:
+        if names:
+            listed = ", ".join(map(repr, names[:10])) + (", …" if len(names) > 10 else "")
+            self.notes.append(f"{len(names):,} {things} {what}: {listed}")
+
+    def _name_clashing(self) -> None:
+        """The file's links know its resources by their plain keys."""
+        keys = {
+            key: sharing.qualified(key, self.catalog.work or "") for key in sorted(self._sharing.clashing)
+        }
+        self.named |= {key_address(key): self.named[key_address(own)] for key, own in keys.items()}
+        # Naming the mistaken nodes makes the import withdraw the links that its earlier run gave them.
+        self.named |= {url: Found(node_id, None, "live") for node_id, url in self._sharing.mistaken.values()}
+        self._note("have ids that another book uses, and so have longer keys", "resources", [*keys.values()])
 
     def conclude(self, conn: sa.Connection) -> None:
+        self._heed_late_edits(conn)
         store.change(conn, self.caller, self._edits, takes="former" if self.catalog.work else "borrowed")
         store.point(conn, self._borrowed, over=False, borrowed=True)
+        for node_id, wish in self._successors.items():  # Reworded twice: the first wording follows on.
+            earlier = (nodes.c.vocabulary == (wish.blank and wish.blank.vocabulary)) & (
+                nodes.c.status == "retired"
+            )
+            conn.execute(
+                nodes.update().where(earlier, nodes.c.successor == node_id).values(successor=wish.node)
+            )
+        self._repair(conn)
+
+    def _repair(self, conn: sa.Connection) -> None:
+        """Take back the URLs and tags that an earlier import of this book left on another book's nodes."""
+        own = {key: self.named[key_address(key)].id for key in self._sharing.mistaken}
+        for is_shared in (False, True):
+            urls = {
+                url: own[key]
+                for url, key in self._sharing.misdirected.items()
+                if (key in self._sharing.shared) == is_shared
+            }
+            store.point(conn, urls, over=True, borrowed=is_shared)
+        moves = {node_id: own[key] for key, (node_id, _) in self._sharing.mistaken.items()}
+        sharing.move_tags(conn, self.catalog, moves)
+
+    def _heed_late_edits(self, conn: sa.Connection) -> None:
+        """A person may have edited a node since the import read it."""
+        ids = sorted(self._edits)
+        for part in chunks(len(ids)):
+            query = sa.select(nodes).where(among(conn, nodes.c.id, ids[part]), nodes.c.edited.is_not(None))
+            for row in conn.execute(query).mappings().all():
+                (old, new), now = self._edits[row["id"]], Draft.stored(row)
+                if now != old:
+                    self._edits[row["id"]] = now, self._respecting_edits(row["id"], now, new)
+
+    def _respecting_edits(self, node_id: int, old: Draft, new: Draft) -> Draft:
+        origin: edits.Origin = "edition" if self.catalog.work else "table"
+        draft, kept = edits.imported(old, new, origin, overwrite=self.options.overwrite_edits)
+        if kept:
+            self._kept[node_id] = old.key or old.url
+        return draft
 
     def _stage(self, things: str, wishes: list[Wish]) -> None:
         new, taken = self.staging.db.read_now(self._sort_out, things, wishes)
@@ -66,18 +144,17 @@ class NodeImport:
             self.named |= dict.fromkeys(
                 wish.addresses, Found(node_id, wish.blank.vocabulary if wish.blank else None, "live")
             )
-            if wish.borrowed and wish.blank and wish.blank.url not in taken:
+            # Where a person's own URL or key stays, the file's finds the node too.
+            if (wish.borrowed or node_id in self._kept) and wish.blank and wish.blank.url not in taken:
                 self._borrowed[wish.blank.url] = node_id
+            if wish.borrowed and self.catalog.work and wish.addresses[0] not in taken:
+                self._borrowed[wish.addresses[0]] = node_id
         twins = [
             wish.blank.key
             for wish in wishes
-            if wish.blank and wish.blank.key and wish.blank.url in self._borrowed
+            if wish.borrowed and wish.blank and wish.blank.key and wish.blank.url in self._borrowed
         ]
-        if twins:
-            listed = ", ".join(map(repr, twins[:10])) + (", …" if len(twins) > 10 else "")
-            self.notes.append(
-                f"{len(twins):,} concepts have the label of another, which their keys now find: {listed}"
-            )
+        self._note("have the label of another, which their keys now find", "concepts", twins)
 
     def _sort_out(
         self, conn: sa.Connection, things: str, wishes: list[Wish]
@@ -86,6 +163,7 @@ class NodeImport:
         matcher = Matcher(conn, self.catalog, wishes)
         (matcher.match_concepts if things == "concepts" else matcher.match_resources)()
         merged = matcher.merged()
+        self._successors |= matcher.successors
         new: dict[Wish, Draft] = {}
         counts = self.counts[things] = Counts()
         seen: dict[int | str, tuple[Wish, Draft]] = {}
@@ -104,6 +182,8 @@ class NodeImport:
                 # An import replaces a pending suggestion, and keeps nothing that the suggester wrote.
                 replacement = wish.blank if old.status == "proposed" else None
                 draft = (replacement or old).changed(**wish.given).inheriting(merged.get(wish.node, []))
+                if wish.node and not replacement:
+                    draft = self._respecting_edits(wish.node, old, draft)
                 if earlier := _earlier(seen, wish, draft):
                     wish.twin = earlier
                 elif not wish.node:
@@ -117,7 +197,7 @@ class NodeImport:
                     if not replacement:
                         self.caller.must_own(creator, f"this {things[:-1]}")
                     self._edits[wish.node] = old, draft
-                    only_moved = replace(draft, position=old.position) == old
+                    only_moved = replace(draft, position=old.position, edited=old.edited) == old
                     counts.unchanged, counts.changed = (
                         counts.unchanged + only_moved,
                         counts.changed + (not only_moved),
@@ -128,26 +208,24 @@ class NodeImport:
         return new, set(matcher.at)
 
     def _retire(self, matcher: Matcher, things: str) -> int:
-        of_sort = IS_CONCEPT if things == "concepts" else ~IS_CONCEPT
-        query = sa.select(nodes.c.id).where(
-            nodes.c.work == self.catalog.work, nodes.c.status == "live", of_sort
-        )
-        before = set(matcher.conn.execute(query).scalars())
-        dropped = sorted(before - {wish.node for wish in matcher.wishes})
+        lacking, before = matcher.dropped(IS_CONCEPT if things == "concepts" else ~IS_CONCEPT, ["live"])
+        dropped = {
+            node_id: (old, new)
+            for node_id in lacking
+            for old in [matcher.stored[node_id][0]]
+            if (new := self._respecting_edits(node_id, old, old.changed(status="retired"))).status != "live"
+        }
         if dropped and not self.caller.admin:
             raise ForbiddenError(
                 f"This edition lacks {len(dropped):,} {things}, and only an admin may retire them."
             )
-        if 2 * len(dropped) > len(before) and not (self.options.force or self.options.dry_run):
+        if 2 * len(dropped) > before and not (self.options.force or self.options.dry_run):
             raise ConflictError(
-                f"This would retire {len(dropped):,} of the {len(before):,} {things} of {self.catalog.work}. If it is "
+                f"This would retire {len(dropped):,} of the {before:,} {things} of {self.catalog.work}. If it is "
                 "another work, give it a --vocabulary of its own; if that is meant, add --force.",
                 "needs-force",
             )
-        matcher.load(dropped)
-        for node_id in dropped:
-            old = matcher.stored[node_id][0]
-            self._edits[node_id] = old, old.changed(status="retired")
+        self._edits |= dropped
         return len(dropped)
 
 

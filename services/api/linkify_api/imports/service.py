@@ -27,6 +27,7 @@ from linkify_api.imports.nodes import NodeImport
 from linkify_api.ledger.books import VOTES, Entries
 from linkify_api.ledger.staging import Staging
 from linkify_api.ledger.statements import Statement
+from linkify_api.nodes import edits
 from linkify_api.problems import ForbiddenError
 from linkify_api.scopes.service import EXISTING
 from linkify_api.uploads import making
@@ -94,6 +95,8 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
                 sa.select(vocabularies.c.name).where(vocabularies.c.identifier == (row.identifier or ""))
             ).first():
                 del given["identifier"]
+            stored = vocabulary_service.row(conn, row.name)
+            given = edits.into_vocabulary(stored, given, overwrite=options.overwrite_edits)
             if given and (caller.admin or "vocabularies" in counts):
                 conn.execute(vocabularies.update().where(vocabularies.c.name == row.name).values(given))
                 stated["vocabularies", row.name] = given

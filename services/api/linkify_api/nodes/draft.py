@@ -16,8 +16,8 @@ from linkify_api.nodes.addresses import key_address
 from linkify_api.nodes.words import words
 
 _MOST_WORDS = 5_000  # Distinct ones to a node: a chapter has fewer, and PostgreSQL's index has a limit.
-_JSON = ("aliases", "codes", "grades", "details")
-COLUMN_TYPES: dict[str, Any] = {"minutes": sa.Double, "position": sa.BigInteger}
+_JSON = ("aliases", "codes", "grades", "details", "edited")
+COLUMN_TYPES: dict[str, Any] = {"minutes": sa.Double, "position": sa.BigInteger, "successor": sa.BigInteger}
 """The others are text."""
 
 
@@ -41,6 +41,8 @@ class Draft:
     work: str | None = None
     position: int = 2**40
     """In its work. Nodes that came with none follow, in the order of their making."""
+    edited: dict[str, str] | None = None
+    successor: int | None = None
 
     @classmethod
     def resource(cls, url: str, **given: Any) -> Self:

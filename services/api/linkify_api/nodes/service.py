@@ -11,7 +11,7 @@ from linkify_api.db.named import row_named
 from linkify_api.db.tables import addresses, nodes, scopes, vocabularies
 from linkify_api.ledger import retraction
 from linkify_api.ledger.batches import mark_stale
-from linkify_api.nodes import store
+from linkify_api.nodes import edits, store
 from linkify_api.nodes.addresses import look_up
 from linkify_api.nodes.draft import Draft
 from linkify_api.nodes.reading import whole
@@ -50,7 +50,7 @@ def update(
     row = whole(conn, node_id, sort, lock=True)
     _must_control(caller, sort, row)
     old = Draft.stored(row)
-    new = old.changed(**changes)
+    new = edits.by_hand(old, old.changed(**changes))
     if new.status != old.status and not caller.admin:
         raise ForbiddenError("Only an admin changes a status: it decides whether others' votes count.")
     if old.status == "proposed" and new != old:

@@ -20,6 +20,7 @@ from linkify_api.http.paging import Limit, Paging, page_of_list
 from linkify_api.ledger.books import COVERAGE, ONE, VOTES, counts_now, on_link, split_values
 from linkify_api.nodes.addresses import find
 from linkify_api.nodes.reading import briefs
+from linkify_api.review import reworded
 from linkify_api.scopes import findings
 from linkify_api.scopes import service as scopes
 
@@ -69,7 +70,13 @@ def waiting(
     if (assessment := findings.assessment(conn, scope_id)) is None:
         return
     planned = _finishing(assessment, concept) if order == "finish" else _helpful(conn, scope_id, assessment)
-    if first:
+    stranded = reworded.resources(conn, scope_id, _EXPERTS, answered_by) if concept is None else {}
+    if stranded:
+        again = [Waiting(resource, "reworded") for resource in stranded]
+        planned = chain(again, (one for one in planned if one.resource not in stranded))
+    if first in stranded:
+        planned = chain([Waiting(first or 0, "reworded")], planned)
+    elif first:
         reason = assessment.queue.reason[assessment.queue.resource == first]
         planned = chain([Waiting(first, REASONS[reason[0]] if len(reason) else "unresolved")], planned)
     while some := list(islice(planned, 50)):
@@ -97,7 +104,7 @@ def waiting(
                 one.resource in (own if one.reason == "disputed" else reviewed)
                 or (one.resource, one.concept) in voted
             )
-            if one.resource in live and not done:
+            if one.resource in live and (not done or one.reason == "reworded"):
                 yield one
 
 
@@ -162,13 +169,21 @@ def items(conn: sa.Connection, caller: Caller, scope_id: int, some: list[Waiting
     ):
         said = {"probability": score, "accepted": yes} if actor == CONSENSUS_ID else {"own": yes}
         offered[source].setdefault(target, {"probability": 0.0, "accepted": False}).update(said)
+    if any(one.reason == "reworded" for one in some):
+        for resource, successor in reworded.resources(conn, scope_id, _EXPERTS).items():
+            if resource in offered:
+                offered[resource].setdefault(successor, {"probability": 0.0, "accepted": False})["new"] = True
+    targets = sorted({target for tags in offered.values() for target in tags})
+    retired = sa.select(nodes.c.id).where(among(conn, nodes.c.id, targets), nodes.c.status == "retired")
+    gone = set(conn.execute(retired).scalars())
     for resource, tags in offered.items():
         # A review rules out all that it does not name, so nothing that stands may be left off the card.
         ranked = enumerate(sorted(tags.items(), key=lambda tag: (-tag[1]["probability"], tag[0])))
         offered[resource] = {
             target: tag
             for at, (target, tag) in ranked
-            if at < CANDIDATES or tag["accepted"] or tag.get("own")
+            if target not in gone
+            and (tag.pop("new", False) or at < CANDIDATES or tag["accepted"] or tag.get("own"))
         }
     shown = briefs(conn, caller, [*ids, *(target for tags in offered.values() for target in tags)])
     return [

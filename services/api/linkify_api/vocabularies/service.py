@@ -12,6 +12,7 @@ from linkify_api.db.tables import nodes, scopes, vocabularies
 from linkify_api.http.paging import Paging, page_of
 from linkify_api.ledger import retraction
 from linkify_api.ledger.batches import mark_stale
+from linkify_api.nodes import edits
 from linkify_api.nodes.addresses import look_up
 from linkify_api.nodes.service import bury
 from linkify_api.relations import service as relations
@@ -45,7 +46,10 @@ def create(conn: sa.Connection, caller: Caller, new: NewVocabulary) -> Vocabular
 def update(conn: sa.Connection, name: str, change: VocabularyChange) -> Vocabulary:
     if change.relation:
         relations.for_tags(conn, change.relation)
-    if "one_of" in change_named(conn, vocabularies, row(conn, name), change.changes("description")):
+    old = row(conn, name)
+    if "one_of" in change_named(
+        conn, vocabularies, old, edits.of_vocabulary(old, change.changes("description"))
+    ):
         mark_stale(conn, scopes.c.vocabulary == name)
     return get(conn, name)
 

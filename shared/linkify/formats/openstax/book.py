@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import BinaryIO
 from urllib.parse import quote
+from xml.etree.ElementTree import Element
 
 from linkify import limits
 from linkify.catalog import Catalog, ConceptRow, Details, LinkRow, ResourceRow, VocabularyRow, concept_path
@@ -15,7 +16,7 @@ from linkify.formats.openstax.files import unzipped
 from linkify.formats.openstax.module import Budget, Entry, Exercise, Module, read_module
 from linkify.formats.openstax.outline import Outline, Part, read_outline
 from linkify.formats.openstax.pages import book_url, gathered_on, page_url, slugify
-from linkify.formats.openstax.render import Rendered
+from linkify.formats.openstax.render import Rendered, line_of
 from linkify.schemas.base import SLUG
 from linkify.tables.cells import located, shown
 
@@ -42,11 +43,19 @@ def read_book(
             raise InputError(f"{shown(prefix)} cannot begin a vocabulary's name; give a name of {rule}")
         members = {id: files.module(outline.file, id) for id in outline.book.modules()}
         budget = Budget(name)
-        modules = {
-            id: read_module(id, files.xml(member), files.place(member), budget, placement=placement)
-            for id, member in members.items()
-        }
-        return _Builder(budget, outline, modules, prefix, placement).build()
+        modules, identities = {}, {}
+        for id, member in members.items():
+            root = files.xml(member)
+            identities[id] = _identity(root, outline)
+            modules[id] = read_module(id, root, files.place(member), budget, placement=placement)
+        return _Builder(budget, outline, modules, identities, prefix, placement).build()
+
+
+def _identity(module: Element, outline: Outline) -> str | None:
+    """A translation keeps its original's UUID, so the language is part of a module's identity."""
+    uuid = line_of(module.find("metadata/uuid"))
+    language = outline.details.get("language") or line_of(module.find("metadata/language")) or "en"
+    return f"urn:openstax:{quote(uuid[:100])}:{quote(language[:35])}".lower() if uuid else None
 
 
 @dataclass(frozen=True)
@@ -63,10 +72,16 @@ class _Place:
 
 class _Builder:
     def __init__(
-        self, budget: Budget, outline: Outline, modules: dict[str, Module], prefix: str, placement: bool
+        self,
+        budget: Budget,
+        outline: Outline,
+        modules: dict[str, Module],
+        identities: dict[str, str | None],
+        prefix: str,
+        placement: bool,
     ):
         self.outline, self.modules, self.prefix, self.placement = outline, modules, prefix, placement
-        self.budget = budget
+        self.budget, self.identities = budget, identities
         self.catalog = Catalog(budget.source, work=f"book:{prefix}", format="OpenStax book")
         self.links: dict[tuple[str, str, str], None] = {}
         self.counts: Counter[str] = Counter()
@@ -100,14 +115,16 @@ class _Builder:
             self.links[source, relation, target] = None
 
     def resource(
-        self, key: str, kind: str, title: str, url: str, body: Rendered | None = None
+        self, module: str, key: str, kind: str, title: str, url: str, body: Rendered | None = None
     ) -> ResourceRow:
         if url in self.urls:
             # The site ignores the query, so the link still works.
             page, mark, anchor = url.partition("#")
             url = f"{page}?key={quote(key, safe='')}{mark}{anchor}"
         self.urls.add(url)
-        row = ResourceRow(0, url, title[: limits.TITLE_LENGTH], kind, key=key)
+        row = ResourceRow(0, url, title[: limits.TITLE_LENGTH], kind, key=key, module=module)
+        if identity := self.identities[module]:
+            row.uri = f"{identity}/{key.replace(module, '', 1)}"
         if body:
             self.counts["cut"] += len(body.text) > limits.TEXT_LENGTH
             row.text = body.text[: limits.TEXT_LENGTH]
@@ -138,8 +155,11 @@ class _Builder:
         self.counts[kind] += 1
         number = str(self.counts[kind])
         label = f"{kind}{depth + 1}" if kind == "unit" and depth else kind
-        key = f"{label}:{next(part.modules())}"
-        row = self.resource(key, kind, f"{kind.title()} {number}: {part.title}".removesuffix(": "), key)
+        module = next(part.modules())
+        key = f"{label}:{module}"
+        row = self.resource(
+            module, key, kind, f"{kind.title()} {number}: {part.title}".removesuffix(": "), key
+        )
         first = len(self.catalog.resources)
         self.link(key, "part_of", parent)
         self.contents(part, key, number if kind == "chapter" else "", depth + 1)
@@ -156,7 +176,7 @@ class _Builder:
         url = page_url(
             self.outline.slug, number, module.page_title if slugify(module.page_title) else module.id
         )
-        row = self.resource(module.id, module.kind, title, url, module.body)
+        row = self.resource(module.id, module.id, module.kind, title, url, module.body)
         row.minutes = max(1, round(len((row.text or "").split()) / _WORDS_A_MINUTE))
         row.details = {"number": number} if numbered else {}
         self.link(module.id, "part_of", place.key)
@@ -171,7 +191,9 @@ class _Builder:
     def concepts(self, module: Module, number: str | None, place: _Place) -> None:
         def add(vocabulary: str, entry: Entry | None, label: str, description: str | None) -> ConceptRow:
             uri = f"urn:openstax:{module.id}" + (f":{vocabulary}:{quote(entry.name)}" if entry else "")
-            row = ConceptRow(0, _key(module, entry), f"{self.prefix}-{vocabulary}", label, uri=uri)
+            row = ConceptRow(
+                0, _key(module, entry), f"{self.prefix}-{vocabulary}", label, uri=uri, module=module.id
+            )
             row.description = description and description[: limits.TEXT_LENGTH]
             row.details = {"section": number} if number else {}
             self.catalog.concepts.append(row)
@@ -226,7 +248,7 @@ class _Builder:
         ):
             url = page_url(self.outline.slug, place.chapter, page)
         row = self.resource(
-            key, "exercise", exercise.title, f"{url}#{quote(exercise.id, safe=':')}", exercise.body
+            module.id, key, "exercise", exercise.title, f"{url}#{quote(exercise.id, safe=':')}", exercise.body
         )
         details: Details = {"group": exercise.group, "type": setting.kind[: limits.NAME_LENGTH]}
         row.details = {name: value for name, value in details.items() if value}
