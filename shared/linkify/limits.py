@@ -15,6 +15,10 @@ BATCH_SIZE = 200
 TRUSTED_ACTORS = 100
 
 JSON_BYTES = 8 * 2**20
+"""A call takes less if its fields cannot fill that."""
+JSON_FIELDS = 200
+QUERY_PARAMETERS = 500
+FORM_BYTES = 64 * 2**10
 FILE_BYTES = 2 * 2**30
 FILE_ROWS = 50_000_000
 DOCUMENT_BYTES = 256 * 2**20

@@ -57,6 +57,7 @@ def test_every_call_refuses_a_large_or_compressed_body_without_waiting_for_it(ap
 def test_a_body_of_undeclared_length_is_cut_off_at_the_limit(api, monkeypatch):
     api.course()
     monkeypatch.setattr(limits, "JSON_BYTES", 1000)
+    monkeypatch.setattr(limits, "FORM_BYTES", 1000)
     monkeypatch.setattr(limits, "FILE_BYTES", 2000)
     post = api.admin.session.http.post
     vote = json.dumps({"source": "r1", "target": "a"} | TOPICS).encode()

@@ -104,8 +104,7 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
         lifespan=lifespan,
         servers=[{"url": prefix}] if prefix else None,
         redirect_slashes=False,
-        docs_url=None,
-        redoc_url=None,
+        openapi_url=None,
         responses=errors.DOCUMENTED,
         generate_unique_id_function=lambda route: route.name,
     )

@@ -8,7 +8,7 @@ from linkify.schemas.base import Address, Request, Response, Slug, example
 from linkify.schemas.nodes import Node
 from linkify.schemas.related import ActorNames, Slugs
 
-Names = Annotated[list[Address], Field(max_length=100_000)]
+Names = Annotated[list[Address], Field(max_length=100_000, fail_fast=True)]
 PathMethod = Literal["auto", "greedy", "exact"]
 
 

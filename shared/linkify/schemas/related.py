@@ -16,7 +16,8 @@ def _split(given: Any) -> Any:
     parts = [given] if isinstance(given, str) else list(given) if isinstance(given, tuple) else given
     if not isinstance(parts, list) or not all(isinstance(part, str) for part in parts):
         return given
-    return [name for part in parts for name in map(str.strip, part.split(",")) if name]
+    # No list may be as long as a page, so splitting further would only cost time.
+    return [name for name in map(str.strip, ",".join(parts).split(",", limits.PAGE_SIZE)) if name]
 
 
 Slugs = Annotated[list[Slug], Field(max_length=50), BeforeValidator(_split)]

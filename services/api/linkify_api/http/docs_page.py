@@ -2,12 +2,17 @@
 
 from fastapi import FastAPI
 from fastapi.openapi.docs import get_swagger_ui_html
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 
 def install(app: FastAPI) -> None:
     app.mount("/docs/assets", StaticFiles(packages=[("swagger_ui", "static")]))
+
+    @app.get("/openapi.json", include_in_schema=False)
+    def openapi() -> JSONResponse:
+        """Not `async`, so that it is built in a thread. FastAPI's own route builds it on the event loop."""
+        return JSONResponse(app.openapi())
 
     @app.get("/docs", include_in_schema=False)
     async def docs() -> HTMLResponse:

@@ -37,6 +37,14 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 }
 
 
+class BeforeBodyError(HTTPException):
+    """Carries an error out of FastAPI's reading of a body, which turns every other kind into a 400."""
+
+    def __init__(self, error: Exception) -> None:
+        super().__init__(400)
+        self.error = error
+
+
 def problem(
     status: int, code: str, detail: str, headers: Mapping[str, str] | None = None, **more: Any
 ) -> Response:
@@ -63,6 +71,8 @@ async def answer(request: Request, error: Exception) -> Response:
 
 def _as_problem(request: Request, error: Exception) -> Response:
     match error:
+        case BeforeBodyError():
+            return _as_problem(request, error.error)
         case RefusalError():
             return problem(error.status, error.code, str(error), error.headers)
         case LimitError():

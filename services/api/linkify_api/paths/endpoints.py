@@ -1,7 +1,9 @@
-"""The modules behind these load SciPy, so each is imported when it is first needed."""
+"""The modules behind these load SciPy, so they are imported when they are first needed."""
 
+from importlib import import_module
 from typing import Annotated
 
+import anyio.to_thread
 from fastapi import APIRouter, Query, Request
 
 from linkify.schemas.base import Address, Page, Slug
@@ -14,9 +16,16 @@ from linkify_api.http.paging import Paging
 router = APIRouter(tags=["paths"])
 
 
+async def _load_modules() -> None:
+    """In a thread, since the first import would hold up the event loop."""
+    for name in ("service", "outlook"):
+        await anyio.to_thread.run_sync(import_module, f"linkify_api.paths.{name}")
+
+
 @router.post("/paths")
 async def find_path(db: Db, caller: Reader, asked: PathQuery, request: Request) -> LearningPath:
     """The cheapest sound way from what a learner knows to the goals. Nothing of the request is stored."""
+    await _load_modules()
     from linkify_api.paths import service
 
     return await service.find_path(db, context_of(request).workers, caller, asked)
@@ -25,6 +34,7 @@ async def find_path(db: Db, caller: Reader, asked: PathQuery, request: Request) 
 @router.post("/paths/ready")
 async def find_ready(db: Db, caller: Reader, asked: Learner) -> Ready:
     """The concepts and resources whose needs are all met."""
+    await _load_modules()
     from linkify_api.paths import outlook
 
     return await db.read(outlook.ready, caller, asked)
@@ -39,6 +49,7 @@ async def find_leads_to(
     trust: Annotated[ActorNames, Query(default_factory=list)],
 ) -> LeadsTo:
     """What a concept unlocks."""
+    await _load_modules()
     from linkify_api.paths import outlook
 
     return await db.read(outlook.leads_to, caller, Learner(vocabulary=vocabulary, trust=trust), concept)
@@ -47,6 +58,7 @@ async def find_leads_to(
 @router.get("/vocabularies/{name}/cycles")
 async def list_cycles(db: Db, caller: Reader, name: Slug, paging: Annotated[Paging, Query()]) -> Page[Cycle]:
     """Concepts that are prerequisites of each other. Vote against the weakest link to break a cycle."""
+    await _load_modules()
     from linkify_api.paths import outlook
 
     return await db.read(outlook.cycles, caller, name, paging)

@@ -12,6 +12,7 @@ from linkify.schemas.base import Address, Id, Page, Request
 from linkify.schemas.related import Related, RelatedBatch, RelatedFilter, RelatedPages, Similar, SimilarFilter
 from linkify_api.auth.caller import Caller
 from linkify_api.auth.permissions import Visitor
+from linkify_api.db.bulk import chunks
 from linkify_api.db.database import Database
 from linkify_api.http.context import Db
 from linkify_api.http.paging import Cursor
@@ -19,6 +20,7 @@ from linkify_api.nodes.addresses import candidates, unknown_node
 from linkify_api.related import service, similar, widening
 
 router = APIRouter(tags=["related"])
+_ITEMS_AT_ONCE = 1_000
 
 
 class AboutNode(Request):
@@ -66,15 +68,16 @@ async def related_batch(db: Db, caller: Visitor, wanted: RelatedBatch, call: Cal
         raise InputError("the filters of a batch go in its body, beside `urls`")
     search = await _searcher(db, caller, wanted, None)
 
-    async def result(url: str) -> service.Json:
+    async def result(url: str) -> bytes:
         page = await search.page_at(url) if _is_sound(url) else None
-        return {"url": url, "found": page is not None, **(page or {"items": [], "next": None})}
+        return orjson.dumps({"url": url, "found": page is not None, **(page or {"items": [], "next": None})})
 
-    if isinstance(search, service.Search) and not search.shape.may_be_slow:
-        results = await asyncio.gather(*map(result, wanted.urls))
-    else:  # Slow searches at one time would take every connection.
-        results = [await result(url) for url in wanted.urls]
-    return Response(orjson.dumps({"results": results}), media_type="application/json")
+    # Slow searches at one time would take every connection. Between groups, other requests get their turn.
+    quick = isinstance(search, service.Search) and not search.shape.may_be_slow
+    results: list[bytes] = []
+    for group in chunks(len(wanted.urls), max(_ITEMS_AT_ONCE // max(wanted.limit, 20), 1) if quick else 1):
+        results += await asyncio.gather(*map(result, wanted.urls[group]))
+    return Response(b'{"results":[%b]}' % b",".join(results), media_type="application/json")
 
 
 @router.get("/similar")

@@ -82,12 +82,20 @@ def related(shape: Shape) -> Query:
     return query.limit(_number("limit")).execution_options(may_be_slow=shape.may_be_slow)
 
 
+def links_around(shape: Shape, inward: bool, ids: sa.Select[int]) -> Query:
+    """All of many nodes' links on one side, as numbers: the near and the far node, score, scope and link."""
+    side = _side(shape, inward, ids)
+    found = side.selected_columns
+    return side.with_only_columns(found.near, found.id, found.score, found.scope_id, found.link)
+
+
 def _in_scopes(edge: sa.FromClause, ids: sa.Select[int]) -> sa.ColumnElement[bool]:
     """A test of each row, which no planner can turn into a join."""
     return sa.func.coalesce(edge.c.scope_id.in_(ids), sa.false())
 
 
-def _side(shape: Shape, inward: bool) -> Query:
+def _side(shape: Shape, inward: bool, ids: sa.Select[int] | None = None) -> Query:
+    """A page of one node's links; or with `ids`, all the links of those nodes."""
     near, far = ("target_id", "source_id") if inward else ("source_id", "target_id")
     edge: sa.FromClause
     node = _node_at(shape.addresses, shape.live_only) if shape.addresses else _number("node")
@@ -95,20 +103,24 @@ def _side(shape: Shape, inward: bool) -> Query:
     symmetric = symmetric.where(relations.c.symmetric).correlate(None)
     if unwanted := shape.direction == ("out" if inward else "in"):
         node = sa.case((symmetric.exists(), node))  # Spares the scan where no symmetric link exists.
+
+    def starts_here(table: sa.FromClause) -> sa.ColumnElement[bool]:
+        return table.c[near] == node if ids is None else table.c[near].in_(ids)
+
     if shape.trusted:
         trusted = _any_of(votes.c.actor_id + 0, [_number(f"trusted{at}") for at in range(shape.trusted)])
         best = sa.select(sa.func.max(sa.func.coalesce(votes.c.score, SCORE_UNIT)))
         score = best.where(on_link(votes), trusted, votes.c.yes == ONE, counts_now(votes)).scalar_subquery()
         # A LIMIT keeps this whole, so that a score is found once and only the best links are joined.
         scored = sa.select(links, ranked := sa.func.coalesce(score, -1).label("score"))
-        scored = scored.where(links.c[near] == node)
+        scored = scored.where(starts_here(links))
         edge = scored.order_by(ranked.desc(), links.c[far], links.c.scope_id).limit(2**62).subquery()
         link_id: sa.ColumnElement[int] = edge.c.id
         conditions = []
     else:
         edge = votes
         link_id = sa.select(links.c.id).where(on_link(votes)).scalar_subquery()
-        conditions = [accepted(), votes.c[near] == node]
+        conditions = [accepted(), starts_here(votes)]
     flag = sa.literal_column(str(int(inward)), sa.Integer)
     conditions += [
         edge.c.score >= _number("min_score"),
@@ -131,7 +143,7 @@ def _side(shape: Shape, inward: bool) -> Query:
         )
         conditions += [edge.c.score <= _number("after_score"), further]
     label = relations.c.inverse_label if inward else relations.c.label
-    return (
+    query: Query = (
         sa.select(
             edge.c.score,
             edge.c.scope_id,
@@ -148,6 +160,7 @@ def _side(shape: Shape, inward: bool) -> Query:
         .outerjoin(scopes, scopes.c.id == edge.c.scope_id)
         .outerjoin(relations, relations.c.name == scopes.c.relation)
         .where(*conditions)
-        .order_by(edge.c.score.desc(), edge.c[far], edge.c.scope_id)
-        .limit(_number("limit"))
     )
+    if ids is not None:
+        return query.add_columns(edge.c[near].label("near"))
+    return query.order_by(edge.c.score.desc(), edge.c[far], edge.c.scope_id).limit(_number("limit"))

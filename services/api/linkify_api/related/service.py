@@ -94,8 +94,11 @@ class Search:
             rows.pop()
             score, scope, inward, *_ = rows[-1]
             following = encode_cursor([score, rows[-1][7], scope, inward])
+        return {"items": self.items(rows), "next": following}
+
+    def items(self, rows: Rows) -> list[Json]:
         caller = self.caller
-        items = [
+        return [
             {
                 "node": {
                     "id": other,
@@ -113,7 +116,6 @@ class Search:
             }
             for score, _, inward, link, relation, symmetric, label, other, url, title, kind, key, vocabulary in rows
         ]
-        return {"items": items, "next": following}
 
 
 async def _actor_ids(db: Database, caller: Caller, names: list[str]) -> list[int]:

@@ -1,16 +1,22 @@
 """Related search through a concept's descendants, and through `same_as` into other vocabularies."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import sqlalchemy as sa
 
+from linkify.arrays import distinct_rows
 from linkify.schemas.related import RelatedFilter
 from linkify_api.auth.caller import Caller
+from linkify_api.db.bulk import among, read_columns
 from linkify_api.db.database import Database
+from linkify_api.db.dialects import int_rows
+from linkify_api.db.tables import SCORE_UNIT, nodes, relations, scopes
 from linkify_api.http.paging import decode_place, encode_cursor
 from linkify_api.links import structure
-from linkify_api.nodes.reading import briefs
+from linkify_api.nodes.reading import BRIEF, briefs
+from linkify_api.related import queries
 from linkify_api.related.service import Json, Search, node_named
 
 _TAGS = 1_000
@@ -25,35 +31,26 @@ class WideSearch:
     after: str | None
 
     async def page(self, node_id: int) -> Json:
-        return await _page(self.db, self.caller, node_id, self.wanted, self.after)
+        search, tags = await Search.prepare(self.db, self.caller, self.wanted), []
+        if self.wanted.same_as:
+            own = self.wanted.model_copy(update={"kind": ["concept"], "vocabulary": None, "limit": _TAGS})
+            tags = (await (await Search.prepare(self.db, self.caller, own)).page(node_id))["items"]
+        return await self.db.read(_page, search, node_id, tags, self.wanted, decode_place(self.after))
 
     async def page_at(self, name: str) -> Json | None:
         node_id = await node_named(self.db, self.caller, name)
         return await self.page(node_id) if node_id else None
 
 
-async def _page(db: Database, caller: Caller, node_id: int, wanted: RelatedFilter, after: str | None) -> Json:
+def _page(
+    conn: sa.Connection, search: Search, node_id: int, tags: list[Json], wanted: RelatedFilter, start: int
+) -> Json:
     """Each node comes once for a relation and direction, at its best. A score is the product along the way."""
-    start = decode_place(after)
     end = start + wanted.limit
-    search = await Search.prepare(db, caller, wanted)
-    reached = await db.read(structure.reach, node_id, descendants=wanted.descendants, same_as=wanted.same_as)
-    # The best of all are among the best of each, once the links within the reached nodes are set aside.
-    deeper = replace(search, values=search.values | {"limit": end + 2 + 2 * len(reached)})
-    items = [
-        item | ({} if via == node_id else {"score": item["score"] * chance, "via": via})
-        for via, chance in reached.items()
-        for item in (await deeper.page(via))["items"]
-        if via == node_id
-        or item["node"]["id"] not in reached
-        or item["relation"] not in ("part_of", "same_as")
-    ]
-    if wanted.same_as:
-        own = wanted.model_copy(update={"kind": ["concept"], "vocabulary": None, "limit": _TAGS})
-        tags = (await (await Search.prepare(db, caller, own)).page(node_id))["items"]
-        items += await db.read(
-            _carried_over, caller, [tag for tag in tags if tag["node"]["id"] not in reached], wanted
-        )
+    reached = structure.reach(conn, node_id, descendants=wanted.descendants, same_as=wanted.same_as)
+    items = _best_links(conn, search, node_id, reached, end + 1)
+    if outside := [tag for tag in tags if tag["node"]["id"] not in reached]:
+        items += _carried_over(conn, search.caller, outside, wanted)
     best: dict[tuple[Any, ...], Json] = {}
     for item in sorted(
         items, key=lambda item: (-item["score"], "via" in item, item["node"]["id"], item["link"])
@@ -61,9 +58,48 @@ async def _page(db: Database, caller: Caller, node_id: int, wanted: RelatedFilte
         if item["score"] >= wanted.min_score and item["node"]["id"] != node_id:
             best.setdefault((item["node"]["id"], item["relation"], item["direction"]), item)
     chosen = list(best.values())[start:end]
-    through = await db.read(briefs, caller, [item["via"] for item in chosen if "via" in item])
+    through = briefs(conn, search.caller, [item["via"] for item in chosen if "via" in item])
     chosen = [item | {"via": through[item["via"]].model_dump()} if "via" in item else item for item in chosen]
     return {"items": chosen, "next": encode_cursor([end]) if len(best) > end else None}
+
+
+def _best_links(
+    conn: sa.Connection, search: Search, node_id: int, reached: dict[int, float], count: int
+) -> list[Json]:
+    """The reached nodes' links are ranked as arrays, so that only the first `count` become objects."""
+    ids = np.array(sorted(reached), np.int64)
+    given = sa.select(int_rows(conn, id=ids).c.id)
+    sides = [
+        np.array(read_columns(conn, queries.links_around(search.shape, inward, given).params(search.values)))
+        for inward in (False, True)
+    ]
+    near, far, units, scope, link = np.concatenate(sides, axis=1)
+    inward = np.arange(len(near)) >= sides[0].shape[1]
+    score = units / SCORE_UNIT * np.array([reached[one] for one in ids.tolist()])[np.searchsorted(ids, near)]
+
+    of_scopes = sa.select(scopes.c.id, relations).join(relations, relations.c.name == scopes.c.relation)
+    known = conn.execute(of_scopes.order_by(scopes.c.id)).all()
+    place = np.searchsorted([one.id for one in known], scope)
+    relation = np.unique([one.name for one in known], return_inverse=True)[1][place]
+    symmetric = np.array([one.symmetric for one in known], np.bool_)[place]
+    followed = np.array([one.name in ("part_of", "same_as") for one in known], np.bool_)[place]
+
+    indirect = near != node_id
+    order = np.lexsort((link, far, indirect, -score))
+    order = order[((far != node_id) & ~(indirect & followed & np.isin(far, ids)))[order]]
+    direction = (inward & ~symmetric).astype(np.int64)
+    best = order[np.sort(distinct_rows(far[order], relation[order], direction[order]))[:count]]
+
+    shown = {row.id: row for row in conn.execute(sa.select(*BRIEF).where(among(conn, nodes.c.id, far[best])))}
+    rows = []
+    for at in best:
+        one = known[place[at]]
+        label = one.inverse_label if direction[at] else one.label
+        rows.append((0, one.id, inward[at], int(link[at]), one.name, one.symmetric, label, *shown[far[at]]))
+    return [
+        item | {"score": float(score[at])} | ({"via": int(near[at])} if indirect[at] else {})
+        for at, item in zip(best, search.items(rows), strict=True)
+    ]
 
 
 def _carried_over(conn: sa.Connection, caller: Caller, tags: list[Json], wanted: RelatedFilter) -> list[Json]:

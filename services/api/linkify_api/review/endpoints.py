@@ -61,7 +61,9 @@ async def list_accuracy_by_concept(
     db: Db, caller: Reader, scope: ScopeName, name: ActorName, paging: Place
 ) -> Page[ConceptAccuracy]:
     await db.read(actors.row, name)
-    return page_of_list((await db.read(findings.assessment_of, scope)).by_concept(name), paging, list)
+    return await db.read(
+        lambda conn: page_of_list(findings.assessment_of(conn, scope).by_concept(name), paging, list)
+    )
 
 
 @router.get("/scopes/{scope}/queue")
@@ -110,4 +112,4 @@ async def withdraw_review(db: Db, caller: Writer, scope: ScopeName, id: PathId) 
 async def publish_assessment(db: Db, caller: Combiner, scope: ScopeName, request: Request) -> None:
     """Publish the report and the review queue of a version whose consensus is published."""
     async with spooled(request) as file:
-        await db.write(findings.publish_assessment, scope, file.read())
+        await db.write(findings.publish_assessment, scope, await anyio.to_thread.run_sync(file.read))

@@ -24,7 +24,7 @@ from linkify_api.scopes import runs
 from linkify_api.uploads import history as uploads
 from linkify_api.vocabularies import service as vocabularies
 from linkify_api.web.overview import ALL, ChosenScope, choose_scope
-from linkify_api.web.rendering import page
+from linkify_api.web.rendering import page, page_in_thread
 
 router = APIRouter(prefix="/admin")
 
@@ -91,7 +91,9 @@ async def cycles(
     names = await db.read(vocabularies.names)
     chosen = vocabulary or next(iter(names), None)
     found = await list_cycles(db, me, chosen, Paging(limit=20, after=after)) if chosen else None
-    return page(request, "admin_cycles", me, section="cycles", names=names, vocabulary=chosen, found=found)
+    return await page_in_thread(
+        request, "admin_cycles", me, section="cycles", names=names, vocabulary=chosen, found=found
+    )
 
 
 @router.get("/relations")

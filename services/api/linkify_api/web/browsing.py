@@ -27,7 +27,7 @@ from linkify_api.scopes import service as scopes
 from linkify_api.vocabularies import service as vocabularies
 from linkify_api.vocabularies import tree
 from linkify_api.web.overview import ALL
-from linkify_api.web.rendering import page, wants_page
+from linkify_api.web.rendering import page, page_in_thread, wants_page
 
 router = APIRouter()
 _SHOWN, _AROUND = 12, 7
@@ -106,14 +106,14 @@ async def concept(
 
 @router.get("/resources/{id}/similar")
 async def similar_resources(request: Request, db: Db, me: Reader, id: PathId) -> Response:
-    return page(
+    return await page_in_thread(
         request, "similar", me, found=await db.read(similar.similar, me, id, SimilarFilter(limit=8), None)
     )
 
 
 @router.get("/links/{id}/why")
 async def explain(request: Request, db: Db, me: Reader, id: PathId) -> Response:
-    return page(request, "why", me, why=await db.read(why.of_link, id))
+    return await page_in_thread(request, "why", me, why=await db.read(why.of_link, id))
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,7 @@ async def _node_page(
             for name, rows in outgoing.items()
         ]
     )
-    return page(
+    return await page_in_thread(
         request,
         "node",
         me,

@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
+import anyio.to_thread
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, pass_context
@@ -44,6 +45,11 @@ def page(
         .render(request=request, root=root_of(request), me=me, **values)
     )
     return HTMLResponse(text, status, HEADERS)
+
+
+async def page_in_thread(request: Request, template: str, me: Caller | None, **values: Any) -> HTMLResponse:
+    """For a page that shows stored data, whose size would hold up the event loop."""
+    return await anyio.to_thread.run_sync(lambda: page(request, template, me, **values))
 
 
 def wants_page(request: Request) -> bool:

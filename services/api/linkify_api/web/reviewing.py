@@ -20,7 +20,7 @@ from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import SCOPE_NAME
 from linkify_api.vocabularies import service as vocabularies
 from linkify_api.web.overview import ChosenScope, choose_scope
-from linkify_api.web.rendering import page
+from linkify_api.web.rendering import page, page_in_thread
 
 router = APIRouter(prefix="/review")
 
@@ -79,7 +79,7 @@ async def review(
             _again(conn, me, name, resource, blind) if resource else _next(conn, me, name, None, blind)
         )
 
-    return page(request, "review", me, batch=None, **await db.write(work))
+    return await page_in_thread(request, "review", me, batch=None, **await db.write(work))
 
 
 @router.post("/step")
@@ -100,7 +100,7 @@ async def step(request: Request, db: Db, me: Writer, step: Step) -> Response:
             card = _next(conn, me, step.scope, step.resource if step.action == "skip" else None, step.blind)
         return card | {"batch": batch}
 
-    return page(request, "review_card", me, **await db.write(work))
+    return await page_in_thread(request, "review_card", me, **await db.write(work))
 
 
 @router.get("/batches")
