@@ -90,7 +90,7 @@ async def _authenticate(request: Request) -> None:
                 is_open = need.call.public and context_of(request).settings.anonymous_reading
                 if await identify(request) is None and not is_open:
                     await need.call(request)  # Refuses, in its own words.
-            except errors.EXPECTED as error:
+            except Exception as error:
                 raise errors.BeforeBodyError(error) from None
 
 

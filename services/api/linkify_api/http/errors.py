@@ -59,6 +59,8 @@ def problem(
 
 
 async def answer(request: Request, error: Exception) -> Response:
+    if isinstance(error, BeforeBodyError):
+        raise error.error  # The next layer answers it as if a dependency had raised it.
     plain = _as_problem(request, error)
     if not wants_page(request):
         return plain
@@ -71,8 +73,6 @@ async def answer(request: Request, error: Exception) -> Response:
 
 def _as_problem(request: Request, error: Exception) -> Response:
     match error:
-        case BeforeBodyError():
-            return _as_problem(request, error.error)
         case RefusalError():
             return problem(error.status, error.code, str(error), error.headers)
         case LimitError():
