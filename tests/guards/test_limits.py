@@ -107,6 +107,8 @@ def test_a_file_with_too_many_rows_changes_nothing(api, monkeypatch):
 def test_no_list_gives_a_larger_page(api):
     paged = {}
     for method, path, operation in operations(api):
+        if path.startswith("/ims/"):  # CASE clients that do not page expect every document.
+            continue
         if "limit" in [parameter["name"] for parameter in operation.get("parameters", [])]:
             for limit in (0, limits.PAGE_SIZE + 1):
                 answer = api.admin.session.http.request(method, api.url + path, params={"limit": limit})

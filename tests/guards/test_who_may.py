@@ -55,6 +55,7 @@ TABLE = [
         scopes/{scope}/queue scopes/{scope}/queue/concepts
         /ims/case/{version}/CFDocuments /ims/case/{version}/CFDocuments/{identifier}
         /ims/case/{version}/CFPackages/{identifier} /ims/case/{version}/CFItems/{identifier}
+        /ims/case/{version}/CFItemAssociations/{identifier}
         / /account /actors /actors/{name} /browse /gaps /paths /sites /review/batches /review/disputes
         /vocabularies/{name} /concepts/{vocabulary}/{key:path} /resources/{id} /resources/{id}/similar
         /links/{id}/why""",
@@ -177,6 +178,7 @@ def filled(path, stocked):
         "CFDocuments": stocked["document"],
         "CFPackages": stocked["document"],
         "CFItems": stocked["item"],
+        "CFItemAssociations": stocked["item"],
         "static": "app.css",
         "assets": "swagger-ui.css",
     }

@@ -17,7 +17,7 @@ cut_options = common.options(
 
 @click.group()
 def vocabulary() -> None:
-    """List vocabularies, cut them down, and find twins."""
+    """List vocabularies, cut them down, publish them, and find twins."""
 
 
 @vocabulary.command("list")
@@ -27,7 +27,15 @@ def list_(as_json: bool) -> None:
     found = list(connect().vocabularies.list())
     if as_json:
         return print_json(found)
-    rows = ((one.name, one.concepts, one.relation + ", one-of" * one.one_of, one.title[:60]) for one in found)
+    rows = (
+        (
+            one.name,
+            one.concepts,
+            one.relation + ", one-of" * one.one_of + ", published" * one.published,
+            one.title[:60],
+        )
+        for one in found
+    )
     return print_table(("name", "concepts", "relation", "title"), rows)
 
 
@@ -44,6 +52,20 @@ def cut(source: str, name: str, wait: bool, **wanted: Any) -> None:
     """
     client = connect()
     conclude(client, client.cut(source, name, **wanted), wait)
+
+
+@vocabulary.command()
+@click.argument("name")
+@click.option("--off", is_flag=True, help="Ask for a key again.")
+def publish(name: str, off: bool) -> None:
+    """Let CASE clients, such as OpenSALT, read a vocabulary without a key.
+
+    Prints the address of its package.
+    """
+    client = connect()
+    found = client.vocabularies.update(name, published=not off)
+    if found.published:
+        click.echo(client.session.http.base_url.join(f"../../ims/case/v1p1/CFPackages/{found.identifier}"))
 
 
 @vocabulary.command()

@@ -34,6 +34,9 @@ class VocabularyChange(Change):
     description: Text | None = None
     one_of: bool | None = None
     relation: Slug | None = None
+    published: bool | None = Field(
+        default=None, description="Whether the CASE endpoints serve it without a key."
+    )
 
 
 class Vocabulary(Response):
@@ -44,6 +47,7 @@ class Vocabulary(Response):
     relation: str
     concepts: int = Field(description="How many live concepts it has.")
     identifier: str = Field(description="The UUID by which the CASE endpoints know it.")
+    published: bool = Field(default=False, description="They serve it without a key.")
 
 
 class Cut(Request):

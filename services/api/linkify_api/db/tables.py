@@ -144,6 +144,7 @@ vocabularies = Table(
     Column("description", Text),
     Column("details", Json),
     Column("edited", Json),  # The fields that people have edited; see nodes/edits.py.
+    Column("published", Boolean, nullable=False, server_default=text("false")),
 )
 
 nodes = _numbered(

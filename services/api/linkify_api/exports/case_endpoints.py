@@ -1,91 +1,79 @@
-"""CASE's read endpoints for documents, packages and items, in versions 1.0 and 1.1."""
+"""CASE's read endpoints for documents, packages, items and their associations, in versions 1.0 and 1.1."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
-from uuid import UUID
 
+import orjson
 import sqlalchemy as sa
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 
-from linkify import limits
 from linkify_api.auth.caller import Caller
-from linkify_api.auth.permissions import Reader
-from linkify_api.db.tables import nodes, vocabularies
-from linkify_api.exports.vocabularies import catalog_of, concept_row, vocabulary_row
-from linkify_api.http.context import Db
-from linkify_api.problems import NotFoundError
-from linkify_api.vocabularies import service
+from linkify_api.auth.permissions import Permission
+from linkify_api.exports import case_service
+from linkify_api.exports.case_errors import DOCUMENTED, PREFIX
+from linkify_api.exports.case_query import DocumentQuery, Json
+from linkify_api.http.context import Db, context_of, origin_of
+from linkify_api.problems import UnauthorizedError
 
-PREFIX = "/ims/case/"
-router = APIRouter(prefix=PREFIX + "{version}", tags=["CASE"])
+router = APIRouter(prefix=PREFIX + "{version}", tags=["CASE"], responses=DOCUMENTED)
 Version = Literal["v1p0", "v1p1"]
 _NUMBERS: dict[Version, Literal["1.0", "1.1"]] = {"v1p0": "1.0", "v1p1": "1.1"}
-Json = dict[str, Any]
 
 
-def _document(caller: Caller, row: sa.RowMapping, version: Version) -> Json:
-    from linkify.formats.standards import case_document
+class _ReaderOrKeyless(Permission):
+    """Lets a caller without a key through as anonymous, whether or not anonymous reading is on."""
 
-    return case_document(vocabulary_row(row), caller.origin, _NUMBERS[version])
+    async def __call__(self, request: Request) -> Caller:
+        try:
+            return await super().__call__(request)
+        except UnauthorizedError:
+            if "authorization" in request.headers:
+                raise
+        context = context_of(request)
+        context.rates.admit(request.client and request.client.host, context.settings.rate_limit / 10)
+        return Caller(origin_of(request))
 
 
-def _first(conn: sa.Connection, query: sa.Select[Any], identifier: UUID) -> sa.RowMapping:
-    if row := conn.execute(query.limit(1)).mappings().first():
-        return row
-    raise NotFoundError(f"Nothing has the identifier {identifier}.")
+Consumer = Annotated[
+    Caller,
+    Depends(_ReaderOrKeyless(lambda who: not who.is_combiner, "The combiner's key reads no vocabulary.")),
+]
 
 
-def _vocabulary(conn: sa.Connection, identifier: UUID) -> sa.RowMapping:
-    query = sa.select(vocabularies).where(sa.func.lower(vocabularies.c.identifier) == str(identifier))
-    return _first(conn, query.order_by(vocabularies.c.created_at), identifier)
+def _encoded(
+    conn: sa.Connection, read: Callable[..., Json], caller: Caller, version: Version, *args: Any
+) -> Response:
+    """Encodes in the reader's thread, since a package can be large."""
+    return Response(orjson.dumps(read(conn, caller, _NUMBERS[version], *args)), media_type="application/json")
 
 
 @router.get("/CFDocuments")
 async def list_case_documents(
-    db: Db,
-    caller: Reader,
-    version: Version,
-    response: Response,
-    limit: Annotated[int, Query(ge=1, le=limits.PAGE_SIZE)] = 100,
-    offset: Annotated[int, Query(ge=0, le=2**31)] = 0,
+    db: Db, caller: Consumer, version: Version, response: Response, wanted: Annotated[DocumentQuery, Query()]
 ) -> Json:
-    """Paged by offset, as CASE asks."""
-    rows = await db.read(
-        lambda conn: conn.execute(sa.select(vocabularies).order_by(vocabularies.c.name)).mappings().all()
-    )
-    response.headers["X-Total-Count"] = str(len(rows))
-    return {"CFDocuments": [_document(caller, row, version) for row in rows[offset : offset + limit]]}
+    """Paged by offset, as CASE asks. Without a key, only the published vocabularies."""
+    documents, total = await db.read(case_service.documents, caller, _NUMBERS[version], wanted)
+    response.headers["X-Total-Count"] = str(total)
+    response.headers["Link"] = wanted.link_header(f"{caller.origin}{PREFIX}{version}/CFDocuments", total)
+    return {"CFDocuments": documents}
 
 
-@router.get("/CFDocuments/{identifier}")
-async def get_case_document(db: Db, caller: Reader, version: Version, identifier: UUID) -> Json:
-    return _document(caller, await db.read(_vocabulary, identifier), version)
+@router.get("/CFDocuments/{identifier}", response_model=Json)
+async def get_case_document(db: Db, caller: Consumer, version: Version, identifier: str) -> Response:
+    return await db.read(_encoded, case_service.document, caller, version, identifier)
 
 
-@router.get("/CFPackages/{identifier}")
-async def get_case_package(db: Db, caller: Reader, version: Version, identifier: UUID) -> Json:
-    def read(conn: sa.Connection) -> Json:
-        from linkify.formats.standards import case_package
-
-        return case_package(
-            catalog_of(conn, caller, _vocabulary(conn, identifier)["name"]), caller.origin, _NUMBERS[version]
-        )
-
-    return await db.read(read)
+@router.get("/CFPackages/{identifier}", response_model=Json)
+async def get_case_package(db: Db, caller: Consumer, version: Version, identifier: str) -> Response:
+    return await db.read(_encoded, case_service.package, caller, version, identifier)
 
 
-@router.get("/CFItems/{identifier}")
-async def get_case_item(db: Db, caller: Reader, version: Version, identifier: UUID) -> Json:
-    def read(conn: sa.Connection) -> Json:
-        from linkify.formats.standards import case_item
+@router.get("/CFItems/{identifier}", response_model=Json)
+async def get_case_item(db: Db, caller: Consumer, version: Version, identifier: str) -> Response:
+    return await db.read(_encoded, case_service.item, caller, version, identifier)
 
-        spellings = nodes.c.identifier.in_([str(identifier), str(identifier).upper()])
-        query = sa.select(nodes).where(spellings, nodes.c.identifier.is_not(None), nodes.c.status == "live")
-        row = _first(conn, query.order_by(nodes.c.id), identifier)
-        return case_item(
-            concept_row(row),
-            vocabulary_row(service.row(conn, row["vocabulary"])),
-            caller.origin,
-            _NUMBERS[version],
-        )
 
-    return await db.read(read)
+@router.get("/CFItemAssociations/{identifier}", response_model=Json)
+async def get_case_item_associations(db: Db, caller: Consumer, version: Version, identifier: str) -> Response:
+    """An item, with the associations that start or end at it."""
+    return await db.read(_encoded, case_service.item_associations, caller, version, identifier)

@@ -50,6 +50,7 @@ def concept_row(row: sa.RowMapping) -> ConceptRow:
 
 
 def catalog_of(conn: sa.Connection, caller: Caller, name: str) -> Catalog:
+    """A caller without a key gets only accepted links, and none into a vocabulary that is not published."""
     its = (nodes.c.vocabulary == name) & (nodes.c.status == "live")
     vocabulary = vocabulary_row(vocabularies.row(conn, name))
     rows = conn.execute(sa.select(nodes).where(its).order_by(nodes.c.position, nodes.c.id)).mappings().all()
@@ -57,14 +58,16 @@ def catalog_of(conn: sa.Connection, caller: Caller, name: str) -> Catalog:
     ids = sa.select(nodes.c.id).where(its).correlate(None)
     edges = sorted(
         {
-            *structure.standing(conn, _STRUCTURE, "source", ids),
-            *structure.standing(conn, _STRUCTURE, "target", ids),
+            *structure.standing(conn, _STRUCTURE, "source", ids, judged=not caller.id),
+            *structure.standing(conn, _STRUCTURE, "target", ids, judged=not caller.id),
         }
     )
     others = sorted({end for edge in edges for end in (edge.source, edge.target)} - set(ends))
     outside = sa.select(nodes.c.id, nodes.c.uri, nodes.c.url).where(
         among(conn, nodes.c.id, others), nodes.c.vocabulary.is_not(None)
     )
+    if not caller.id:
+        outside = outside.where(nodes.c.vocabulary.in_(vocabularies.PUBLISHED))
     ends |= {node_id: OUTSIDE + (uri or caller.origin + url) for node_id, uri, url in conn.execute(outside)}
     links = [
         LinkRow(0, ends[edge.source], ends[edge.target], edge.relation)

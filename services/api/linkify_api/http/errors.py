@@ -1,4 +1,4 @@
-"""Every error leaves as an RFC 9457 problem."""
+"""Every error leaves as an RFC 9457 problem, or in the form that a browser or a CASE client reads."""
 
 import logging
 from collections.abc import Mapping
@@ -15,6 +15,7 @@ from starlette.requests import ClientDisconnect
 from linkify.errors import InputError, LimitError
 from linkify.schemas.base import Problem
 from linkify.schemas.explain import explain
+from linkify_api.exports import case_errors
 from linkify_api.problems import RefusalError
 from linkify_api.web.rendering import error_page, wants_page
 
@@ -62,6 +63,9 @@ async def answer(request: Request, error: Exception) -> Response:
     if isinstance(error, BeforeBodyError):
         raise error.error  # The next layer answers it as if a dependency had raised it.
     plain = _as_problem(request, error)
+    if request.scope["path"].startswith(case_errors.PREFIX):
+        headers = {name: value for name, value in plain.headers.items() if not name.startswith("content-")}
+        return case_errors.status_info(request.scope["path"], orjson.loads(plain.body), headers)
     if not wants_page(request):
         return plain
     page = error_page(request, plain.status_code, orjson.loads(plain.body)["detail"])

@@ -18,6 +18,7 @@ from linkify_api.nodes.service import bury
 from linkify_api.relations import service as relations
 from linkify_api.scopes.deletion import delete_scopes
 
+PUBLISHED = sa.select(vocabularies.c.name).where(vocabularies.c.published)
 _SIZE = sa.select(sa.func.count()).where(nodes.c.vocabulary == vocabularies.c.name, nodes.c.status == "live")
 _WITH_SIZE = sa.select(vocabularies, _SIZE.scalar_subquery().label("concepts"))
 

@@ -83,8 +83,12 @@ def strict(shape: str, value: Any, version: Version) -> Details:
     return fitted
 
 
+def field_names(shape: str) -> set[str]:
+    return {name for _, name, _ in _FIELDS[shape]}
+
+
 def unknown_fields(shape: str, value: Details) -> set[str]:
-    return value.keys() - {name for _, name, _ in _FIELDS[shape]}
+    return value.keys() - field_names(shape)
 
 
 def listed(value: Any) -> list[Any]:
