@@ -52,6 +52,18 @@ def test_an_import_replaces_a_pending_suggestion(api, importer):
         teacher.resources.update(video, title="Changed")
 
 
+def test_an_upload_that_would_add_a_suggested_url_replaces_the_suggestion_until_it_is_undone(api):
+    api.course(resources="")
+    video = suggest(api.actor("teacher", "person"), title="Suggested")
+    api.actor("tagger").upload([(VIDEO, "b")], "topics", create=True)
+    assert api.yeses() == set()
+    upload = api.admin.upload([(VIDEO, "a")], "topics", create=True).upload
+    assert api.yeses() == {("admin", "video", "a"), ("tagger", "video", "b")}
+    assert api.admin.resources.get(video).title == VIDEO
+    api.admin.undo(upload)
+    assert [one.title for one in api.admin.resources.list(status="proposed")] == ["Suggested"]
+
+
 def test_a_suggestion_reserves_no_key_and_no_former_url(api):
     teacher = api.actor("teacher", "person")
     video = suggest(teacher)

@@ -1,4 +1,4 @@
-"""The limits on suggested resources, which anyone with a key may add."""
+"""Suggested resources, which anyone with a key may add: their limits, and replacing them."""
 
 import time
 
@@ -7,12 +7,21 @@ import sqlalchemy as sa
 from linkify import limits
 from linkify.errors import LimitError
 from linkify_api.auth.caller import Caller
+from linkify_api.db.bulk import among
 from linkify_api.db.named import row_named
 from linkify_api.db.tables import actors, nodes
+from linkify_api.nodes import store
 from linkify_api.nodes.draft import Draft
 from linkify_api.problems import ConflictError, ForbiddenError
 
 _DAY = 86_400
+
+
+def replace(conn: sa.Connection, caller: Caller, drafts: dict[int, Draft]) -> None:
+    """Put live resources in place of those of these suggestions that are still pending."""
+    pending = sa.select(nodes).where(among(conn, nodes.c.id, sorted(drafts)), nodes.c.status == "proposed")
+    rows = conn.execute(pending).mappings()
+    store.change(conn, caller, {row["id"]: (Draft.stored(row), drafts[row["id"]]) for row in rows})
 
 
 def check_content(draft: Draft) -> None:

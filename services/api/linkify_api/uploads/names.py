@@ -56,6 +56,8 @@ class Names:
     """For each name in the ballots, its id, or `MISSING` if its rows are left out."""
     made: dict[str, Counts] = field(default_factory=dict)
     skipped: dict[str, Skipped] = field(default_factory=dict)
+    suggested: dict[int, Draft] = field(default_factory=dict)
+    """The pending suggestions at URLs that the upload would have added, and what it would have added."""
 
     def check(self) -> None:
         """Whatever can be told without the database. A packed upload has passed no reader."""
@@ -153,6 +155,8 @@ class Names:
                 if hit.vocabulary != (self.options.vocabulary if axis == "concepts" else None):
                     raise block.error(f"{names[at]!r} is a concept of {hit.vocabulary!r}", axis, at)
                 ids[at] = hit.id
+                if hit.status == "proposed" and self._may_make(axis, names[at]):
+                    self.suggested[hit.id] = _resource(names[at], some)
         if axis == "concepts":
             missing = _missing(ids)
             holders = labels.by_names(conn, self.options.vocabulary, [names[at] for at in missing])

@@ -4,6 +4,7 @@ import io
 from typing import BinaryIO
 
 import numpy as np
+import sqlalchemy as sa
 
 from linkify.arrays import Ints, distinct
 from linkify.ballots import Ballots
@@ -18,8 +19,9 @@ from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.staging import Staging
 from linkify_api.ledger.statements import Statement
 from linkify_api.problems import ConflictError
+from linkify_api.resources import suggestions
 from linkify_api.uploads import making
-from linkify_api.uploads.catalog_log import CatalogLog
+from linkify_api.uploads.catalog_log import CatalogLog, images
 from linkify_api.uploads.names import MISSING, Names
 from linkify_api.uploads.parcel import Parcel
 from linkify_api.vocabularies import service as vocabularies
@@ -61,7 +63,15 @@ def upload_file(staging: Staging, caller: Caller, file: BinaryIO, options: Uploa
     log = CatalogLog()
     if options.create and ballots.known is not None:  # It would have made these, even without a vote on them.
         log.named["nodes"] = _present(names.ids["concepts"]).tolist()
-    return making.finish(staging, caller, receipt, lambda conn: making.versions(conn, [scope_id]), named, log)
+
+    def conclude(conn: sa.Connection) -> dict[str, int]:
+        if names.suggested:
+            before = images(conn, names.suggested)
+            suggestions.replace(conn, caller, names.suggested)
+            log.compare(before, images(conn, names.suggested), {})
+        return making.versions(conn, [scope_id])
+
+    return making.finish(staging, caller, receipt, conclude, named, log)
 
 
 def _edits(
