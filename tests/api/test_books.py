@@ -250,3 +250,12 @@ def test_an_objective_with_another_meaning_takes_no_reviews_and_its_resources_ar
     assert list(reworded(api, expert)) == ["m1#e2"]
     load(sums("Take integers away", "Round", "Count"))
     assert reworded(api, expert) == {"m1#e2": ["m1-take-integers-away"]}
+
+
+def test_undoing_an_edition_ends_its_rewordings_and_leaves_edits(api, load, expert):
+    api.admin.resources.update(resource(api, "m1").id, title="Mine")
+    api.admin.undo(load(sums("Find sums of integers", "Round", "Count")).upload)
+    assert (reviewed(api), reworded(api, expert)) == ({"m1-add-integers"}, {})
+    assert list(api.admin.twins("sums-objectives")) == []
+    assert only_unchanged(load(sums()))
+    assert resource(api, "m1").title == "Mine"
