@@ -129,9 +129,12 @@ def test_every_edit_outlives_a_book_until_an_admin_overwrites_it(api, load):
     assert "4 nodes keep people's edits" in receipt.notes[0]
     assert now() == edited
     assert api.admin.vocabularies.get(vocabulary.name).title == "Our aims"
-    load(sums(), overwrite_edits=True)
+    overwriting = load(sums(), overwrite_edits=True)
     assert (now()[0], now()[2], now()[1].status, now()[3].status) == (section, objective, "live", "live")
     assert api.admin.vocabularies.get(vocabulary.name).title == vocabulary.title
+    api.admin.undo(overwriting.upload)
+    assert only_unchanged(load(sums()))
+    assert (now(), api.admin.vocabularies.get(vocabulary.name).title) == (edited, "Our aims")
 
 
 def test_an_edition_still_changes_what_nobody_edited(api, load):

@@ -1,12 +1,16 @@
 """An undo leaves what would be there had the upload never been made."""
 
+from types import SimpleNamespace
+
 import pytest
 import sqlalchemy as sa
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
 
+from linkify.catalog import VocabularyRow
 from linkify_api.backups.service import back_up, restore
 from linkify_api.db.tables import journal, uploads
+from linkify_api.imports.sharing import move_tags
 from linkify_api.ledger.history import forget
 from linkify_migrations.versions import r0004_journal as journal_migration
 from tests.harness.checks import refused
@@ -56,6 +60,17 @@ def test_an_undo_follows_merges_and_touches_each_actor_of_the_file(api, table):
     api.admin.merge("r1", "r2")
     api.admin.undo(bad.upload)
     assert api.yeses() == {("x", "r2", "b"), ("y", "r2", "c")}
+
+
+def test_an_undo_follows_the_tags_that_an_import_moved(api):
+    api.course()
+    teacher = api.actor("teacher", "person")
+    teacher.upload([("r1", "a")], "topics")
+    bad = teacher.upload([("r1", "b")], "topics")
+    old, new = (node.id for node in api.admin.resources.list(2))
+    api.db.write_now(move_tags, SimpleNamespace(vocabularies=[VocabularyRow("topics")]), {old: new})
+    teacher.undo(bad.upload)
+    assert api.yeses() == {("teacher", "r2", "a")}
 
 
 def test_what_an_upload_made_goes_and_returns_with_it(api, table):

@@ -15,6 +15,7 @@ from linkify.catalog import Catalog, ResourceRow
 from linkify_api.db.bulk import among, chunks
 from linkify_api.db.dialects import given_rows
 from linkify_api.db.tables import actors, addresses, nodes, scopes
+from linkify_api.ledger import journal
 from linkify_api.ledger.batches import lock_and_mark_stale
 from linkify_api.ledger.books import COVERAGE, VOTES, Entries
 from linkify_api.ledger.edits import Edit, apply_now
@@ -150,7 +151,6 @@ def move_tags(conn: sa.Connection, catalog: Catalog, moves: dict[int, int]) -> N
     scope_ids = conn.execute(sa.select(scopes.c.id).where(own)).scalars().all()
     lock_and_mark_stale(conn, scope_ids)
     people, ends = sa.select(actors.c.id).where(actors.c.kind == "person"), sorted({*moves, *moves.values()})
-    edits = []
     for scope_id in scope_ids:
         stored = {
             book.table: book.read(conn, scope_id, among(conn, c.source_id, ends), c.actor_id.in_(people))
@@ -160,13 +160,15 @@ def move_tags(conn: sa.Connection, catalog: Catalog, moves: dict[int, int]) -> N
         tagged = set(_pairs(stored[VOTES.table][stored[VOTES.table].value & 1 == 1]))
         spoken = {pair for entries in stored.values() for pair in _pairs(entries)}
         moving = {(actor, old) for actor, old in tagged if old in moves and (actor, moves[old]) not in spoken}
+        edits = []
         for book in (VOTES, COVERAGE):
             old = stored[book.table][np.array([pair in moving for pair in _pairs(stored[book.table])], bool)]
             if len(old):
                 new = replace(old, source=np.array([moves[one] for one in old.source.tolist()], np.int64))
                 edits.append(Edit.between(book, scope_id, old, new, swept=True))
-    if edits:
         apply_now(conn, edits)
+        for actor, source in sorted(moving):
+            journal.note(conn, "move", (source, moves[source]), scope_id=scope_id, actor_id=actor)
 
 
 def _pairs(entries: Entries) -> list[tuple[int, int]]:

@@ -17,7 +17,7 @@ from linkify_api.ledger.edits import Edit, apply_in
 from linkify_api.ledger.statements import Statement, within
 from linkify_api.problems import GoneError
 
-Kind = Literal["statement", "merge", "unlink", "catalog", "batch"]
+Kind = Literal["statement", "merge", "move", "unlink", "catalog", "batch"]
 """A `batch` was written before there was a journal: only the rows that it changed are known."""
 
 HEADS = sa.select(*(column for column in journal.c if column.name != "data")).order_by(
@@ -62,9 +62,12 @@ def say(
     return entry["position"], edits[0]
 
 
-def note(conn: sa.Connection, kind: Kind, ends: Sequence[int], scope_id: int | None = None) -> None:
-    """Record the merge of two nodes or the deletion of a link, once it is done, in a write that runs alone."""
-    append(conn, kind, orjson.dumps(ends), latest(conn), scope_id=scope_id)
+def note(conn: sa.Connection, kind: Kind, ends: Sequence[int], **columns: int) -> None:
+    """Record, once it is done, a merge, the move of one actor's answer to another resource, or a link's deletion.
+
+    The caller holds the scope's lock, or runs alone.
+    """
+    append(conn, kind, orjson.dumps(ends), latest(conn), **columns)
 
 
 def latest(conn: sa.Connection) -> int:

@@ -91,8 +91,9 @@ class _Replay:
         data = data_of(self.conn, entry.id)
         if entry.kind == "statement":
             self._say(Statement.from_bytes(data), entry.position)
-        elif entry.kind == "merge":
-            self._merge(*orjson.loads(data))
+        elif entry.kind in ("merge", "move"):
+            gone, kept = orjson.loads(data)
+            self._merge(gone, kept, entry.actor_id)
         elif entry.kind == "unlink":
             votes, (source, target) = self.state[VOTES], orjson.loads(data)
             self.state[VOTES] = votes[(votes.source != source) | (votes.target != target)]
@@ -133,9 +134,12 @@ class _Replay:
         state = self.state[book]
         self.state[book] = state[find_rows(state.key, (added + removed).key) < 0] + added
 
-    def _merge(self, gone: int, kept: int) -> None:
+    def _merge(self, gone: int, kept: int, only_actor: int | None = None) -> None:
         for book, state in self.state.items():
-            if (moving := (state.source == gone) | (state.target == gone)).any():
+            moving = (state.source == gone) | (state.target == gone)
+            if only_actor:
+                moving &= state.actor == only_actor
+            if moving.any():
                 staying = ~moving & ((state.source == kept) | (state.target == kept))
                 moved = merges.moved(self.conn, book, self.scope_id, state[moving], gone, kept)
                 joined = self.run(merges.joined, book, state[staying] + moved)

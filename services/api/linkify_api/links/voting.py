@@ -67,7 +67,7 @@ def retract(conn: sa.Connection, caller: Caller, link_id: int) -> None:
 def delete(conn: sa.Connection, caller: Caller, link_id: int, force: bool) -> None:
     link = service.row(conn, link_id)
     retraction.retract_all(conn, caller, retraction.on_links(conn, links.c.id == link_id), "this link", force)
-    journal.note(conn, "unlink", (link["source_id"], link["target_id"]), link["scope_id"])
+    journal.note(conn, "unlink", (link["source_id"], link["target_id"]), scope_id=link["scope_id"])
 
 
 def _record(
