@@ -17,10 +17,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.synthetic import catalogue, world
-from linkify.arrays import Bools, Floats
+from linkify.columnar.arrays import Bools, Floats
 from linkify_combiner import combine
-from tests.engine.dense_em import dense_em
+from testkit.dense_em import dense_em
+from testkit.synthetic import catalogue, world
 
 
 def timed(work: Callable[[], Floats], repeats: int) -> tuple[float, Bools]:

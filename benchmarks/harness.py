@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from linkify.tables import write_table
-from tests.harness import servers
+from testkit import servers
 
 SITE = "https://example.org/"
 ACTORS, GUESSES = 5, 2

@@ -7,16 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
-from linkify.arrays import Bools, Ints
 from linkify.assessment import REASONS, Assessment
-from linkify.result import Result
+from linkify.columnar.arrays import Bools, Ints
+from linkify.consensus.result import Result
+from linkify.consensus.tensor import Tensor
 from linkify.schemas.assessment import Accuracy, Interval
-from linkify.tensor import Tensor
 from linkify_combiner import combine, engine
 from linkify_combiner.assessment import assess
 from linkify_combiner.assessment.audit import LEAST_AUDIT
 from linkify_combiner.assessment.queue import AUDIT_SHARE
-from linkify_combiner.assessment.standing import Standing
+from linkify_combiner.assessment.status import Status
 
 FIGURES = ("precision", "recall", "actors, estimated", "actors, on reviews", "by concept", "calibration")
 
@@ -63,7 +63,7 @@ class Reviewer:
     def audit(self, audited: int, trial: int, *, queue: bool) -> Result:
         """With `queue`, doubtful resources are reviewed too: as many as the queue asks for beside such an
         audit, but no more than half of all."""
-        lots = Standing.of(replace(self.unreviewed, tensor=self.renamed(trial))).lots
+        lots = Status.of(replace(self.unreviewed, tensor=self.renamed(trial))).lots
         others = audited if audited <= LEAST_AUDIT else round(audited / AUDIT_SHARE) - audited
         return self.run(
             np.append(lots[:audited], self.doubtful[: min(others, len(lots) // 2) * queue]), trial
@@ -88,7 +88,7 @@ class Reviewer:
 
     def _calibration(self, result: Result, assessment: Assessment) -> Iterator[Check]:
         """A bin's truth is over the whole scope: its own pairs, and those on resources without a review."""
-        pairs = result.pairs[~Standing.of(result).reviewed[result.pairs.resource]]
+        pairs = result.pairs[~Status.of(result).reviewed[result.pairs.resource]]
         true, tenth = (
             self.truth[pairs.resource, pairs.concept],
             np.minimum(pairs.probability * 10, 9).astype(int),

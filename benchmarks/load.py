@@ -23,9 +23,9 @@ import uvloop
 
 from benchmarks.harness import SITE, each_install, gap, peak_megabytes, serving
 from linkify import Client
-from linkify.ballots import CALLER, Ballots
-from linkify.tensor import Coverage, Votes
-from tests.harness import servers
+from linkify.consensus.tensor import Coverage, Votes
+from linkify.votes.ballots import CALLER, Ballots
+from testkit import servers
 
 EACH, HUB, SECONDS, ROUNDS, CONNECTIONS = 20, 100_000, 2, 7, 16
 BASE, OWN = 1_000_000, "random resources"

@@ -9,10 +9,10 @@ from typing import Self
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats
-from linkify.result import Result
+from linkify.columnar.arrays import Bools, Floats
+from linkify.consensus.result import Result
+from linkify.consensus.tensor import Tensor
 from linkify.schemas.consensus import Settings
-from linkify.tensor import Tensor
 from linkify_combiner import combine
 from linkify_combiner.matrices import with_reviews
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from benchmarks.harness import SITE, serving
 from linkify import Client
-from linkify.ballots import CALLER, Ballots
+from linkify.consensus.tensor import Coverage, Votes
 from linkify.tables import write_table
-from linkify.tensor import Coverage, Votes
-from tests.harness import servers
+from linkify.votes.ballots import CALLER, Ballots
+from testkit import servers
 
 TRACK = 2_000
 """Concepts come in subjects of this length, each building on its own earlier ones and a little on others."""

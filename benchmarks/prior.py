@@ -15,9 +15,9 @@ import numpy as np
 
 from benchmarks import panels
 from benchmarks.panels import Panel
-from linkify.arrays import Floats, distinct_rows
-from linkify.score_traits import traits_of
-from linkify.tensor import Votes
+from linkify.columnar.arrays import Floats, distinct_rows
+from linkify.consensus.score_traits import traits_of
+from linkify.consensus.tensor import Votes
 from linkify_combiner.engine import Method
 from linkify_combiner.engine.choices import Choices
 from linkify_combiner.engine.evidence import Evidence

@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from linkify.result import Pairs
+from linkify.consensus.result import Pairs
+from linkify.formats.tags_file import tag_columns
 from linkify.tables import write_table
-from linkify.tags_file import tag_columns
 from linkify.votes_file import read_votes
 
 

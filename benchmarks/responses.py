@@ -16,8 +16,8 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from linkify_algorithms import responses
 from linkify_algorithms.responses.prediction import MODELS
-from tests.harness.servers import DATA
-from tests.responses import generated
+from testkit import generated
+from testkit.servers import DATA
 
 FILES = {"fraction-subtraction": "gradebook.csv", "eedi": "train.csv", "assistments": "responses.csv"}
 GIRTH = """

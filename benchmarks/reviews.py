@@ -10,12 +10,12 @@ from itertools import count, product
 import numpy as np
 
 from benchmarks.intervals import FIGURES, Coverage, Reviewer, doubtful, generated
-from linkify.arrays import Ints
-from linkify.offline import to_tensor
-from linkify.result import Result
+from linkify.columnar.arrays import Ints
+from linkify.consensus.result import Result
+from linkify.votes.offline import to_tensor
 from linkify.votes_file import read_votes
 from linkify_combiner.assessment import assess
-from tests.harness.servers import DATA
+from testkit.servers import DATA
 
 LIFTS, ROUND, ORDER_TRIALS = (0.05, 0.15), 40, 5
 AUDITS = (20, 60, 200)

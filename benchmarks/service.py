@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.harness import SITE, each_install, gap, serving, write_votes
 from linkify import Client
 from linkify.tables import write_table
-from tests.harness import servers
+from testkit import servers
 
 SCOPE = "about:topics"
 AT_ONCE = 0.1

@@ -28,7 +28,7 @@ from linkify_algorithms.taggers.corpus import PASSAGE
 from linkify_algorithms.taggers.people import People
 from linkify_algorithms.taggers.reading import Task, read_task, text_of
 from linkify_algorithms.terms import Terms
-from tests.harness import servers
+from testkit import servers
 
 REVIEWS = 200
 Best = dict[str, str]

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.synthetic import world
 from linkify_combiner import combine
+from testkit.synthetic import world
 
 RESOURCES, CONCEPTS = 1_000, 30
 PANELS = (3, 5)

@@ -15,7 +15,7 @@ import psycopg
 from benchmarks.harness import SITE, each_install, gap, peak_megabytes, serving, write_votes
 from linkify import Client
 from linkify_api.db.database import Database
-from tests.harness import servers
+from testkit import servers
 
 TABLES = ("nodes", "addresses", "links", "votes")
 Rows = dict[str, list[Any]]

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.harness import servers
+from testkit import servers
 
 
 @pytest.fixture(scope="session")

@@ -11,8 +11,8 @@ from benchmarks.faults.load import Load
 from benchmarks.faults.model import Report
 from benchmarks.faults.stacks import Stack, running
 from linkify import Client
-from linkify.publication import TOLERANCE
-from linkify.result import Pairs
+from linkify.consensus.publication import TOLERANCE
+from linkify.consensus.result import Pairs
 from linkify_combiner import combine
 
 RECOVERY = 30

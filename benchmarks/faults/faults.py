@@ -16,7 +16,7 @@ from benchmarks.faults.load import HUB, REFUSED, RESOURCES, Load
 from benchmarks.faults.model import SITE
 from linkify.errors import CombineError
 from linkify_api.db.tables import CONSENSUS_ID, scopes
-from tests.harness.servers import Process, Server, children, eventually
+from testkit.servers import Process, Server, children, eventually
 
 CUT_OFF = f"{SITE}cut-off"
 """A resource that only uploads which were cut off would make."""

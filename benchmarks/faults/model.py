@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from linkify.tensor import Tensor
+from linkify.consensus.tensor import Tensor
 
 SITE = "https://example.org/"
 STAMPS = 100_000

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from benchmarks.faults.disk import Disk
 from linkify import Client
 from linkify_api.db.database import Database
-from tests.harness.servers import ADMIN_KEY, COMBINER_KEY, Postgres, Process, Redis, Server, eventually
+from testkit.servers import ADMIN_KEY, COMBINER_KEY, Postgres, Process, Redis, Server, eventually
 
 STACKS = ("embedded", "production")
 

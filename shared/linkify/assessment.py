@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from linkify.arrays import Columns, Floats, Ints
-from linkify.packing import pack, unpacking
+from linkify.columnar.arrays import Columns, Floats, Ints
+from linkify.columnar.packing import pack, unpacking
+from linkify.consensus.tensor import Tensor
 from linkify.schemas.assessment import Accuracy, ConceptAccuracy, Interval, Reason, Report
-from linkify.tensor import Tensor
 
 REASONS: tuple[Reason, ...] = ("doubtful", "audit", "disputed")
 _Z = 1.96

@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
+from linkify.consensus.result import Result
+from linkify.consensus.tensor import Tensor
 from linkify.errors import InputError
-from linkify.result import Result
 from linkify.schemas.assessment import Push, Why
-from linkify.tensor import Tensor
 from linkify.weights import Weights
 
 

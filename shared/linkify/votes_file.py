@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 import numpy as np
 from pydantic import FailFast, TypeAdapter, ValidationError
 
-from linkify.arrays import Bools, Floats, Ints, distinct, find_rows
-from linkify.ballots import CALLER, Axis, Ballots
+from linkify.columnar.arrays import Bools, Floats, Ints, distinct, find_rows
+from linkify.consensus.tensor import Coverage, Votes
 from linkify.errors import InputError
 from linkify.schemas.base import ActorName, Address, Key
 from linkify.tables import Layout, Progress, Table, read_table
@@ -23,7 +23,7 @@ from linkify.tables.coded import Coded, Numbering, first_lines
 from linkify.tables.header import fold
 from linkify.tables.records import Batches, Records
 from linkify.tables.table import CHUNK_ROWS, texts
-from linkify.tensor import Coverage, Votes
+from linkify.votes.ballots import CALLER, Axis, Ballots
 
 if TYPE_CHECKING:
     from pandas import DataFrame

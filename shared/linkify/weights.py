@@ -1,6 +1,6 @@
 """What a model has learnt, kept so that any link can be explained without running the engine.
 
-docs/consensus.md gives the formula that these numbers go into. `linkify.contributions` works it out for one link.
+docs/consensus.md gives the formula. `linkify.consensus.contributions` works it out for one link.
 """
 
 from dataclasses import dataclass, fields
@@ -8,9 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats, Ints
-from linkify.packing import Package, pack, unpacking
-from linkify.tensor import Tensor
+from linkify.columnar.arrays import Bools, Floats, Ints
+from linkify.columnar.packing import Package, pack, unpacking
+from linkify.consensus.tensor import Tensor
 
 COVERED, SINGLED_OUT, PROPOSED = range(3)
 """The kinds of pair, which have base rates of their own."""
@@ -21,7 +21,7 @@ class Scores:
     """What the confidence of an independent actor adds to its vote."""
 
     knots: Floats
-    """Quantiles of each actor's scores; see `linkify.score_traits`."""
+    """Quantiles of each actor's scores; see `linkify.consensus.score_traits`."""
     slopes: Floats
     """Actors × (no, yes) × traits."""
 
@@ -111,7 +111,7 @@ class Weights:
 
         The tensor needs only this resource's votes and coverage. Experts and muted actors move nothing.
         """
-        from linkify.contributions import contributions  # That module imports this one.
+        from linkify.consensus.contributions import contributions  # That module imports this one.
 
         return contributions(self, tensor, resource, concept)
 

@@ -9,8 +9,8 @@ import pytest
 from click.testing import CliRunner
 
 from linkify_cli.vocabularies import vocabulary
+from testkit.servers import ADMIN_KEY
 from tests.harness.live import Live
-from tests.harness.servers import ADMIN_KEY
 
 TITLES = {"bio": "Biology", "geo": "geometry", "kids": "Children's maths AND more", "topics": "Maths"}
 

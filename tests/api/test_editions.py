@@ -5,9 +5,17 @@ from dataclasses import replace
 
 import pytest
 
-from linkify.catalog import OUTSIDE, Catalog, ConceptRow, LinkRow, ResourceRow, VocabularyRow, concept_path
+from linkify.formats.catalog import (
+    OUTSIDE,
+    Catalog,
+    ConceptRow,
+    LinkRow,
+    ResourceRow,
+    VocabularyRow,
+    concept_path,
+)
 from linkify.schemas.uploads import ImportOptions
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.imports.service import import_catalog
 from linkify_api.problems import ConflictError
 from tests.api.test_uploads import stored

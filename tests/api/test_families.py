@@ -6,8 +6,8 @@ from click.testing import CliRunner
 from linkify import InputError
 from linkify_cli.main import main
 from linkify_combiner import combine, engine
+from testkit.servers import ADMIN_KEY
 from tests.harness.checks import refused
-from tests.harness.servers import ADMIN_KEY
 
 ROWS = [(actor, "r1", "a", None) for actor in ("lda", "nb", "svm")]
 

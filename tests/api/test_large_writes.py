@@ -6,12 +6,12 @@ import random
 import numpy as np
 import pytest
 
-from linkify import ballots
-from linkify.packing import containers
+from linkify.columnar.packing import containers
+from linkify.votes import ballots
 from linkify.votes_file import read_votes
 from linkify_api.ledger import edits
 from linkify_api.scopes import consensus
-from linkify_api.uploads import parcel
+from linkify_api.uploads import chunks
 from tests.harness.checks import refused
 from tests.harness.live import SITE
 
@@ -21,8 +21,8 @@ def tiny_parts(monkeypatch):
     for module, name, size in (
         (ballots, "BLOCK_NAMES", 3),
         (ballots, "BLOCK_ROWS", 5),
-        (parcel, "STRETCH", 4),
-        (consensus, "_STRETCH", 4),
+        (chunks, "PARTITION", 4),
+        (consensus, "_PARTITION", 4),
         (edits, "_RUN", 5),
         (edits, "_FEW_TARGETS", 1),
     ):
@@ -81,9 +81,11 @@ def test_broken_blocks_are_refused(api, spoil):
 
 def test_rows_of_unknown_resources_are_in_no_stretch():
     rows = "resource,concept\n" + "".join(f"r{n:02},x\n" for n in range(40))
-    opened = parcel.Parcel.open(io.BytesIO(read_votes(io.BytesIO(rows.encode()), "votes.csv").to_bytes()))
+    opened = chunks.ChunkedBallots.open(
+        io.BytesIO(read_votes(io.BytesIO(rows.encode()), "votes.csv").to_bytes())
+    )
     ids = np.where(np.arange(40) % 4, -1, 100 - np.arange(40))
-    found = [(ends, ids[some.votes.resource].tolist()) for ends, some in opened.stretches(ids)]
+    found = [(ends, ids[some.votes.resource].tolist()) for ends, some in opened.partitions(ids)]
     assert sorted(one for _, some in found for one in some) == sorted(ids[::4])
     assert all(len(some) <= 4 and all(one in ends for one in some) for ends, some in found)
 

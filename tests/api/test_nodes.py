@@ -1,8 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
+from testkit.servers import ADMIN_KEY
 from tests.harness.checks import refused
 from tests.harness.live import SITE, Live
-from tests.harness.servers import ADMIN_KEY
 
 
 def test_spellings_of_a_url_are_one_resource_and_fragments_are_not(api):

@@ -8,9 +8,9 @@ import pytest
 
 from linkify import InputError
 from linkify_api.backups.service import back_up, restore
+from testkit.servers import ADMIN_KEY, eventually, linkify
 from tests.harness.checks import refused
 from tests.harness.live import SITE, Live
-from tests.harness.servers import ADMIN_KEY, eventually, linkify
 
 
 def test_a_bad_replace_is_undone_and_later_votes_stay(api):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from linkify.publication import Delta
+from linkify.consensus.publication import Delta
 from linkify.schemas.consensus import Skill
 from linkify_api.scopes import tensors
 from linkify_combiner import engine

@@ -10,9 +10,9 @@ from linkify_api import server
 from linkify_api.actors import first_keys
 from linkify_api.backups.service import back_up, restore
 from linkify_api.db.tables import metadata, scopes
+from testkit.servers import ADMIN_KEY
 from tests.harness.checks import refused
 from tests.harness.live import Live
-from tests.harness.servers import ADMIN_KEY
 
 PASSWORD, NEW_KEY = "ten or more letters", "n" * 32
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from linkify import CombineError
-from linkify.publication import Delta
-from linkify.result import Pairs
+from linkify.consensus.publication import Delta
+from linkify.consensus.result import Pairs
 from linkify_api.scopes import leases
 from linkify_combiner import combine, engine
 from linkify_combiner.job import Jobs

@@ -1,8 +1,8 @@
 import pytest
 
-from linkify.labels import normal_label
-from linkify_api.concepts import labels
+from linkify.names.labels import normal_label
 from linkify_api.db.tables import nodes
+from linkify_api.nodes import labels
 from linkify_combiner import combine
 from tests.harness.checks import refused
 from tests.harness.live import SITE

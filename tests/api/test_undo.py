@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
 
-from linkify.catalog import VocabularyRow
+from linkify.formats.catalog import VocabularyRow
 from linkify_api.backups.service import back_up, restore
 from linkify_api.db.tables import journal, uploads
 from linkify_api.imports.sharing import move_tags

@@ -9,9 +9,9 @@ import sqlalchemy as sa
 
 from linkify_api.db import tables
 from linkify_api.ledger import staging
+from testkit.servers import ADMIN_KEY, eventually
 from tests.harness.checks import refused
 from tests.harness.live import SITE
-from tests.harness.servers import ADMIN_KEY, eventually
 
 
 def stored(api):

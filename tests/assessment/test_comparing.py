@@ -6,13 +6,13 @@ import pytest
 from sklearn.metrics import average_precision_score, f1_score
 
 from linkify import InputError
+from linkify.consensus.methods import METHOD_NAMES
 from linkify.explanation import why
-from linkify.methods import METHOD_NAMES
 from linkify_combiner import combine
 from linkify_combiner.engine import METHODS
 from linkify_combiner.evaluation import compare
+from testkit.servers import linkify
 from tests.assessment.panels import accepted, with_reviews, world
-from tests.harness.servers import linkify
 
 
 def tags(rows, *arguments, **options):

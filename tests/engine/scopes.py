@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from linkify.consensus.tensor import Coverage, Tensor, Votes
 from linkify.schemas.consensus import Settings, Voter
-from linkify.tensor import Coverage, Tensor, Votes
 from linkify_combiner.engine import run
 
 

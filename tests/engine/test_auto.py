@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from benchmarks import accuracy, panels, prior
-from benchmarks.synthetic import world
 from benchmarks.thesis import measure
 from linkify.explanation import why
 from linkify_combiner import combine
 from linkify_combiner.engine.evidence import Evidence
 from linkify_combiner.engine.methods.auto.channels import Model
+from testkit.synthetic import world
 from tests.engine.panels import calibration_error, errors, picker, scored, tagger, tags, tempted
 from tests.engine.scopes import Outcome, covering, mixed, panel, scope
 

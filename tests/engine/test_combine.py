@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from benchmarks.synthetic import world
 from linkify.errors import InputError
 from linkify_combiner import combine
+from testkit.synthetic import world
 
 VOTES = world(0, 11, 120, 12, 0.2).votes
 

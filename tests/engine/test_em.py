@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from benchmarks.synthetic import world
 from benchmarks.thesis import measure
 from linkify_combiner import combine
 from linkify_combiner.engine import unvoted
@@ -10,7 +9,8 @@ from linkify_combiner.engine.evidence import Evidence
 from linkify_combiner.engine.fitting import fit_em
 from linkify_combiner.engine.methods.em import Channels
 from linkify_combiner.engine.methods.em_one_of import Picks
-from tests.engine.dense_em import dense_em
+from testkit.dense_em import dense_em
+from testkit.synthetic import world
 from tests.engine.scopes import Outcome, covering, mixed, panel, scope
 
 

@@ -2,7 +2,7 @@ import time
 from contextlib import closing
 
 from linkify import Client
-from tests.harness.servers import ADMIN_KEY, Postgres, Server
+from testkit.servers import ADMIN_KEY, Postgres, Server
 
 
 def test_the_first_call_after_a_long_outage_of_postgresql_is_served(postgres, tmp_path):

@@ -2,9 +2,9 @@ import math
 
 import pytest
 
-from linkify.ballots import CALLER
 from linkify.errors import InputError
 from linkify.formats.label_studio import is_export, read_export
+from linkify.votes.ballots import CALLER
 
 
 def result(*choices, control="topic", kind="choices", **more):

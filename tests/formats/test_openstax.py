@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 
 from linkify import limits
-from linkify.catalog import concept_path
-from linkify.urls import normalise_url
+from linkify.formats.catalog import concept_path
+from linkify.names.urls import normalise_url
 from tests.formats.openstax_books import book, exercise, module, read, read_real, resources, targets
 
 PAGES = "https://openstax.org/books/sums/pages/"

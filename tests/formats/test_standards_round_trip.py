@@ -12,7 +12,7 @@ import pytest
 from jsonschema import Draft4Validator, FormatChecker
 from pydantic import TypeAdapter
 
-from linkify.catalog import OUTSIDE, Catalog, ConceptRow, LinkRow, VocabularyRow, concept_path
+from linkify.formats.catalog import OUTSIDE, Catalog, ConceptRow, LinkRow, VocabularyRow, concept_path
 from linkify.formats.standards import (
     case_document,
     case_item,

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from starlette.exceptions import HTTPException
 
 from linkify import limits
-from linkify_api.http.body_size import check_values
+from linkify_api.middleware.body_size import check_values
 from linkify_api.related import queries
 from linkify_api.related.service import Search
 from tests.guards.test_limits import JSON, TOPICS, operations

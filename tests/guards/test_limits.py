@@ -13,8 +13,8 @@ import pytest
 import xlsxwriter
 
 from linkify import limits
+from testkit.servers import ADMIN_KEY, COMBINER_KEY
 from tests.harness.live import SITE, Live
-from tests.harness.servers import ADMIN_KEY, COMBINER_KEY
 
 TOPICS = {"vocabulary": "topics"}
 JSON = {"Content-Type": "application/json"}

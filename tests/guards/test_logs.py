@@ -11,8 +11,8 @@ import psycopg
 import pytest
 
 from linkify import Client
+from testkit.servers import ADMIN_KEY, COMBINER_KEY, Process, Server, eventually, free_port, listens
 from tests.harness.live import SITE
-from tests.harness.servers import ADMIN_KEY, COMBINER_KEY, Process, Server, eventually, free_port, listens
 
 PASSWORD, GUESS, DATABASE_PASSWORD = "a teacher's password", "a mistyped password", "database-s3cret"
 WRONG_KEY = "lfy_a-key-that-was-never-issued"
@@ -71,7 +71,7 @@ def test_a_votes_id_reaches_the_combiners_log_and_no_secret_reaches_any(postgres
 
         redis.close()
         assert vote("c").is_success
-        logged(api, "Cannot ring")
+        logged(api, "Cannot enqueue")
         logged(combiner, "Cannot reach Redis")
 
         with psycopg.connect(database, autocommit=True) as conn:

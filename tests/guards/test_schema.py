@@ -16,7 +16,7 @@ import httpx
 import pytest
 
 from linkify_api.db.tables import scopes
-from tests.harness.servers import ADMIN_KEY, COMBINER_KEY
+from testkit.servers import ADMIN_KEY, COMBINER_KEY
 
 COMBINERS = ["publish_consensus", "publish_assessment", "take_lease", "renew_lease", "release_lease"]
 PHASES = os.environ.get("FUZZ_PHASES", "fuzzing,stateful").split(",")

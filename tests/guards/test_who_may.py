@@ -5,8 +5,8 @@ import re
 import httpx
 from fastapi.routing import iter_route_contexts
 
+from testkit.servers import ADMIN_KEY, COMBINER_KEY
 from tests.harness.live import SITE, Live
-from tests.harness.servers import ADMIN_KEY, COMBINER_KEY
 
 # `nobody` and `anonymous` send no key; the second asks a server with anonymous reading. `read-only` is an
 # admin's key. `owner` is the algorithm whose key, upload and votes the paths name.

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from linkify import ApiError
-from linkify.publication import TOLERANCE
+from linkify.consensus.publication import TOLERANCE
 
 
 @contextmanager

@@ -6,13 +6,13 @@ from contextlib import ExitStack
 import numpy as np
 
 from linkify import Client
-from linkify.publication import Delta
-from linkify.result import Pairs
+from linkify.consensus.publication import Delta
+from linkify.consensus.result import Pairs
 from linkify.schemas.consensus import Fit
 from linkify_api import server
 from linkify_api.settings import ApiSettings
 from linkify_combiner.job import Jobs
-from tests.harness.servers import ADMIN_KEY, COMBINER_KEY
+from testkit.servers import ADMIN_KEY, COMBINER_KEY
 
 SITE = "https://example.org/"
 

@@ -13,8 +13,8 @@ from linkify import InputError
 from linkify_api import server
 from linkify_api.db.database import Database
 from linkify_api.settings import ApiSettings
+from testkit.servers import Postgres
 from tests.harness.live import Live
-from tests.harness.servers import Postgres
 
 ODD = "a b+c@d/e:f?g#h%i&j=k'l\"m\\n é"
 

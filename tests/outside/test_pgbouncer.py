@@ -12,8 +12,8 @@ from linkify import Client
 from linkify_api.backups.service import back_up, restore
 from linkify_api.db.database import Database
 from linkify_api.db.migrate import migrate
+from testkit.servers import ADMIN_KEY, Server
 from tests.harness.live import SITE
-from tests.harness.servers import ADMIN_KEY, Server
 
 AWKWARD = 'it\'s 100% \\ "odd"; %s'
 

@@ -7,8 +7,9 @@ from contextlib import closing
 import pytest
 import redis as redis_py
 
-from linkify import InputError, queue
-from tests.harness.servers import COMBINER_KEY, Process, Redis, Server, eventually, free_port, listens
+from linkify import InputError
+from linkify.runtime import queue
+from testkit.servers import COMBINER_KEY, Process, Redis, Server, eventually, free_port, listens
 
 pytestmark = pytest.mark.usefixtures("postgres")  # Which skips where the servers are not installed.
 LEAST_RIGHTS = "~arq:* ~linkify:* +@read +@write +@transaction +@connection -@dangerous"
@@ -23,14 +24,14 @@ def outcome(url, caplog):
         async def recombine(scope):
             done.append(scope)
 
-        doorbell = queue.Doorbell(url)
+        producer = queue.Producer(url)
         try:
-            await doorbell.ring("combined", "1")
+            await producer.enqueue("combined", "1")
         except redis_py.RedisError as error:
             refused = queue.describe(error)
         else:
             refused = None
-        await doorbell.close()
+        await producer.close()
         task = asyncio.create_task(queue.answer(url, recombine, 1))
         async with asyncio.timeout(60):
             while not (done or caplog.messages):

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
+from testkit.servers import linkify
 from tests.api.test_uploads import stored
 from tests.harness.checks import refused
-from tests.harness.servers import linkify
 
 
 def link_all(api, text, client=None):

@@ -9,9 +9,9 @@ from click.testing import CliRunner
 
 from linkify.client.scopes import Scopes
 from linkify_cli.main import main
+from testkit.generated import sparfa_answers, spoiled, tags_of
+from testkit.servers import ADMIN_KEY
 from tests.harness.live import SITE, Live
-from tests.harness.servers import ADMIN_KEY
-from tests.responses.generated import sparfa_answers, spoiled, tags_of
 
 ANSWERS, LOADINGS, _ = sparfa_answers(250, 18, 3)
 GIVEN = tags_of(spoiled(LOADINGS > 0, 0))

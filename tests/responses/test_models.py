@@ -10,7 +10,7 @@ from linkify_algorithms.responses import Answers, Tags
 from linkify_algorithms.responses.prediction import MODELS
 from linkify_algorithms.responses.report import render_curves, render_evaluation
 from linkify_cli.responses import MODELS as OFFERED
-from tests.responses.generated import irt_answers, sparfa_answers, spoiled, support_f1, tags_of
+from testkit.generated import irt_answers, sparfa_answers, spoiled, support_f1, tags_of
 
 
 @pytest.fixture(scope="module")

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from linkify.catalog import ConceptRow, LinkRow, ResourceRow
-from linkify.catalog_file import read_catalog
 from linkify.errors import InputError
+from linkify.formats.catalog import ConceptRow, LinkRow, ResourceRow
+from linkify.formats.catalog_file import read_catalog
 
 URL = "https://e.org/a"
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from linkify.errors import InputError
-from linkify.offline import to_tensor
+from linkify.votes.offline import to_tensor
 from linkify.votes_file import votes_from_rows
 
 ROWS = [("b", "HTTPS://e.org/r?utm_id=1", "y", 0.25), ("b", "r", "y", 0.5), ("a", "m#1", "x", None)]

@@ -7,9 +7,9 @@ import orjson
 import pytest
 import safetensors.numpy
 
+from linkify.consensus.tensor import Coverage, Tensor, Votes
 from linkify.errors import InputError
 from linkify.schemas.consensus import Voter
-from linkify.tensor import Coverage, Tensor, Votes
 
 SVM = Voter(name="svm", family="words", tested=10, upheld=2.5)
 ZEROS = np.zeros(3, np.int32)

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from linkify.errors import InputError, LimitError
-from linkify.urls import is_url, join_url, normalise_url
+from linkify.names.urls import is_url, join_url, normalise_url
 
 VIDEO = "https://www.youtube.com/watch?v=5juto2ze8Lg"
 PIECES = [*"/?#%&=.:+ aé\\[", "..", "%2e", "%2F", "%41", "%c3", "utm_x", "t=", "v=", "5juto2ze8Lg", "watch"]

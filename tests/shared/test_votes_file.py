@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from linkify.ballots import CALLER, read_blocks
+from linkify.consensus.result import Pairs
 from linkify.errors import InputError
-from linkify.offline import to_tensor
-from linkify.result import Pairs
+from linkify.formats.tags_file import tag_columns
 from linkify.tables import write_table
-from linkify.tags_file import tag_columns
+from linkify.votes.ballots import CALLER, read_blocks
+from linkify.votes.offline import to_tensor
 from linkify.votes_file import read_votes, votes_from_frame, votes_from_matrix, votes_from_rows
 
 

@@ -6,8 +6,8 @@ import sys
 from click.testing import CliRunner
 
 from linkify_cli.main import main
+from testkit.servers import ADMIN_KEY
 from tests.harness.live import SITE, Live
-from tests.harness.servers import ADMIN_KEY
 
 HEAVY = "{'numpy', 'scipy', 'sqlalchemy', 'linkify.tables'}"
 

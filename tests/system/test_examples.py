@@ -12,10 +12,10 @@ import pytest
 
 from linkify import Client
 from linkify_cli.main import main
+from testkit.generated import drawn
+from testkit.servers import ADMIN_KEY, COMBINER_KEY, eventually, free_port
 from tests.formats.openstax_books import book, exercise, module, zipped
 from tests.harness.live import SITE, Live
-from tests.harness.servers import ADMIN_KEY, COMBINER_KEY, eventually, free_port
-from tests.responses.generated import drawn
 from tests.system.examples import (
     EXAMPLES,
     NOT_RUN,

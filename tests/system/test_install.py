@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness.servers import ADMIN_KEY, Server, environment
+from testkit.servers import ADMIN_KEY, Server, environment
 
 ROOT = Path(__file__).parents[2]
 UV = shutil.which("uv", path=Path(sys.executable).parent) or shutil.which("uv")

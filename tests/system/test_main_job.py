@@ -4,8 +4,8 @@ import json
 from functools import partial
 
 from linkify import Client
+from testkit.servers import ADMIN_KEY, linkify
 from tests.harness.checks import assert_same_tags, read_tags
-from tests.harness.servers import ADMIN_KEY, linkify
 
 SITE = "https://example.org/"
 VOTES = """actor,resource,concept,score

@@ -8,13 +8,11 @@ import httpx
 import pytest
 
 from linkify import Client
-from linkify_api.actors import passing_keys
-from linkify_api.actors.keys import digest
+from linkify_api.actors import temporary_keys
+from linkify_api.auth.tokens import digest
 from linkify_api.db.tables import keys
 from linkify_api.server import passing_combiner_key
-from tests.harness.checks import refused
-from tests.harness.live import Live
-from tests.harness.servers import (
+from testkit.servers import (
     ADMIN_KEY,
     COMBINER_KEY,
     Process,
@@ -25,6 +23,8 @@ from tests.harness.servers import (
     linkify,
     runs,
 )
+from tests.harness.checks import refused
+from tests.harness.live import Live
 
 SITE = "https://example.org/"
 
@@ -89,7 +89,7 @@ def test_the_key_of_a_killed_serve_lapses_and_no_other_does(tmp_path):
 
 @pytest.fixture
 def quick_renewal(monkeypatch):
-    monkeypatch.setattr(passing_keys, "RENEWAL", 0.05)
+    monkeypatch.setattr(temporary_keys, "RENEWAL", 0.05)
 
 
 def test_a_living_serve_renews_its_key_and_gets_it_back_and_it_cannot_be_revoked(quick_renewal, api):
@@ -102,10 +102,10 @@ def test_a_living_serve_renews_its_key_and_gets_it_back_and_it_cannot_be_revoked
 
     with passing_combiner_key(api.db) as key:
         age_until_renewed()
-        api.db.write_now(passing_keys.renew, passing_keys.new_secret())
+        api.db.write_now(temporary_keys.renew, temporary_keys.new_secret())
         age_keys(api, keys.c.digest != digest(key))
         eventually(lambda: len(own()) == 1)
-        api.db.write_now(passing_keys.delete, key)  # As another API would, after an outage.
+        api.db.write_now(temporary_keys.delete, key)  # As another API would, after an outage.
         (returned,) = eventually(own)
         assert api.client(key).me().name == "consensus"
         with refused(409, "built-in combiner"):
@@ -113,7 +113,7 @@ def test_a_living_serve_renews_its_key_and_gets_it_back_and_it_cannot_be_revoked
         age_until_renewed()
         assert api.client(key).me().name == "consensus"
     assert own() == []
-    api.db.write_now(passing_keys.renew, passing_keys.new_secret())
+    api.db.write_now(temporary_keys.renew, temporary_keys.new_secret())
     age_keys(api)
     eventually(lambda: own() == [])
 

@@ -4,8 +4,8 @@ from contextlib import closing
 import pytest
 
 from linkify import InputError
-from linkify.queue import check_url
-from tests.harness.servers import COMBINER_KEY, Process
+from linkify.runtime.queue import check_url
+from testkit.servers import COMBINER_KEY, Process
 
 
 @pytest.mark.parametrize(

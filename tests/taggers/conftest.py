@@ -4,7 +4,7 @@ from itertools import count
 import pytest
 
 from linkify import Client
-from tests.harness import servers
+from testkit import servers
 
 LESSONS = {
     "magnets": "A magnet has two poles. A compass needle turns in its field, and iron is attracted.",

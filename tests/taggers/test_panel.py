@@ -15,8 +15,8 @@ from linkify_algorithms.taggers import concepts, panel
 from linkify_algorithms.taggers.corpus import TAGGED
 from linkify_algorithms.taggers.neighbours import Neighbours
 from linkify_algorithms.taggers.reading import NO_FOLD, read_task
-from tests.harness import servers
-from tests.harness.servers import ADMIN_KEY, Process, eventually
+from testkit import servers
+from testkit.servers import ADMIN_KEY, Process, eventually
 
 
 def run(course, *names, client=None, **options):

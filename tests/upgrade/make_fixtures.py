@@ -20,9 +20,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import httpx
 
 from linkify_api.backups.service import back_up
+from testkit.servers import Postgres, postgres_folder
 from tests.formats.openstax_books import book, exercise, module, zipped
 from tests.harness.live import SITE, Live
-from tests.harness.servers import Postgres, postgres_folder
 
 PUBLIC_URL = "https://linkify.example.org"
 PASSWORD = "a long enough pass phrase"

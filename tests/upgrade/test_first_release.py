@@ -16,8 +16,8 @@ from linkify_api.backups.service import restore
 from linkify_api.db.database import Database
 from linkify_api.db.migrate import migrate
 from linkify_api.db.tables import webhooks
+from testkit.servers import eventually, linkify
 from tests.harness.live import SITE, Live
-from tests.harness.servers import eventually, linkify
 
 CHANGED_BY_UPGRADE = {"scopes": {"version", "stale", "stale_since", "state"}, "keys": {"last_used_at"}}
 CHANGED_BY_RESTORE = {"scopes": {"revision"}, "links": {"cursor"}, "coverage": {"cursor"}}

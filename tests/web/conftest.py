@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from linkify import Client
-from tests.harness.servers import ADMIN_KEY, Server
+from testkit.servers import ADMIN_KEY, Server
 
 
 class Person:

@@ -8,10 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from linkify import Client
-from linkify.catalog import concept_path
+from linkify.formats.catalog import concept_path
 from linkify_cli import sample
+from testkit.servers import eventually, free_port
 from tests.harness.checks import refused
-from tests.harness.servers import eventually, free_port
 
 SCOPE = f"assesses:{sample.VOCABULARY}"
 PASSWORD = "ten or more letters"

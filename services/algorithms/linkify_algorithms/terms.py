@@ -12,8 +12,8 @@ from scipy.sparse import csr_array, hstack
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 from Stemmer import Stemmer
 
-from linkify.arrays import Floats, Ints
-from linkify.labels import normal_label
+from linkify.columnar.arrays import Floats, Ints
+from linkify.names.labels import normal_label
 
 _WORD = re.compile(r"[^\W\d_]+")
 _NUMBER = re.compile(r"(?<![\^\d])\d+(?:,\d{3})*")

@@ -9,25 +9,28 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 
-from linkify.queue import Doorbell
-from linkify_api import chores
+from linkify.runtime.queue import Producer
+from linkify_api import periodic
 from linkify_api.actors import endpoints as actors
-from linkify_api.actors import passing_keys
+from linkify_api.actors import temporary_keys
 from linkify_api.audit import endpoints as audit
 from linkify_api.concepts import endpoints as concepts
+from linkify_api.concepts import vocabulary_endpoints as vocabulary_views
 from linkify_api.db.database import Database
 from linkify_api.exports import case_endpoints
 from linkify_api.exports import endpoints as exports
 from linkify_api.gaps import endpoints as gaps
-from linkify_api.http import docs_page, errors, health
-from linkify_api.http.bodies import BodyLimit
+from linkify_api.health import endpoints as health
+from linkify_api.http import docs_page
 from linkify_api.http.context import Context
-from linkify_api.http.direct import Direct
 from linkify_api.http.edge import Edge
 from linkify_api.imports import endpoints as imports
 from linkify_api.ledger import history
 from linkify_api.ledger.staging import Stagings
 from linkify_api.links import endpoints as links
+from linkify_api.middleware import errors
+from linkify_api.middleware.body_limit import BodyLimit
+from linkify_api.middleware.direct import Direct
 from linkify_api.nodes import endpoints as nodes
 from linkify_api.paths import endpoints as paths
 from linkify_api.related import endpoints as related
@@ -50,6 +53,7 @@ FEATURES = (
     resources,
     concepts,
     vocabularies,
+    vocabulary_views,
     relations,
     uploads,
     imports,
@@ -69,9 +73,9 @@ Send `Authorization: Bearer KEY`. Lists are paged: pass an answer's `next` as `a
 
 
 def create_app(settings: ApiSettings, db: Database) -> FastAPI:
-    """The app over a migrated database, which it closes when it stops. Without Redis it rings for nobody."""
+    """The app over a migrated database, which it closes when it stops. Without Redis, nothing is enqueued."""
     context = Context(settings, db, Stagings(db))
-    doorbell = Doorbell(settings.redis_url.get_secret_value()) if settings.redis_url else None
+    producer = Producer(settings.redis_url.get_secret_value()) if settings.redis_url else None
 
     prefix, metrics = ((settings.public_url and settings.public_url.path) or "").rstrip("/"), health.Metrics()
 
@@ -79,21 +83,21 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         watchers = [
             send_forever(db, to_private=settings.webhooks_to_private),
-            *([sweep(db, doorbell, metrics.queue_up.set)] if doorbell else []),
+            *([sweep(db, producer, metrics.queue_up.set)] if producer else []),
         ]
         tasks = [asyncio.create_task(watcher) for watcher in watchers]
-        with chores.repeating(
+        with periodic.repeating(
             (1.5, context.stagings.beat),
             (2, context.stagings.clear_dead),
             (3600, partial(history.forget, db, settings.history_days)),
-            (passing_keys.RENEWAL, partial(passing_keys.delete_lapsed, db)),
+            (temporary_keys.RENEWAL, partial(temporary_keys.delete_lapsed, db)),
         ):
             yield
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-        if doorbell:
-            await doorbell.close()
+        if producer:
+            await producer.close()
         context.workers.close()
         await db.backend.close()
 

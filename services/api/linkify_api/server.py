@@ -7,13 +7,12 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from linkify import queue
 from linkify.errors import InputError
+from linkify.runtime import queue
 from linkify.schemas.actors import NewInvitation
-from linkify_api import chores
-from linkify_api.actors import first_keys, passing_keys
+from linkify_api import periodic
+from linkify_api.actors import first_keys, sessions, temporary_keys
 from linkify_api.app import create_app
-from linkify_api.auth import sessions
 from linkify_api.db.database import Database
 from linkify_api.db.migrate import migrate
 from linkify_api.settings import ApiSettings
@@ -57,14 +56,14 @@ def url_of(listener: socket.socket) -> str:
 @contextmanager
 def passing_combiner_key(db: Database) -> Iterator[str]:
     """A key for a combiner that lives as long as this server, and is known to nobody else."""
-    key = passing_keys.new_secret()
+    key = temporary_keys.new_secret()
 
-    db.write_now(passing_keys.renew, key)
+    db.write_now(temporary_keys.renew, key)
     try:
-        with chores.repeating((passing_keys.RENEWAL, lambda: db.write_now(passing_keys.renew, key))):
+        with periodic.repeating((temporary_keys.RENEWAL, lambda: db.write_now(temporary_keys.renew, key))):
             yield key
     finally:
-        chores.briefly(lambda: db.write_now(passing_keys.delete, key))  # Failing that, it lapses.
+        periodic.briefly(lambda: db.write_now(temporary_keys.delete, key))  # Failing that, it lapses.
         db.backend.engine.dispose()
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from linkify.methods import METHOD_NAMES
+from linkify.consensus.methods import METHOD_NAMES
 from linkify_cli import common
 
 
@@ -61,8 +61,8 @@ def combine(
     Writes resource,concept,probability,accepted.
     """
     import linkify_combiner
+    from linkify.formats.tags_file import tag_columns
     from linkify.tables import write_table
-    from linkify.tags_file import tag_columns
 
     common.refuse_overwriting([votes, options["reviewed"]], [out, report])
     with common.progress("Combining"):

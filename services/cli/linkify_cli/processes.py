@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from linkify.errors import InputError
-from linkify.logs import log_to_stderr
+from linkify.runtime.logs import log_to_stderr
 
 log = logging.getLogger(__name__)
 

@@ -40,7 +40,7 @@ def serve(data: Path | None, host: str, port: int) -> None:
 @data_option
 @address_options
 def api(data: Path | None, host: str, port: int) -> None:
-    """Run the API alone. It rings for combiners at LINKIFY_REDIS_URL."""
+    """Run the API alone. It enqueues work for combiners at LINKIFY_REDIS_URL."""
     from linkify_cli import stack
 
     stack.run(stack.settings(data), host, port, with_combiner=False)
@@ -55,11 +55,11 @@ def combiner(jobs: int, until_stdin_closes: bool) -> None:
     It needs LINKIFY_URL, LINKIFY_REDIS_URL, and a key of the actor `consensus` in LINKIFY_COMBINER_KEY or
     LINKIFY_API_KEY.
     """
-    from linkify import queue
+    from linkify.runtime import queue
     from linkify_cli import processes
 
     if not (redis_url := os.environ.get("LINKIFY_REDIS_URL")):
-        raise click.UsageError("set LINKIFY_REDIS_URL to the Redis at which the API rings")
+        raise click.UsageError("set LINKIFY_REDIS_URL to the Redis in which the API enqueues work")
     queue.check_server(redis_url)  # Before the wait for the API, which may be long.
     if until_stdin_closes:
         processes.end_with_parent()

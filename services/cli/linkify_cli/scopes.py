@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from linkify.methods import METHOD_NAMES
+from linkify.consensus.methods import METHOD_NAMES
 from linkify_cli import common
 from linkify_cli.common import F, connect, print_json, print_table
 

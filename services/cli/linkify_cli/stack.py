@@ -102,7 +102,9 @@ def _embedded_queue() -> Iterator[str]:
     class Queue(TcpFakeServer):
         def get_request(self) -> tuple[socket.socket, Any]:
             connection, address = super().get_request()
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Else each ring takes 44 ms.
+            connection.setsockopt(
+                socket.IPPROTO_TCP, socket.TCP_NODELAY, 1
+            )  # Else each enqueueing takes 44 ms.
             return connection, address
 
         def handle_error(self, request: Any, client_address: Any) -> None:

@@ -71,7 +71,7 @@ def upload(votes: Path, vocabulary: str, known: Path | None, wait: bool, **setti
     with common.reading(votes) as advance:
         ballots = read_votes(votes, progress=advance)
     if known:
-        from linkify.catalog_file import read_catalog
+        from linkify.formats.catalog_file import read_catalog
 
         if not (concepts := read_catalog(known).concepts):
             raise click.ClickException(f"{known}: it lists no concepts")

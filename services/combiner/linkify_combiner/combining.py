@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 from linkify.errors import InputError
 
 if TYPE_CHECKING:
-    from linkify.ballots import Ballots
-    from linkify.result import Result
+    from linkify.consensus.result import Result
+    from linkify.consensus.tensor import Tensor
     from linkify.schemas.consensus import Settings
-    from linkify.tensor import Tensor
+    from linkify.votes.ballots import Ballots
 
 
 def combine(
@@ -49,8 +49,8 @@ def combine(
         cutoff: A number in an array is a yes when it is this or more.
         base_url: Put before the names of resources that are no URL.
     """
-    from linkify.offline import with_families
-    from linkify.tensor import Tensor
+    from linkify.consensus.tensor import Tensor
+    from linkify.votes.offline import with_families
     from linkify_combiner import engine
 
     if method is not None:
@@ -74,9 +74,9 @@ def combine(
 
 def _read(data: Any) -> "Tensor | Ballots | None":
     """Votes that go by name. None for matrices."""
-    from linkify.ballots import Ballots
-    from linkify.sources import ballots_from
-    from linkify.tensor import Tensor
+    from linkify.consensus.tensor import Tensor
+    from linkify.votes.ballots import Ballots
+    from linkify.votes.sources import ballots_from
 
     if isinstance(data, Tensor):
         return data.canonical()
@@ -95,8 +95,8 @@ def _is_row(item: Any) -> bool:
 
 
 def _read_file(path: Path) -> "Tensor | Ballots":
-    from linkify.packing import is_packed
-    from linkify.tensor import Tensor
+    from linkify.columnar.packing import is_packed
+    from linkify.consensus.tensor import Tensor
     from linkify.votes_file import read_votes
 
     # A pipe can be read only once, and `read_votes` says best what is wrong with a missing file.
@@ -108,8 +108,8 @@ def _read_file(path: Path) -> "Tensor | Ballots":
 
 
 def _from_ballots(ballots: "Ballots", reviewed: Any, base_url: str | None) -> "Tensor":
-    from linkify.ballots import Ballots
-    from linkify.offline import to_tensor
+    from linkify.votes.ballots import Ballots
+    from linkify.votes.offline import to_tensor
 
     reviews = None if reviewed is None else _read(reviewed)
     if reviewed is not None and not isinstance(reviews, Ballots):

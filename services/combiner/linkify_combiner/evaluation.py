@@ -6,13 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats, Ints, distinct_rows, find_rows
+from linkify.columnar.arrays import Bools, Floats, Ints, distinct_rows, find_rows
+from linkify.consensus.result import Pairs
+from linkify.consensus.tensor import Tensor
 from linkify.errors import InputError
-from linkify.labels import normal_label
-from linkify.offline import to_tensor
-from linkify.result import Pairs
-from linkify.sources import ballots_from
-from linkify.tensor import Tensor
+from linkify.names.labels import normal_label
+from linkify.votes.offline import to_tensor
+from linkify.votes.sources import ballots_from
 from linkify_combiner.combining import combine
 from linkify_combiner.engine.grouping import sums_by
 from linkify_combiner.engine.panel import Panel

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from linkify.client import Client
+from linkify.consensus.publication import Delta
 from linkify.errors import ApiError, LinkifyError, UnreachableError
-from linkify.logs import request_id
-from linkify.publication import Delta
+from linkify.runtime.logs import request_id
 from linkify.schemas.scopes import Lease
 from linkify_combiner import engine
 from linkify_combiner.assessment import assess
@@ -26,7 +26,7 @@ class Jobs:
         self._held: dict[str, tuple[str, Lease]] = {}
 
     def recombine(self, scope: str) -> None:
-        """Never raises. Whatever happens, the API rings again while the scope is stale."""
+        """Never raises. Whatever happens, the API enqueues it again while the scope is stale."""
         try:
             with self._leased(scope):
                 self._run(scope)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from linkify.arrays import Bools, Ints
+from linkify.columnar.arrays import Bools, Ints
+from linkify.consensus.tensor import Coverage, Tensor, Votes
 from linkify.errors import InputError
-from linkify.offline import UNNAMED_REVIEWER
 from linkify.schemas.consensus import Voter
-from linkify.tensor import Coverage, Tensor, Votes
+from linkify.votes.offline import UNNAMED_REVIEWER
 
 
 def from_array(data: Any, cutoff: float) -> Tensor:

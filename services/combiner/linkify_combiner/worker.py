@@ -7,9 +7,9 @@ import threading
 from concurrent.futures import Future
 from contextlib import suppress
 
-from linkify import queue
 from linkify.client import Client
 from linkify.errors import ApiError, InputError, UnreachableError
+from linkify.runtime import queue
 from linkify.schemas.consensus import CONSENSUS
 from linkify_combiner.job import Jobs
 

@@ -35,7 +35,7 @@ from linkify.schemas.uploads import ImportOptions, PastUpload, Receipt, UploadOp
 from linkify.schemas.vocabularies import Cut, NewVocabulary, Vocabulary, VocabularyChange, VocabularyFormat
 
 if TYPE_CHECKING:
-    from linkify.sources import VoteSource
+    from linkify.votes.sources import VoteSource
 
 Progress = Callable[[int, int], None]
 """Called with the bytes sent so far and their total."""
@@ -173,7 +173,7 @@ class Client:
         `known` limits the coverage to the concepts that the actor knows. `wait` returns once the
         consensus includes the upload.
         """
-        from linkify.sources import ballots_from
+        from linkify.votes.sources import ballots_from
 
         params = checked(UploadOptions, vocabulary=vocabulary, **settings)
         ballots = ballots_from(votes)

@@ -14,8 +14,8 @@ from linkify.schemas.vocabularies import Vocabulary
 
 if TYPE_CHECKING:  # These load NumPy, which a search does not need.
     from linkify.assessment import Assessment
-    from linkify.publication import Delta, Published
-    from linkify.tensor import Tensor
+    from linkify.consensus.publication import Delta, Published
+    from linkify.consensus.tensor import Tensor
 
 
 class Scopes(Listing[Scope]):
@@ -73,7 +73,7 @@ class Scopes(Listing[Scope]):
             self.wait(scope, version, timeout)
 
     def tensor(self, scope: str) -> "Tensor":
-        from linkify.tensor import Tensor
+        from linkify.consensus.tensor import Tensor
 
         return Tensor.from_bytes(self.export_tensor(scope))
 
@@ -81,7 +81,7 @@ class Scopes(Listing[Scope]):
         return self._session.send("GET", path("scopes", scope, "tensor"), slow=True).content
 
     def consensus(self, scope: str) -> "Published":
-        from linkify.publication import Published
+        from linkify.consensus.publication import Published
 
         return Published.from_bytes(
             self._session.send("GET", path("scopes", scope, "consensus"), slow=True).content

@@ -11,7 +11,7 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from linkify.errors import ApiError, InputError, UnreachableError
-from linkify.logs import request_id
+from linkify.runtime.logs import request_id
 from linkify.schemas.base import Page
 from linkify.schemas.explain import explain
 

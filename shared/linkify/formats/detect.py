@@ -8,12 +8,12 @@ from typing import BinaryIO
 import orjson
 
 from linkify import limits
-from linkify.ballots import Ballots
-from linkify.catalog import Catalog
-from linkify.catalog_file import read_catalog
 from linkify.errors import InputError, LimitError
 from linkify.formats import label_studio, openstax, standards
+from linkify.formats.catalog import Catalog
+from linkify.formats.catalog_file import read_catalog
 from linkify.schemas.uploads import ImportOptions
+from linkify.votes.ballots import Ballots
 
 _START = rb"(?:\xef\xbb\xbf)?\s*"
 _TURTLE = re.compile(

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from linkify import limits
-from linkify.ballots import Ballots
 from linkify.errors import InputError
+from linkify.names.urls import is_url
 from linkify.tables.cells import as_text, shown
 from linkify.tables.header import fold
-from linkify.urls import is_url
+from linkify.votes.ballots import Ballots
 from linkify.votes_file import votes_from_rows
 
 _RESOURCE_FIELDS = [

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from linkify.methods import MethodName
+from linkify.consensus.methods import MethodName
 from linkify.schemas.assessment import Summary
 from linkify.schemas.base import Change, Fraction, Request, Response, Text, example
 from linkify.schemas.consensus import Fit, Quorum, Settings

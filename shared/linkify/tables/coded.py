@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 
-from linkify.arrays import Ints
+from linkify.columnar.arrays import Ints
 
 
 class Numbering:

@@ -7,7 +7,7 @@ from typing import Any, TextIO
 import numpy as np
 import orjson
 
-from linkify.arrays import Ints
+from linkify.columnar.arrays import Ints
 from linkify.errors import InputError
 from linkify.tables.delimited import read_block
 from linkify.tables.table import Chunk, Table, typed_chunk

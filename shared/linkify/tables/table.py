@@ -10,7 +10,7 @@ import numpy as np
 import orjson
 
 from linkify import limits
-from linkify.arrays import Bools, Ints
+from linkify.columnar.arrays import Bools, Ints
 from linkify.errors import InputError, LimitError
 from linkify.tables.cells import as_text, located, shown
 from linkify.tables.header import Layout

@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.arrays import Bools, Floats, Ints
+from linkify.columnar.arrays import Bools, Floats, Ints
 from linkify.errors import InputError, LimitError
 from linkify.tables.cells import shown
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from linkify.arrays import Floats, Ints
+from linkify.columnar.arrays import Floats, Ints
 from linkify_algorithms.responses.answers import Answers
 
 _MOST_CONCEPTS = 10

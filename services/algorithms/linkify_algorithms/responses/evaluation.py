@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 from scipy.sparse.linalg import lsqr
 
-from linkify.arrays import Floats, Ints
+from linkify.columnar.arrays import Floats, Ints
 from linkify.errors import InputError
 from linkify_algorithms.responses import validation
 from linkify_algorithms.responses.answers import Answers, Tags

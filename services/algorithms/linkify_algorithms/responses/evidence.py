@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats
+from linkify.columnar.arrays import Bools, Floats
 from linkify_algorithms.responses.factors import SPREAD, Factors, loading_posterior
 from linkify_algorithms.responses.logistic import logit, regress, sigmoid
 

@@ -14,7 +14,7 @@ from scipy.sparse import csc_array, csr_array, diags_array, hstack
 from scipy.sparse.linalg import lsqr
 from scipy.special import log_ndtr
 
-from linkify.arrays import Bools, Floats, Ints
+from linkify.columnar.arrays import Bools, Floats, Ints
 from linkify_algorithms.responses.answers import Answers
 from linkify_algorithms.responses.logistic import flattening, logit, sigmoid
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from linkify.arrays import Floats, Ints
+from linkify.columnar.arrays import Floats, Ints
 from linkify.errors import InputError
 from linkify_algorithms.responses.answers import Answers
 from linkify_algorithms.responses.logistic import flattening, logit, sigmoid

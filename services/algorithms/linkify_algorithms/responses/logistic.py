@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats
+from linkify.columnar.arrays import Bools, Floats
 
 
 def sigmoid(logits: Floats) -> Floats:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from linkify.arrays import Floats, Ints
+from linkify.columnar.arrays import Floats, Ints
 from linkify.errors import InputError
 from linkify.tables.cells import shown
 from linkify_algorithms.responses.answers import Answers, Tags

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from linkify.catalog_file import read_catalog
 from linkify.errors import InputError
-from linkify.urls import is_url, join_url, normalise_url
+from linkify.formats.catalog_file import read_catalog
+from linkify.names.urls import is_url, join_url, normalise_url
 from linkify_algorithms.responses.answers import Tags
 
 

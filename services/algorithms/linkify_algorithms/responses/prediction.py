@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.arrays import Bools, Floats, Ints
+from linkify.columnar.arrays import Bools, Floats, Ints
 from linkify.errors import InputError
 from linkify_algorithms import extras
 from linkify_algorithms.responses import corrections, validation

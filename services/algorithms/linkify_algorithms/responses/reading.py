@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats, Ints, row_keys
+from linkify.columnar.arrays import Bools, Floats, Ints, row_keys
 from linkify.errors import InputError
 from linkify.tables import Chunk, Table, read_table
 from linkify.tables.cells import as_number, as_vote, located, shown
@@ -19,7 +19,7 @@ from linkify.votes_file import VOTES, read_votes
 from linkify_algorithms.responses import headings
 from linkify_algorithms.responses.answers import Answers, Tags
 from linkify_algorithms.responses.headings import GRADEBOOK, LONG, PAIRS, Q_MATRIX, Wide
-from linkify_algorithms.responses.moments import Moments
+from linkify_algorithms.responses.timestamps import Timestamps
 
 File = str | os.PathLike[str] | BinaryIO
 
@@ -280,7 +280,7 @@ class _Order:
 
     def __init__(self, places: Mapping[str, int]) -> None:
         self._numbered = "attempt" in places
-        self._moments = Moments() if "timestamp" in places and not self._numbered else None
+        self._timestamps = Timestamps() if "timestamp" in places and not self._numbered else None
         self._numbers: list[Floats] = [np.empty(0)]
 
     def add(self, chunk: Chunk) -> None:
@@ -288,12 +288,14 @@ class _Order:
         self._numbers.append(
             _meanings(cells["attempt"], lines, _attempt) if self._numbered else np.zeros(len(lines))
         )
-        if self._moments:
-            self._moments.add(cells["timestamp"], lines)
+        if self._timestamps:
+            self._timestamps.add(cells["timestamp"], lines)
 
     def of(self, groups: Ints, answered: Ints) -> Ints:
         """All rows, such that those of one group are in order."""
-        places = self._moments.settled(groups, answered) if self._moments else np.concatenate(self._numbers)
+        places = (
+            self._timestamps.settled(groups, answered) if self._timestamps else np.concatenate(self._numbers)
+        )
         if np.isnan(
             places[answered]
         ).any():  # Unless every answer has its place, the file's order is all that is known.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.arrays import Bools, Floats
+from linkify.columnar.arrays import Bools, Floats
 from linkify.errors import InputError
 from linkify_algorithms.responses import validation
 from linkify_algorithms.responses.answers import Answers, Tags, check_size

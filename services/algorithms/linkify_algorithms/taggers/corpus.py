@@ -8,7 +8,7 @@ from typing import Protocol, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.arrays import Bools, Floats, Ints
+from linkify.columnar.arrays import Bools, Floats, Ints
 from linkify.schemas.nodes import Concept
 from linkify_algorithms.terms import Terms, counted, shares
 

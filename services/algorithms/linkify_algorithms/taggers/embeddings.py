@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linkify.arrays import Floats, Ints
+from linkify.columnar.arrays import Floats, Ints
 from linkify_algorithms.taggers.corpus import Corpus, Examples, relative, softmax
 from linkify_algorithms.taggers.encoder import Encoder
 from linkify_algorithms.taggers.neighbours import Neighbours, vote

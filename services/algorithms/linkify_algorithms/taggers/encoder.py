@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from linkify.arrays import Floats
+from linkify.columnar.arrays import Floats
 from linkify.errors import InputError
 from linkify_algorithms import extras
 

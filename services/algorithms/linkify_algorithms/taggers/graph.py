@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from linkify.arrays import Floats, Ints
+from linkify.columnar.arrays import Floats, Ints
 from linkify.schemas.scopes import scope_name
 from linkify_algorithms.taggers.corpus import Corpus, Examples
 from linkify_algorithms.taggers.linear import Linear

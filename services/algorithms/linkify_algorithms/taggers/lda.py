@@ -8,7 +8,7 @@ mixture is its scores.
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.arrays import Floats, Ints
+from linkify.columnar.arrays import Floats, Ints
 from linkify_algorithms.taggers.corpus import NAME, Corpus, Examples
 from linkify_algorithms.terms import counted, damped, row_of
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import solve
 from scipy.sparse import csr_array
 
-from linkify.arrays import Floats, Ints
+from linkify.columnar.arrays import Floats, Ints
 from linkify_algorithms.taggers.corpus import NAME, TAGGED, Corpus, Examples, relative, softmax
 from linkify_algorithms.terms import counted, scaled_rows, shares, tf_idf, unit_rows
 

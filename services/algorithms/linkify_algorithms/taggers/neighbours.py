@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.arrays import Floats, Ints
+from linkify.columnar.arrays import Floats, Ints
 from linkify_algorithms.taggers.corpus import Corpus, Examples, relative, softmax
 
 _NEAREST = 50

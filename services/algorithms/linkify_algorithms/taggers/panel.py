@@ -10,9 +10,9 @@ from importlib.metadata import entry_points
 import numpy as np
 
 from linkify.client import Client
+from linkify.consensus.tensor import Tensor
 from linkify.errors import InputError, UnreachableError
 from linkify.schemas.uploads import Counts, Receipt
-from linkify.tensor import Tensor
 from linkify_algorithms import extras
 from linkify_algorithms.taggers.corpus import Corpus, Tagger, TaggerFactory
 from linkify_algorithms.taggers.embeddings import Embeddings, Hybrid

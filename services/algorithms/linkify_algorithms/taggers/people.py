@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from linkify.catalog import concept_path
 from linkify.client import Client
-from linkify.tensor import Tensor
+from linkify.consensus.tensor import Tensor
+from linkify.formats.catalog import concept_path
 
 Links = dict[str, set[str]]
 """Targets by source. A resource goes by its URL, and a concept by its path."""

@@ -9,14 +9,14 @@ import numpy as np
 import orjson
 from scipy.sparse import csr_array
 
-from linkify.arrays import Ints
-from linkify.catalog import concept_path
 from linkify.client import Client
+from linkify.columnar.arrays import Ints
 from linkify.errors import InputError, LimitError
+from linkify.formats.catalog import concept_path
+from linkify.names.urls import is_url, normalise_url
 from linkify.schemas.nodes import Concept, Resource
 from linkify.schemas.relations import Relation
 from linkify.schemas.scopes import scope_name
-from linkify.urls import is_url, normalise_url
 from linkify_algorithms.taggers.corpus import NAME, PASSAGE, TAGGED, Corpus, Examples
 from linkify_algorithms.taggers.graph import implied
 from linkify_algorithms.taggers.passages import passages

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array, vstack
 from sklearn.tree import DecisionTreeClassifier
 
-from linkify.arrays import Bools, Floats, Ints
+from linkify.columnar.arrays import Bools, Floats, Ints
 from linkify.schemas.nodes import Concept
 from linkify_algorithms.naming import distinction
 from linkify_algorithms.taggers.corpus import NAME, Corpus, Examples

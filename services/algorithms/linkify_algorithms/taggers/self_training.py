@@ -7,7 +7,7 @@ look like, such as the shapes of their formulas.
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from linkify.arrays import Floats, Ints
+from linkify.columnar.arrays import Floats, Ints
 from linkify_algorithms.taggers.corpus import PASSAGE, Corpus, Examples, Tagger, TaggerFactory
 
 MOST_CELLS = 10_000_000

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from linkify.arrays import Floats, Ints
+from linkify.columnar.arrays import Floats, Ints
 from linkify.errors import InputError
 from linkify_algorithms.taggers.corpus import Corpus, Tagger
 from linkify_algorithms.taggers.graph import Graph

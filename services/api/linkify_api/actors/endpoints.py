@@ -15,11 +15,10 @@ from linkify.schemas.actors import (
     NewKey,
 )
 from linkify.schemas.base import ActorName, Page
-from linkify_api.actors import keys, removal, service
-from linkify_api.auth import sessions
+from linkify_api.actors import keys, removal, service, sessions
 from linkify_api.auth.permissions import Admin, AnyKey, Reader, Writer
 from linkify_api.http.context import Db, PathId, context_of
-from linkify_api.http.paging import Paging
+from linkify_api.paging import Paging
 from linkify_api.problems import ForbiddenError
 
 router = APIRouter(tags=["actors"])

@@ -8,6 +8,7 @@ from linkify.errors import InputError
 from linkify.schemas.actors import NewActor, NewKey
 from linkify_api.actors import keys as key_service
 from linkify_api.actors import service
+from linkify_api.auth.tokens import digest
 from linkify_api.db.named import is_taken
 from linkify_api.db.tables import CONSENSUS_ID, actors, keys, sessions
 from linkify_api.settings import ApiSettings
@@ -61,7 +62,7 @@ def _admin_id(conn: sa.Connection) -> int:
 def _adopt(conn: sa.Connection, actor_id: int | None, variable: str, secret: str) -> None:
     """A new value of the variable revokes the one before; a value that was revoked stays revoked."""
     secret = secret.strip()
-    digest = key_service.digest(secret)
+    digest = digest(secret)
     known = conn.execute(sa.select(keys).where(keys.c.digest == digest)).first()
     if known is None:
         actor_id = actor_id or _admin_id(conn)

@@ -1,6 +1,5 @@
 """API keys: prefixed, shown once, stored hashed."""
 
-import hashlib
 import secrets
 import time
 
@@ -9,20 +8,16 @@ import sqlalchemy as sa
 from linkify.schemas.actors import ApiKey, IssuedActor, IssuedKey, KeyChange, NewActor, NewKey
 from linkify.schemas.base import Page
 from linkify_api.actors import service
-from linkify_api.auth.caller import Caller
+from linkify_api.auth.tokens import digest
+from linkify_api.caller import Caller
 from linkify_api.db.tables import actors, keys
-from linkify_api.http.paging import Paging, page_of
+from linkify_api.paging import Paging, page_of
 from linkify_api.problems import ConflictError, ForbiddenError, NotFoundError
 
 PREFIX = "lfy_"
 SERVE_HINT = PREFIX + "serve."
 """Starts the key of `linkify serve`'s own combiner. No other key has a dot there; a label would not tell them apart."""
 _KEYS = sa.select(keys, actors.c.name.label("actor")).join_from(keys, actors)
-
-
-def digest(key: str) -> str:
-    """A fast hash is enough: a key is 256 random bits, which no guessing reaches."""
-    return hashlib.sha256(key.encode()).hexdigest()
 
 
 def new_secret() -> str:

@@ -4,10 +4,9 @@ import time
 
 import sqlalchemy as sa
 
-from linkify_api.actors import service
+from linkify_api.actors import service, sessions
 from linkify_api.actors.first_keys import ADMIN
-from linkify_api.auth import sessions
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.tables import actors, invitations, keys
 from linkify_api.problems import ConflictError
 from linkify_api.settings import ApiSettings

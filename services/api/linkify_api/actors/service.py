@@ -8,11 +8,11 @@ from linkify.schemas.actors import Actor, ActorChange, NewActor
 from linkify.schemas.base import ActorKind, ActorName, Page
 from linkify_api.db.named import add_named, change_named, row_named
 from linkify_api.db.tables import CONSENSUS_ID, actors, batches, keys, scopes
-from linkify_api.http.paging import Paging, page_of
 from linkify_api.ledger import siblings
 from linkify_api.ledger.batches import lock_and_mark_stale, mark_stale
-from linkify_api.ledger.books import BOOKS, counts_now
 from linkify_api.ledger.staging import wait_for_uploads
+from linkify_api.ledger.tables import TABLES, counts_now
+from linkify_api.paging import Paging, page_of
 from linkify_api.problems import ConflictError
 
 
@@ -72,16 +72,16 @@ def delete(conn: sa.Connection, name: str, force: bool) -> None:
     if _reviews(actor):
         _mark_siblings_stale(conn, actor_id)
     theirs = sa.select(batches.c.id).where(batches.c.actor_id == actor_id)
-    for book in BOOKS:
-        recorded = book.table.c.added.in_(theirs)
+    for ledger in TABLES:
+        recorded = ledger.table.c.added.in_(theirs)
         if (
             not force
-            and conn.execute(sa.select(sa.exists().where(recorded, counts_now(book.table)))).scalar()
+            and conn.execute(sa.select(sa.exists().where(recorded, counts_now(ledger.table)))).scalar()
         ):
             raise ConflictError(
                 f"{name!r} has votes. Mute it, or pass `force=true` to delete them.", "needs-force"
             )
-        conn.execute(book.table.delete().where(recorded))
+        conn.execute(ledger.table.delete().where(recorded))
     mark_stale(conn, _voted_in(actor_id))
     conn.execute(actors.delete().where(actors.c.id == actor_id))
     keep_an_admin(conn)

@@ -11,10 +11,9 @@ from fastapi import Depends, Request
 from fastapi.openapi.models import HTTPBearer
 from fastapi.security.base import SecurityBase
 
-from linkify_api.actors.keys import digest
-from linkify_api.audit import service as audit
-from linkify_api.auth.caller import Caller
-from linkify_api.auth.sessions import COOKIE, csrf_token
+from linkify_api.auth import audit_log as audit
+from linkify_api.auth.tokens import COOKIE, csrf_token, digest
+from linkify_api.caller import Caller
 from linkify_api.db.database import Query
 from linkify_api.db.tables import actors, keys, sessions
 from linkify_api.http.context import context_of, origin_of

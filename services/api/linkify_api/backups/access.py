@@ -13,7 +13,7 @@ from urllib.parse import unquote
 import sqlalchemy as sa
 
 from linkify_api.actors import first_keys
-from linkify_api.auth.sessions import end_sign_in
+from linkify_api.actors.sessions import end_sign_in
 from linkify_api.db.tables import CONSENSUS_ID, actors, audit, invitations, keys, sessions
 
 Row = dict[str, Any]

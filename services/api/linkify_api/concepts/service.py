@@ -2,10 +2,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from linkify.catalog import concept_path
+from linkify.formats.catalog import concept_path
 from linkify.schemas.base import Key, Page, Slug
 from linkify.schemas.nodes import Concept, ConceptChange, NewConcept
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.tables import nodes
 from linkify_api.nodes import reading
 from linkify_api.nodes import service as node_service

@@ -10,16 +10,16 @@ import numpy as np
 import orjson
 import sqlalchemy as sa
 
-from linkify.arrays import Ints, run_starts
-from linkify.labels import normal_label
+from linkify.columnar.arrays import Ints, run_starts
+from linkify.names.labels import normal_label
 from linkify.schemas.base import Page
 from linkify.schemas.nodes import Twins
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.tables import CONSENSUS_ID, nodes, scopes, votes
-from linkify_api.http.paging import Paging, page_of_list
-from linkify_api.ledger.books import counts_now
+from linkify_api.ledger.tables import counts_now
 from linkify_api.nodes.reading import briefs
 from linkify_api.nodes.words import words
+from linkify_api.paging import Paging, page_of_list
 from linkify_api.vocabularies import service as vocabularies
 
 REASONS = ("the same label", "the same words", "one letter apart")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.arrays import Ints
+from linkify.columnar.arrays import Ints
 from linkify_api.db.dialects import int_rows
 
 CHUNK = 20_000

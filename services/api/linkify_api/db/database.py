@@ -19,7 +19,7 @@ T = TypeVar("T")
 Service = Callable[Concatenate[sa.Connection, P], T]
 Query = sa.Select[*tuple[Any, ...]]
 
-PATIENCE = 20.0
+TIMEOUT = 20.0
 """Seconds for which a small write waits for an upload that holds what it needs."""
 
 
@@ -63,7 +63,7 @@ class Database:
         return await self._hot_reads[key](values)
 
     async def _patiently(self, attempt: Callable[[], T]) -> T:
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while True:
             try:
                 return await anyio.to_thread.run_sync(attempt, limiter=self._writers)

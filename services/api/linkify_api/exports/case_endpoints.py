@@ -7,8 +7,8 @@ import orjson
 import sqlalchemy as sa
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from linkify_api.auth.caller import Caller
 from linkify_api.auth.permissions import Permission
+from linkify_api.caller import Caller
 from linkify_api.exports import case_service
 from linkify_api.exports.case_errors import DOCUMENTED, PREFIX
 from linkify_api.exports.case_query import DocumentQuery, Json

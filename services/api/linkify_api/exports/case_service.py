@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from linkify.formats.standards import case_document, case_item, case_package
 from linkify.formats.standards.case_shapes import Version, field_names
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.database import Query
 from linkify_api.db.tables import nodes, vocabularies
 from linkify_api.exports.case_query import DocumentQuery, Json

@@ -4,7 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.bulk import among
 from linkify_api.db.tables import nodes, vocabularies
 from linkify_api.links import structure

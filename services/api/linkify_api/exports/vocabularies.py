@@ -6,13 +6,21 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-from linkify.catalog import OUTSIDE, Catalog, ConceptRow, Details, LinkRow, VocabularyRow, concept_path
-from linkify.concepts_file import concept_columns
 from linkify.errors import InputError
+from linkify.formats.catalog import (
+    OUTSIDE,
+    Catalog,
+    ConceptRow,
+    Details,
+    LinkRow,
+    VocabularyRow,
+    concept_path,
+)
+from linkify.formats.concepts_file import concept_columns
 from linkify.schemas.uploads import ImportOptions, Receipt
 from linkify.schemas.vocabularies import Cut, VocabularyFormat
 from linkify.tables import write_table
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.bulk import among
 from linkify_api.db.tables import nodes
 from linkify_api.imports.service import import_catalog

@@ -3,10 +3,10 @@ from pydantic import Field
 
 from linkify.schemas.base import Page, Slug
 from linkify.schemas.nodes import Node
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.tables import nodes, scopes, votes
-from linkify_api.http.paging import Paging, decode_cursor, encode_cursor
 from linkify_api.nodes.reading import BRIEF, IS_CONCEPT, brief, of_kind
+from linkify_api.paging import Paging, decode_cursor, encode_cursor
 from linkify_api.related.queries import accepted
 from linkify_api.relations import service as relations
 from linkify_api.vocabularies import service as vocabularies

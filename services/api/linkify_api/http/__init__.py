@@ -1,1 +1,1 @@
-"""What every endpoint shares: errors, paging, bodies, metrics."""
+"""What every endpoint shares: the running API's state, file bodies, rate limits and the request log."""

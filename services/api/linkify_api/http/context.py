@@ -9,7 +9,7 @@ from linkify.schemas.base import Id
 from linkify_api.db.database import Database
 from linkify_api.http.rates import Rates
 from linkify_api.ledger.staging import Stagings
-from linkify_api.paths.workers import Workers
+from linkify_api.process_pool import Workers
 from linkify_api.settings import ApiSettings
 
 

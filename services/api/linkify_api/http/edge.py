@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from prometheus_client import Histogram
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from linkify.logs import request_id
+from linkify.runtime.logs import request_id
 
 log = logging.getLogger("linkify_api.requests")
 

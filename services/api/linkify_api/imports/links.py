@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.catalog import OUTSIDE, Catalog, LinkRow
 from linkify.errors import InputError
+from linkify.formats.catalog import OUTSIDE, Catalog, LinkRow
 from linkify.schemas.relations import End, Relation
 from linkify.schemas.uploads import ImportOptions
 from linkify_api.db.dialects import given_rows
 from linkify_api.db.tables import nodes
 from linkify_api.imports.matching import at_line
-from linkify_api.ledger.books import Entries, vote_values
+from linkify_api.ledger.tables import Entries, vote_values
 from linkify_api.nodes.addresses import Found, by_label, candidates, choose, look_up
 from linkify_api.problems import NotFoundError
 from linkify_api.relations import service as relations

@@ -8,15 +8,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from linkify.catalog import Catalog, ConceptRow, ResourceRow
 from linkify.errors import InputError
-from linkify.labels import normal_label
-from linkify.urls import is_url
-from linkify_api.concepts import labels
+from linkify.formats.catalog import Catalog, ConceptRow, ResourceRow
+from linkify.names.labels import normal_label
+from linkify.names.urls import is_url
 from linkify_api.db.bulk import among, chunks
 from linkify_api.db.tables import nodes
 from linkify_api.imports import rewording
 from linkify_api.imports.sharing import Sharing, qualified
+from linkify_api.nodes import labels
 from linkify_api.nodes.addresses import Found, candidates, key_address, look_up
 from linkify_api.nodes.draft import Draft
 from linkify_api.nodes.reading import IS_CONCEPT
@@ -35,7 +35,7 @@ def at_line(catalog: Catalog, line: int) -> Iterator[None]:
 
 
 @dataclass(slots=True, eq=False)
-class Wish:
+class ImportRow:
     """What one row asks for."""
 
     line: int
@@ -47,13 +47,15 @@ class Wish:
     node: int | None = None
     borrowed: bool = False
     """The node is another's that stands for this one, a twin's or a merge's, and so is not changed."""
-    twin: "Wish | None" = None
+    twin: "ImportRow | None" = None
     """An earlier row whose new node stands for this one."""
     former_uri: str | None = None
     """The URI that its concept has if it was stored before its module's id was found to be another book's."""
 
 
-def concept_wish(catalog: Catalog, row: ConceptRow, vocabulary: str, position: int, sharing: Sharing) -> Wish:
+def concept_row(
+    catalog: Catalog, row: ConceptRow, vocabulary: str, position: int, sharing: Sharing
+) -> ImportRow:
     former_uri = row.uri if row.module in sharing.clashing else None
     given: dict[str, Any] = {
         "title": row.label,
@@ -64,12 +66,12 @@ def concept_wish(catalog: Catalog, row: ConceptRow, vocabulary: str, position: i
     given |= {"codes": row.codes, "grades": row.grades, "identifier": row.identifier, "details": row.details}
     with at_line(catalog, row.line):
         blank = Draft.concept(vocabulary, row.key)
-    return Wish(row.line, [blank.url], blank, _given(catalog, given, position), former_uri=former_uri)
+    return ImportRow(row.line, [blank.url], blank, _given(catalog, given, position), former_uri=former_uri)
 
 
-def resource_wish(
+def resource_row(
     catalog: Catalog, row: ResourceRow, base_url: str | None, position: int, sharing: Sharing
-) -> Wish:
+) -> ImportRow:
     key = qualified(row.key, catalog.work or "") if row.key and row.key in sharing.clashing else row.key
     given: dict[str, Any] = {
         "title": row.title,
@@ -87,7 +89,7 @@ def resource_wish(
         given["url"] = url if is_url(row.url) else None
     blank = Draft("resource", url, url if is_url(row.url) else row.url) if url else None
     shared = sharing.shared.get(row.key or "")
-    return Wish(row.line, places, blank, _given(catalog, given, position), shared, shared is not None)
+    return ImportRow(row.line, places, blank, _given(catalog, given, position), shared, shared is not None)
 
 
 def _given(catalog: Catalog, given: dict[str, Any], position: int) -> dict[str, Any]:
@@ -107,12 +109,12 @@ def _normal(draft: Draft | None) -> set[str]:
 
 
 class Matcher:
-    def __init__(self, conn: sa.Connection, catalog: Catalog, wishes: list[Wish]) -> None:
-        self.conn, self.catalog, self.wishes = conn, catalog, wishes
-        self.at = look_up(conn, {address for wish in wishes for address in wish.addresses})
+    def __init__(self, conn: sa.Connection, catalog: Catalog, incoming_rows: list[ImportRow]) -> None:
+        self.conn, self.catalog, self.incoming_rows = conn, catalog, incoming_rows
+        self.at = look_up(conn, {address for incoming in incoming_rows for address in incoming.addresses})
         self.stored: dict[int, tuple[Draft, int]] = {}
         """The drafts and creators of the nodes that matter."""
-        self.successors: dict[int, Wish] = {}
+        self.successors: dict[int, ImportRow] = {}
         """For a concept that the edition drops, the row that may be its new wording."""
         self.load([found.id for found in self.at.values()])
 
@@ -135,25 +137,25 @@ class Matcher:
         return found
 
     def match_resources(self) -> None:
-        for wish in self.wishes:
-            if wish.node:
+        for incoming in self.incoming_rows:
+            if incoming.node:
                 continue
-            hits = [(address, self.at[address]) for address in wish.addresses if address in self.at]
-            if self.catalog.work and "key" in wish.given:
+            hits = [(address, self.at[address]) for address in incoming.addresses if address in self.at]
+            if self.catalog.work and "key" in incoming.given:
                 hits = [hit for hit in hits if hit[0].startswith("key:") or not self._is_former(hit[1])]
-            if "url" in wish.given and len({found.id for _, found in hits}) > 1:
+            if "url" in incoming.given and len({found.id for _, found in hits}) > 1:
                 raise InputError(
                     "the key and the URL belong to two different resources; merge them first",
                     self.catalog.source,
-                    wish.line,
+                    incoming.line,
                 )
             if hits:
-                self._settle(wish, hits[0][1])
+                self._settle(incoming, hits[0][1])
                 # Two books may share a module. It stays the first one's, and gains the other's URL.
                 old = self.stored[hits[0][1].id][0]
                 if self.catalog.work and old.work not in (None, self.catalog.work):
                     dropped = old.status == "retired" and "status" not in (old.edited or {})
-                    wish.borrowed |= not dropped
+                    incoming.borrowed |= not dropped
 
     def _is_former(self, found: Found) -> bool:
         """Whether a URL only tells where another resource of this work was, or what an earlier edition shared."""
@@ -163,34 +165,34 @@ class Matcher:
     def match_concepts(self) -> None:
         """By outside identifier, then by key, then by label."""
         self._by_uri()
-        claimed = {wish.node for wish in self.wishes}
-        for wish in self.wishes:
-            if wish.node is None and (found := self.at.get(wish.addresses[0])):
+        claimed = {incoming.node for incoming in self.incoming_rows}
+        for incoming in self.incoming_rows:
+            if incoming.node is None and (found := self.at.get(incoming.addresses[0])):
                 old = self.stored[found.id][0]
-                if old.uri and (wish.given.get("uri") or "").startswith("urn:linkify:"):
-                    wish.given["uri"] = (
+                if old.uri and (incoming.given.get("uri") or "").startswith("urn:linkify:"):
+                    incoming.given["uri"] = (
                         old.uri
                     )  # The file's format holds none, and its reader made this one up.
-                uri, edited = wish.given.get("uri"), old.edited or {}
+                uri, edited = incoming.given.get("uri"), old.edited or {}
                 # A code that has passed to another standard must not bring the old one's votes along.
                 reused = (
                     uri
                     and old.uri
-                    and old.uri not in (uri, wish.former_uri)
+                    and old.uri not in (uri, incoming.former_uri)
                     and "uri" not in edited
-                    and normal_label(wish.given.get("title", "")) != normal_label(old.title)
+                    and normal_label(incoming.given.get("title", "")) != normal_label(old.title)
                 )
-                is_current = (old.url == wish.addresses[0] or "key" in edited) and not reused
+                is_current = (old.url == incoming.addresses[0] or "key" in edited) and not reused
                 if found.borrowed:  # Only for as long as the row still means what it meant then.
-                    if "title" not in wish.given or not _normal(
-                        wish.blank and wish.blank.changed(**wish.given)
+                    if "title" not in incoming.given or not _normal(
+                        incoming.blank and incoming.blank.changed(**incoming.given)
                     ).isdisjoint(_normal(old)):
-                        self._settle(wish, found)
+                        self._settle(incoming, found)
                 elif not self.catalog.work or (is_current and found.id not in claimed):
-                    self._settle(wish, found)
-                    if self.catalog.work and wish.blank:
-                        wish.given["key"] = wish.blank.key
-        self._by_label([wish for wish in self.wishes if wish.node is None])
+                    self._settle(incoming, found)
+                    if self.catalog.work and incoming.blank:
+                        incoming.given["key"] = incoming.blank.key
+        self._by_label([incoming for incoming in self.incoming_rows if incoming.node is None])
         if self.catalog.work:
             self._by_wording()
 
@@ -200,15 +202,15 @@ class Matcher:
             nodes.c.work == self.catalog.work, nodes.c.status.in_(statuses), of_sort
         )
         before = set(self.conn.execute(query).scalars())
-        dropped = sorted(before - {wish.node for wish in self.wishes})
+        dropped = sorted(before - {incoming.node for incoming in self.incoming_rows})
         self.load(dropped)
         return dropped, len(before)
 
     def _by_wording(self) -> None:
         added = {
-            wish: wish.blank.changed(**wish.given)
-            for wish in self.wishes
-            if wish.blank and wish.node is None and wish.twin is None
+            incoming: incoming.blank.changed(**incoming.given)
+            for incoming in self.incoming_rows
+            if incoming.blank and incoming.node is None and incoming.twin is None
         }
         ids = self.dropped(IS_CONCEPT, ["live", "retired"])[0] if added else []
         # What a person retired stays retired under its new wording.
@@ -217,20 +219,20 @@ class Matcher:
             for node_id in ids
             if (old := self.stored[node_id][0]).status == "live" or "status" in (old.edited or {})
         }
-        for node_id, wish, is_sure in rewording.pairs(dropped, added):
+        for node_id, incoming, is_sure in rewording.pairs(dropped, added):
             if is_sure:
-                wish.node, wish.given["key"] = node_id, added[wish].key
+                incoming.node, incoming.given["key"] = node_id, added[incoming].key
             elif dropped[node_id].status == "live":
-                self.successors[node_id] = wish
+                self.successors[node_id] = incoming
 
-    def _settle(self, wish: Wish, found: Found) -> None:
-        wish.node, wish.borrowed = found.id, found.borrowed
+    def _settle(self, incoming: ImportRow, found: Found) -> None:
+        incoming.node, incoming.borrowed = found.id, found.borrowed
 
     def _by_uri(self) -> None:
         wanted = defaultdict(list)
-        for wish in self.wishes:
-            if wish.blank and wish.given.get("uri"):
-                wanted[wish.blank.vocabulary, wish.given["uri"]].append(wish)
+        for incoming in self.incoming_rows:
+            if incoming.blank and incoming.given.get("uri"):
+                wanted[incoming.blank.vocabulary, incoming.given["uri"]].append(incoming)
         query = sa.select(nodes.c.vocabulary, nodes.c.uri, nodes.c.id, nodes.c.merged_into).where(
             nodes.c.vocabulary.in_({vocabulary for vocabulary, _ in wanted}),
             nodes.c.uri.is_not(None),
@@ -239,29 +241,35 @@ class Matcher:
         known = defaultdict(list)
         for vocabulary, uri, node_id, merged_into in self.conn.execute(query):
             known[vocabulary, uri].append((merged_into or node_id, merged_into is not None))
-        for name, wishes in wanted.items():
-            holders = known[name] or known[name[0], wishes[0].former_uri]
-            if len(wishes) == 1 and len(holders) == 1:
-                wish, ((node_id, merged),) = wishes[0], holders
-                wish.node, wish.borrowed = node_id, merged
-                wish.given["key"] = wish.blank and wish.blank.key
-        self.load([wish.node for wish in self.wishes if wish.node])
+        for name, incoming_rows in wanted.items():
+            holders = known[name] or known[name[0], incoming_rows[0].former_uri]
+            if len(incoming_rows) == 1 and len(holders) == 1:
+                incoming, ((node_id, merged),) = incoming_rows[0], holders
+                incoming.node, incoming.borrowed = node_id, merged
+                incoming.given["key"] = incoming.blank and incoming.blank.key
+        self.load([incoming.node for incoming in self.incoming_rows if incoming.node])
 
-    def _by_label(self, wishes: list[Wish]) -> None:
-        drafts = [(wish, wish.blank.changed(**wish.given)) for wish in wishes if wish.blank]
+    def _by_label(self, incoming_rows: list[ImportRow]) -> None:
+        drafts = [
+            (incoming, incoming.blank.changed(**incoming.given))
+            for incoming in incoming_rows
+            if incoming.blank
+        ]
         digests = [
             [labels.digest(draft.vocabulary or "", label) for label in draft.labels()] for _, draft in drafts
         ]
         holders = labels.holders(self.conn, (one for own in digests for one in own))
-        identified: set[int] = {wish.node for wish in self.wishes if wish.node and wish.given.get("uri")}
-        for at, ((wish, draft), own) in enumerate(zip(drafts, digests, strict=True)):
+        identified: set[int] = {
+            incoming.node for incoming in self.incoming_rows if incoming.node and incoming.given.get("uri")
+        }
+        for at, ((incoming, draft), own) in enumerate(zip(drafts, digests, strict=True)):
             same_label = [
                 holder
                 for one in own
                 for holder in holders[one]
                 if not (draft.uri and holder.id in identified)
             ]
-            with at_line(self.catalog, wish.line):
+            with at_line(self.catalog, incoming.line):
                 twin = labels.twin_among(draft.title, draft.uri, same_label)
             if twin is None:
                 for one in own:
@@ -269,10 +277,10 @@ class Matcher:
                         labels.Holder(~at, draft.key or "", draft.uri)
                     )  # No id yet: its place.
             elif twin.id < 0:
-                wish.twin, wish.borrowed = drafts[~twin.id][0], True
+                incoming.twin, incoming.borrowed = drafts[~twin.id][0], True
             else:
                 # A concept that had no outside identifier becomes the standard's.
-                wish.node, wish.borrowed = twin.id, not draft.uri or twin.uri is not None
-                wish.given["key"] = draft.key
+                incoming.node, incoming.borrowed = twin.id, not draft.uri or twin.uri is not None
+                incoming.given["key"] = draft.key
                 identified |= {twin.id} if draft.uri else set()
-        self.load([wish.node for wish in wishes if wish.node])
+        self.load([incoming.node for incoming in incoming_rows if incoming.node])

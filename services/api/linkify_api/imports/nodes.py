@@ -5,21 +5,21 @@ from dataclasses import dataclass, field, replace
 
 import sqlalchemy as sa
 
-from linkify.catalog import Catalog
 from linkify.errors import InputError
+from linkify.formats.catalog import Catalog
 from linkify.schemas.uploads import Counts, ImportOptions
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.bulk import among, chunks
 from linkify_api.db.tables import nodes
 from linkify_api.imports import sharing
-from linkify_api.imports.matching import Matcher, Wish, at_line, concept_wish, resource_wish
+from linkify_api.imports.matching import ImportRow, Matcher, at_line, concept_row, resource_row
 from linkify_api.ledger.staging import Staging
 from linkify_api.nodes import edits, store
 from linkify_api.nodes.addresses import Found, key_address
 from linkify_api.nodes.draft import Draft
 from linkify_api.nodes.reading import IS_CONCEPT
 from linkify_api.problems import ConflictError, ForbiddenError
-from linkify_api.uploads import making
+from linkify_api.uploads import creating
 
 
 @dataclass
@@ -37,7 +37,7 @@ class NodeImport:
     _edits: dict[int, tuple[Draft, Draft]] = field(default_factory=dict)
     _borrowed: dict[str, int] = field(default_factory=dict)
     _sharing: sharing.Sharing = field(default_factory=sharing.Sharing)
-    _successors: dict[int, Wish] = field(default_factory=dict)
+    _successors: dict[int, ImportRow] = field(default_factory=dict)
     _kept: dict[int, str] = field(default_factory=dict)
     """The names of the nodes whose edits differ from the file."""
 
@@ -47,21 +47,21 @@ class NodeImport:
             self.staging.hold_catalog()
         self._sharing = self.staging.db.read_now(sharing.plan, catalog)
         concepts = [
-            concept_wish(catalog, row, chosen or row.vocabulary or "", at, self._sharing)
+            concept_row(catalog, row, chosen or row.vocabulary or "", at, self._sharing)
             for at, row in enumerate(catalog.concepts)
         ]
         resources = [
-            resource_wish(catalog, row, self.options.base_url, at, self._sharing)
+            resource_row(catalog, row, self.options.base_url, at, self._sharing)
             for at, row in enumerate(catalog.resources)
         ]
-        for things, wishes in (("concepts", concepts), ("resources", resources)):
-            if wishes:
-                self._stage(things, wishes)
+        for things, incoming_rows in (("concepts", concepts), ("resources", resources)):
+            if incoming_rows:
+                self._stage(things, incoming_rows)
         self._name_clashing()
-        for node_id, wish in self._successors.items():
+        for node_id, incoming in self._successors.items():
             if node_id in self._edits:
                 old, new = self._edits[node_id]
-                self._edits[node_id] = old, replace(new, successor=wish.node)
+                self._edits[node_id] = old, replace(new, successor=incoming.node)
         self._note(
             "are retired for one with other words; if they mean the same, merge them from the list of twins",
             "concepts",
@@ -92,12 +92,12 @@ class NodeImport:
         self._heed_late_edits(conn)
         store.change(conn, self.caller, self._edits, takes="former" if self.catalog.work else "borrowed")
         store.point(conn, self._borrowed, over=False, borrowed=True)
-        for node_id, wish in self._successors.items():  # Reworded twice: the first wording follows on.
-            earlier = (nodes.c.vocabulary == (wish.blank and wish.blank.vocabulary)) & (
+        for node_id, incoming in self._successors.items():  # Reworded twice: the first wording follows on.
+            earlier = (nodes.c.vocabulary == (incoming.blank and incoming.blank.vocabulary)) & (
                 nodes.c.status == "retired"
             )
             conn.execute(
-                nodes.update().where(earlier, nodes.c.successor == node_id).values(successor=wish.node)
+                nodes.update().where(earlier, nodes.c.successor == node_id).values(successor=incoming.node)
             )
         self._repair(conn)
 
@@ -131,64 +131,78 @@ class NodeImport:
             self._kept[node_id] = old.key or old.url
         return draft
 
-    def _stage(self, things: str, wishes: list[Wish]) -> None:
-        new, taken = self.staging.db.read_now(self._sort_out, things, wishes)
-        self.stated |= {wish.node: wish.given for wish in wishes if wish.node and not wish.borrowed}
-        made = making.nodes(self.staging, self.caller, list(new.values()), later=taken)
-        for (wish, draft), node_id in zip(new.items(), made, strict=True):
-            wish.node = node_id
+    def _stage(self, things: str, incoming_rows: list[ImportRow]) -> None:
+        new, taken = self.staging.db.read_now(self._sort_out, things, incoming_rows)
+        self.stated |= {
+            incoming.node: incoming.given
+            for incoming in incoming_rows
+            if incoming.node and not incoming.borrowed
+        }
+        made = creating.nodes(self.staging, self.caller, list(new.values()), later=taken)
+        for (incoming, draft), node_id in zip(new.items(), made, strict=True):
+            incoming.node = node_id
             if any(address in taken for address in draft.addresses()):
                 self._edits[node_id] = draft, draft  # It gets them once their owner has moved on.
-        for wish in wishes:
-            node_id = (wish.twin or wish).node or 0
+        for incoming in incoming_rows:
+            node_id = (incoming.twin or incoming).node or 0
             self.named |= dict.fromkeys(
-                wish.addresses, Found(node_id, wish.blank.vocabulary if wish.blank else None, "live")
+                incoming.addresses,
+                Found(node_id, incoming.blank.vocabulary if incoming.blank else None, "live"),
             )
             # Where a person's own URL or key stays, the file's finds the node too.
-            if (wish.borrowed or node_id in self._kept) and wish.blank and wish.blank.url not in taken:
-                self._borrowed[wish.blank.url] = node_id
-            if wish.borrowed and self.catalog.work and wish.addresses[0] not in taken:
-                self._borrowed[wish.addresses[0]] = node_id
+            if (
+                (incoming.borrowed or node_id in self._kept)
+                and incoming.blank
+                and incoming.blank.url not in taken
+            ):
+                self._borrowed[incoming.blank.url] = node_id
+            if incoming.borrowed and self.catalog.work and incoming.addresses[0] not in taken:
+                self._borrowed[incoming.addresses[0]] = node_id
         twins = [
-            wish.blank.key
-            for wish in wishes
-            if wish.borrowed and wish.blank and wish.blank.key and wish.blank.url in self._borrowed
+            incoming.blank.key
+            for incoming in incoming_rows
+            if incoming.borrowed
+            and incoming.blank
+            and incoming.blank.key
+            and incoming.blank.url in self._borrowed
         ]
         self._note("have the label of another, which their keys now find", "concepts", twins)
 
     def _sort_out(
-        self, conn: sa.Connection, things: str, wishes: list[Wish]
-    ) -> tuple[dict[Wish, Draft], set[str]]:
+        self, conn: sa.Connection, things: str, incoming_rows: list[ImportRow]
+    ) -> tuple[dict[ImportRow, Draft], set[str]]:
         """Notes the edits to known nodes. Returns the new ones, and the addresses that are in use."""
-        matcher = Matcher(conn, self.catalog, wishes)
+        matcher = Matcher(conn, self.catalog, incoming_rows)
         (matcher.match_concepts if things == "concepts" else matcher.match_resources)()
         merged = matcher.merged()
         self._successors |= matcher.successors
-        new: dict[Wish, Draft] = {}
+        new: dict[ImportRow, Draft] = {}
         counts = self.counts[things] = Counts()
-        seen: dict[int | str, tuple[Wish, Draft]] = {}
-        for wish in wishes:
-            if wish.borrowed:
-                if wish.blank and wish.blank.url not in matcher.at:
+        seen: dict[int | str, tuple[ImportRow, Draft]] = {}
+        for incoming in incoming_rows:
+            if incoming.borrowed:
+                if incoming.blank and incoming.blank.url not in matcher.at:
                     self.caller.must_add(things)
                 counts.unchanged += 1
                 continue
-            with at_line(self.catalog, wish.line):
-                old, creator = matcher.stored[wish.node] if wish.node else (wish.blank, None)
+            with at_line(self.catalog, incoming.line):
+                old, creator = matcher.stored[incoming.node] if incoming.node else (incoming.blank, None)
                 if old is None:
                     raise InputError(
                         "the resource is neither a URL nor a known key; give --base-url to make it a URL"
                     )
                 # An import replaces a pending suggestion, and keeps nothing that the suggester wrote.
-                replacement = wish.blank if old.status == "proposed" else None
-                draft = (replacement or old).changed(**wish.given).inheriting(merged.get(wish.node, []))
-                if wish.node and not replacement:
-                    draft = self._respecting_edits(wish.node, old, draft)
-                if earlier := _earlier(seen, wish, draft):
-                    wish.twin = earlier
-                elif not wish.node:
+                replacement = incoming.blank if old.status == "proposed" else None
+                draft = (
+                    (replacement or old).changed(**incoming.given).inheriting(merged.get(incoming.node, []))
+                )
+                if incoming.node and not replacement:
+                    draft = self._respecting_edits(incoming.node, old, draft)
+                if earlier := _earlier(seen, incoming, draft):
+                    incoming.twin = earlier
+                elif not incoming.node:
                     self.caller.must_add(things)
-                    new[wish] = draft
+                    new[incoming] = draft
                 elif draft == old:
                     counts.unchanged += 1
                 else:
@@ -196,7 +210,7 @@ class NodeImport:
                         self.caller.must_add(things)
                     if not replacement:
                         self.caller.must_own(creator, f"this {things[:-1]}")
-                    self._edits[wish.node] = old, draft
+                    self._edits[incoming.node] = old, draft
                     only_moved = replace(draft, position=old.position, edited=old.edited) == old
                     counts.unchanged, counts.changed = (
                         counts.unchanged + only_moved,
@@ -229,16 +243,18 @@ class NodeImport:
         return len(dropped)
 
 
-def _earlier(seen: dict[int | str, tuple[Wish, Draft]], wish: Wish, draft: Draft) -> Wish | None:
+def _earlier(
+    seen: dict[int | str, tuple[ImportRow, Draft]], incoming: ImportRow, draft: Draft
+) -> ImportRow | None:
     """An earlier row that said the same of the same node. If it said something else, that is an error."""
-    names: list[int | str] = [*([wish.node] if wish.node else []), *draft.addresses()]
+    names: list[int | str] = [*([incoming.node] if incoming.node else []), *draft.addresses()]
     for name in names:
         if name in seen:
             if seen[name][1] != draft:
-                where = f"line {seen[name][0].line}" if wish.line else f"an earlier {draft.kind}"
+                where = f"line {seen[name][0].line}" if incoming.line else f"an earlier {draft.kind}"
                 raise InputError(
                     f"{where} has the same URL or key ({draft.key or draft.url!r}) with other values; keep one"
                 )
             return seen[name][0]
-    seen.update(dict.fromkeys(names, (wish, draft)))
+    seen.update(dict.fromkeys(names, (incoming, draft)))
     return None

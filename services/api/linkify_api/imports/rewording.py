@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import TypeVar
 
-from linkify.labels import normal_label
+from linkify.names.labels import normal_label
 from linkify_api.concepts.twins import stems
 from linkify_api.nodes.draft import Draft
 

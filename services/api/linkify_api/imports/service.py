@@ -8,31 +8,31 @@ from typing import Any, BinaryIO
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.arrays import distinct
-from linkify.ballots import Ballots
-from linkify.catalog import Catalog, VocabularyRow
+from linkify.columnar.arrays import distinct
 from linkify.errors import InputError
+from linkify.formats.catalog import Catalog, VocabularyRow
 from linkify.schemas.actors import NewActor
 from linkify.schemas.consensus import CONSENSUS
 from linkify.schemas.uploads import Counts, FileOptions, ImportOptions, Receipt, UploadOptions
 from linkify.schemas.vocabularies import NewVocabulary
+from linkify.votes.ballots import Ballots
 from linkify_api.actors import service as actor_service
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.bulk import read_columns
 from linkify_api.db.named import is_taken
 from linkify_api.db.tables import actors, batches, scopes, vocabularies
 from linkify_api.db.tables import nodes as node_table
 from linkify_api.imports.links import LinkImport
 from linkify_api.imports.nodes import NodeImport
-from linkify_api.ledger.books import VOTES, Entries
+from linkify_api.ledger.catalog_log import CatalogLog, images
 from linkify_api.ledger.staging import Staging
 from linkify_api.ledger.statements import Statement
+from linkify_api.ledger.tables import VOTES, Entries
 from linkify_api.nodes import edits
 from linkify_api.problems import ForbiddenError
 from linkify_api.scopes.service import EXISTING
-from linkify_api.uploads import making
+from linkify_api.uploads import creating
 from linkify_api.uploads import service as uploads
-from linkify_api.uploads.catalog_log import CatalogLog, images
 from linkify_api.vocabularies import service as vocabulary_service
 
 AUTHORS = "authors"
@@ -101,7 +101,7 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
                 conn.execute(vocabularies.update().where(vocabularies.c.name == row.name).values(given))
                 stated["vocabularies", row.name] = given
         log.compare(before, images(conn, touched, overwritten), stated)
-        return making.versions(conn, scope_ids)
+        return creating.versions(conn, scope_ids)
 
     receipt = Receipt(
         counts=counts | nodes.counts | voted,
@@ -109,7 +109,7 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
         vocabularies=[row.name for row in listed],
         notes=notes,
     )
-    return making.finish(staging, caller, receipt, conclude, options, log)
+    return creating.finish(staging, caller, receipt, conclude, options, log)
 
 
 def _vocabularies(catalog: Catalog, options: ImportOptions) -> list[VocabularyRow]:
@@ -133,8 +133,8 @@ def _make_vocabularies(
         new = NewVocabulary(
             name=row.name, one_of=options.one_of, relation=options.relation or row.relation or "about"
         )
-        made += making.vocabulary(staging, caller, new)
-        making.check_one_of(staging.db.read_now(vocabulary_service.row, row.name), options.one_of)
+        made += creating.vocabulary(staging, caller, new)
+        creating.check_one_of(staging.db.read_now(vocabulary_service.row, row.name), options.one_of)
     return {"vocabularies": Counts(added=made)} if made else {}
 
 
@@ -158,7 +158,7 @@ def _voter(staging: Staging, caller: Caller, catalog: Catalog, options: ImportOp
 def _stage_votes(staging: Staging, links: LinkImport, actor_id: int) -> tuple[list[int], dict[str, Counts]]:
     db, actor, counts = staging.db, np.array([actor_id]), Counts()
     cast = {
-        making.scope(staging, *scope): entries
+        creating.scope(staging, *scope): entries
         for scope, entries in db.read_now(links.resolve, actor_id).items()
     }
     # An edition withdraws the links that an earlier one made, and it does not, between the nodes that it still has.

@@ -11,14 +11,14 @@ import numpy as np
 import orjson
 import sqlalchemy as sa
 
-from linkify.catalog import Catalog, ResourceRow
+from linkify.formats.catalog import Catalog, ResourceRow
 from linkify_api.db.bulk import among, chunks
 from linkify_api.db.dialects import given_rows
 from linkify_api.db.tables import actors, addresses, nodes, scopes
 from linkify_api.ledger import journal
 from linkify_api.ledger.batches import lock_and_mark_stale
-from linkify_api.ledger.books import COVERAGE, VOTES, Entries
 from linkify_api.ledger.edits import Edit, apply_now
+from linkify_api.ledger.tables import COVERAGE, VOTES, Entries
 from linkify_api.nodes.addresses import key_address, look_up
 from linkify_api.nodes.words import words
 

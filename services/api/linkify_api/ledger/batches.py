@@ -12,8 +12,8 @@ from typing import Self
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.arrays import Ints, find_rows
-from linkify.logs import request_id
+from linkify.columnar.arrays import Ints, find_rows
+from linkify.runtime.logs import request_id
 from linkify_api.db.bulk import among
 from linkify_api.db.dialects import int_rows
 from linkify_api.db.tables import CONSENSUS_ID, actors, batches, scopes
@@ -40,7 +40,7 @@ def claim(conn: sa.Connection, writers: Collection[Writer]) -> None:
 
 
 def mark_stale(conn: sa.Connection, which: sa.ColumnElement[bool]) -> None:
-    """Raise the version of the scopes whose tensor has changed. The sweeper rings for a combiner."""
+    """Raise the version of the scopes whose tensor has changed. The sweeper enqueues them."""
     since = sa.case((scopes.c.version > scopes.c.combined_version, scopes.c.stale_since), else_=time.time())
     conn.execute(
         scopes.update()

@@ -8,22 +8,22 @@ from typing import Self
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.arrays import Bools, Ints, distinct, distinct_rows, find_rows, row_keys
+from linkify.columnar.arrays import Bools, Ints, distinct, distinct_rows, find_rows, row_keys
 from linkify.schemas.uploads import Counts
 from linkify_api.db.bulk import chunks
 from linkify_api.db.dialects import int_rows, upsert
 from linkify_api.db.tables import CONSENSUS_ID, links
 from linkify_api.ledger.batches import Batches, Writer
-from linkify_api.ledger.books import VOTES, Book, Entries, is_derived
+from linkify_api.ledger.tables import VOTES, Entries, LedgerTable, is_derived
 
 _RUN, _FEW_TARGETS = 400_000, 5_000
 
 
 @dataclass(frozen=True)
 class Edit:
-    """What changes in one book of one scope. Entries that stay as they are do not appear."""
+    """What changes in one ledger of one scope. Entries that stay as they are do not appear."""
 
-    book: Book
+    ledger: LedgerTable
     scope_id: int
     fresh: Entries
     """On something of which the actor had said nothing."""
@@ -37,7 +37,7 @@ class Edit:
 
     @classmethod
     def between(
-        cls, book: Book, scope_id: int, old: Entries, new: Entries, swept: Bools | bool = False
+        cls, ledger: LedgerTable, scope_id: int, old: Entries, new: Entries, swept: Bools | bool = False
     ) -> Self:
         """`swept` marks the old entries that go unless `new` repeats them."""
         at = find_rows(new.key, old.key)
@@ -47,7 +47,7 @@ class Edit:
         left_out = np.ones(len(old), np.bool_)
         left_out[at[known]] = False
         same = int(known.sum() - differs.sum())
-        return cls(book, scope_id, new[~known], new[differs], old[at[differs]], old[left_out & swept], same)
+        return cls(ledger, scope_id, new[~known], new[differs], old[at[differs]], old[left_out & swept], same)
 
     def counts(self) -> Counts:
         return Counts(
@@ -63,20 +63,20 @@ class Edit:
 
     def covering(self) -> set[Writer]:
         """Those who add or drop coverage."""
-        if self.book is VOTES:
+        if self.ledger is VOTES:
             return set()
         return {(self.scope_id, int(actor)) for actor in distinct((self.fresh + self.dropped).actor)}
 
     def changes_tensor(self) -> bool:
         """Neither the consensus nor what is derived from it is an input, so their writes call for no job."""
         return any(
-            ((entries.actor != CONSENSUS_ID) & ~(is_derived(entries.value) & (self.book is VOTES))).any()
+            ((entries.actor != CONSENSUS_ID) & ~(is_derived(entries.value) & (self.ledger is VOTES))).any()
             for entries in (self.fresh, self.changed, self.superseded, self.dropped)
         )
 
     def pieces(self, batches: Batches) -> Iterator[Callable[[sa.Connection], None]]:
         """The writes that make it, each short enough for a transaction of its own: links, and then entries."""
-        if self.book is VOTES:
+        if self.ledger is VOTES:
             first = self.fresh[np.ones(len(self.fresh), np.bool_) ^ self.linked]
             first = first[distinct_rows(first.source, first.target)]
             for chosen in _tiles(first, by_target=True):
@@ -86,7 +86,7 @@ class Edit:
         removed = np.concatenate([np.zeros(len(new), np.int64), batches.ids(self.scope_id, old.actor)])
         for chosen in _tiles(rows, by_target=bool((rows.actor == CONSENSUS_ID).any())):
             yield partial(
-                self.book.write, scope_id=self.scope_id, entries=rows[chosen], removed=removed[chosen]
+                self.ledger.write, scope_id=self.scope_id, entries=rows[chosen], removed=removed[chosen]
             )
 
 

@@ -11,10 +11,10 @@ from linkify.errors import InputError
 from linkify_api.db.bulk import CHUNK
 from linkify_api.db.database import Database
 from linkify_api.db.tables import actors, batches, uploads
-from linkify_api.http.paging import decode_cursor, encode_cursor
 from linkify_api.ledger import journal
-from linkify_api.ledger.books import BOOKS, Book, counts_now
 from linkify_api.ledger.rollback import until_done
+from linkify_api.ledger.tables import TABLES, LedgerTable, counts_now
+from linkify_api.paging import decode_cursor, encode_cursor
 from linkify_api.problems import GoneError
 
 _END = 2**62
@@ -23,18 +23,20 @@ _END = 2**62
 @dataclass(frozen=True)
 class Events:
     rows: Sequence[sa.RowMapping]
-    """Rows of the book, with the batch's `at` and whether they are `retracted`."""
+    """Rows of the ledger, with the batch's `at` and whether they are `retracted`."""
     cursor: str
     more: bool
 
 
-def events(conn: sa.Connection, book: Book, actor: sa.RowMapping, since: str | None, limit: int) -> Events:
+def events(
+    conn: sa.Connection, ledger: LedgerTable, actor: sa.RowMapping, since: str | None, limit: int
+) -> Events:
     """What stands now and was recorded after the cursor, and what was retracted after it, oldest first.
 
     A row that was later changed appears only in its last state. A reader who starts without a cursor
     is told of no retraction from before its first call.
     """
-    width = len(book.ends)
+    width = len(ledger.ends)
     owner, start, *place = (
         decode_cursor(since, *[int] * (3 + width))
         if since
@@ -46,11 +48,11 @@ def events(conn: sa.Connection, book: Book, actor: sa.RowMapping, since: str | N
         raise GoneError("The cursor is older than the history that is kept. Start again without `since`.")
 
     def position(row: sa.RowMapping) -> list[int]:
-        return [row["number"], *(row[end] for end in book.ends)]
+        return [row["number"], *(row[end] for end in ledger.ends)]
 
     found = [
-        *_after(conn, book, actor["id"], place, limit + 1, retracted=False),
-        *_after(conn, book, actor["id"], max(place, [start, *[_END] * width]), limit + 1, retracted=True),
+        *_after(conn, ledger, actor["id"], place, limit + 1, retracted=False),
+        *_after(conn, ledger, actor["id"], max(place, [start, *[_END] * width]), limit + 1, retracted=True),
     ]
     found.sort(key=position)
     more = len(found) > limit
@@ -59,14 +61,14 @@ def events(conn: sa.Connection, book: Book, actor: sa.RowMapping, since: str | N
 
 
 def _after(
-    conn: sa.Connection, book: Book, actor_id: int, place: list[int], limit: int, *, retracted: bool
+    conn: sa.Connection, ledger: LedgerTable, actor_id: int, place: list[int], limit: int, *, retracted: bool
 ) -> list[sa.RowMapping]:
-    table = book.table
-    ends = [table.c[end] for end in book.ends]
+    table = ledger.table
+    ends = [table.c[end] for end in ledger.ends]
     wanted: sa.ColumnElement[bool] = counts_now(table)
     if retracted:
         now = table.alias()
-        same = (now.c[name] == table.c[name] for name in ("scope_id", *book.ends, "actor_id"))
+        same = (now.c[name] == table.c[name] for name in ("scope_id", *ledger.ends, "actor_id"))
         wanted = table.c.removed.is_not(None) & ~sa.exists().where(*same, counts_now(now))
     batch = table.c.removed if retracted else table.c.added
     query = sa.select(table, batches.c.number, batches.c.at, sa.literal(retracted).label("retracted"))
@@ -104,8 +106,8 @@ def forget(db: Database, days: float) -> None:
     until_done(db, uploads.delete().where(uploads.c.at < before))
     for statement in journal.forgetting(before):
         until_done(db, statement)
-    for book in BOOKS:
-        removed = book.table.c.removed
+    for ledger in TABLES:
+        removed = ledger.table.c.removed
         expired = removed.is_not(None) & removed.in_(sa.select(batches.c.id).where(old))
         marks = sa.select(batches.c.actor_id, sa.func.max(batches.c.number)).group_by(batches.c.actor_id)
         marks = marks.where(old, sa.exists().where(removed == batches.c.id, removed.is_not(None)))
@@ -113,8 +115,8 @@ def forget(db: Database, days: float) -> None:
         for actor_id, number in db.read_now(_all, marks):
             mark = actors.update().where(actors.c.id == actor_id, actors.c.forgotten < number)
             until_done(db, mark.values(forgotten=number))
-        until_done(db, book.table.delete().where(book.some(expired, CHUNK)))
-    uses = [book.table.c[column] for book in BOOKS for column in ("added", "removed")]
+        until_done(db, ledger.table.delete().where(ledger.some(expired, CHUNK)))
+    uses = [ledger.table.c[column] for ledger in TABLES for column in ("added", "removed")]
     unused = (~sa.exists().where(column == batches.c.id, column.is_not(None)) for column in uses)
     some = sa.select(batches.c.id).where(old, *unused).limit(CHUNK).correlate(None)
     until_done(db, batches.delete().where(batches.c.id.in_(some)))

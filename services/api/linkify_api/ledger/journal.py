@@ -12,9 +12,9 @@ import sqlalchemy as sa
 
 from linkify_api.db.tables import batches, journal
 from linkify_api.ledger.batches import Batches
-from linkify_api.ledger.books import Entries
 from linkify_api.ledger.edits import Edit, apply_in
 from linkify_api.ledger.statements import Statement, within
+from linkify_api.ledger.tables import Entries
 from linkify_api.problems import GoneError
 
 Kind = Literal["statement", "merge", "move", "unlink", "catalog", "batch"]

@@ -9,23 +9,25 @@ from dataclasses import replace
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.arrays import Ints, distinct_rows
+from linkify.columnar.arrays import Ints, distinct_rows
 from linkify_api.db.tables import relations, scopes
 from linkify_api.ledger import spans
-from linkify_api.ledger.books import COVERAGE, VOTES, Book, Entries
+from linkify_api.ledger.tables import COVERAGE, VOTES, Entries, LedgerTable
 
 
-def moved(conn: sa.Connection, book: Book, scope_id: int, entries: Entries, gone: int, kept: int) -> Entries:
+def moved(
+    conn: sa.Connection, ledger: LedgerTable, scope_id: int, entries: Entries, gone: int, kept: int
+) -> Entries:
     """Entries on the merged node, as they read on the survivor."""
     source, target = (np.where(end == gone, kept, end) for end in (entries.source, entries.target))
-    if book is VOTES and _is_unordered(conn, scope_id):
+    if ledger is VOTES and _is_unordered(conn, scope_id):
         source, target = np.minimum(source, target), np.maximum(source, target)
     return replace(entries, source=source, target=target)[source != target]
 
 
-def joined(conn: sa.Connection, book: Book, entries: Entries) -> Entries:
+def joined(conn: sa.Connection, ledger: LedgerTable, entries: Entries) -> Entries:
     """One entry where an actor now has several on the same thing."""
-    return _joined_spans(conn, entries) if book is COVERAGE else _strongest(entries)
+    return _joined_spans(conn, entries) if ledger is COVERAGE else _strongest(entries)
 
 
 def _is_unordered(conn: sa.Connection, scope_id: int) -> bool:

@@ -2,12 +2,12 @@
 
 import sqlalchemy as sa
 
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.database import Query
 from linkify_api.db.tables import CONSENSUS_ID, coverage, links, scopes, votes
-from linkify_api.ledger.books import COVERAGE, VOTES, Entries
 from linkify_api.ledger.edits import Edit, apply_now
 from linkify_api.ledger.staging import wait_for_uploads
+from linkify_api.ledger.tables import COVERAGE, VOTES, Entries
 from linkify_api.problems import ConflictError, ForbiddenError
 
 
@@ -34,14 +34,14 @@ def on_nodes(conn: sa.Connection, ids: Query) -> list[Edit]:
 def in_scopes(conn: sa.Connection, which: sa.ColumnElement[bool]) -> list[Edit]:
     """The same for whole scopes."""
     return [
-        Edit.between(book, scope_id, book.read(conn, scope_id), Entries.none(), swept=True)
+        Edit.between(ledger, scope_id, ledger.read(conn, scope_id), Entries.none(), swept=True)
         for scope_id in conn.execute(sa.select(scopes.c.id).where(which)).scalars().all()
-        for book in (VOTES, COVERAGE)
+        for ledger in (VOTES, COVERAGE)
     ]
 
 
 def retract_all(conn: sa.Connection, caller: Caller, edits: list[Edit], what: str, force: bool) -> None:
-    """Apply such edits, in a write that runs alone. Others' votes go only by an admin's explicit wish."""
+    """Apply such edits, in a write that runs alone. Others' votes go only by an admin's explicit incoming."""
     others = {int(actor) for edit in edits for actor in edit.actors()} - {caller.id, CONSENSUS_ID}
     if others and not (caller.admin and force):
         have = "1 other actor has" if len(others) == 1 else f"{len(others)} other actors have"

@@ -18,7 +18,7 @@ from linkify_api.db.tables import (
     stagings,
     vocabularies,
 )
-from linkify_api.ledger.books import BOOKS
+from linkify_api.ledger.tables import TABLES
 
 STAGED = nodes.c.status == sa.literal_column("'staged'")  # A literal, to match the partial index.
 
@@ -30,11 +30,11 @@ def roll_back(db: Database, staging_id: int) -> None:
     its_batches = sa.select(batches.c.id).where(
         batches.c.number.is_(None), batches.c.staging_id == staging_id
     )
-    for book in BOOKS:
-        table = book.table
-        until_done(db, table.delete().where(book.some(table.c.added.in_(its_batches), CHUNK)))
+    for ledger in TABLES:
+        table = ledger.table
+        until_done(db, table.delete().where(ledger.some(table.c.added.in_(its_batches), CHUNK)))
         marked = table.c.removed.is_not(None) & table.c.removed.in_(its_batches)
-        until_done(db, table.update().where(book.some(marked, CHUNK)).values(removed=None))
+        until_done(db, table.update().where(ledger.some(marked, CHUNK)).values(removed=None))
     while db.write_now(_drop_some_nodes, staging_id):
         pass
     db.write_alone_now(_drop_rest, staging_id)

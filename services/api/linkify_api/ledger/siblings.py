@@ -3,10 +3,10 @@
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.arrays import Ints, distinct
+from linkify.columnar.arrays import Ints, distinct
 from linkify_api.db.bulk import among, read_columns
 from linkify_api.db.tables import CONSENSUS_ID, actors, batches, coverage, scopes, votes
-from linkify_api.ledger.books import counts_now
+from linkify_api.ledger.tables import counts_now
 
 REVIEWERS = sa.select(actors.c.id).where(actors.c.expert, ~actors.c.muted).correlate(None)
 

@@ -6,7 +6,7 @@ import zlib
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.arrays import Ints, distinct
+from linkify.columnar.arrays import Ints, distinct
 from linkify_api.db.bulk import among, read_columns
 from linkify_api.db.tables import nodes, spans
 

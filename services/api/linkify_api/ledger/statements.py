@@ -13,10 +13,10 @@ import numpy as np
 import orjson
 import sqlalchemy as sa
 
-from linkify.arrays import Bools, Ints, distinct, find_rows
+from linkify.columnar.arrays import Bools, Ints, distinct, find_rows
 from linkify_api.ledger import spans
-from linkify_api.ledger.books import COVERAGE, VOTES, Entries
 from linkify_api.ledger.edits import Edit
+from linkify_api.ledger.tables import COVERAGE, VOTES, Entries
 
 Run = Callable[..., Any]
 """Calls a service in a transaction that may write: `Staging.step`, or `within(conn)`."""

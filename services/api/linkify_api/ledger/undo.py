@@ -8,14 +8,14 @@ import numpy as np
 import orjson
 import sqlalchemy as sa
 
-from linkify.arrays import Ints, find_rows
+from linkify.columnar.arrays import Ints, find_rows
 from linkify_api.db.bulk import among, read_columns
 from linkify_api.db.tables import batches, journal, nodes
 from linkify_api.ledger import merges
-from linkify_api.ledger.books import BOOKS, COVERAGE, VOTES, Book, Entries
 from linkify_api.ledger.edits import Edit, apply_now
 from linkify_api.ledger.journal import HEADS, data_of, expired, set_undone
 from linkify_api.ledger.statements import Run, Statement, within
+from linkify_api.ledger.tables import COVERAGE, TABLES, VOTES, Entries, LedgerTable
 from linkify_api.problems import ConflictError
 
 Entry = sa.Row[*tuple[Any, ...]]
@@ -50,8 +50,8 @@ def edits(
             replay.play(entry)
     replay.follow_nodes()
     return [
-        Edit.between(book, scope_id, book.read_of(conn, scope_id, who, range(2**62)), state, swept=True)
-        for book, state in replay.state.items()
+        Edit.between(ledger, scope_id, ledger.read_of(conn, scope_id, who, range(2**62)), state, swept=True)
+        for ledger, state in replay.state.items()
     ]
 
 
@@ -71,16 +71,16 @@ class _Replay:
     run: Run
     scope_id: int
     actors: Ints
-    state: dict[Book, Entries] = field(default_factory=dict)
+    state: dict[LedgerTable, Entries] = field(default_factory=dict)
     editions: dict[str, list[int]] = field(default_factory=dict)
     """The batches and positions of each work's imports."""
 
     def rewind(self, start: int) -> None:
-        for book in BOOKS:
-            c = book.table.c
+        for ledger in TABLES:
+            c = ledger.table.c
             stood = (c.added < start) & (c.removed.is_(None) | (c.removed >= start))
             theirs = among(self.conn, c.actor_id + 0, self.actors)
-            self.state[book] = book.read(self.conn, self.scope_id, theirs, stood, ever=True)
+            self.state[ledger] = ledger.read(self.conn, self.scope_id, theirs, stood, ever=True)
         imported = sa.select(batches.c.work, batches.c.id).where(
             batches.c.scope_id == self.scope_id, batches.c.work.is_not(None)
         )
@@ -98,8 +98,8 @@ class _Replay:
             votes, (source, target) = self.state[VOTES], orjson.loads(data)
             self.state[VOTES] = votes[(votes.source != source) | (votes.target != target)]
         else:
-            for book in BOOKS:
-                self._put(book, *_rows_of(self.conn, book, entry.position))
+            for ledger in TABLES:
+                self._put(ledger, *_rows_of(self.conn, ledger, entry.position))
 
     def follow_nodes(self) -> None:
         """Follow the merges that came before the journal, and drop what is on deleted nodes."""
@@ -111,8 +111,8 @@ class _Replay:
         named = np.concatenate([end for state in self.state.values() for end in (state.source, state.target)])
         for at in np.flatnonzero((survivors > 0) & np.isin(ids, named)):
             self._merge(int(ids[at]), int(survivors[at]))
-        for book, state in self.state.items():
-            self.state[book] = state[~np.isin(state.source, ids) & ~np.isin(state.target, ids)]
+        for ledger, state in self.state.items():
+            self.state[ledger] = state[~np.isin(state.source, ids) & ~np.isin(state.target, ids)]
 
     def _say(self, statement: Statement, position: int) -> None:
         speakers = np.intersect1d(statement.actors, self.actors)
@@ -122,40 +122,40 @@ class _Replay:
             statement, votes=_of(statement.votes, speakers), covered=_of(statement.covered, speakers)
         )
         editions = self.editions.setdefault(statement.work, []) if statement.work else []
-        votes, coverage = (_of(self.state[book], speakers) for book in (VOTES, COVERAGE))
+        votes, coverage = (_of(self.state[ledger], speakers) for ledger in (VOTES, COVERAGE))
         for edit in statement.edits(self.run, self.scope_id, votes, coverage, np.array(editions, np.int64)):
             new = edit.fresh + edit.changed
             self._put(
-                edit.book, replace(new, added=np.full(len(new), position)), edit.superseded + edit.dropped
+                edit.ledger, replace(new, added=np.full(len(new), position)), edit.superseded + edit.dropped
             )
         editions.append(position)
 
-    def _put(self, book: Book, added: Entries, removed: Entries) -> None:
-        state = self.state[book]
-        self.state[book] = state[find_rows(state.key, (added + removed).key) < 0] + added
+    def _put(self, ledger: LedgerTable, added: Entries, removed: Entries) -> None:
+        state = self.state[ledger]
+        self.state[ledger] = state[find_rows(state.key, (added + removed).key) < 0] + added
 
     def _merge(self, gone: int, kept: int, only_actor: int | None = None) -> None:
-        for book, state in self.state.items():
+        for ledger, state in self.state.items():
             moving = (state.source == gone) | (state.target == gone)
             if only_actor:
                 moving &= state.actor == only_actor
             if moving.any():
                 staying = ~moving & ((state.source == kept) | (state.target == kept))
-                moved = merges.moved(self.conn, book, self.scope_id, state[moving], gone, kept)
-                joined = self.run(merges.joined, book, state[staying] + moved)
-                self.state[book] = state[~moving & ~staying] + joined
+                moved = merges.moved(self.conn, ledger, self.scope_id, state[moving], gone, kept)
+                joined = self.run(merges.joined, ledger, state[staying] + moved)
+                self.state[ledger] = state[~moving & ~staying] + joined
 
 
 def _of(entries: Entries, actors: Ints) -> Entries:
     return entries[np.isin(entries.actor, actors)]
 
 
-def _rows_of(conn: sa.Connection, book: Book, batch: int) -> tuple[Entries, Entries]:
+def _rows_of(conn: sa.Connection, ledger: LedgerTable, batch: int) -> tuple[Entries, Entries]:
     """What a batch added, and what it removed."""
-    c = book.table.c
+    c = ledger.table.c
     return (
-        book.read(conn, None, c.added == batch, ever=True),
-        book.read(conn, None, c.removed.is_not(None), c.removed == batch, ever=True),
+        ledger.read(conn, None, c.added == batch, ever=True),
+        ledger.read(conn, None, c.removed.is_not(None), c.removed == batch, ever=True),
     )
 
 
@@ -166,7 +166,7 @@ def _check_unjournaled(conn: sa.Connection, entries: Sequence[Entry]) -> None:
     for entry in entries:
         if entry.actor_id not in undone:
             continue
-        rows = Entries.joined([some for book in BOOKS for some in _rows_of(conn, book, entry.position)])
+        rows = Entries.joined([some for ledger in TABLES for some in _rows_of(conn, ledger, entry.position)])
         sources = undone[entry.actor_id]
         if entry.skipped:
             sources.update(rows.source.tolist())

@@ -6,8 +6,8 @@ from linkify.schemas.base import ActorName, Page
 from linkify.schemas.links import CoverageChange, Feed, Link, NewLink, NewVote, Vote, VoteChange
 from linkify_api.auth.permissions import Reader, Writer
 from linkify_api.http.context import Db, PathId
-from linkify_api.http.paging import Paging
 from linkify_api.links import feeds, service, voting
+from linkify_api.paging import Paging
 
 router = APIRouter(tags=["links"])
 Place = Annotated[feeds.FeedPlace, Query()]

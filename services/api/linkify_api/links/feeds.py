@@ -6,14 +6,14 @@ from pydantic import Field
 from linkify.schemas.base import Request
 from linkify.schemas.links import CoverageChange, Feed, VoteChange
 from linkify_api.actors import service as actors
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.bulk import among
 from linkify_api.db.tables import links, scopes
-from linkify_api.http.paging import Cursor, Limit
 from linkify_api.ledger import history
-from linkify_api.ledger.books import COVERAGE, VOTES
+from linkify_api.ledger.tables import COVERAGE, VOTES
 from linkify_api.links.service import score_of
 from linkify_api.nodes.reading import briefs
+from linkify_api.paging import Cursor, Limit
 
 
 class FeedPlace(Request):

@@ -8,13 +8,13 @@ from pydantic import Field
 
 from linkify.schemas.base import Address, Page, Slug
 from linkify.schemas.links import Link, Vote
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.bulk import among
 from linkify_api.db.tables import CONSENSUS_ID, SCORE_UNIT, actors, batches, links, relations, scopes, votes
-from linkify_api.http.paging import Paging, page_of
-from linkify_api.ledger.books import counts_now, on_link
+from linkify_api.ledger.tables import counts_now, on_link
 from linkify_api.nodes.addresses import find
 from linkify_api.nodes.reading import briefs
+from linkify_api.paging import Paging, page_of
 from linkify_api.problems import NotFoundError
 from linkify_api.scopes.service import EXISTING
 

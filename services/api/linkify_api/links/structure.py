@@ -10,7 +10,7 @@ from linkify.errors import LimitError
 from linkify_api.db.bulk import among
 from linkify_api.db.database import Query
 from linkify_api.db.tables import CONSENSUS_ID, SCORE_UNIT, actors, links, nodes, scopes, votes
-from linkify_api.ledger.books import counts_now, on_link
+from linkify_api.ledger.tables import counts_now, on_link
 
 MOST_REACHED = 5_000
 _MUTED = sa.select(actors.c.id).where(actors.c.muted)

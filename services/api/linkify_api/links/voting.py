@@ -5,13 +5,13 @@ import sqlalchemy as sa
 
 from linkify.errors import InputError
 from linkify.schemas.links import Link, NewLink, NewVote
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.tables import links, votes
 from linkify_api.ledger import journal, retraction
 from linkify_api.ledger.batches import claim
-from linkify_api.ledger.books import VOTES, Entries, vote_values
 from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.statements import Statement
+from linkify_api.ledger.tables import VOTES, Entries, vote_values
 from linkify_api.links import service
 from linkify_api.nodes.addresses import find
 from linkify_api.relations import service as relations

@@ -7,14 +7,14 @@ from urllib.parse import unquote
 
 import sqlalchemy as sa
 
-from linkify.catalog import concept_path
 from linkify.errors import InputError
+from linkify.formats.catalog import concept_path
+from linkify.names.urls import is_url, join_url, normalise_url
 from linkify.schemas.relations import End
-from linkify.urls import is_url, join_url, normalise_url
-from linkify_api.concepts import labels
 from linkify_api.db.bulk import chunks
 from linkify_api.db.dialects import given_rows
 from linkify_api.db.tables import addresses, nodes
+from linkify_api.nodes import labels
 from linkify_api.problems import NotFoundError
 
 _CONCEPT_PATH = re.compile(r"/concepts/([^/?#]+)/([^/?#]+)$")

@@ -8,10 +8,10 @@ import orjson
 import sqlalchemy as sa
 
 from linkify import limits
-from linkify.catalog import Details, concept_path
 from linkify.errors import InputError
-from linkify.labels import normal_label
-from linkify.urls import is_url, normalise_url
+from linkify.formats.catalog import Details, concept_path
+from linkify.names.labels import normal_label
+from linkify.names.urls import is_url, normalise_url
 from linkify_api.nodes.addresses import key_address
 from linkify_api.nodes.words import words
 

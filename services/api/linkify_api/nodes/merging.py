@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.arrays import Ints
+from linkify.columnar.arrays import Ints
 from linkify.errors import InputError
 from linkify.schemas.nodes import Merge, Node
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.bulk import read_columns
 from linkify_api.db.tables import CONSENSUS_ID, addresses, nodes
 from linkify_api.ledger import journal, merges, retraction
@@ -63,13 +63,13 @@ def _merge(conn: sa.Connection, caller: Caller, sort: Sort, node_id: int, into: 
 
 def _moved(conn: sa.Connection, retracting: Edit, gone: int, kept: int) -> Edit:
     """From an edit that retracts the loser's entries, one that also gives them to the survivor."""
-    book, scope_id, dropped = retracting.book, retracting.scope_id, retracting.dropped
+    ledger, scope_id, dropped = retracting.ledger, retracting.scope_id, retracting.dropped
     moving = dropped[dropped.actor != CONSENSUS_ID]  # The combiner works that out anew.
-    moving = merges.moved(conn, book, scope_id, moving, gone, kept)
-    old = book.read_of(conn, scope_id, moving.actor, np.unique(moving.source))
+    moving = merges.moved(conn, ledger, scope_id, moving, gone, kept)
+    old = ledger.read_of(conn, scope_id, moving.actor, np.unique(moving.source))
     old = old[(old.source == kept) | (old.target == kept)]
     old = old[(old.source != gone) & (old.target != gone)]
-    edit = Edit.between(book, scope_id, old, merges.joined(conn, book, old + moving))
+    edit = Edit.between(ledger, scope_id, old, merges.joined(conn, ledger, old + moving))
     return replace(edit, dropped=dropped)
 
 

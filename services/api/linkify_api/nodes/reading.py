@@ -8,13 +8,13 @@ from pydantic import Field
 
 from linkify.schemas.base import Page, Slug
 from linkify.schemas.nodes import Node
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.bulk import among
 from linkify_api.db.dialects import has_words
 from linkify_api.db.tables import actors, nodes
-from linkify_api.http.paging import Paging, page_of
 from linkify_api.nodes.addresses import survivor
 from linkify_api.nodes.words import words
+from linkify_api.paging import Paging, page_of
 from linkify_api.problems import NotFoundError
 
 T = TypeVar("T")

@@ -4,20 +4,18 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from linkify_api.auth.caller import Caller
-from linkify_api.concepts import labels
+from linkify_api.caller import Caller
 from linkify_api.db.database import Query
 from linkify_api.db.named import row_named
 from linkify_api.db.tables import addresses, nodes, scopes, vocabularies
 from linkify_api.ledger import retraction
 from linkify_api.ledger.batches import mark_stale
-from linkify_api.nodes import edits, store
+from linkify_api.ledger.catalog_log import note_use
+from linkify_api.nodes import edits, labels, store, suggestions
 from linkify_api.nodes.addresses import look_up
 from linkify_api.nodes.draft import Draft
 from linkify_api.nodes.reading import whole
 from linkify_api.problems import BusyError, ConflictError, ForbiddenError, NotFoundError
-from linkify_api.resources import suggestions
-from linkify_api.uploads.catalog_log import note_use
 
 Sort = Literal["resource", "concept"]
 

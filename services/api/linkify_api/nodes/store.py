@@ -8,12 +8,12 @@ from typing import Literal
 import sqlalchemy as sa
 
 from linkify.errors import InputError
-from linkify_api.auth.caller import Caller
-from linkify_api.concepts import labels
+from linkify_api.caller import Caller
 from linkify_api.db.bulk import among
 from linkify_api.db.dialects import given_rows, upsert
 from linkify_api.db.tables import addresses, coverage, links, nodes, scopes
 from linkify_api.ledger.batches import lock_and_mark_stale
+from linkify_api.nodes import labels
 from linkify_api.nodes.addresses import look_up
 from linkify_api.nodes.draft import COLUMN_TYPES, Draft
 from linkify_api.problems import BusyError, ConflictError, RaceError

@@ -11,14 +11,14 @@ from linkify.schemas.paths import Cycle, LeadsTo, Learner, LearningPath, PathQue
 from linkify.schemas.related import ActorNames
 from linkify_api.auth.permissions import Reader
 from linkify_api.http.context import Db, context_of
-from linkify_api.http.paging import Paging
+from linkify_api.paging import Paging
 
 router = APIRouter(tags=["paths"])
 
 
 async def _load_modules() -> None:
     """In a thread, since the first import would hold up the event loop."""
-    for name in ("service", "outlook"):
+    for name in ("service", "frontier"):
         await anyio.to_thread.run_sync(import_module, f"linkify_api.paths.{name}")
 
 
@@ -35,9 +35,9 @@ async def find_path(db: Db, caller: Reader, asked: PathQuery, request: Request) 
 async def find_ready(db: Db, caller: Reader, asked: Learner) -> Ready:
     """The concepts and resources whose needs are all met."""
     await _load_modules()
-    from linkify_api.paths import outlook
+    from linkify_api.paths import frontier
 
-    return await db.read(outlook.ready, caller, asked)
+    return await db.read(frontier.ready, caller, asked)
 
 
 @router.get("/paths/leads-to")
@@ -50,15 +50,15 @@ async def find_leads_to(
 ) -> LeadsTo:
     """What a concept unlocks."""
     await _load_modules()
-    from linkify_api.paths import outlook
+    from linkify_api.paths import frontier
 
-    return await db.read(outlook.leads_to, caller, Learner(vocabulary=vocabulary, trust=trust), concept)
+    return await db.read(frontier.leads_to, caller, Learner(vocabulary=vocabulary, trust=trust), concept)
 
 
 @router.get("/vocabularies/{name}/cycles")
 async def list_cycles(db: Db, caller: Reader, name: Slug, paging: Annotated[Paging, Query()]) -> Page[Cycle]:
     """Concepts that are prerequisites of each other. Vote against the weakest link to break a cycle."""
     await _load_modules()
-    from linkify_api.paths import outlook
+    from linkify_api.paths import frontier
 
-    return await db.read(outlook.cycles, caller, name, paging)
+    return await db.read(frontier.cycles, caller, name, paging)

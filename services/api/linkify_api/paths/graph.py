@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from linkify.arrays import Bools, Floats, Ints, distinct
+from linkify.columnar.arrays import Bools, Floats, Ints, distinct
 from linkify.errors import LimitError
 from linkify_api.paths.solver.problem import Problem, entries, row
 

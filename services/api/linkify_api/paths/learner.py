@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.arrays import Bools, Ints, distinct
+from linkify.columnar.arrays import Bools, Ints, distinct
 from linkify.errors import InputError
 from linkify.schemas.paths import Learner
 from linkify.schemas.relations import End

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.arrays import Ints, distinct, find_rows
+from linkify.columnar.arrays import Ints, distinct, find_rows
 from linkify.schemas.scopes import scope_name
 from linkify_api.actors import service as actors
 from linkify_api.db.bulk import among, chunks, read_columns
 from linkify_api.db.tables import CONSENSUS_ID, nodes, scopes, votes
-from linkify_api.ledger.books import ONE, counts_now
+from linkify_api.ledger.tables import ONE, counts_now
 from linkify_api.paths.graph import Graph, table
 from linkify_api.related.queries import accepted
 from linkify_api.vocabularies import service as vocabularies

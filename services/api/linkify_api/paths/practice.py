@@ -3,10 +3,10 @@
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.arrays import Ints, distinct, find_rows
+from linkify.columnar.arrays import Ints, distinct, find_rows
 from linkify.schemas.nodes import Node
 from linkify.schemas.scopes import scope_name
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.bulk import among, read_columns
 from linkify_api.db.tables import nodes, votes
 from linkify_api.nodes.reading import briefs

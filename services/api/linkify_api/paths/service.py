@@ -9,10 +9,10 @@ import numpy as np
 import sqlalchemy as sa
 from scipy.sparse import csr_array, vstack
 
-from linkify.arrays import Bools, Ints
+from linkify.columnar.arrays import Bools, Ints
 from linkify.schemas.nodes import Node
 from linkify.schemas.paths import LearningPath, PathQuery, Purpose, Step
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.bulk import among
 from linkify_api.db.database import Database
 from linkify_api.db.tables import nodes
@@ -23,7 +23,7 @@ from linkify_api.paths.practice import practice
 from linkify_api.paths.solver import solving
 from linkify_api.paths.solver.estimates import Estimates
 from linkify_api.paths.solver.problem import Problem, row
-from linkify_api.paths.workers import Workers
+from linkify_api.process_pool import Workers
 
 _LISTED = 1_000
 

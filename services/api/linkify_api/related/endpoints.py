@@ -10,13 +10,13 @@ from pydantic import Field
 from linkify.errors import InputError
 from linkify.schemas.base import Address, Id, Page, Request
 from linkify.schemas.related import Related, RelatedBatch, RelatedFilter, RelatedPages, Similar, SimilarFilter
-from linkify_api.auth.caller import Caller
 from linkify_api.auth.permissions import Visitor
+from linkify_api.caller import Caller
 from linkify_api.db.bulk import chunks
 from linkify_api.db.database import Database
 from linkify_api.http.context import Db
-from linkify_api.http.paging import Cursor
 from linkify_api.nodes.addresses import candidates, unknown_node
+from linkify_api.paging import Cursor
 from linkify_api.related import service, similar, widening
 
 router = APIRouter(tags=["related"])

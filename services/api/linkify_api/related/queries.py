@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from linkify.schemas.related import Direction
 from linkify_api.db.database import Query
 from linkify_api.db.tables import SCORE_UNIT, actors, addresses, links, nodes, relations, scopes, votes
-from linkify_api.ledger.books import CONSENSUS, ONE, counts_now, on_link
+from linkify_api.ledger.tables import CONSENSUS, ONE, counts_now, on_link
 from linkify_api.nodes.addresses import survivor
 from linkify_api.nodes.reading import BRIEF, SHOWN, of_kind
 

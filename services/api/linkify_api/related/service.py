@@ -6,13 +6,13 @@ from typing import Any, Self
 
 from linkify.errors import InputError
 from linkify.schemas.related import RelatedFilter, SimilarFilter
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.database import Database
 from linkify_api.db.dialects import Rows
 from linkify_api.db.tables import SCORE_UNIT, relations, vocabularies
-from linkify_api.http.paging import decode_cursor, encode_cursor
 from linkify_api.nodes.addresses import candidates, unknown_node
 from linkify_api.nodes.reading import public_url
+from linkify_api.paging import decode_cursor, encode_cursor
 from linkify_api.problems import NotFoundError, UnauthorizedError
 from linkify_api.related import queries
 

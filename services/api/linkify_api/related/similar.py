@@ -7,16 +7,16 @@ all resources, so adding an unrelated book moves no score. Each side counts by i
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.arrays import Ints, distinct_rows
+from linkify.columnar.arrays import Ints, distinct_rows
 from linkify.errors import InputError
 from linkify.schemas.base import Page
 from linkify.schemas.related import SharedConcept, Similar, SimilarFilter
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.bulk import among, chunks, read_columns
 from linkify_api.db.tables import SCORE_UNIT, nodes, scopes, votes
-from linkify_api.http.paging import decode_cursor, encode_cursor
 from linkify_api.nodes.addresses import find
 from linkify_api.nodes.reading import briefs, of_kind
+from linkify_api.paging import decode_cursor, encode_cursor
 from linkify_api.related.queries import accepted
 
 

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.arrays import distinct_rows
+from linkify.columnar.arrays import distinct_rows
 from linkify.schemas.related import RelatedFilter
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.bulk import among, read_columns
 from linkify_api.db.database import Database
 from linkify_api.db.dialects import int_rows
 from linkify_api.db.tables import SCORE_UNIT, nodes, relations, scopes
-from linkify_api.http.paging import decode_place, encode_cursor
 from linkify_api.links import structure
 from linkify_api.nodes.reading import BRIEF, briefs
+from linkify_api.paging import decode_place, encode_cursor
 from linkify_api.related import queries
 from linkify_api.related.service import Json, Search, node_named
 

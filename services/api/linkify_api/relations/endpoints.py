@@ -6,7 +6,7 @@ from linkify.schemas.base import Page, Slug
 from linkify.schemas.relations import NewRelation, Relation, RelationChange
 from linkify_api.auth.permissions import Admin, Reader
 from linkify_api.http.context import Db
-from linkify_api.http.paging import Paging
+from linkify_api.paging import Paging
 from linkify_api.relations import service
 
 router = APIRouter(prefix="/relations", tags=["relations"])

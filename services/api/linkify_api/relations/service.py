@@ -3,14 +3,14 @@ import sqlalchemy as sa
 from linkify.errors import InputError
 from linkify.schemas.base import Page
 from linkify.schemas.relations import NewRelation, Relation, RelationChange
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.named import add_named, change_named, row_named
 from linkify_api.db.tables import relations, scopes, vocabularies
-from linkify_api.http.paging import Paging, page_of
 from linkify_api.ledger import retraction
+from linkify_api.ledger.scope_deletion import delete_scopes
 from linkify_api.nodes.addresses import Found
+from linkify_api.paging import Paging, page_of
 from linkify_api.problems import ConflictError
-from linkify_api.scopes.deletion import delete_scopes
 
 
 def get(conn: sa.Connection, name: str) -> Relation:

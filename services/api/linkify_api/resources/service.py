@@ -4,14 +4,13 @@ from pydantic import Field
 from linkify.schemas.base import Address, Page, Slug
 from linkify.schemas.links import NewLink
 from linkify.schemas.nodes import NewResource, Resource, ResourceChange, Suggestion
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.tables import nodes
 from linkify_api.links import voting
-from linkify_api.nodes import reading, store
+from linkify_api.nodes import reading, store, suggestions
 from linkify_api.nodes import service as node_service
 from linkify_api.nodes.addresses import candidates, look_up
 from linkify_api.nodes.draft import Draft
-from linkify_api.resources import suggestions
 
 
 class ResourceFilter(reading.NodeFilter):

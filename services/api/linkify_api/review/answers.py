@@ -5,12 +5,12 @@ import sqlalchemy as sa
 
 from linkify.errors import InputError
 from linkify.schemas.assessment import NewReview
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.ledger import journal, spans
 from linkify_api.ledger import undo as undoing
 from linkify_api.ledger.batches import claim
-from linkify_api.ledger.books import COVERAGE, VOTES, Entries, vote_values
 from linkify_api.ledger.statements import Statement
+from linkify_api.ledger.tables import COVERAGE, VOTES, Entries, vote_values
 from linkify_api.nodes.addresses import find
 from linkify_api.scopes import service as scopes
 from linkify_api.vocabularies import service as vocabularies

@@ -21,8 +21,8 @@ from linkify_api.actors import service as actors
 from linkify_api.auth.permissions import Combiner, Reader, Writer
 from linkify_api.http.bodies import file_body, spooled
 from linkify_api.http.context import Db, PathId
-from linkify_api.http.paging import Paging, page_of_list
-from linkify_api.review import answers, desk, queue, why
+from linkify_api.paging import Paging, page_of_list
+from linkify_api.review import answers, assignments, queue, why
 from linkify_api.scopes import findings
 from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import ScopeName
@@ -79,7 +79,7 @@ async def take_next(
     db: Db, caller: Writer, scope: ScopeName, wanted: NextReview | None = None
 ) -> QueueItem | None:
     """The next resource that no other reviewer has. It is the caller's for ten minutes."""
-    return await db.write(desk.take, caller, scope, wanted or NextReview())
+    return await db.write(assignments.take, caller, scope, wanted or NextReview())
 
 
 @router.get("/scopes/{scope}/queue/concepts")

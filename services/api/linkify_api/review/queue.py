@@ -9,17 +9,17 @@ import numpy as np
 import sqlalchemy as sa
 from pydantic import Field
 
-from linkify.arrays import distinct_rows
 from linkify.assessment import REASONS, Assessment
+from linkify.columnar.arrays import distinct_rows
 from linkify.schemas.assessment import Candidate, Dispute, QueueGroup, QueueItem, QueueOrder, Reason
 from linkify.schemas.base import Address, Page
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.bulk import among, chunks
 from linkify_api.db.tables import CONSENSUS_ID, actors, coverage, nodes, votes
-from linkify_api.http.paging import Limit, Paging, page_of_list
-from linkify_api.ledger.books import COVERAGE, ONE, VOTES, counts_now, on_link, split_values
+from linkify_api.ledger.tables import COVERAGE, ONE, VOTES, counts_now, on_link, split_values
 from linkify_api.nodes.addresses import find
 from linkify_api.nodes.reading import briefs
+from linkify_api.paging import Limit, Paging, page_of_list
 from linkify_api.review import reworded
 from linkify_api.scopes import findings
 from linkify_api.scopes import service as scopes

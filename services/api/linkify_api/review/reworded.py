@@ -4,7 +4,7 @@ import sqlalchemy as sa
 
 from linkify_api.db.database import Query
 from linkify_api.db.tables import batches, coverage, nodes, scopes, votes
-from linkify_api.ledger.books import counts_now
+from linkify_api.ledger.tables import counts_now
 
 
 def resources(conn: sa.Connection, scope_id: int, experts: Query, answered_by: int = 0) -> dict[int, int]:

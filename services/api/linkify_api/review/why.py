@@ -8,7 +8,7 @@ from linkify.schemas.assessment import Why
 from linkify.schemas.base import Address, Request, Slug
 from linkify.schemas.scopes import scope_name
 from linkify_api.db.tables import CONSENSUS_ID, votes
-from linkify_api.ledger.books import VOTES, split_values
+from linkify_api.ledger.tables import VOTES, split_values
 from linkify_api.links import service as links
 from linkify_api.links.voting import locate
 from linkify_api.problems import NotFoundError

@@ -9,21 +9,22 @@ import numpy as np
 import orjson
 import sqlalchemy as sa
 
-from linkify.arrays import Bools, Ints, distinct, distinct_rows, find_rows
+from linkify.columnar.arrays import Bools, Ints, distinct, distinct_rows, find_rows
+from linkify.consensus.publication import Delta, Published
+from linkify.consensus.result import Pairs
 from linkify.errors import InputError
-from linkify.publication import Delta, Published
-from linkify.result import Pairs
 from linkify.schemas.scopes import Scope
 from linkify_api.db.bulk import among, chunks, read_columns
 from linkify_api.db.tables import CONSENSUS_ID, links, nodes, scopes, votes
+from linkify_api.ledger import records
 from linkify_api.ledger.batches import lock_and_mark_stale
-from linkify_api.ledger.books import VOTES, Entries, split_values, vote_values
 from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.staging import Staging
+from linkify_api.ledger.tables import VOTES, Entries, split_values, vote_values
 from linkify_api.problems import ConflictError
-from linkify_api.scopes import findings, records, runs, service
+from linkify_api.scopes import findings, runs, service
 
-_STRETCH = 400_000
+_PARTITION = 400_000
 
 
 def read(conn: sa.Connection, name: str) -> Published:
@@ -39,7 +40,7 @@ def publish(staging: Staging, name: str, file: BinaryIO) -> Scope:
     staging.claim({(scope_id, CONSENSUS_ID)})
     scope = staging.db.read_now(_open_to, name, delta)
     superseded = []
-    for pairs in _stretches(delta.pairs):
+    for pairs in _partitions(delta.pairs):
         edit = staging.db.read_now(_edit, scope, pairs)
         staging.stage(edit)
         superseded.append(edit.superseded)
@@ -86,10 +87,12 @@ def _open_to(conn: sa.Connection, name: str, delta: Delta) -> service.Row:
     return scope
 
 
-def _stretches(pairs: Pairs) -> Iterator[Pairs]:
+def _partitions(pairs: Pairs) -> Iterator[Pairs]:
     """By ranges of sources, so that few are compared with what is stored at one time."""
     order = np.argsort(pairs.resource, kind="stable")
-    cuts = np.searchsorted(pairs.resource, distinct(pairs.resource[order[_STRETCH::_STRETCH]]), sorter=order)
+    cuts = np.searchsorted(
+        pairs.resource, distinct(pairs.resource[order[_PARTITION::_PARTITION]]), sorter=order
+    )
     return (pairs[rows] for rows in np.split(order, cuts))
 
 

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Request, Response
 
-from linkify import packing
+from linkify.columnar import packing
 from linkify.schemas.base import ActorName, Page
 from linkify.schemas.consensus import CONSENSUS, Skill
 from linkify.schemas.scopes import (
@@ -17,7 +17,7 @@ from linkify.schemas.scopes import (
 from linkify_api.auth.permissions import Admin, AnyKey, Combiner, CombinerOrAdmin, Reader
 from linkify_api.http.bodies import PACKED_ANSWER, file_body, spooled
 from linkify_api.http.context import Db, Stager
-from linkify_api.http.paging import Paging
+from linkify_api.paging import Paging
 from linkify_api.scopes import consensus, findings, leases, runs, service, tensors
 
 router = APIRouter(prefix="/scopes", tags=["scopes"])

@@ -15,7 +15,7 @@ from linkify.schemas.consensus import Skill
 from linkify.weights import Weights
 from linkify_api.db.dialects import upsert
 from linkify_api.db.tables import findings, scopes
-from linkify_api.http.paging import Paging, page_of_list
+from linkify_api.paging import Paging, page_of_list
 from linkify_api.problems import ConflictError, NotFoundError
 from linkify_api.scopes import service
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from linkify.schemas.base import Page
 from linkify.schemas.scopes import PastRun
 from linkify_api.db.tables import runs
-from linkify_api.http.paging import Paging, page_of
+from linkify_api.paging import Paging, page_of
 from linkify_api.scopes import service
 
 KEPT = 100

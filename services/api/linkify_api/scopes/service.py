@@ -12,9 +12,9 @@ from linkify.schemas.consensus import Settings
 from linkify.schemas.scopes import Scope, SettingsChange, scope_name
 from linkify_api.db.named import row_named
 from linkify_api.db.tables import runs, scopes, vocabularies
-from linkify_api.http.paging import Paging, page_of
 from linkify_api.ledger import siblings
 from linkify_api.ledger.batches import lock, mark_stale
+from linkify_api.paging import Paging, page_of
 from linkify_api.relations import service as relations
 
 Row = Mapping[Any, Any]

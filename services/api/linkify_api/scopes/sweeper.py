@@ -1,4 +1,4 @@
-"""Rings the combiners' doorbell for every stale scope: just after each write, and every second.
+"""Enqueues a job for every stale scope: just after each write, and every second.
 
 No write waits for Redis, and a lost queue loses nothing, since staleness is a fact in the database.
 """
@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import sqlalchemy as sa
 
-from linkify.queue import Doorbell
+from linkify.runtime.queue import Producer
 from linkify_api.db.database import Database, Query
 from linkify_api.db.tables import scopes
 from linkify_api.scopes.service import EXISTING, STALE
@@ -19,7 +19,7 @@ from linkify_api.scopes.service import EXISTING, STALE
 log = logging.getLogger(__name__)
 
 REPEAT = 5
-"""Seconds after which a scope that no combiner has taken up is rung for again."""
+"""Seconds after which a scope that no combiner has taken up is enqueued again."""
 
 
 def _due() -> Query:
@@ -28,7 +28,7 @@ def _due() -> Query:
     )
 
 
-async def sweep(db: Database, doorbell: Doorbell, report: Callable[[bool], None]) -> None:
+async def sweep(db: Database, producer: Producer, report: Callable[[bool], None]) -> None:
     loop, written = asyncio.get_running_loop(), asyncio.Event()
 
     def wake() -> None:
@@ -36,7 +36,7 @@ async def sweep(db: Database, doorbell: Doorbell, report: Callable[[bool], None]
             loop.call_soon_threadsafe(written.set)
 
     db.after_write = wake
-    rung: set[tuple[str, str]] = set()
+    enqueued: set[tuple[str, str]] = set()
     failing = False
     while True:
         written.clear()
@@ -45,12 +45,14 @@ async def sweep(db: Database, doorbell: Doorbell, report: Callable[[bool], None]
             # job with it has begun, so a killed job's lock in Redis is in nobody's way.
             period = int(time.time() // REPEAT)
             due = {(name, f"{attempt}:{period}") for name, attempt in await db.fetch(_due, now=time.time())}
-            for name, attempt in sorted(due - rung):
-                await doorbell.ring(name, attempt)
-            rung, failing = due, False
+            for name, attempt in sorted(due - enqueued):
+                await producer.enqueue(name, attempt)
+            enqueued, failing = due, False
         except Exception as error:
             if not failing:
-                log.warning("Cannot ring for a combiner; votes are kept, and this is tried again: %r", error)
+                log.warning(
+                    "Cannot enqueue work for a combiner; votes are kept, and this is tried again: %r", error
+                )
             failing = True
         report(not failing)
         await asyncio.sleep(0.5 if failing else 0.01)

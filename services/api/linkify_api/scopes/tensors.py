@@ -7,20 +7,20 @@ from typing import Self
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.arrays import Ints, distinct, row_keys
-from linkify.result import Pairs
+from linkify.columnar.arrays import Ints, distinct, row_keys
+from linkify.consensus.result import Pairs
+from linkify.consensus.tensor import Coverage, Tensor, Votes
+from linkify.formats.tags_file import matrix_columns, tag_columns
 from linkify.schemas.consensus import Settings
 from linkify.schemas.scopes import TableFormat
 from linkify.tables import write_table
-from linkify.tags_file import matrix_columns, tag_columns
-from linkify.tensor import Coverage, Tensor, Votes
 from linkify_api.actors import service as actor_service
 from linkify_api.db.bulk import among, chunks, read_columns
 from linkify_api.db.tables import CONSENSUS_ID, actors, coverage, nodes, votes
-from linkify_api.ledger import siblings, spans
-from linkify_api.ledger.books import COVERAGE, VOTES, split_values
+from linkify_api.ledger import records, siblings, spans
+from linkify_api.ledger.tables import COVERAGE, VOTES, split_values
 from linkify_api.nodes.merging import follow_merges
-from linkify_api.scopes import records, service
+from linkify_api.scopes import service
 from linkify_api.vocabularies import service as vocabularies
 
 
@@ -110,8 +110,8 @@ def build(conn: sa.Connection, name: str, about: tuple[int, int] | None = None) 
     ).canonical()
 
 
-def _on(book: sa.Table, about: tuple[int, int] | None) -> list[sa.ColumnElement[bool]]:
-    return [book.c.source_id == about[0]] if about else []
+def _on(table: sa.Table, about: tuple[int, int] | None) -> list[sa.ColumnElement[bool]]:
+    return [table.c.source_id == about[0]] if about else []
 
 
 def tags_table(conn: sa.Connection, name: str, actor: str, form: TableFormat, matrix: bool = False) -> bytes:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from linkify.schemas.uploads import Counts
 from linkify_api.actors import service as actor_service
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.bulk import read_columns
 from linkify_api.db.dialects import int_rows
 from linkify_api.db.named import is_taken
@@ -24,8 +24,9 @@ from linkify_api.db.tables import (
     scopes,
     vocabularies,
 )
-from linkify_api.ledger import retraction
+from linkify_api.ledger import catalog_log, retraction
 from linkify_api.ledger.batches import mark_stale
+from linkify_api.ledger.catalog_log import ENTRIES, CatalogLog, Row, images, rows_of
 from linkify_api.ledger.edits import apply_now
 from linkify_api.ledger.journal import expired, statements
 from linkify_api.nodes import store
@@ -33,8 +34,6 @@ from linkify_api.nodes.addresses import look_up
 from linkify_api.nodes.draft import Draft
 from linkify_api.nodes.service import bury
 from linkify_api.problems import ConflictError
-from linkify_api.uploads import catalog_log
-from linkify_api.uploads.catalog_log import ENTRIES, CatalogLog, Row, images, rows_of
 from linkify_api.vocabularies import service as vocabulary_service
 
 Keys = defaultdict[str, set[Any]]

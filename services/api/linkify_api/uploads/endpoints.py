@@ -7,7 +7,7 @@ from linkify.schemas.uploads import PastUpload, Receipt, UploadOptions
 from linkify_api.auth.permissions import Reader, Writer
 from linkify_api.http.bodies import file_body, spooled
 from linkify_api.http.context import Db, PathId, Stager
-from linkify_api.http.paging import Paging
+from linkify_api.paging import Paging
 from linkify_api.uploads import history, service, undo
 
 router = APIRouter(tags=["bulk"])

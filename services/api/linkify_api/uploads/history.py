@@ -4,9 +4,9 @@ import sqlalchemy as sa
 
 from linkify.schemas.base import Page
 from linkify.schemas.uploads import PastUpload
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.tables import actors, batches, uploads
-from linkify_api.http.paging import Paging, page_of
+from linkify_api.paging import Paging, page_of
 
 
 def listing(conn: sa.Connection, caller: Caller, paging: Paging) -> Page[PastUpload]:

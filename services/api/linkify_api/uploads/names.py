@@ -10,27 +10,27 @@ import numpy as np
 import sqlalchemy as sa
 from pydantic import TypeAdapter, ValidationError
 
-from linkify.arrays import Ints, distinct
-from linkify.ballots import AXES, CALLER, Axis, Ballots
+from linkify.columnar.arrays import Ints, distinct
 from linkify.errors import InputError
-from linkify.labels import one_spelling
+from linkify.names.labels import one_spelling
+from linkify.names.urls import is_url
 from linkify.schemas.actors import NewActor
 from linkify.schemas.base import ActorName, Address, Key
 from linkify.schemas.consensus import CONSENSUS
 from linkify.schemas.explain import explain
 from linkify.schemas.uploads import Counts, Skipped, UploadOptions
-from linkify.urls import is_url
+from linkify.votes.ballots import AXES, CALLER, Axis, Ballots
 from linkify_api.actors.service import values_of
-from linkify_api.auth.caller import Caller, who_adds
-from linkify_api.concepts import labels
+from linkify_api.caller import Caller, who_adds
 from linkify_api.db.dialects import given_rows
 from linkify_api.db.tables import actors
 from linkify_api.ledger.staging import Staging
+from linkify_api.nodes import labels
 from linkify_api.nodes.addresses import candidates, look_up
 from linkify_api.nodes.draft import Draft
 from linkify_api.problems import ForbiddenError
-from linkify_api.uploads import making
-from linkify_api.uploads.parcel import Parcel
+from linkify_api.uploads import creating
+from linkify_api.uploads.chunks import ChunkedBallots
 
 MISSING = -1
 _LISTED = 1_000
@@ -50,7 +50,7 @@ class _Unknown(NamedTuple):
 class Names:
     staging: Staging
     caller: Caller
-    parcel: Parcel
+    ballots: ChunkedBallots
     options: UploadOptions
     ids: dict[Axis, Ints] = field(default_factory=dict)
     """For each name in the ballots, its id, or `MISSING` if its rows are left out."""
@@ -74,14 +74,14 @@ class Names:
                     raise block.error(
                         f"{names[at][:80]!r}: {explain([{**first, 'loc': ()}])}", axis, at
                     ) from None
-        for at, name in enumerate(self.parcel.actors):
+        for at, name in enumerate(self.ballots.actors):
             if name == CONSENSUS:
-                raise self.parcel.error(
+                raise self.ballots.error(
                     f"{CONSENSUS!r} is the combiner's actor, and never an input", "actors", at
                 )
             if name not in (CALLER, self.caller.name) and not self.caller.admin:
                 cause = f"only an admin uploads for others, and the file has votes of {name!r}"
-                raise ForbiddenError(str(self.parcel.error(cause, "actors", at)))
+                raise ForbiddenError(str(self.ballots.error(cause, "actors", at)))
 
     def resolve(self) -> None:
         """Resources come last: they may be many, and are not to be made for an upload that is then refused."""
@@ -105,7 +105,7 @@ class Names:
             self.skipped[axis] = Skipped(count=count, names=[one.name for one in unknown])
 
     def _blocks(self, axis: Axis) -> Iterable[Ballots]:
-        return self.parcel.blocks() if axis == "resources" else [self.parcel]
+        return self.ballots.blocks() if axis == "resources" else [self.ballots]
 
     def _resolve(self, axis: Axis, block: Ballots, *, hopeless: bool) -> Ints:
         """The ids of a block's names. What is missing is made, unless the upload is going to be refused."""
@@ -178,13 +178,13 @@ class Names:
         cause = f"unknown {axis[:-1]} {name!r}{more}"
         if self.options.create and not self.caller.may_add(axis):
             cause += f"; {who_adds(axis)}, and --skip-unknown leaves their rows out"
-            return ForbiddenError(str(InputError(cause, self.parcel.source, line or None)))
+            return ForbiddenError(str(InputError(cause, self.ballots.source, line or None)))
         if axis == "resources" and not is_url(name) and not self.options.base_url:
             cause += "; it is neither a URL nor a known key, so give --base-url to make it a URL"
         else:
             adding = f"--create adds missing {axis}" if self.caller.may_add(axis) else who_adds(axis)
             cause += f"; {adding}, and --skip-unknown leaves their rows out"
-        return InputError(cause, self.parcel.source, line or None)
+        return InputError(cause, self.ballots.source, line or None)
 
     def _make_actors(self, conn: sa.Connection, names: list[str]) -> list[int]:
         unique = sorted(set(names))
@@ -198,7 +198,9 @@ class Names:
     def _make_nodes(self, drafts: list[Draft]) -> list[int]:
         """Spellings of one URL or label make one node."""
         unique = dict(sorted({draft.url: draft for draft in drafts}.items()))
-        made = dict(zip(unique, making.nodes(self.staging, self.caller, list(unique.values())), strict=True))
+        made = dict(
+            zip(unique, creating.nodes(self.staging, self.caller, list(unique.values())), strict=True)
+        )
         return [made[draft.url] for draft in drafts]
 
 

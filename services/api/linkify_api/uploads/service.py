@@ -6,24 +6,24 @@ from typing import BinaryIO
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.arrays import Ints, distinct
-from linkify.ballots import Ballots
-from linkify.packing import is_packed
+from linkify.columnar.arrays import Ints, distinct
+from linkify.columnar.packing import is_packed
 from linkify.schemas.uploads import Counts, Receipt, UploadOptions
 from linkify.schemas.vocabularies import NewVocabulary
+from linkify.votes.ballots import Ballots
 from linkify.votes_file import read_votes
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.ledger import spans
-from linkify_api.ledger.books import BOOKS, VOTES, Entries, vote_values
+from linkify_api.ledger.catalog_log import CatalogLog, images
 from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.staging import Staging
 from linkify_api.ledger.statements import Statement
+from linkify_api.ledger.tables import TABLES, VOTES, Entries, vote_values
+from linkify_api.nodes import suggestions
 from linkify_api.problems import ConflictError
-from linkify_api.resources import suggestions
-from linkify_api.uploads import making
-from linkify_api.uploads.catalog_log import CatalogLog, images
+from linkify_api.uploads import creating
+from linkify_api.uploads.chunks import ChunkedBallots
 from linkify_api.uploads.names import MISSING, Names
-from linkify_api.uploads.parcel import Parcel
 from linkify_api.vocabularies import service as vocabularies
 
 
@@ -32,28 +32,28 @@ def upload_file(staging: Staging, caller: Caller, file: BinaryIO, options: Uploa
     if not is_packed(file.read(9)):
         file.seek(0)
         file = io.BytesIO(read_votes(file, options.filename or "upload").to_bytes())
-    db, ballots = staging.db, Parcel.open(file)
+    db, ballots = staging.db, ChunkedBallots.open(file)
     names = Names(staging, caller, ballots, options)
     names.check()
     new = NewVocabulary(
         name=options.vocabulary, one_of=options.one_of or ballots.one_of, relation=options.relation or "about"
     )
-    if options.create and making.vocabulary(staging, caller, new):
+    if options.create and creating.vocabulary(staging, caller, new):
         names.made["vocabularies"] = Counts(added=1)
     vocabulary = db.read_now(vocabularies.row, options.vocabulary)
-    making.check_one_of(vocabulary, new.one_of)
-    scope_id = making.scope(staging, options.relation or vocabulary["relation"], options.vocabulary)
+    creating.check_one_of(vocabulary, new.one_of)
+    scope_id = creating.scope(staging, options.relation or vocabulary["relation"], options.vocabulary)
     names.resolve()
 
     actors = _present(names.ids["actors"]) if ballots.actors else np.array([caller.id])
     staging.claim({(scope_id, int(actor)) for actor in actors})
     counts = {"votes": Counts(), "coverage": Counts()}
     had, loses = np.zeros((2, actors.max(initial=0) + 1), np.int64)
-    for sources, some in ballots.stretches(names.ids["resources"]):
+    for sources, some in ballots.partitions(names.ids["resources"]):
         for old, edit in _edits(names, scope_id, actors, sources, some):
             staging.stage(edit)
-            counts[edit.book.table.name] += edit.counts()
-            if edit.book is VOTES:
+            counts[edit.ledger.table.name] += edit.counts()
+            if edit.ledger is VOTES:
                 had += np.bincount(old.actor, minlength=len(had))
                 loses += np.bincount(edit.dropped.actor, minlength=len(had))
     if options.replace and not options.force:
@@ -69,15 +69,15 @@ def upload_file(staging: Staging, caller: Caller, file: BinaryIO, options: Uploa
             before = images(conn, names.suggested)
             suggestions.replace(conn, caller, names.suggested)
             log.compare(before, images(conn, names.suggested), {})
-        return making.versions(conn, [scope_id])
+        return creating.versions(conn, [scope_id])
 
-    return making.finish(staging, caller, receipt, conclude, named, log)
+    return creating.finish(staging, caller, receipt, conclude, named, log)
 
 
 def _edits(
-    names: Names, scope_id: int, actors: Ints, stretch: range, ballots: Ballots
+    names: Names, scope_id: int, actors: Ints, partition: range, ballots: Ballots
 ) -> list[tuple[Entries, Edit]]:
-    """For the votes and for the coverage: what is stored in this stretch, and what changes."""
+    """For the votes and for the coverage: what is stored in this partition, and what changes."""
     staging, options = names.staging, names.options
     votes, looked = ballots.resolved(names.ids["actors"], names.ids["resources"], names.ids["concepts"])
     cast = Entries.of(
@@ -85,12 +85,14 @@ def _edits(
     )
     covered = Entries.of(looked.resource, 0, looked.actor, 0)
     known = None if ballots.known is None else _present(names.ids["concepts"][ballots.known])
-    sources = stretch if options.replace else distinct(np.concatenate([cast.source, covered.source]))
-    old_votes, old_coverage = (staging.db.read_now(book.read_of, scope_id, actors, sources) for book in BOOKS)
+    sources = partition if options.replace else distinct(np.concatenate([cast.source, covered.source]))
+    old_votes, old_coverage = (
+        staging.db.read_now(ledger.read_of, scope_id, actors, sources) for ledger in TABLES
+    )
     if known is None and len(covered) and not options.derived:
         span = staging.step(spans.of_vocabulary, options.vocabulary, staged=staging.holds_catalog)
         covered = covered.with_values(np.full(len(covered), span))
-    replaces = stretch if options.replace else range(0)
+    replaces = partition if options.replace else range(0)
     statement = Statement(actors, cast, covered, known=known, replaces=replaces, derived=options.derived)
     if len(cast) or len(covered) or options.replace:
         staging.record(scope_id, statement)
@@ -104,7 +106,7 @@ def _present(ids: Ints) -> Ints:
 
 def _refuse_great_loss(names: Names, had: Ints, loses: Ints) -> None:
     for actor in np.flatnonzero(2 * loses > had)[:1]:
-        listed = dict(zip(names.ids["actors"].tolist(), names.parcel.actors, strict=True))
+        listed = dict(zip(names.ids["actors"].tolist(), names.ballots.actors, strict=True))
         raise ConflictError(
             f"This would drop {loses[actor]:,} of the {had[actor]:,} votes of "
             f"{listed.get(actor) or names.caller.name!r}. If that is meant, add --force.",

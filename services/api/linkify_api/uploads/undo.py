@@ -7,19 +7,19 @@ from dataclasses import dataclass, field
 import sqlalchemy as sa
 
 from linkify.schemas.uploads import Counts, Receipt
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.bulk import among
 from linkify_api.db.tables import actors, batches, journal, scopes, stagings, uploads
 from linkify_api.ledger import undo as replay
 from linkify_api.ledger.batches import Writer
+from linkify_api.ledger.catalog_log import ENTRIES
 from linkify_api.ledger.edits import Edit, apply_now
 from linkify_api.ledger.journal import HEADS, data_of, expired, set_undone, statements
 from linkify_api.ledger.staging import Staging, wait_for_uploads
 from linkify_api.ledger.statements import Run, within
 from linkify_api.problems import NotFoundError
 from linkify_api.scopes.service import EXISTING
-from linkify_api.uploads import making
-from linkify_api.uploads.catalog_log import ENTRIES
+from linkify_api.uploads import creating
 from linkify_api.uploads.catalog_undo import CatalogUndo
 
 
@@ -141,7 +141,9 @@ class _Undo:
             by_scope[scope_id].append(actor_id)
         for scope_id, actor_ids in by_scope.items():
             for edit in replay.edits(conn, run, scope_id, actor_ids, self._entries, self.undone):
-                self.receipt.counts[edit.book.table.name] += edit.counts().model_copy(update={"unchanged": 0})
+                self.receipt.counts[edit.ledger.table.name] += edit.counts().model_copy(
+                    update={"unchanged": 0}
+                )
                 yield edit
 
     def mark(self, conn: sa.Connection, written: sa.ColumnElement[bool]) -> None:
@@ -151,14 +153,14 @@ class _Undo:
         conn.execute(batches.update().where(written).values(work=conn.execute(its_work).scalar()))
 
     def record(self, conn: sa.Connection, undo_id: int, changed: sa.ColumnElement[bool]) -> Receipt:
-        making.add_to_history(
+        creating.add_to_history(
             conn, undo_id, self.caller, f"undo of {self.upload_id}", self.receipt, self.upload_id
         )
         scope_ids = list(conn.execute(sa.select(scopes.c.id).where(changed, EXISTING)).scalars())
         notes = self.receipt.notes
         if not self.receipt.lines():
             notes = [*notes, "Nothing has changed: other uploads or votes say the same, or have replaced it."]
-        update = {"upload": undo_id, "versions": making.versions(conn, scope_ids), "notes": notes}
+        update = {"upload": undo_id, "versions": creating.versions(conn, scope_ids), "notes": notes}
         return self.receipt.model_copy(update=update)
 
 

@@ -3,13 +3,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from linkify.schemas.base import Page, Slug
-from linkify.schemas.nodes import Branch, Twins
 from linkify.schemas.vocabularies import NewVocabulary, Vocabulary, VocabularyChange
 from linkify_api.auth.permissions import Admin, Reader, Writer
-from linkify_api.concepts import twins
 from linkify_api.http.context import Db
-from linkify_api.http.paging import Paging
-from linkify_api.vocabularies import service, tree
+from linkify_api.paging import Paging
+from linkify_api.vocabularies import service
 
 router = APIRouter(prefix="/vocabularies", tags=["vocabularies"])
 
@@ -39,17 +37,3 @@ async def update_vocabulary(db: Db, caller: Admin, name: Slug, change: Vocabular
 async def delete_vocabulary(db: Db, caller: Admin, name: Slug, force: bool = False) -> None:
     """Deletes its concepts too. If others have voted on them, this takes `force`."""
     await db.write_alone(service.delete, caller, name, force)
-
-
-@router.get("/{name}/twins")
-async def list_twins(db: Db, caller: Reader, name: Slug, paging: Annotated[Paging, Query()]) -> Page[Twins]:
-    """Concepts that may mean the same. Merge two, or vote no on `same_as` between them."""
-    return await db.read(twins.listing, caller, name, paging)
-
-
-@router.get("/{name}/tree")
-async def list_branches(
-    db: Db, caller: Reader, name: Slug, wanted: Annotated[tree.Level, Query()]
-) -> Page[Branch]:
-    """One level of its hierarchy, in the vocabulary's own order."""
-    return await db.read(tree.level, caller, name, wanted)

@@ -3,20 +3,20 @@ import uuid
 
 import sqlalchemy as sa
 
-from linkify.catalog import concept_path
+from linkify.formats.catalog import concept_path
 from linkify.schemas.base import Page
 from linkify.schemas.vocabularies import NewVocabulary, Vocabulary, VocabularyChange
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.db.named import add_named, change_named, row_named
 from linkify_api.db.tables import nodes, scopes, vocabularies
-from linkify_api.http.paging import Paging, page_of
 from linkify_api.ledger import retraction
 from linkify_api.ledger.batches import mark_stale
+from linkify_api.ledger.scope_deletion import delete_scopes
 from linkify_api.nodes import edits
 from linkify_api.nodes.addresses import look_up
 from linkify_api.nodes.service import bury
+from linkify_api.paging import Paging, page_of
 from linkify_api.relations import service as relations
-from linkify_api.scopes.deletion import delete_scopes
 
 PUBLISHED = sa.select(vocabularies.c.name).where(vocabularies.c.published)
 _SIZE = sa.select(sa.func.count()).where(nodes.c.vocabulary == vocabularies.c.name, nodes.c.status == "live")

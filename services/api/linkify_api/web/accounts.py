@@ -11,9 +11,10 @@ from fastapi.responses import RedirectResponse
 
 from linkify.errors import InputError
 from linkify.schemas.base import Request as Schema
+from linkify_api.actors import passwords, sessions
 from linkify_api.actors import service as actors
-from linkify_api.auth import passwords, sessions
 from linkify_api.auth.permissions import Reader, Writer
+from linkify_api.auth.tokens import COOKIE
 from linkify_api.http.context import Db, PathId, origin_of
 from linkify_api.problems import ForbiddenError, TooManyError, UnauthorizedError
 from linkify_api.web.rendering import page, root_of
@@ -41,7 +42,7 @@ def _address(request: Request) -> str:
 def _with_session(request: Request, response: Response, secret: str) -> Response:
     secure, path = origin_of(request).startswith("https:"), root_of(request) or "/"
     response.set_cookie(
-        sessions.COOKIE,
+        COOKIE,
         secret,
         sessions.SESSION_SECONDS if secret else 0,
         path=path,

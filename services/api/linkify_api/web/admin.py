@@ -6,17 +6,17 @@ from typing import Annotated, Any
 import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request, Response
 
-from linkify.methods import METHOD_NAMES
+from linkify.consensus.methods import METHOD_NAMES
 from linkify.schemas.base import ActorKind, Slug
 from linkify_api.actors import service as actors
-from linkify_api.audit import service as audit
-from linkify_api.auth.caller import Caller
+from linkify_api.auth import audit_log as audit
 from linkify_api.auth.permissions import AdminReader
+from linkify_api.caller import Caller
 from linkify_api.concepts import service as concepts
 from linkify_api.concepts import twins
 from linkify_api.db.database import Database
 from linkify_api.http.context import Db
-from linkify_api.http.paging import Cursor, Paging
+from linkify_api.paging import Cursor, Paging
 from linkify_api.paths.endpoints import list_cycles
 from linkify_api.relations import service as relations
 from linkify_api.resources import service as resources

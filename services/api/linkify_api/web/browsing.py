@@ -10,14 +10,15 @@ from fastapi import APIRouter, Query, Request, Response
 from linkify.schemas.base import Key, Slug
 from linkify.schemas.nodes import Concept, Resource
 from linkify.schemas.related import RelatedFilter, SimilarFilter
-from linkify_api.auth.caller import Caller
 from linkify_api.auth.permissions import Reader
+from linkify_api.caller import Caller
 from linkify_api.concepts import service as concepts
+from linkify_api.concepts import tree
 from linkify_api.db.database import Database
 from linkify_api.http.context import Db, PathId
-from linkify_api.http.paging import Cursor
 from linkify_api.links import service as links
 from linkify_api.nodes import reading
+from linkify_api.paging import Cursor
 from linkify_api.related import similar
 from linkify_api.related.service import Search
 from linkify_api.relations import service as relations
@@ -25,7 +26,6 @@ from linkify_api.resources import service as resources
 from linkify_api.review import why
 from linkify_api.scopes import service as scopes
 from linkify_api.vocabularies import service as vocabularies
-from linkify_api.vocabularies import tree
 from linkify_api.web.overview import ALL
 from linkify_api.web.rendering import page, page_in_thread, wants_page
 

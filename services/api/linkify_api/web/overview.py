@@ -13,7 +13,7 @@ from linkify_api.actors import service as actors
 from linkify_api.auth.permissions import Reader
 from linkify_api.gaps import service as gaps
 from linkify_api.http.context import Db, context_of
-from linkify_api.http.paging import Cursor, Paging
+from linkify_api.paging import Cursor, Paging
 from linkify_api.scopes import findings
 from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import SCOPE_NAME

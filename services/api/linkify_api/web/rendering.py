@@ -15,10 +15,10 @@ from jinja2 import Environment, PackageLoader, pass_context
 from jinja2.runtime import Context
 
 from linkify import report
-from linkify.catalog import concept_path
+from linkify.formats.catalog import concept_path
 from linkify.schemas.nodes import Node, Resource
 from linkify_api.actors.keys import SERVE_HINT
-from linkify_api.auth.caller import Caller
+from linkify_api.caller import Caller
 from linkify_api.http.context import origin_of
 from linkify_api.nodes.words import words
 from linkify_api.web.markup import sanitised

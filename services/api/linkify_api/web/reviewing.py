@@ -9,13 +9,13 @@ from pydantic import Field
 from linkify.schemas.assessment import NewReview, NextReview, QueueItem
 from linkify.schemas.base import Id, Key
 from linkify.schemas.base import Request as Schema
-from linkify_api.auth.caller import Caller
 from linkify_api.auth.permissions import Reader, Writer
+from linkify_api.caller import Caller
 from linkify_api.concepts import service as concepts
 from linkify_api.http.context import Db
-from linkify_api.http.paging import Cursor, Paging
+from linkify_api.paging import Cursor, Paging
 from linkify_api.resources import service as resources
-from linkify_api.review import answers, desk, queue
+from linkify_api.review import answers, assignments, queue
 from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import SCOPE_NAME
 from linkify_api.vocabularies import service as vocabularies
@@ -53,12 +53,14 @@ def _card(conn: sa.Connection, name: str, item: QueueItem | None, blind: bool) -
 
 def _again(conn: sa.Connection, me: Caller, name: str, resource: int, blind: bool) -> dict[str, Any]:
     wanted = resources.get(conn, resource).id
-    item = desk.take_again(conn, me, name, wanted)
+    item = assignments.take_again(conn, me, name, wanted)
     return _card(conn, name, item, blind) | {"taken": not item or item.resource.id != wanted}
 
 
 def _next(conn: sa.Connection, me: Caller, name: str, skip: int | None, blind: bool) -> dict[str, Any]:
-    return _card(conn, name, desk.take(conn, me, name, NextReview(skip=skip)), blind) | {"taken": False}
+    return _card(conn, name, assignments.take(conn, me, name, NextReview(skip=skip)), blind) | {
+        "taken": False
+    }
 
 
 @router.get("")

@@ -6,7 +6,7 @@ from linkify.schemas.base import Page
 from linkify.schemas.operations import IssuedWebhook, NewWebhook, Webhook
 from linkify_api.auth.permissions import Admin, AdminReader
 from linkify_api.http.context import Db, PathId
-from linkify_api.http.paging import Paging
+from linkify_api.paging import Paging
 from linkify_api.webhooks import service
 
 router = APIRouter(prefix="/webhooks", tags=["operations"])

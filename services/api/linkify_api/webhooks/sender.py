@@ -25,7 +25,7 @@ from linkify_api.webhooks.service import SECRET_PREFIX
 
 log = logging.getLogger(__name__)
 
-PATIENCE, LONGEST_PAUSE, _AT_ONCE = 10, 3_600, 50
+TIMEOUT, LONGEST_PAUSE, _AT_ONCE = 10, 3_600, 50
 
 
 def _due() -> Query:
@@ -74,7 +74,7 @@ def _claim(conn: sa.Connection) -> Sequence[sa.RowMapping]:
     """No other API sends these for as long as this one may take."""
     due = conn.execute(_due(), {"now": time.time()}).mappings().all()
     for call in due:
-        held = {"not_before": time.time() + 2 * PATIENCE}
+        held = {"not_before": time.time() + 2 * TIMEOUT}
         insert = upsert(conn, deliveries).values(webhook_id=call["id"], scope_id=call["scope_id"], **held)
         conn.execute(insert.on_conflict_do_update(index_elements=list(deliveries.primary_key), set_=held))
     return due
@@ -82,7 +82,7 @@ def _claim(conn: sa.Connection) -> Sequence[sa.RowMapping]:
 
 async def _deliver(db: Database, call: sa.RowMapping, to_private: bool) -> None:
     try:
-        async with asyncio.timeout(PATIENCE):
+        async with asyncio.timeout(TIMEOUT):
             error = await _post(call, to_private)
     except Exception as failure:  # Whatever a stranger's server does, it is only this call that fails.
         error = f"{type(failure).__name__}: {failure}"[:500]
@@ -135,7 +135,7 @@ async def _post(call: sa.RowMapping, to_private: bool) -> str | None:
     # To the very address that was checked, so that a second look-up cannot lead elsewhere.
     pinned, named = url.copy_with(host=str(addresses[0])), {"sni_hostname": url.raw_host.decode()}
     client = await asyncio.to_thread(
-        httpx.AsyncClient, trust_env=False, timeout=PATIENCE
+        httpx.AsyncClient, trust_env=False, timeout=TIMEOUT
     )  # It reads certificates.
     async with (
         client,

@@ -5,11 +5,11 @@ import time
 import sqlalchemy as sa
 
 from linkify.errors import LimitError
+from linkify.names.urls import normalise_url
 from linkify.schemas.base import Page
 from linkify.schemas.operations import IssuedWebhook, NewWebhook, Webhook
-from linkify.urls import normalise_url
 from linkify_api.db.tables import deliveries, scopes, webhooks
-from linkify_api.http.paging import Paging, page_of
+from linkify_api.paging import Paging, page_of
 from linkify_api.problems import NotFoundError
 from linkify_api.scopes import service as scope_service
 

@@ -3,24 +3,24 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.arrays import Bools, Floats, Ints, distinct_rows, find_rows
 from linkify.assessment import Tallies, accuracy, measured_share
+from linkify.columnar.arrays import Bools, Floats, Ints, distinct_rows, find_rows
+from linkify.consensus.tensor import Coverage
 from linkify.schemas.assessment import Accuracy, ActorReport
-from linkify.tensor import Coverage
 from linkify_combiner.assessment.audit import Sample
-from linkify_combiner.assessment.standing import Standing
+from linkify_combiner.assessment.status import Status
 from linkify_combiner.engine.grouping import cell_starts, run_numbers, sums_by
 
 MOST_TALLIES = 200_000
 """Of the (actor, concept) pairs, so many are kept: those with the most evidence."""
 
 
-def report(standing: Standing, sample: Sample, uncertainty: float) -> tuple[list[ActorReport], Tallies]:
-    tensor, pairs, actors = standing.tensor, standing.pairs, len(standing.tensor.actors)
-    counter = _Counter(standing)
+def report(status: Status, sample: Sample, uncertainty: float) -> tuple[list[ActorReport], Tallies]:
+    tensor, pairs, actors = status.tensor, status.pairs, len(status.tensor.actors)
+    counter = _Counter(status)
     yeses, found, true = counter.by_concept(pairs.probability, np.ones(len(pairs), np.bool_))
     unlisted = sums_by(
-        counter.looked.actor, standing.unlisted[counter.looked.resource] * counter.breadth, actors
+        counter.looked.actor, status.unlisted[counter.looked.resource] * counter.breadth, actors
     )
     listed = true.sum(axis=1)
     # An actor without coverage that only says yes shows nothing of what it passed over.
@@ -38,17 +38,17 @@ def report(standing: Standing, sample: Sample, uncertainty: float) -> tuple[list
         """For each actor, and for its precision and its recall: what `measured_share` takes."""
         if not resources.any():
             return np.zeros((actors, 2, 3))
-        known = resources[pairs.resource] & ((standing.ruling != 0) | tensor.one_of)
+        known = resources[pairs.resource] & ((status.ruling != 0) | tensor.one_of)
         said, hit, seen = (
             table.sum(axis=1) for table in counter.by_concept(pairs.accepted * known * 1.0, known)
         )
         judged = counter.resources_judged(resources)
         return np.array([[hit, said, judged], [hit, seen * shows_misses, judged]]).transpose(2, 0, 1)
 
-    reviewed, audited = tally(standing.reviewed), tally(sample.member)
+    reviewed, audited = tally(status.reviewed), tally(sample.member)
 
     def measured(actor: int) -> Accuracy | None:
-        if standing.experts[actor] or not reviewed[actor, 0, 2]:
+        if status.experts[actor] or not reviewed[actor, 0, 2]:
             return None
         precision, recall = map(measured_share, reviewed[actor], audited[actor])
         return Accuracy(precision=precision, recall=recall)
@@ -68,8 +68,8 @@ def report(standing: Standing, sample: Sample, uncertainty: float) -> tuple[list
 
 
 class _Counter:
-    def __init__(self, standing: Standing) -> None:
-        self.tensor, self.pairs = tensor, pairs = standing.tensor, standing.pairs
+    def __init__(self, status: Status) -> None:
+        self.tensor, self.pairs = tensor, pairs = status.tensor, status.pairs
         votes, self.looked, self.spans = tensor.votes, tensor.coverage, tensor.spans
         starts = cell_starts(votes)
         cells = votes[starts[:-1]]

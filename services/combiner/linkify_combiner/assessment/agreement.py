@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.arrays import Floats, Ints, distinct_rows, find_rows
+from linkify.columnar.arrays import Floats, Ints, distinct_rows, find_rows
 from linkify.schemas.assessment import Together
-from linkify_combiner.assessment.standing import Standing
+from linkify_combiner.assessment.status import Status
 from linkify_combiner.engine.grouping import cell_starts, run_numbers
 from linkify_combiner.engine.panel import Panel
 
@@ -16,9 +16,9 @@ _LEAST_CORRELATION, _SIGMAS = 0.15, 4.0
 _MOST_PAIRS = 200
 
 
-def alpha(standing: Standing) -> float | None:
+def alpha(status: Status) -> float | None:
     """Krippendorff's alpha for nominal values. A unit is a pair or, in `one-of`, a resource."""
-    tensor = standing.tensor
+    tensor = status.tensor
     if not len(tensor.votes):
         return None
     if tensor.one_of:
@@ -28,7 +28,7 @@ def alpha(standing: Standing) -> float | None:
         picks = picks[distinct_rows(picks.resource, picks.actor)]  # Each actor's best.
         counts = csr_array((np.ones(len(picks)), (picks.resource, picks.concept)), shape=tensor.shape[1:])
         return _alpha(counts, np.ones(counts.shape[0]))
-    evidence = standing.evidence
+    evidence = status.evidence
     yes = np.concatenate([evidence.yeses, np.zeros(len(evidence.voices.blocks))])
     voices = np.concatenate([evidence.voices.patterns, evidence.voices.blocks])
     units = np.concatenate([evidence.heard_pairs.patterns, evidence.heard_pairs.blocks])
@@ -45,18 +45,18 @@ def _alpha(counts: csr_array, units: Floats) -> float | None:
     return round(float(1 - observed / expected), 4) if expected > 0 else None
 
 
-def together(standing: Standing) -> list[Together]:
+def together(status: Status) -> list[Together]:
     """The correlation of two actors' votes within the true links and within the false ones, pooled."""
-    tensor, pairs = standing.tensor, standing.pairs
-    cast = np.bincount(tensor.votes.actor, minlength=len(tensor.actors)) * ~standing.experts
+    tensor, pairs = status.tensor, status.pairs
+    cast = np.bincount(tensor.votes.actor, minlength=len(tensor.actors)) * ~status.experts
     busiest = np.argsort(-cast, kind="stable")[: min(BUSIEST, np.count_nonzero(cast))]
     if len(busiest) < 2:
         return []
-    evidence, votes = standing.evidence, tensor.votes
+    evidence, votes = status.evidence, tensor.votes
     cells, blocks = evidence.cells, evidence.blocks
     sampled = np.zeros(len(tensor.resources), np.bool_)
-    room = np.cumsum(np.bincount(cells.resource, minlength=len(sampled))[standing.lots]) <= _MOST_CELLS
-    sampled[standing.lots[room][:_SAMPLE]] = True
+    room = np.cumsum(np.bincount(cells.resource, minlength=len(sampled))[status.lots]) <= _MOST_CELLS
+    sampled[status.lots[room][:_SAMPLE]] = True
     kept = np.flatnonzero(sampled[cells.resource])
     block = evidence.block[cells.pattern[kept]]
     unvoted = np.outer(

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats, Ints
+from linkify.columnar.arrays import Bools, Floats, Ints
 from linkify_combiner.assessment.held_out import HeldOut
-from linkify_combiner.assessment.standing import Standing
+from linkify_combiner.assessment.status import Status
 from linkify_combiner.engine.grouping import sums_by
 
 LEAST_AUDIT = 20
@@ -34,33 +34,33 @@ class Sample:
     """The resources without a review, in the order in which to audit them."""
 
     @classmethod
-    def of(cls, standing: Standing) -> Self:
+    def of(cls, status: Status) -> Self:
         # A skip must be made up for by the reviews after it. Otherwise the sample would run on past its end,
         # and take in the resources that were reviewed for being doubtful.
-        done = standing.reviewed[standing.lots]
+        done = status.reviewed[status.lots]
         balance = np.concatenate([[0], np.cumsum(np.where(done, 1, -_REVIEWS_A_SKIP))])
         length = np.flatnonzero(balance == balance.max())[-1]
         member = np.zeros(len(done), np.bool_)
-        member[standing.lots[:length]] = done[:length]
-        return cls(member, standing.lots[~done])
+        member[status.lots[:length]] = done[:length]
+        return cls(member, status.lots[~done])
 
     def __len__(self) -> int:
         return int(self.member.sum())
 
 
-def mistakes(standing: Standing, sample: Sample, held_out: HeldOut) -> tuple[Floats, Floats]:
+def mistakes(status: Status, sample: Sample, held_out: HeldOut) -> tuple[Floats, Floats]:
     """Plausible numbers of accepted tags that are wrong, and of true tags that are not accepted.
 
     The sample tells how many mistakes the method makes on all the other resources. Those that experts have
     corrected there are counted and taken off, so it does not matter how the experts chose what to look at.
     """
-    dice, pairs, resources = np.random.default_rng(0), standing.pairs, len(sample.member)
-    unsettled = pairs.accepted & ~standing.settled
+    dice, pairs, resources = np.random.default_rng(0), status.pairs, len(sample.member)
+    unsettled = pairs.accepted & ~status.settled
 
     def count(counted: Bools) -> Floats:
         return sums_by(held_out.resource, counted, resources)
 
-    accepted = standing.total(unsettled) + count(held_out.accepted)
+    accepted = status.total(unsettled) + count(held_out.accepted)
     wrong, missed = count(held_out.accepted & ~held_out.true), count(~held_out.accepted & held_out.true)
     counts, tagged = np.column_stack([accepted, wrong, missed]), accepted > 0
     stated = float(pairs.probability[unsettled].mean()) if unsettled.any() else 0.5
@@ -81,7 +81,7 @@ def mistakes(standing: Standing, sample: Sample, held_out: HeldOut) -> tuple[Flo
     drawn_accepted, drawn_wrong, drawn_missed = np.transpose(totals)
     known_accepted, corrected_wrong, corrected_missed = counts[~sample.member].sum(axis=0)
     left_wrong = drawn_wrong * known_accepted / np.maximum(drawn_accepted, 1e-9) - corrected_wrong
-    left_missed = (drawn_missed - corrected_missed) * (not standing.reviewed.all())
+    left_missed = (drawn_missed - corrected_missed) * (not status.reviewed.all())
     return np.clip(left_wrong, 0, unsettled.sum()), np.maximum(left_missed, 0)
 
 

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats, Ints, find_rows
+from linkify.columnar.arrays import Bools, Floats, Ints, find_rows
 from linkify_combiner import engine
-from linkify_combiner.assessment.standing import Standing
+from linkify_combiner.assessment.status import Status
 
 _FOLDS, _FOLDS_IF_LARGE, _LARGE = 5, 2, 100_000
 """More folds leave each run more like the real one. A scope is large by its votes."""
@@ -26,24 +26,24 @@ class HeldOut:
     """False for a true pair that the run did not list. Its probability is given as 0."""
 
     @classmethod
-    def of(cls, standing: Standing) -> Self:
-        tensor, pairs = standing.tensor, standing.pairs
-        settled = pairs[standing.settled]
-        touched = standing.reviewed | (standing.total(standing.settled) > 0)
-        order = standing.lots[touched[standing.lots]]
+    def of(cls, status: Status) -> Self:
+        tensor, pairs = status.tensor, status.pairs
+        settled = pairs[status.settled]
+        touched = status.reviewed | (status.total(status.settled) > 0)
+        order = status.lots[touched[status.lots]]
         folds = _FOLDS if len(tensor.votes) < _LARGE else _FOLDS_IF_LARGE
         blind = pairs[:0]
         for fold in range(folds):
             hidden = np.zeros(len(touched), np.bool_)
             hidden[order[fold::folds]] = True
             votes, coverage = (
-                rows[~(hidden[rows.resource] & standing.experts[rows.actor])]
+                rows[~(hidden[rows.resource] & status.experts[rows.actor])]
                 for rows in (tensor.votes, tensor.coverage)
             )
             found = engine.run(replace(tensor, votes=votes, coverage=coverage)).pairs  # type: ignore[arg-type]
             blind += found[hidden[found.resource]]
         row = find_rows((blind.resource, blind.concept), (settled.resource, settled.concept))
-        known = standing.reviewed[blind.resource] | (row >= 0)
+        known = status.reviewed[blind.resource] | (row >= 0)
         blind, true = blind[known], np.append(settled.accepted, False)[row[known]]
         unlisted = settled.accepted.copy()
         unlisted[row[row >= 0]] = False

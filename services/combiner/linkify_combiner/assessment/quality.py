@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from linkify.arrays import Bools, Floats, distinct_rows
 from linkify.assessment import measured_share
+from linkify.columnar.arrays import Bools, Floats, distinct_rows
 from linkify.schemas.assessment import CalibrationBin, Interval, Quality
 from linkify_combiner.assessment import audit
 from linkify_combiner.assessment.audit import DRAWS, LEAST_AUDIT, Sample
 from linkify_combiner.assessment.held_out import HeldOut
-from linkify_combiner.assessment.standing import Standing
+from linkify_combiner.assessment.status import Status
 from linkify_combiner.engine.grouping import sums_by
 
 _FIT_ERROR = 1.2
@@ -21,14 +21,14 @@ _SHIFTS = np.linspace(-3.5, 3.5, 15)
 """In standard deviations. Totals are worked out at these shifts of the log odds, and interpolated."""
 
 
-def of_scope(standing: Standing, sample: Sample, held_out: HeldOut | None, uncertainty: float) -> Quality:
-    accepted = int(standing.pairs.accepted.sum())
+def of_scope(status: Status, sample: Sample, held_out: HeldOut | None, uncertainty: float) -> Quality:
+    accepted = int(status.pairs.accepted.sum())
     if audited := held_out is not None and len(sample) >= LEAST_AUDIT:
-        wrong, missed = audit.mistakes(standing, sample, held_out)
+        wrong, missed = audit.mistakes(status, sample, held_out)
         usual_wrong, usual_missed = float(np.median(wrong)), float(np.median(missed))
     else:
-        wrong, missed = _expected_mistakes(standing, uncertainty)
-        usual_wrong, usual_missed = standing.wrong.sum(), standing.missing.sum()
+        wrong, missed = _expected_mistakes(status, uncertainty)
+        usual_wrong, usual_missed = status.wrong.sum(), status.missing.sum()
     right, usual_right = accepted - wrong, accepted - usual_wrong
     true = usual_right + usual_missed
     return Quality(
@@ -41,10 +41,10 @@ def of_scope(standing: Standing, sample: Sample, held_out: HeldOut | None, uncer
     )
 
 
-def _expected_mistakes(standing: Standing, uncertainty: float) -> tuple[Floats, Floats]:
+def _expected_mistakes(status: Status, uncertainty: float) -> tuple[Floats, Floats]:
     """Draws of the wrong and the missing tags, by the model. It may be off about the accepted pairs and,
     apart from that, about the others."""
-    dice, pairs = np.random.default_rng(0), standing.pairs
+    dice, pairs = np.random.default_rng(0), status.pairs
 
     def drawn(probability: Floats, unlisted: float, common: float) -> Floats:
         times = np.bincount(np.rint(probability * _STEPS).astype(np.intp))
@@ -60,7 +60,7 @@ def _expected_mistakes(standing: Standing, uncertainty: float) -> tuple[Floats, 
         return _counts(mean, variance, dice)
 
     wrong = drawn(1 - pairs.probability[pairs.accepted], 0, uncertainty)
-    missed = drawn(pairs.probability[~pairs.accepted], standing.unlisted.sum(), _UNFOUND * uncertainty)
+    missed = drawn(pairs.probability[~pairs.accepted], status.unlisted.sum(), _UNFOUND * uncertainty)
     return np.minimum(wrong, pairs.accepted.sum()), missed
 
 
@@ -77,7 +77,7 @@ def _interval(value: float, draws: Floats) -> Interval:
     return Interval(value=value, low=low, high=high)
 
 
-def calibration(standing: Standing, sample: Sample, held_out: HeldOut | None) -> list[CalibrationBin]:
+def calibration(status: Status, sample: Sample, held_out: HeldOut | None) -> list[CalibrationBin]:
     """By tenths of the probability, on the reviewed resources."""
     if held_out is None:
         return []
@@ -94,11 +94,9 @@ def calibration(standing: Standing, sample: Sample, held_out: HeldOut | None) ->
         )
         return np.column_stack(columns)
 
-    mass = sums_by(tenth, held_out.probability * standing.reviewed[held_out.resource], 10)
+    mass = sums_by(tenth, held_out.probability * status.reviewed[held_out.resource], 10)
     return [
         CalibrationBin(probability=round(stated / reviewed[1], 4), right=right, pairs=int(reviewed[1]))
-        for stated, reviewed, audited in zip(
-            mass, tally(standing.reviewed), tally(sample.member), strict=True
-        )
+        for stated, reviewed, audited in zip(mass, tally(status.reviewed), tally(sample.member), strict=True)
         if (right := measured_share(reviewed, audited))
     ]

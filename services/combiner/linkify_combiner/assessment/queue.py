@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats, Ints, distinct, distinct_rows
 from linkify.assessment import REASONS, Disputes, Queue, Unresolved
+from linkify.columnar.arrays import Bools, Floats, Ints, distinct, distinct_rows
 from linkify_combiner.assessment.audit import LEAST_AUDIT, Sample
-from linkify_combiner.assessment.standing import Standing
+from linkify_combiner.assessment.status import Status
 
 LENGTH, MOST_UNRESOLVED = 2_000, 100_000
 """How much of each order is published. Every run fills them up again."""
@@ -16,7 +16,7 @@ AUDIT_SHARE = 0.1
 _LEAST_EXPECTED, _STRICTNESS = 0.1, 10
 
 
-def gain(standing: Standing, f1: float) -> Floats:
+def gain(status: Status, f1: float) -> Floats:
     """How much each resource's review is expected to help, up to a common factor.
 
     F1 = 2 TP / (2 TP + FP + FN). Adding a missing tag raises it by (2 - F1), and removing a wrong one by F1,
@@ -24,26 +24,26 @@ def gain(standing: Standing, f1: float) -> Floats:
     reviews show that nearly every resource has a tag, those whose best one is least sure count instead (Lewis and
     Gale 1994).
     """
-    pairs, best = standing.pairs, np.zeros(len(standing.missing))
+    pairs, best = status.pairs, np.zeros(len(status.missing))
     np.maximum.at(best, pairs.resource, pairs.probability)
-    have_one = standing.total(pairs.accepted)[standing.reviewed] > 0
+    have_one = status.total(pairs.accepted)[status.reviewed] > 0
     tagged = float(have_one.sum() / (len(have_one) + 1)) ** _STRICTNESS
-    expected = (2 - f1) * standing.missing + f1 * standing.wrong
+    expected = (2 - f1) * status.missing + f1 * status.wrong
     return max(1 - tagged, _LEAST_EXPECTED) * expected + 2 * tagged * (1 - best)
 
 
-def helpful(standing: Standing, sample: Sample, disputes: Disputes, f1: float) -> Queue:
+def helpful(status: Status, sample: Sample, disputes: Disputes, f1: float) -> Queue:
     """Experts' ties first, then the doubtful resources with the audit's mixed in."""
-    if not standing.tensor.tags:
+    if not status.tensor.tags:
         return Queue(np.empty(0, np.intp), np.empty(0, np.intp))
     chosen = dict.fromkeys(
         distinct(disputes.resource[disputes.yes == disputes.no])[:LENGTH].tolist(), "disputed"
     )
-    worth = gain(standing, f1).round(9)
+    worth = gain(status, f1).round(9)
     ranked = np.argsort(-worth, kind="stable")
-    doubtful = iter(ranked[~standing.reviewed[ranked] & (worth[ranked] > 0)][: 2 * LENGTH].tolist())
+    doubtful = iter(ranked[~status.reviewed[ranked] & (worth[ranked] > 0)][: 2 * LENGTH].tolist())
     lots = iter(sample.waiting[:AUDIT_SIZE].tolist())
-    done, audited = int(standing.reviewed.sum()), len(sample)
+    done, audited = int(status.reviewed.sum()), len(sample)
     for resource in doubtful:
         while audited < min(max(min((done + 1) // 2, LEAST_AUDIT), AUDIT_SHARE * done), AUDIT_SIZE):
             if (lot := next(lots, None)) is None:
@@ -59,22 +59,18 @@ def helpful(standing: Standing, sample: Sample, disputes: Disputes, f1: float) -
     )
 
 
-def is_unresolved(standing: Standing) -> Bools:
-    pairs = standing.pairs
-    waits: Bools = ~standing.reviewed & (standing.total(standing.ruling > 0) == 0) & standing.tensor.tags
-    if standing.tensor.settings.precision:
+def is_unresolved(status: Status) -> Bools:
+    pairs = status.pairs
+    waits: Bools = ~status.reviewed & (status.total(status.ruling > 0) == 0) & status.tensor.tags
+    if status.tensor.settings.precision:
         # It is done if what it has is good enough, and it probably lacks nothing.
-        waits &= (standing.missing >= 0.5) | (
-            (standing.total(pairs.accepted) == 0) & (standing.missing >= 0.25)
-        )
+        waits &= (status.missing >= 0.5) | ((status.total(pairs.accepted) == 0) & (status.missing >= 0.25))
     return waits
 
 
-def unresolved(standing: Standing) -> Unresolved:
-    pairs = standing.pairs
-    waiting = pairs[
-        is_unresolved(standing)[pairs.resource] & (standing.ruling == 0) & (pairs.probability > 0)
-    ]
+def unresolved(status: Status) -> Unresolved:
+    pairs = status.pairs
+    waiting = pairs[is_unresolved(status)[pairs.resource] & (status.ruling == 0) & (pairs.probability > 0)]
     waiting = waiting[np.argsort(-waiting.probability, kind="stable")]
     best = waiting[distinct_rows(waiting.resource)]
     size: Ints = np.bincount(best.concept)[best.concept]
@@ -82,13 +78,13 @@ def unresolved(standing: Standing) -> Unresolved:
     return Unresolved(best.resource, best.concept)
 
 
-def disputes(standing: Standing) -> Disputes:
+def disputes(status: Status) -> Disputes:
     """The links on which experts disagree, ties first. Before them, with no answers, those that are held."""
-    yes, no = standing.expert_answers
+    yes, no = status.expert_answers
     split = np.flatnonzero((yes > 0) & (no > 0))
     split = split[np.argsort(np.abs(yes - no)[split], kind="stable")[:MOST_UNRESOLVED]]
-    found = Disputes(standing.pairs.resource[split], standing.pairs.concept[split], yes[split], no[split])
-    if not (held := standing.result.held):
+    found = Disputes(status.pairs.resource[split], status.pairs.concept[split], yes[split], no[split])
+    if not (held := status.result.held):
         return found
     held = held[:MOST_UNRESOLVED]
     none = np.zeros(len(held), np.int32)

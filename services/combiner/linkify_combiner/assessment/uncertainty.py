@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from linkify.schemas.assessment import Together
-from linkify_combiner.assessment.standing import Standing
+from linkify_combiner.assessment.status import Status
 
 _OVERALL, _BY_CONCEPT = 0.5, 3.0
 """For each unit of correlation. `python -m benchmarks.reviews` shows the coverage that they give."""
@@ -24,13 +24,13 @@ class Uncertainty:
     by_concept: float
 
     @classmethod
-    def of(cls, standing: Standing, together: Sequence[Together]) -> Self:
-        tensor, closest = standing.tensor, dict[str, float]()
+    def of(cls, status: Status, together: Sequence[Together]) -> Self:
+        tensor, closest = status.tensor, dict[str, float]()
         for pair in together:  # The most correlated come first.
             closest.setdefault(pair.first, pair.correlation)
             closest.setdefault(pair.second, pair.correlation)
-        cast = np.bincount(tensor.votes.actor, minlength=len(tensor.actors)) * ~standing.experts
+        cast = np.bincount(tensor.votes.actor, minlength=len(tensor.actors)) * ~status.experts
         correlation = cast @ [closest.get(voter.name, 0) for voter in tensor.actors] / max(cast.sum(), 1)
-        local = correlation * math.sqrt((~standing.reviewed).sum() / max(len(tensor.resources), 1))
-        common = standing.result.fit.uncertainty
+        local = correlation * math.sqrt((~status.reviewed).sum() / max(len(tensor.resources), 1))
+        common = status.result.fit.uncertainty
         return cls(math.hypot(common, _OVERALL * local), math.hypot(common, _BY_CONCEPT * local))

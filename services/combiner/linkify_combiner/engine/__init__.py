@@ -10,10 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from linkify.consensus.result import Pairs, Result
+from linkify.consensus.tensor import Tensor
 from linkify.errors import InputError
-from linkify.result import Pairs, Result
 from linkify.schemas.consensus import Fit, Skill
-from linkify.tensor import Tensor
 from linkify_combiner.engine import decision, decision_one_of
 from linkify_combiner.engine.acceptance import hold_back
 from linkify_combiner.engine.contradictions import hold_contradictions

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats, Ints, find_rows
-from linkify.result import Pairs, Result
+from linkify.columnar.arrays import Bools, Floats, Ints, find_rows
+from linkify.consensus.result import Pairs, Result
 from linkify_combiner.engine.evidence import Evidence
 
 

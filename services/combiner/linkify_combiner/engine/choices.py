@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.arrays import Bools, Floats, Ints, distinct, distinct_rows, find_rows
-from linkify.tensor import Tensor, Votes
+from linkify.columnar.arrays import Bools, Floats, Ints, distinct, distinct_rows, find_rows
+from linkify.consensus.tensor import Tensor, Votes
 from linkify_combiner.engine.grouping import gather_runs, run_numbers, sums_by
 from linkify_combiner.engine.panel import Panel
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
-from linkify.arrays import Bools, Ints, find_rows
-from linkify.result import Result
+from linkify.columnar.arrays import Bools, Ints, find_rows
+from linkify.consensus.result import Result
 from linkify_combiner.engine.panel import Panel
 
 HIERARCHY = "part_of"

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.arrays import Bools, Ints, find_rows
+from linkify.columnar.arrays import Bools, Ints, find_rows
+from linkify.consensus.tensor import Tensor
 from linkify.errors import LimitError
-from linkify.tensor import Tensor
 from linkify_combiner.engine.grouping import gather_runs, group, run_numbers, run_sums, scramble
 
 MAX_ENTRIES = 100_000_000

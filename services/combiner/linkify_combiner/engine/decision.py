@@ -3,11 +3,11 @@
 import numpy as np
 
 from linkify import limits
-from linkify.arrays import Floats, Ints, find_rows, row_keys
+from linkify.columnar.arrays import Floats, Ints, find_rows, row_keys
+from linkify.consensus.result import Pairs, Result, Unvoted
+from linkify.consensus.tensor import Tensor
 from linkify.errors import LimitError
-from linkify.result import Pairs, Result, Unvoted
 from linkify.schemas.consensus import Fit, Skill
-from linkify.tensor import Tensor
 from linkify_combiner.engine.evidence import Evidence, Tally
 from linkify_combiner.engine.grouping import gather_runs, run_numbers
 from linkify_combiner.engine.method import Estimate, Method

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats, distinct_rows, run_starts
-from linkify.result import Pairs, Result, Unvoted
+from linkify.columnar.arrays import Bools, Floats, distinct_rows, run_starts
+from linkify.consensus.result import Pairs, Result, Unvoted
+from linkify.consensus.tensor import Tensor
 from linkify.schemas.consensus import Fit, Skill
-from linkify.tensor import Tensor
 from linkify_combiner.engine.choices import Choices
 from linkify_combiner.engine.decision import DIGITS, MARGIN
 from linkify_combiner.engine.grouping import sums_by

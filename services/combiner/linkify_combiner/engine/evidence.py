@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from linkify.arrays import Bools, Floats, Ints
-from linkify.tensor import Tensor
+from linkify.columnar.arrays import Bools, Floats, Ints
+from linkify.consensus.tensor import Tensor
 from linkify_combiner.engine.coverage import Blocks
 from linkify_combiner.engine.grouping import cell_starts, gather_runs, group, run_sums, scramble
 from linkify_combiner.engine.panel import Panel

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkify.arrays import Floats
+from linkify.columnar.arrays import Floats
 
 Step = Callable[[Floats], tuple[float, Floats]]
 """An E-step and an M-step: from parameters on a log scale, their objective and the next parameters."""

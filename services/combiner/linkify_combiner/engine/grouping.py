@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from linkify.arrays import Bools, Floats, Ints, run_starts
-from linkify.tensor import Votes
+from linkify.columnar.arrays import Bools, Floats, Ints, run_starts
+from linkify.consensus.tensor import Votes
 
 Hashes = NDArray[np.uint64]
 

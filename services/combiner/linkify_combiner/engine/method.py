@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from linkify.arrays import Floats
+from linkify.columnar.arrays import Floats
 from linkify.weights import Weights
 from linkify_combiner.engine.choices import Choices
 from linkify_combiner.engine.evidence import Evidence

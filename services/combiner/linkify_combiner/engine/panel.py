@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats, Ints
+from linkify.columnar.arrays import Bools, Floats, Ints
+from linkify.consensus.tensor import Tensor
 from linkify.schemas.consensus import Skill
-from linkify.tensor import Tensor
 
 BENEFIT_OF_DOUBT = 0.75
 """How far an actor without a record is believed when nobody contradicts it."""

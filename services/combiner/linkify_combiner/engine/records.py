@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats, Ints
-from linkify.records import lone_probability
+from linkify.columnar.arrays import Bools, Floats, Ints
+from linkify.consensus.records import lone_probability
+from linkify.consensus.tensor import Tensor
 from linkify.schemas.consensus import Skill
-from linkify.tensor import Tensor
 from linkify_combiner.engine.grouping import sums_by
 
 ONE_VOICE = 0.8

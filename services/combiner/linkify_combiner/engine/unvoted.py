@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkify.arrays import Floats
+from linkify.columnar.arrays import Floats
 from linkify_combiner.engine.evidence import Evidence
 from linkify_combiner.engine.grouping import group, sums_by
 

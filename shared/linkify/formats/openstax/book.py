@@ -9,8 +9,16 @@ from urllib.parse import quote
 from xml.etree.ElementTree import Element
 
 from linkify import limits
-from linkify.catalog import Catalog, ConceptRow, Details, LinkRow, ResourceRow, VocabularyRow, concept_path
 from linkify.errors import InputError
+from linkify.formats.catalog import (
+    Catalog,
+    ConceptRow,
+    Details,
+    LinkRow,
+    ResourceRow,
+    VocabularyRow,
+    concept_path,
+)
 from linkify.formats.openstax.exercises import Reference
 from linkify.formats.openstax.files import unzipped
 from linkify.formats.openstax.module import Budget, Entry, Exercise, Module, read_module

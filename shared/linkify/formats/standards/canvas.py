@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 
-from linkify.catalog import Catalog, Details
 from linkify.errors import InputError
+from linkify.formats.catalog import Catalog, Details
 from linkify.formats.standards.codes import guid, key_in, short_codes
 from linkify.formats.standards.draft import Draft, Entry, compact
 from linkify.formats.standards.outline import Outline, label, title

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from linkify import limits
-from linkify.catalog import OUTSIDE, Catalog, Details
 from linkify.errors import InputError, LimitError
+from linkify.formats.catalog import OUTSIDE, Catalog, Details
 from linkify.formats.standards.case_shapes import (
     RELATIONS,
     TIME,

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import orjson
 
-from linkify.catalog import ConceptRow, Details
+from linkify.formats.catalog import ConceptRow, Details
 from linkify.formats.standards.text import as_uri, as_uuid, clean, uri_of
 
 Version = Literal["1.0", "1.1"]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from linkify.catalog import Catalog, ConceptRow, Details, VocabularyRow
+from linkify.formats.catalog import Catalog, ConceptRow, Details, VocabularyRow
 from linkify.formats.standards.case_shapes import (
     RELATIONS,
     TIME,

@@ -10,8 +10,16 @@ from typing import Any
 from urllib.parse import quote
 
 from linkify import limits
-from linkify.catalog import OUTSIDE, Catalog, ConceptRow, Details, LinkRow, VocabularyRow, concept_path
 from linkify.errors import InputError, LimitError
+from linkify.formats.catalog import (
+    OUTSIDE,
+    Catalog,
+    ConceptRow,
+    Details,
+    LinkRow,
+    VocabularyRow,
+    concept_path,
+)
 from linkify.formats.standards.codes import is_key, make_keys, short_codes
 from linkify.formats.standards.outline import SYMMETRIC, tree_order
 from linkify.formats.standards.text import as_uuid, shorten, slug

@@ -5,8 +5,8 @@ from typing import BinaryIO, Literal, get_args
 
 import orjson
 
-from linkify.catalog import Catalog
 from linkify.errors import InputError
+from linkify.formats.catalog import Catalog
 from linkify.formats.standards import canvas, moodle, opensalt
 from linkify.formats.standards.case_writer import case_package
 from linkify.formats.standards.outline import Outline

@@ -4,8 +4,8 @@ import html
 import re
 from collections import Counter, defaultdict
 
-from linkify.catalog import Catalog, Details
 from linkify.errors import InputError
+from linkify.formats.catalog import Catalog, Details
 from linkify.formats.standards.case_shapes import number
 from linkify.formats.standards.codes import guid, key_in
 from linkify.formats.standards.draft import Draft, Entry, compact

@@ -2,8 +2,8 @@
 
 import re
 
-from linkify.catalog import Catalog, Details
 from linkify.errors import InputError
+from linkify.formats.catalog import Catalog, Details
 from linkify.formats.standards.case_reader import PackageReader
 from linkify.formats.standards.case_shapes import TIME, TYPES
 from linkify.formats.standards.codes import natural

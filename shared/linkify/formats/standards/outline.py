@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TypeVar
 
-from linkify.catalog import OUTSIDE, Catalog, ConceptRow, VocabularyRow, concept_path
 from linkify.errors import InputError
+from linkify.formats.catalog import OUTSIDE, Catalog, ConceptRow, VocabularyRow, concept_path
 from linkify.formats.standards.text import as_uri, clean
 
 T = TypeVar("T", bound=Hashable)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from linkify.catalog import ConceptRow
+from linkify.formats.catalog import ConceptRow
 from linkify.formats.standards.draft import Draft
 from linkify.formats.standards.outline import label
 from linkify.formats.standards.text import clean

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
-from linkify.catalog import Catalog, ConceptRow, concept_path
 from linkify.errors import InputError
+from linkify.formats.catalog import Catalog, ConceptRow, concept_path
 from linkify.formats.standards.codes import as_grades, grades_in
 from linkify.formats.standards.outline import tree_order
 from linkify.tables.cells import shown

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 from urllib.parse import unquote
 
-from linkify.catalog import OUTSIDE, Catalog, Details
+from linkify.formats.catalog import OUTSIDE, Catalog, Details
 from linkify.formats.standards import rdf
 from linkify.formats.standards.codes import as_grades
 from linkify.formats.standards.draft import Draft, Entry, compact, usable_aliases, vocabulary_name

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from linkify.catalog import ConceptRow, Details
+from linkify.formats.catalog import ConceptRow, Details
 from linkify.formats.standards import rdf
 from linkify.formats.standards.codes import short_codes
 from linkify.formats.standards.outline import SYMMETRIC, End, Outline, label, title, vocabulary_uri

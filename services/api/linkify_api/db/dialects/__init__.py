@@ -8,7 +8,7 @@ from sqlalchemy.dialects.postgresql import Insert as PostgresInsert
 from sqlalchemy.dialects.sqlite import Insert as SqliteInsert
 from sqlalchemy.types import TypeEngine
 
-from linkify.arrays import Ints
+from linkify.columnar.arrays import Ints
 from linkify.errors import InputError
 from linkify_api.db.dialects.base import Backend, Sql, to_json
 from linkify_api.db.dialects.base import Rows as Rows

@@ -13,7 +13,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.sql.visitors import replacement_traverse
 from sqlalchemy.types import TypeEngine
 
-from linkify.arrays import Ints
+from linkify.columnar.arrays import Ints
 
 Rows = list[tuple[Any, ...]]
 Values = Mapping[str, Any]

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
-from linkify.arrays import Ints
+from linkify.columnar.arrays import Ints
 from linkify.errors import InputError
+from linkify_api.db.batcher import QueryBatcher
 from linkify_api.db.dialects.base import (
     LARGE_TABLES,
     Backend,
@@ -27,7 +28,6 @@ from linkify_api.db.dialects.base import (
     spelt_out,
     to_json,
 )
-from linkify_api.db.gathering import Gathering
 from linkify_api.db.tables import nodes
 
 if TYPE_CHECKING:
@@ -121,7 +121,7 @@ class Postgres(Backend):
             f" LATERAL ({one}) AS found"
         )
         may_be_slow = query.get_execution_options().get("may_be_slow", False)
-        return Gathering(partial(self._fetch_all, sql), may_be_slow=may_be_slow).ask
+        return QueryBatcher(partial(self._fetch_all, sql), may_be_slow=may_be_slow).ask
 
     async def _fetch_all(self, sql: str, calls: list[Values]) -> list[Rows]:
         answers: list[Rows] = [[] for _ in calls]

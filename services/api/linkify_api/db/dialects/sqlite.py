@@ -13,7 +13,7 @@ import numpy as np
 import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
 
-from linkify.arrays import Ints
+from linkify.columnar.arrays import Ints
 from linkify.errors import InputError
 from linkify_api.db.dialects.base import (
     LARGE_TABLES,

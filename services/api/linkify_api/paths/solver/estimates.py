@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.arrays import Floats, Ints, distinct, run_starts
+from linkify.columnar.arrays import Floats, Ints, distinct, run_starts
 from linkify_api.paths.solver.problem import Problem, entries, row
 
 NEVER = 2**30

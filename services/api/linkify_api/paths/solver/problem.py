@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.arrays import Bools, Floats, Ints, distinct
+from linkify.columnar.arrays import Bools, Floats, Ints, distinct
 
 
 def entries(table: csr_array, rows: Ints) -> tuple[Ints, Ints]:

@@ -14,7 +14,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import block_array, csr_array, eye_array
 from scipy.sparse.csgraph import connected_components
 
-from linkify.arrays import Ints
+from linkify.columnar.arrays import Ints
 from linkify_api.paths.solver.problem import Problem, entries
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkify.arrays import Ints
+from linkify.columnar.arrays import Ints
 from linkify_api.paths.solver.estimates import NEVER, Estimates
 from linkify_api.paths.solver.problem import Problem
 from linkify_api.paths.solver.search import Search

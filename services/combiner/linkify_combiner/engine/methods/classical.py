@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from linkify.arrays import Floats, Ints, row_keys, run_starts
-from linkify.tensor import Votes
+from linkify.columnar.arrays import Floats, Ints, row_keys, run_starts
+from linkify.consensus.tensor import Votes
 from linkify_combiner.engine.choices import Choices
 from linkify_combiner.engine.evidence import Evidence, Tally
 from linkify_combiner.engine.grouping import cell_starts, run_numbers, scramble, sums_by

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from linkify.arrays import Bools, Floats, Ints
+from linkify.columnar.arrays import Bools, Floats, Ints
 from linkify.weights import Weights
 from linkify_combiner.engine.evidence import Evidence, Tally
 from linkify_combiner.engine.fitting import best_of_starts

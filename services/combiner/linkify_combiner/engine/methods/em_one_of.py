@@ -11,7 +11,7 @@ The parameters travel as one vector: log p, the logits of h for noes and picks, 
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.arrays import Floats
+from linkify.columnar.arrays import Floats
 from linkify.weights import Weights
 from linkify_combiner.engine.choices import FEW_CONCEPTS, Choices, Posterior
 from linkify_combiner.engine.fitting import fit_em

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linkify.arrays import Floats
+from linkify.columnar.arrays import Floats
 from linkify_combiner.engine.choices import Choices
 from linkify_combiner.engine.evidence import Evidence
 from linkify_combiner.engine.method import Estimate, Ranking

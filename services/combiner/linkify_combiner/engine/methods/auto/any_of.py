@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, log_expit, logit
 
-from linkify.arrays import Floats
+from linkify.columnar.arrays import Floats
 from linkify.weights import Correction, Scores, SharedErrors, Weights
 from linkify_combiner.engine.evidence import Evidence, Tally
 from linkify_combiner.engine.grouping import cell_starts, run_numbers, sums_by

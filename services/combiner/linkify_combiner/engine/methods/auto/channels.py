@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, logit
 
-from linkify.arrays import Floats, Ints
+from linkify.columnar.arrays import Floats, Ints
 from linkify.weights import Overuse, Weights
 from linkify_combiner.engine.evidence import Evidence, Tally
 from linkify_combiner.engine.fitting import FitResult, best_of_starts, most_steps

@@ -10,7 +10,7 @@ The parameters are the log of the classes' shares, then the logits of the rates,
 import numpy as np
 from scipy.special import log_expit, log_softmax, logit
 
-from linkify.arrays import Floats
+from linkify.columnar.arrays import Floats
 from linkify_combiner.engine.evidence import Evidence, Tally
 from linkify_combiner.engine.fitting import fit_em, most_steps
 from linkify_combiner.engine.methods.auto.channels import PRIOR_ANSWERS

@@ -8,7 +8,7 @@ common beyond l[i] * l[j] is their sameness s, and n such actors count as n / (1
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.arrays import Floats, Ints
+from linkify.columnar.arrays import Floats, Ints
 from linkify_combiner.engine.choices import Choices
 from linkify_combiner.engine.evidence import Evidence
 from linkify_combiner.engine.methods.auto.channels import PRIOR_ANSWERS

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.arrays import Bools, Floats, Ints
-from linkify.tensor import Tensor
+from linkify.columnar.arrays import Bools, Floats, Ints
+from linkify.consensus.tensor import Tensor
 from linkify_combiner.engine.choices import FEW_CONCEPTS, Choices
 from linkify_combiner.engine.evidence import Evidence, Tally
 from linkify_combiner.engine.grouping import sums_by

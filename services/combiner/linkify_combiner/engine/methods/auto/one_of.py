@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from linkify.arrays import Floats
+from linkify.columnar.arrays import Floats
 from linkify.weights import Scores, SharedErrors, Weights
 from linkify_combiner.engine.choices import Choices, Posterior
 from linkify_combiner.engine.fitting import fit_em, most_steps

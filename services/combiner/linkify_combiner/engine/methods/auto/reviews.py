@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
-from linkify.arrays import Bools, Columns, Floats, Ints, run_starts
+from linkify.columnar.arrays import Bools, Columns, Floats, Ints, run_starts
 from linkify.weights import Correction
 from linkify_combiner.engine.methods.auto.prior import SPREAD
 from linkify_combiner.engine.methods.auto.scores import Traits

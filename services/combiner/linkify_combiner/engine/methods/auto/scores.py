@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.arrays import Floats, Ints
-from linkify.score_traits import knots_of, traits_of
-from linkify.tensor import Votes
+from linkify.columnar.arrays import Floats, Ints
+from linkify.consensus.score_traits import knots_of, traits_of
+from linkify.consensus.tensor import Votes
 from linkify_combiner.engine.grouping import sums_by
 
 USUAL_SUPPORT = np.array([[0.0, -0.4, 0.0], [0.5, 0.4, -0.2]])
@@ -20,7 +20,7 @@ USUAL_SUPPORT = np.array([[0.0, -0.4, 0.0], [0.5, 0.4, -0.2]])
 
 @dataclass(frozen=True)
 class Traits:
-    """Of the votes that are weighed; see `linkify.score_traits`."""
+    """Of the votes that are weighed; see `linkify.consensus.score_traits`."""
 
     knots: Floats
     values: Floats

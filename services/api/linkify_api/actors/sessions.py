@@ -1,0 +1,117 @@
+"""Invitations and sessions: secrets that stand for a person, stored hashed."""
+
+import secrets
+import time
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from linkify.errors import InputError
+from linkify.schemas.actors import Invitation, NewActor, NewInvitation
+from linkify_api.actors import service as actor_service
+from linkify_api.actors.passwords import forget_attempts
+from linkify_api.auth.tokens import digest
+from linkify_api.db.named import is_taken
+from linkify_api.db.tables import actors, invitations, sessions
+from linkify_api.problems import ConflictError, GoneError
+
+INVITATION_SECONDS, SESSION_SECONDS = 7 * 86_400, 30 * 86_400
+
+
+def invite(
+    conn: sa.Connection, origin: str, wanted: NewInvitation, issuer_id: int | None = None
+) -> Invitation:
+    """A one-time link for a person, who is added if need be. It replaces an earlier link, and lifts the
+    lock after failed attempts."""
+    if wanted.only_new or not is_taken(conn, actors, wanted.name):
+        actor_service.create(conn, NewActor(kind="person", **wanted.model_dump(exclude={"only_new"})))
+    person = actor_service.row(conn, wanted.name)
+    if person["kind"] != "person":
+        raise InputError(f"{wanted.name!r} is no person; algorithms and sites use API keys")
+    if any(getattr(wanted, role) and not person[role] for role in ("admin", "expert")):
+        raise ConflictError(
+            f"{wanted.name!r} exists already, with other roles; change those first.", "exists"
+        )
+    secret, expires_at = secrets.token_urlsafe(32), time.time() + INVITATION_SECONDS
+    conn.execute(
+        invitations.delete().where(
+            (invitations.c.actor_id == person["id"]) | (invitations.c.expires_at < time.time())
+        )
+    )
+    conn.execute(
+        invitations.insert().values(
+            digest=digest(secret), actor_id=person["id"], expires_at=expires_at, issuer_id=issuer_id
+        )
+    )
+    forget_attempts(conn, wanted.name)
+    return Invitation.model_validate(
+        {"name": wanted.name, "url": f"{origin}/welcome?token={secret}", "expires_at": expires_at}
+    )
+
+
+def invited(conn: sa.Connection, secret: str) -> sa.Row[int, str]:
+    query = sa.select(actors.c.id, actors.c.name).join(invitations)
+    found = conn.execute(
+        query.where(invitations.c.digest == digest(secret), invitations.c.expires_at > time.time())
+    ).first()
+    if found is None:
+        raise GoneError(_USED, "link-expired")
+    return found
+
+
+def accept(conn: sa.Connection, secret: str, password_hash: str | None, agent: str) -> str:
+    """Use an invitation up, and start a session."""
+    actor_id, name = invited(conn, secret)
+    forget_attempts(conn, name)
+    if not conn.execute(invitations.delete().where(invitations.c.digest == digest(secret))).rowcount:
+        raise GoneError(_USED, "link-expired")
+    if password_hash:
+        set_password(conn, actor_id, password_hash)
+    return start(conn, actor_id, agent)
+
+
+def set_password(conn: sa.Connection, actor_id: int, password_hash: str | None) -> None:
+    """Whoever knew the old one is signed out."""
+    conn.execute(actors.update().where(actors.c.id == actor_id).values(password=password_hash))
+    end(conn, actor_id)
+
+
+def end_sign_in(conn: sa.Connection, actor_id: int) -> None:
+    """Take away a person's password, sessions and link."""
+    set_password(conn, actor_id, None)
+    conn.execute(invitations.delete().where(invitations.c.actor_id == actor_id))
+
+
+def start(conn: sa.Connection, actor_id: int, agent: str) -> str:
+    secret, now = secrets.token_urlsafe(32), time.time()
+    conn.execute(sessions.delete().where(sessions.c.expires_at < now))
+    conn.execute(
+        sessions.insert().values(
+            digest=digest(secret),
+            actor_id=actor_id,
+            agent=agent[:300],
+            created_at=now,
+            expires_at=now + SESSION_SECONDS,
+        )
+    )
+    return secret
+
+
+def end(conn: sa.Connection, actor_id: int, session_id: int | None = None) -> None:
+    """One of a person's sessions, or all."""
+    conn.execute(
+        sessions.delete().where(
+            sessions.c.actor_id == actor_id, sessions.c.id == session_id if session_id else sa.true()
+        )
+    )
+
+
+def listing(conn: sa.Connection, actor_id: int) -> Sequence[sa.RowMapping]:
+    query = sa.select(sessions).where(sessions.c.actor_id == actor_id, sessions.c.expires_at > time.time())
+    return conn.execute(query.order_by(sessions.c.id.desc()).limit(100)).mappings().all()
+
+
+_USED = (
+    "This link has been used, or is too old. If you have chosen a password, sign in on the home page. "
+    "If not, ask an admin for a new link."
+)

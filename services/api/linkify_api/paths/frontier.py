@@ -1,0 +1,90 @@
+"""Around a learner or a concept: what is ready to learn, what it leads to, and the cycles to mend."""
+
+from collections import defaultdict
+
+import numpy as np
+import sqlalchemy as sa
+
+from linkify.columnar.arrays import Ints
+from linkify.schemas.base import Page
+from linkify.schemas.nodes import Node
+from linkify.schemas.paths import Cycle, CycleLink, LeadsTo, Learner, Ready
+from linkify_api.caller import Caller
+from linkify_api.db.bulk import among
+from linkify_api.db.tables import SCORE_UNIT, votes
+from linkify_api.nodes.reading import briefs
+from linkify_api.paging import Paging, page_of_list
+from linkify_api.paths import loading
+from linkify_api.paths.graph import spread
+from linkify_api.paths.learner import Standpoint
+
+LISTED = 200
+
+
+def _nodes(conn: sa.Connection, caller: Caller, ids: Ints) -> list[Node]:
+    shown = briefs(conn, caller, first := ids[:LISTED].tolist())
+    return [shown[one] for one in first]
+
+
+def ready(conn: sa.Connection, caller: Caller, asked: Learner) -> Ready:
+    standpoint = Standpoint.of(conn, asked)
+    graph, unknown = standpoint.graph, ~standpoint.known
+    concepts = unknown & ~(graph.outside @ unknown)[graph.group]
+    resources = standpoint.allowed & ~(graph.whole.needs @ unknown) & (graph.whole.teaches @ unknown)
+    return Ready(
+        concepts=_nodes(conn, caller, graph.concept_ids[concepts]),
+        resources=_nodes(conn, caller, graph.resource_ids[resources]),
+    )
+
+
+def leads_to(conn: sa.Connection, caller: Caller, asked: Learner, concept: str) -> LeadsTo:
+    standpoint = Standpoint.of(conn, asked)
+    graph, start = standpoint.graph, standpoint.concepts(conn, [concept])
+    steps = spread(graph.dependents, start)
+    later = np.flatnonzero(steps > 1)
+    # Exercises teach nothing, and so are not in the graph, but they may require the concept.
+    requiring, _, _ = loading.believed(
+        conn,
+        f"requires:{asked.vocabulary}",
+        standpoint.trusted,
+        among(conn, votes.c.target_id, graph.concept_ids[start]),
+    )
+    return LeadsTo(
+        concepts=_nodes(conn, caller, graph.concept_ids[steps == 1]),
+        later=_nodes(conn, caller, graph.concept_ids[later[np.argsort(steps[later], kind="stable")]]),
+        resources=_nodes(
+            conn, caller, np.union1d(graph.resource_ids[graph.whole.needs @ (steps == 0)], requiring)
+        ),
+    )
+
+
+def cycles(conn: sa.Connection, caller: Caller, vocabulary: str, paging: Paging) -> Page[Cycle]:
+    """The one with the weakest link first."""
+    graph = loading.graph_of(conn, vocabulary, [])
+    cyclic = np.bincount(graph.group)[graph.group] > 1
+    group = dict(zip(graph.concept_ids[cyclic].tolist(), graph.group[cyclic].tolist(), strict=True))
+    sources, targets, scores = (
+        column.tolist()
+        for column in loading.believed(
+            conn, "prerequisite_of", [], among(conn, votes.c.source_id, list(group))
+        )
+    )
+    links = defaultdict(list)
+    for score, source, target in sorted(zip(scores, sources, targets, strict=True)):
+        if group[source] == group.get(target):
+            links[group[source]].append((source, target, score / SCORE_UNIT))
+
+    def render(some: list[list[tuple[int, int, float]]]) -> list[Cycle]:
+        shown = briefs(conn, caller, (source for cycle in some for source, _, _ in cycle))
+        return [
+            Cycle(
+                concepts=[shown[one] for one in sorted({source for source, _, _ in cycle})],
+                links=[
+                    CycleLink(source=shown[source], target=shown[target], probability=score)
+                    for source, target, score in cycle
+                ],
+            )
+            for cycle in some
+        ]
+
+    return page_of_list(links.values(), paging, render)

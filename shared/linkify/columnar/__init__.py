@@ -1,0 +1,1 @@
+"""Tables of NumPy columns, in memory and on the wire."""

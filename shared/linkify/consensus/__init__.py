@@ -1,0 +1,1 @@
+"""What goes into the consensus engine and what comes out of it."""

@@ -1,0 +1,219 @@
+"""Tables of concepts, resources or links, told apart by their headers. docs/files.md is the reference."""
+
+import re
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
+from dataclasses import fields, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+import orjson
+from pydantic import TypeAdapter, ValidationError
+
+from linkify.errors import InputError
+from linkify.formats.catalog import Catalog, ConceptRow, LinkRow, ResourceRow
+from linkify.names.urls import is_url, normalise_url
+from linkify.schemas.base import Address, Key, Slug, Text, Title
+from linkify.schemas.nodes import Aliases, Minutes
+from linkify.tables import Chunk, Layout, Progress, Table, read_table
+from linkify.tables.cells import as_number, as_score, as_vote, refusal, shown
+from linkify.tables.header import fold
+from linkify.votes_file import VOTES
+
+CONCEPTS = Layout(
+    {
+        "key": ["id", "code", "concept", "concept key", "concept id"],
+        "label": ["name", "title", "preferred label"],
+        "description": ["definition"],
+        "aliases": ["alias", "synonyms"],
+        "uri": [],
+        "vocabulary": [],
+    },
+    needs=[],
+)
+RESOURCES = Layout(
+    {
+        "url": ["link", "address", "resource", "resource url"],
+        "key": ["id", "resource key", "resource id"],
+        "title": ["name"],
+        "kind": ["type"],
+        "text": ["content", "body", "description"],
+        "minutes": ["mins", "duration minutes", "duration min"],
+    },
+    needs=[],
+)
+LINKS = Layout(
+    {
+        "source": ["from", "source url", "source key", "source id"],
+        "target": ["to", "target url", "target key", "target id"],
+        "relation": ["relationship", "type"],
+        "score": ["confidence"],
+        "vote": VOTES.columns["vote"],
+    },
+    needs=["source", "target"],
+    decisive=["relation", "vote"],
+)
+_HEADERS = [
+    replace(CONCEPTS, needs=["key"]),
+    replace(CONCEPTS, needs=["label"]),
+    replace(RESOURCES, needs=["url"]),
+    replace(RESOURCES, needs=["key"]),
+    LINKS,
+]
+
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(["url", "uri", "source", "target"], Address),
+    **dict.fromkeys(["vocabulary", "kind", "relation"], Slug),
+    **dict.fromkeys(["label", "title"], Title),
+    **dict.fromkeys(["description", "text"], Text),
+    "key": Key,
+    "aliases": Aliases,
+    "minutes": Minutes,
+}
+
+Row = TypeVar("Row", ConceptRow, ResourceRow, LinkRow)
+
+
+def read_catalog(file: Path | BinaryIO, name: str | None = None, progress: Progress | None = None) -> Catalog:
+    """A table of concepts, of resources or of links, in any format of `read_table`."""
+    with read_table(file, _HEADERS, name, progress) as table:
+        if LINKS.fits(table.headings):
+            return Catalog(table.source, links=_rows(table, LINKS, _link))
+        if _lists_concepts(table):
+            return Catalog(table.source, concepts=_rows(table, CONCEPTS, _concept))
+        return Catalog(table.source, resources=_rows(table, RESOURCES, _resource))
+
+
+def _lists_concepts(table: Table) -> bool:
+    """Concepts or resources. Headings that both may have, such as `name`, decide only if no other does."""
+    headings = set(map(fold, table.headings)) - {""}
+    # Exported concepts have a `url` and a `label`, and resources may have a `topic`: neither is a vote.
+    if VOTES.fits(headings) and (headings & {"resource", "task"} or not headings & {"key", "id", "title"}):
+        raise InputError("this is a votes file; send it with `linkify upload`", line=table.line)
+    of_concepts = CONCEPTS.found(name for name in headings if not RESOURCES.found([name]))
+    of_resources = RESOURCES.found(name for name in headings if not CONCEPTS.found([name]))
+    if of_concepts and of_resources:
+        if "label" not in headings and "url" in of_resources:
+            return False
+        if "key" in CONCEPTS.found(headings) and "title" not in headings:
+            return True
+    elif of_concepts or of_resources:
+        return bool(of_concepts)
+    elif not headings >= {"title", "description"}:
+        return not (headings & {"key", "id"} and "title" in headings) and headings != {"id"}
+    cause = "these could be concepts or resources; concepts have `key,label`, resources `url,title`"
+    raise InputError(cause, line=table.line)
+
+
+def _rows(
+    table: Table, layout: Layout, make: Callable[[int, dict[str, Any]], tuple[Hashable, Row]]
+) -> list[Row]:
+    """Each thing once. Rows may repeat it, and add to it, but not disagree about it."""
+    rows: dict[Hashable, Row] = {}
+    positions = table.positions(layout)
+    unknown = [name for at, name in enumerate(table.headings) if name and at not in positions.values()]
+    if len(positions) == 1 and unknown:
+        # One familiar heading, such as `id`, is too little to tell what the table is about.
+        cause = f"the column {shown(unknown[0])} is unknown; expected some of {', '.join(layout.columns)}"
+        raise InputError(cause, line=table.line)
+    for chunk in table.chunks(positions, lists=["aliases"]):
+        _check_minutes(chunk)
+        for line, cells in chunk.rows():
+            try:
+                given = {name: _value(name, cell) for name, cell in cells.items() if cell or name == "vote"}
+                identity, row = make(line, given)
+                if (first := rows.setdefault(identity, row)) is not row:
+                    _merge(first, row)
+            except InputError as error:
+                raise type(error)(error.cause, line=line) from None
+    return list(rows.values())
+
+
+def _merge(first: Row, again: Row) -> None:
+    for name in (field.name for field in fields(first) if field.name not in ("line", "url")):
+        old, new = getattr(first, name), getattr(again, name)
+        if old is None:
+            setattr(first, name, new)
+        elif new is not None and new != old:
+            cause = (
+                f"this row repeats line {first.line} with the {name} {shown(new)} in place of {shown(old)}"
+            )
+            raise InputError(f"{cause}; keep one")
+
+
+def _concept(line: int, given: dict[str, Any]) -> tuple[Hashable, ConceptRow]:
+    if "key" not in given:
+        given["key"] = _value("key", given.get("label", ""))
+    row = ConceptRow(line, **given)
+    return (row.vocabulary, row.key), row
+
+
+def _resource(line: int, given: dict[str, Any]) -> tuple[Hashable, ResourceRow]:
+    if "url" not in given:
+        given["url"] = _value("url", given.get("key", ""))
+    row = ResourceRow(line, **given)
+    if row.kind == "concept":
+        raise InputError("a resource cannot have the kind 'concept'; list concepts in a file of their own")
+    if row.url.lower() in ("total", "sum") and row.minutes is not None and row.title is None:
+        raise InputError("this row is a total, not a resource; remove it")
+    return normalise_url(row.url) if is_url(row.url) else row.url, row
+
+
+def _link(line: int, given: dict[str, Any]) -> tuple[Hashable, LinkRow]:
+    for end in LINKS.needs:
+        if end not in given:
+            raise InputError(f"the {end} is empty")
+    row = LinkRow(line, **given)
+    return (row.source, row.relation, row.target), row
+
+
+def _value(name: str, cell: str) -> Any:
+    value = _MEANINGS[name](cell) if name in _MEANINGS else cell
+    if value is None or name not in _TYPES:
+        return value
+    try:
+        return _validator(name)(value)
+    except ValidationError as error:
+        raise refusal(error, name) from None
+
+
+@cache
+def _validator(name: str) -> Callable[[Any], Any]:
+    return TypeAdapter(_TYPES[name]).validator.validate_python
+
+
+def _word(cell: str) -> str:
+    return "_".join(cell.lower().split())
+
+
+def _aliases(cell: str) -> list[Any]:
+    if cell.startswith("["):
+        with suppress(orjson.JSONDecodeError):
+            return list(orjson.loads(cell))
+    parts = re.split(r"[|\n]" if "|" in cell else r"[;\n]", cell)
+    return list(dict.fromkeys(filter(None, map(str.strip, parts))))
+
+
+def _minutes(cell: str) -> float | None:
+    return as_number(re.sub(r"(?<=\d)\s*min(?:ute)?s?\.?$", "", cell, flags=re.IGNORECASE), "minutes")
+
+
+def _check_minutes(chunk: Chunk) -> None:
+    """1,200 may be a decimal or thousands, and so may 1.200 among numbers that have decimal commas."""
+    cells = chunk.columns.get("minutes", [])
+    marks = ",." if any("," in cell for cell in cells) else ","
+    for at, cell in enumerate(cells):
+        if re.match(rf"[1-9]\d{{0,2}}[{marks}]\d{{3}}(?!\d)|.*%", cell):
+            cause = f"the minutes {shown(cell)} can be read in two ways; write a number like 1200 or 1.2"
+            raise InputError(cause, line=int(chunk.lines[at]))
+
+
+_MEANINGS: Mapping[str, Callable[[str], Any]] = {
+    "kind": _word,
+    "relation": _word,
+    "aliases": _aliases,
+    "minutes": _minutes,
+    "score": as_score,
+    "vote": as_vote,
+}

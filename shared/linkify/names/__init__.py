@@ -1,0 +1,1 @@
+"""One spelling for each label and each URL."""

@@ -1,0 +1,1 @@
+"""Votes by name, as callers hand them over."""
