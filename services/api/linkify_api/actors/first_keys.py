@@ -62,8 +62,8 @@ def _admin_id(conn: sa.Connection) -> int:
 def _adopt(conn: sa.Connection, actor_id: int | None, variable: str, secret: str) -> None:
     """A new value of the variable revokes the one before; a value that was revoked stays revoked."""
     secret = secret.strip()
-    digest = digest(secret)
-    known = conn.execute(sa.select(keys).where(keys.c.digest == digest)).first()
+    hashed = digest(secret)
+    known = conn.execute(sa.select(keys).where(keys.c.digest == hashed)).first()
     if known is None:
         actor_id = actor_id or _admin_id(conn)
         key_service.store(conn, actor_id, NewKey(label=variable), secret)
