@@ -67,8 +67,8 @@ def _adopt(conn: sa.Connection, actor_id: int | None, variable: str, secret: str
     if known is None:
         actor_id = actor_id or _admin_id(conn)
         key_service.store(conn, actor_id, NewKey(label=variable), secret)
-        revoke_configured(conn, actor_id, but=digest)
+        revoke_configured(conn, actor_id, but=hashed)
     elif (known.actor_id == CONSENSUS_ID) != (actor_id == CONSENSUS_ID):
         raise InputError(f"{variable} is already another actor's key; choose a different one")
     elif known.revoked_at is None:  # A restore may have brought an earlier value back.
-        revoke_configured(conn, known.actor_id, but=digest)
+        revoke_configured(conn, known.actor_id, but=hashed)
