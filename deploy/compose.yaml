@@ -1,4 +1,4 @@
-# The four secrets have no defaults; docs/deploying.md makes them. Two go into URLs, so keep them to hex.
+# The four secrets have no defaults; docs/how-to/deploying.md makes them. Two go into URLs, so keep them to hex.
 name: linkify
 
 x-linkify: &linkify

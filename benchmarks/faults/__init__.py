@@ -1,1 +1,1 @@
-"""Fault drills. docs/faults.md has the method."""
+"""Fault drills. docs/measurements.md has the method."""

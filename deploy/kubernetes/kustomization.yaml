@@ -1,4 +1,4 @@
-# PostgreSQL, Redis, the secret `linkify` and an ingress are yours to bring; see docs/deploying.md.
+# PostgreSQL, Redis, the secret `linkify` and an ingress are yours to bring; see docs/how-to/deploying.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: linkify

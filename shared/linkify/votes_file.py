@@ -1,6 +1,6 @@
 """Votes from a file, rows, a DataFrame or a matrix. All four end in `_ballots`, which holds the meaning.
 
-docs/files.md is the user's reference.
+docs/reference/files.md is the user's reference.
 """
 
 from collections.abc import Iterable, Mapping, Sequence

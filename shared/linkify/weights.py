@@ -1,6 +1,6 @@
 """What a model has learnt, kept so that any link can be explained without running the engine.
 
-docs/consensus.md gives the formula. `linkify.consensus.contributions` works it out for one link.
+docs/reference/consensus.md gives the formula. `linkify.consensus.contributions` works it out for one link.
 """
 
 from dataclasses import dataclass, fields

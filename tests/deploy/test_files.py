@@ -15,7 +15,7 @@ from tests.harness.live import Live
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"
 FILES = [path for path in DEPLOY.rglob("*") if path.is_file() and path.name != ".env"]
-TEXT = "\n".join(path.read_text() for path in [*FILES, ROOT / "docs" / "deploying.md"])
+TEXT = "\n".join(path.read_text() for path in [*FILES, ROOT / "docs/how-to/deploying.md"])
 DOCKERFILE = (DEPLOY / "Dockerfile").read_text()
 SERVICES = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
 PODS = [

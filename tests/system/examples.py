@@ -12,7 +12,7 @@ from typing import NamedTuple
 from testkit.servers import environment, eventually
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"), key=lambda page: page.name)]
 WRITTEN = [page for page in PAGES if page.name != "cli.md"]
 
 RUN = ("linkify ", "curl ", "cat > ", "printf ", "export ", "cd deploy", "(umask ")

@@ -31,11 +31,11 @@ def reference():
 
 
 def test_the_command_reference_is_current():
-    assert (ROOT / "docs" / "cli.md").read_text() == reference()
+    assert (ROOT / "docs/reference/cli.md").read_text() == reference()
 
 
 def test_every_setting_is_documented():
-    text = (ROOT / "docs" / "running.md").read_text()
+    text = (ROOT / "docs/how-to/running.md").read_text()
     assert [name for name in ApiSettings.model_fields if f"`LINKIFY_{name.upper()}`" not in text] == []
 
 
@@ -46,4 +46,4 @@ def test_links_lead_somewhere(page):
 
 
 if __name__ == "__main__":
-    (ROOT / "docs" / "cli.md").write_text(reference())
+    (ROOT / "docs/reference/cli.md").write_text(reference())

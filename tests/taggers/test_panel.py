@@ -182,7 +182,7 @@ def test_watching_follows_new_resources_and_gives_its_key_back(course, tmp_path)
 
 
 def test_the_manuals_tagger_plugs_in_by_an_entry_point(course, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "taggers.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/how-to/taggers.md").read_text()
     (tmp_path / "initials.py").write_text(re.search(r"```python\n(# initials.py.*?)```", manual, re.S)[1])
     (info := tmp_path / "initials-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: initials\nVersion: 1\n")

@@ -1,6 +1,6 @@
 """One link's log odds, split into a start and a contribution from each actor.
 
-This is the formula of docs/consensus.md for a single resource. The engine computes the same for all pairs at once,
+The formula of docs/reference/consensus.md, for one resource. The engine computes the same for all pairs at once,
 and tests/engine/test_weights.py holds the two equal.
 """
 

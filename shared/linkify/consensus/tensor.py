@@ -1,6 +1,6 @@
 """The engine's input: everything that actors have said in one scope.
 
-It is actors × resources × concepts in meaning, never in memory. docs/formats.md gives the binary form.
+It is actors × resources × concepts in meaning, never in memory. docs/reference/combiner-protocol.md has its bytes.
 """
 
 from dataclasses import dataclass, field, replace

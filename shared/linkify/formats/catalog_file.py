@@ -1,4 +1,4 @@
-"""Tables of concepts, resources or links, told apart by their headers. docs/files.md is the reference."""
+"""Tables of concepts, resources or links, told apart by their headers. docs/reference/files.md is the reference."""
 
 import re
 from collections.abc import Callable, Hashable, Mapping

@@ -1,4 +1,4 @@
-"""Votes from Label Studio's exports of choice tasks, JSON and JSON-MIN. docs/books.md is the user's reference."""
+"""Votes from Label Studio's exports of choice tasks, JSON and JSON-MIN. See docs/reference/books.md."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""One spelling for each URL, so that one resource is one node. docs/files.md lists the rules."""
+"""One spelling for each URL, so that one resource is one node. docs/reference/files.md lists the rules."""
 
 import re
 from functools import lru_cache

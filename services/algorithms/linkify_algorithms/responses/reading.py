@@ -1,4 +1,4 @@
-"""Answers, questions to predict, and tags, from tables. docs/responses.md is the user's reference."""
+"""Answers, questions to predict, and tags, from tables. docs/how-to/responses.md is the user's reference."""
 
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence

@@ -1,6 +1,6 @@
 """From a result to its assessment: how good the actors and the consensus are, and what to review next.
 
-It works on any method's result. docs/review.md has the formulas.
+It works on any method's result. docs/how-to/review.md has the formulas.
 """
 
 from linkify.assessment import Assessment

@@ -1,4 +1,4 @@
-"""The consensus engine: a pure function from a `Tensor` to a `Result`. docs/consensus.md has the model.
+"""The consensus engine: a pure function from a `Tensor` to a `Result`. docs/reference/consensus.md has the model.
 
 tensor --> Evidence (any number of concepts apply) --> method --> decision.py        --> result
        '-> Choices (exactly one applies)           --> method --> decision_one_of.py -'

@@ -1,4 +1,4 @@
-"""OpenStax books in CNXML. docs/books.md is the user's reference.
+"""OpenStax books in CNXML. docs/reference/books.md is the user's reference.
 
 `files` finds the XML, `outline` reads the table of contents, `module` and `exercises` read a page, `render`
 and `maths` write its text, `pages` knows the public URLs, and `book` joins it all into a catalog.

@@ -1,4 +1,4 @@
-"""Standards in and out: CASE, SKOS, and the tables of Moodle, Canvas and OpenSALT. See docs/standards.md."""
+"""Standards in and out: CASE, SKOS, and the tables of Moodle, Canvas and OpenSALT. See docs/reference/standards.md."""
 
 from linkify.formats.standards.case_reader import is_case, read_case
 from linkify.formats.standards.case_writer import case_document, case_item, case_package

@@ -1,4 +1,4 @@
-"""The default method. docs/consensus.md describes the model; read the files in this order.
+"""The default method. docs/reference/consensus.md describes the model; read the files in this order.
 
 channels.py    EM over the actors' channels: the right answer if their errors are independent
 copies.py      actors that repeat each other count as one
