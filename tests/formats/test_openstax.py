@@ -64,6 +64,25 @@ def test_pages_come_in_reading_order_with_their_public_urls():
     assert resources(catalog)["m2#a"].url == PAGES + "1-review-exercises#a"
 
 
+SQUARE = "<m:math><m:msup><m:mi>x</m:mi><m:mn>2</m:mn></m:msup></m:math>"
+
+
+@pytest.mark.parametrize(
+    ("heading", "objective", "instruction"),
+    [
+        (f"<emphasis>Find</emphasis> {SQUARE} <emphasis>by Tiles</emphasis>", f"Find {SQUARE} by tiles", ""),
+        (f"<emphasis>Find</emphasis> {SQUARE}<newline/>Simplify.", f"Find {SQUARE}", "Simplify.\n"),
+        (f"<emphasis>Find</emphasis> {SQUARE} is 4.", "Find", "x^2 is 4.\n"),
+    ],
+)
+def test_maths_in_a_heading_is_no_part_of_the_instruction(heading, objective, instruction):
+    content = f'<section class="practice-perfect"><para>{heading}</para>{exercise("a", "2+2")}</section>'
+    catalog = read(book({"m1": module("Squares", content, objectives=[objective, "Find roots by tiles"])}))
+    assert resources(catalog)["m1#a"].text == instruction + "2+2"
+    (wanted, _) = (row.key for row in catalog.concepts if row.vocabulary == "sums-objectives")
+    assert targets(catalog, "m1#a", "assesses") == ["sections/m1", f"objectives/{wanted}"]
+
+
 def test_chapters_are_numbered_through_units():
     outline = [("Low", [("One", ["m1"])]), ("High", [("Two", ["m2"]), ("Empty", [])])]
     catalog = read(book(MODULES, outline))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 from linkify.formats.openstax.pages import known_kind, slugify
@@ -161,15 +162,35 @@ class Finder:
             return heading
         if not len(para) or not (is_bold(first := para[0]) or first.tag == "title"):
             return None
-        heading = line_of(first)
+        opening = Element("para")
+        opening.extend(para[: _heading_length(para)])
+        rest, opening[-1].tail = opening[-1].tail, None
+        heading, opening[-1].tail = line_of(opening), rest
         if heading.endswith((".", ":", "?")) and slugify(heading) not in self.objectives:
             return None
-        para.text = first.tail
-        para.remove(first)
+        para.text = rest
+        del para[: len(opening)]
         while len(para) and para[0].tag == "newline" and not (para.text or "").strip():
             para.text = para[0].tail
             del para[0]
         return heading
+
+
+def _heading_length(para: Element) -> int:
+    """How many children make up a paragraph's opening heading. Books close the bold type around maths."""
+    length = 1
+    for before, child in pairwise(para):
+        if (
+            before.tag == "title"
+            or (before.tail or "").strip()
+            or not (child.tag == "math" or is_bold(child))
+        ):
+            break
+        length += 1
+    # Maths that runs on into plain text opens the instruction.
+    while para[length - 1].tag == "math" and (para[length - 1].tail or "").strip():
+        length -= 1
+    return length
 
 
 def figures_for(problem: Sequence[Element], loose: Mapping[str, Element]) -> list[Element]:
