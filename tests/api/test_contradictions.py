@@ -1,8 +1,11 @@
 """A lone link that contradicts the structure of experts and admins waits for review."""
 
+import json
+
 import pytest
 
 from tests.harness.live import SITE
+from tests.harness.servers import linkify
 
 CHAIN = [f"c{at}" for at in range(8)]
 
@@ -66,6 +69,25 @@ def test_links_that_close_a_cycle_only_together_are_held(course):
         vote(student, source, "prerequisite_of", target)
     course.combine()
     assert held(course, "prerequisite_of") == {("c7", "new"), ("new", "c0")}
+
+
+def test_the_command_lists_held_links_and_then_disputed_ones(course):
+    def disputes(*arguments, **options):
+        return linkify("disputes", *arguments, url=course.url, **options)
+
+    vote(course.actor("student", "person"), "algebra", "part_of", "linear")
+    for name, answer in (("ann", True), ("bob", False)):
+        vote(course.actor(name, "person", expert=True), "new", "part_of", "geometry", vote=answer)
+    course.combine()
+    lines = disputes("part_of").stdout.replace(f"{course.url}/concepts/topics/", "").splitlines()
+    assert [line.split(maxsplit=2) for line in lines[1:]] == [
+        ["algebra", "linear", "held"],
+        ["new", "geometry", "1 for, 1 against"],
+    ]
+    listed = json.loads(disputes("part_of", "--json").stdout)["items"]
+    assert [one["held"] for one in listed] == [True, False]
+    assert "No link is held or disputed." in disputes("prerequisite_of").stderr
+    assert "No relation is named 'nope'" in disputes("nope", check=False).stderr
 
 
 def test_a_vote_settles_a_held_link(course):
