@@ -137,6 +137,30 @@ def test_every_edit_outlives_a_book_until_an_admin_overwrites_it(api, load):
     assert (now(), api.admin.vocabularies.get(vocabulary.name).title) == (edited, "Our aims")
 
 
+def test_edits_that_an_undo_brings_back_outlive_imports_beside_later_edits(api, load):
+    load(sums())
+    section = api.admin.resources.update(resource(api, "m1").id, title="Mine")
+    api.admin.vocabularies.update("sums-objectives", title="Our aims")
+    upload = load(sums(), overwrite_edits=True).upload
+    api.admin.resources.update(section.id, minutes=40)
+    api.admin.vocabularies.update("sums-objectives", description="For year 5")
+    for _ in range(3):  # Undone, brought back, and undone again.
+        upload = api.admin.undo(upload).upload
+    load(sums())
+    section, vocabulary = resource(api, "m1"), api.admin.vocabularies.get("sums-objectives")
+    assert (section.title, section.minutes) == ("Mine", 40)
+    assert (vocabulary.title, vocabulary.description) == ("Our aims", "For year 5")
+
+
+def test_an_undone_table_leaves_its_fields_to_the_next_edition(api, load):
+    load(sums())
+    table = load("url,title\nm1,Wrong\n", "t.csv")
+    api.admin.resources.update(resource(api, "m1").id, minutes=40)
+    api.admin.undo(table.upload)
+    load(one_section("sums", "Summing", "u1", objectives=("Add integers", "Round", "Count")))
+    assert (resource(api, "m1").title, resource(api, "m1").minutes) == ("1.1 Summing", 40)
+
+
 def test_an_edition_still_changes_what_nobody_edited(api, load):
     load(sums())
     api.admin.resources.update(resource(api, "m1").id, minutes=40, url=SITE + "a")

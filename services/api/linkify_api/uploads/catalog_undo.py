@@ -1,10 +1,11 @@
 """Undoing what an upload did to nodes, vocabularies and actors. All of it is in a write that runs alone."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any, cast
 
 import numpy as np
+import orjson
 import sqlalchemy as sa
 
 from linkify.schemas.uploads import Counts
@@ -39,6 +40,7 @@ from linkify_api.vocabularies import service as vocabulary_service
 Keys = defaultdict[str, set[Any]]
 """Keys of rows, by table."""
 Cell = tuple[str, Any, str]
+_MARK = "edited:"
 
 
 class CatalogUndo:
@@ -169,12 +171,12 @@ class CatalogUndo:
 
     def _restore_cells(self, undone: set[int | None]) -> None:
         """Give each cell that the upload set the value that the other imports, and people, would have left."""
-        chosen = {cell[:3] for log in self.own for cell in map(tuple, log.cells)}
+        chosen = {cell[:3] for log in self.own for cell in _cells(log)}
         revived = set(self.log.revived.get("nodes", []))
         wanted: dict[Cell, Any] = {}
         stored: dict[Cell, Any] = {}
         for entry, log in self.logs:
-            for table, key, column, before, after in log.cells:
+            for table, key, column, before, after in _cells(log):
                 if (cell := (table, key, column)) in chosen or (table == "nodes" and key in revived):
                     if cell not in stored or before != stored[cell]:  # A person has edited it.
                         wanted[cell] = before
@@ -188,7 +190,15 @@ class CatalogUndo:
         now = images(self.conn, node_ids, names)
         changes: dict[str, dict[Any, Row]] = {table: defaultdict(dict) for table in now}
         for (table, key, column), value in wanted.items():
-            if now[table].get(key, {}).get(column) == stored[table, key, column] != value:
+            row = now[table].get(key, {})
+            if column.startswith(_MARK):
+                marks = _marks((row | changes[table].get(key, {})).get("edited"))
+                if marks.pop(name := column.removeprefix(_MARK), None) == stored[table, key, column] != value:
+                    marks |= {name: value} if value else {}
+                    changes[table][key]["edited"] = (
+                        (orjson.dumps(marks).decode() if table == "nodes" else marks) if marks else None
+                    )
+            elif row.get(column) == stored[table, key, column] != value:
                 changes[table][key][column] = value
         present = {
             key: row for key, row in now["nodes"].items() if row["status"] not in ("merged", "deleted")
@@ -266,6 +276,23 @@ class CatalogUndo:
     def _note_removed(self, table: str, row: Row) -> None:
         self.log.removed.setdefault(table, []).append(row)
         self.counts[table].removed += 1
+
+
+def _cells(log: CatalogLog) -> Iterator[tuple[str, Any, str, Any, Any]]:
+    """Each mark in `edited` is a cell of its own, so that it returns with the field that it protects."""
+    for table, key, column, before, after in log.cells:
+        if column != "edited":
+            yield table, key, column, before, after
+            continue
+        old, new = _marks(before), _marks(after)
+        for name in old | new:
+            if old.get(name) != new.get(name):
+                yield table, key, _MARK + name, old.get(name), new.get(name)
+
+
+def _marks(edited: str | dict[str, str] | None) -> dict[str, str]:
+    """Nodes store theirs as JSON text."""
+    return dict(orjson.loads(edited) if isinstance(edited, str) else edited or {})
 
 
 def _ids(conn: sa.Connection, ids: Collection[int]) -> sa.Select[Any]:
