@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
+QUICK := tests/engine tests/shared tests/formats tests/api/test_links.py tests/api/test_related.py tests/api/test_uploads.py
 
-.PHONY: run test bench lint install lock
+.PHONY: run quick test test-embeddings bench lint install lock
 
 run: .venv/.run  ## Start everything on a sample course.
 	@$(BIN)/linkify demo
 
 test: .venv/.dev
 	$(BIN)/pytest -n 2 -q
+
+quick: .venv/.dev  ## About a minute: what needs no server of its own, and the API's core on SQLite.
+	LINKIFY_DATA=none $(BIN)/pytest -n 2 -q -k 'not postgresql and not production' $(QUICK)
+
+test-embeddings: | $(BIN)/uv  ## In an environment of its own, since the extra changes what `tag all` runs.
+	$(BIN)/uv venv -q --allow-existing -p $(BIN)/python .venv/embeddings
+	$(BIN)/uv pip install -q -p .venv/embeddings -c constraints.txt -e '.[embeddings]' pytest
+	.venv/embeddings/bin/pytest -q tests/taggers/test_models.py -k embeddings
 
 bench: .venv/.dev  ## For a shorter run: make bench ARGS='--votes 50000 --stack embedded'
 	$(BIN)/python -m benchmarks $(ARGS)

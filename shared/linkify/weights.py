@@ -12,6 +12,8 @@ from linkify.columnar.arrays import Bools, Floats, Ints
 from linkify.columnar.packing import Package, pack, unpacking
 from linkify.consensus.tensor import Tensor
 
+FORMULA = 2
+"""The version of the formula. Raise it when the numbers here come to mean something else."""
 COVERED, SINGLED_OUT, PROPOSED = range(3)
 """The kinds of pair, which have base rates of their own."""
 
@@ -123,11 +125,15 @@ class Weights:
                 arrays[field.name] = part.ravel()
             elif part is not None:
                 arrays |= {f"{field.name}.{name}": array.ravel() for name, array in vars(part).items()}
-        return pack("weights", {"actors": self.actors, "concepts": self.concepts}, **arrays)
+        return pack(
+            "weights", {"formula": FORMULA, "actors": self.actors, "concepts": self.concepts}, **arrays
+        )
 
     @classmethod
     def from_bytes(cls, data: bytes, source: str | None = None) -> Self:
         with unpacking("weights", data, source) as package:
+            if package.meta["formula"] != FORMULA:
+                raise ValueError(f"it is for formula {package.meta['formula']}, not {FORMULA}")
             names, keys = package.names("actors"), package.names("concepts")
             actors, concepts = len(names), len(keys)
             base, slopes = (3, concepts + 1), (actors, 2, 3)

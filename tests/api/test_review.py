@@ -1,9 +1,12 @@
 import math
+from dataclasses import replace
 
 import pytest
 
+from linkify.columnar.packing import pack
+from linkify.consensus.publication import Delta
 from linkify.explanation import why
-from linkify_combiner import combine
+from linkify_combiner import combine, engine
 from tests.assessment.panels import world
 from tests.harness.checks import refused
 from tests.harness.live import SITE
@@ -134,3 +137,14 @@ def test_a_card_holds_every_accepted_tag_and_the_reviewers_own_votes(api):
     assert {one.concept.key: one.own for one in item.candidates} == {f"c{k}": None for k in range(12)} | {
         "c13": True
     }
+
+
+def test_a_result_with_another_models_weights_is_published_and_explained_without_them(api):
+    api.course()
+    api.actor("svm").upload([("r1", "a")], "topics")
+    scopes = api.combiner.scopes
+    delta = Delta.between(scopes.consensus("about:topics"), engine.run(scopes.tensor("about:topics")))
+    scopes.publish("about:topics", replace(delta, weights=pack("weights", {"formula": 99})))
+    found = api.admin.why("r1", "a", vocabulary="topics")
+    assert found.accepted
+    assert [(push.actor, push.log_odds) for push in found.pushes] == [("svm", None)]

@@ -1,5 +1,6 @@
 """What every tagger must do, with no server."""
 
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -172,7 +173,7 @@ def test_embeddings_know_synonyms_and_are_cached(tmp_path, monkeypatch):
     try:
         assert best(panel.WITH_MODEL["embeddings"], task) == asked
     except encoder.ModelError:
-        pytest.skip("the model is out of reach")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("the model is out of reach")
     monkeypatch.delattr(encoder.Encoder, "_run")
     assert best(panel.WITH_MODEL["hybrid"], task) == asked
 

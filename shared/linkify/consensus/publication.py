@@ -48,7 +48,8 @@ class Delta:
     pairs: Pairs
     skills: list[Skill]
     fit: Fit
-    weights: Weights | None = None
+    weights: Weights | bytes | None = None
+    """On the wire they are opaque bytes, so that a change of model is no change of this format."""
     elsewhere: Records | None = None
     """The records that the tensor held, without the empty ones. By these the API tells whether one has moved
     since. None stands for the records as they are at publication."""
@@ -82,16 +83,19 @@ class Delta:
         pairs = now[changed] + removals
         return cls(tensor.version, old.revision, pairs, result.skills, result.fit, result.weights, elsewhere)
 
+    @property
+    def packed_weights(self) -> bytes:
+        return self.weights.to_bytes() if isinstance(self.weights, Weights) else self.weights or b""
+
     def to_bytes(self) -> bytes:
         meta = {
             "version": self.version,
             "base": self.base,
             "skills": [skill.model_dump() for skill in self.skills],
             "fit": self.fit.model_dump(),
-            "has_weights": self.weights is not None,
             "elsewhere": self.elsewhere,
         }
-        weights = np.frombuffer(self.weights.to_bytes() if self.weights else b"", np.uint8)
+        weights = np.frombuffer(self.packed_weights, np.uint8)
         return pack("delta", meta, pairs=self.pairs, weights=weights)
 
     @classmethod
@@ -100,11 +104,7 @@ class Delta:
             meta = package.meta
             skills = [Skill.model_validate(skill) for skill in meta.get("skills", [])]
             fit = Fit.model_validate(meta["fit"])
-            weights = (
-                Weights.from_bytes(package.array("weights", np.uint8).tobytes())
-                if meta.get("has_weights")
-                else None
-            )
+            weights = package.array("weights", np.uint8).tobytes() if "weights" in package else None
             pairs, elsewhere = _unpack_pairs(package), _RECORDS.validate_python(meta.get("elsewhere"))
             return cls(int(meta["version"]), int(meta["base"]), pairs, skills, fit, weights, elsewhere)
 

@@ -28,7 +28,10 @@ def log_loss(logits: Floats, correct: Bools) -> float:
 
 
 def regress(features: Floats, truth: Bools, offset: Floats, ridge: float) -> Floats:
-    """The weights of a logistic regression on a few columns, by Newton's method with halved steps."""
+    """The weights of a logistic regression on a few columns, by Newton's method with halved steps.
+
+    scikit-learn's takes no offset, and importing scipy.optimize takes longer than most commands' fits.
+    """
     weights, penalty = np.zeros(features.shape[1]), ridge * np.eye(features.shape[1])
 
     def cost(tried: Floats) -> float:

@@ -13,7 +13,7 @@ from linkify.schemas.uploads import ImportOptions
 from linkify_api.db.dialects import given_rows
 from linkify_api.db.tables import nodes
 from linkify_api.imports.matching import at_line
-from linkify_api.ledger.tables import Entries, vote_values
+from linkify_api.ledger.tables import Entries
 from linkify_api.nodes.addresses import Found, by_label, candidates, choose, look_up
 from linkify_api.problems import NotFoundError
 from linkify_api.relations import service as relations
@@ -136,4 +136,4 @@ class LinkImport:
 def _entries(votes: Cast, actor_id: int) -> Entries:
     source, target = np.array(list(votes)).T
     yes, score = np.array(list(votes.values()), np.float64).T
-    return Entries.of(source, target, actor_id, vote_values(yes == 1, score))
+    return Entries.of_votes(source, target, actor_id, yes == 1, score)

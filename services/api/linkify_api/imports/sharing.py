@@ -157,7 +157,7 @@ def move_tags(conn: sa.Connection, catalog: Catalog, moves: dict[int, int]) -> N
             for book in (VOTES, COVERAGE)
             for c in [book.table.c]
         }
-        tagged = set(_pairs(stored[VOTES.table][stored[VOTES.table].value & 1 == 1]))
+        tagged = set(_pairs(stored[VOTES.table][stored[VOTES.table].yes]))
         spoken = {pair for entries in stored.values() for pair in _pairs(entries)}
         moving = {(actor, old) for actor, old in tagged if old in moves and (actor, moves[old]) not in spoken}
         edits = []

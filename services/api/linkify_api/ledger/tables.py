@@ -34,7 +34,7 @@ class Entries(Columns):
     target: Ints
     actor: Ints
     value: Ints
-    """What a vote says, in one number (`vote_values`), or a coverage's span."""
+    """What a vote says, in one number (see `of_votes`), or a coverage's span."""
     added: Ints
 
     @classmethod
@@ -42,6 +42,15 @@ class Entries(Columns):
         """Entries that no batch has added yet, from arrays or single numbers."""
         columns = (np.atleast_1d(np.asarray(part, np.int64)) for part in (source, target, actor, value, 0))
         return cls(*np.broadcast_arrays(*columns))
+
+    @classmethod
+    def of_votes(
+        cls, source: Any, target: Any, actor: Any, yes: Any, score: Any, derived: bool = False
+    ) -> Self:
+        """A vote's value is four times (the score in billionths plus one, or zero for none), plus two if it is
+        derived, plus one for a yes. Only the ledger knows this."""
+        units = np.nan_to_num(np.rint(np.asarray(score, np.float64) * SCORE_UNIT), nan=-1).astype(np.int64)
+        return cls.of(source, target, actor, (units + 1) * 4 + 2 * derived + np.asarray(yes))
 
     @classmethod
     def none(cls) -> Self:
@@ -54,16 +63,15 @@ class Entries(Columns):
     def with_values(self, value: Ints) -> Self:
         return replace(self, value=value)
 
+    @property
+    def yes(self) -> Bools:
+        return (self.value & 1) > 0
 
-def vote_values(yes: Bools, score: Floats, derived: bool = False) -> Ints:
-    """Four times (the score in billionths plus one, or zero for none), plus two if derived, plus one for a yes."""
-    units = np.nan_to_num(np.rint(score.astype(np.float64) * SCORE_UNIT), nan=-1).astype(np.int64)
-    return (units + 1) * 4 + 2 * derived + yes
-
-
-def split_values(value: Ints) -> tuple[Bools, Floats]:
-    units = value // 4 - 1
-    return value % 2 == 1, np.where(units < 0, np.nan, units / SCORE_UNIT)
+    @property
+    def score(self) -> Floats:
+        """NaN for a vote without a score."""
+        units = self.value // 4 - 1
+        return np.where(units < 0, np.nan, units / SCORE_UNIT)
 
 
 def is_derived(value: Ints) -> Bools:

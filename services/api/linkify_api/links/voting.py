@@ -1,6 +1,5 @@
 """One actor's vote on one link: casting it, retracting it, and deleting the link."""
 
-import numpy as np
 import sqlalchemy as sa
 
 from linkify.errors import InputError
@@ -11,7 +10,7 @@ from linkify_api.ledger import journal, retraction
 from linkify_api.ledger.batches import claim
 from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.statements import Statement
-from linkify_api.ledger.tables import VOTES, Entries, vote_values
+from linkify_api.ledger.tables import VOTES, Entries
 from linkify_api.links import service
 from linkify_api.nodes.addresses import find
 from linkify_api.relations import service as relations
@@ -78,8 +77,7 @@ def _record(
     old = VOTES.read(conn, scope_id, c.source_id == source, c.target_id == target, c.actor_id == caller.id)
     entries = Entries.none()
     if new:
-        value = vote_values(np.array([new.vote]), np.array([new.score], np.float64))
-        entries = Entries.of(source, target, caller.id, value)
+        entries = Entries.of_votes(source, target, caller.id, new.vote, new.score)
     link = Entries.of(source, target, caller.id, 0)
     statement = Statement(link.actor, entries, retracted=Entries.none() if new else link)
     return journal.say(conn, scope_id, statement, old, Entries.none())[1]

@@ -10,7 +10,7 @@ from linkify_api.ledger import journal, spans
 from linkify_api.ledger import undo as undoing
 from linkify_api.ledger.batches import claim
 from linkify_api.ledger.statements import Statement
-from linkify_api.ledger.tables import COVERAGE, VOTES, Entries, vote_values
+from linkify_api.ledger.tables import COVERAGE, VOTES, Entries
 from linkify_api.nodes.addresses import find
 from linkify_api.scopes import service as scopes
 from linkify_api.vocabularies import service as vocabularies
@@ -30,9 +30,7 @@ def give(conn: sa.Connection, caller: Caller, name: str, review: NewReview) -> i
         chosen.add(concept.id)
     if len(chosen) > 1 and vocabularies.row(conn, vocabulary)["one_of"]:
         raise InputError(f"{vocabulary!r} is one-of, so a review names at most one concept")
-    tags = Entries.of(
-        resource.id, sorted(chosen), caller.id, vote_values(np.array([True]), np.array([np.nan]))
-    )
+    tags = Entries.of_votes(resource.id, sorted(chosen), caller.id, True, np.nan)
     looked = Entries.of(resource.id, 0, caller.id, spans.of_vocabulary(conn, vocabulary))
     return _replace(conn, caller, name, resource.id, tags, looked)
 

@@ -16,7 +16,7 @@ from linkify.schemas.base import Address, Page
 from linkify_api.caller import Caller
 from linkify_api.db.bulk import among, chunks
 from linkify_api.db.tables import CONSENSUS_ID, actors, coverage, nodes, votes
-from linkify_api.ledger.tables import COVERAGE, ONE, VOTES, counts_now, on_link, split_values
+from linkify_api.ledger.tables import COVERAGE, ONE, VOTES, counts_now, on_link
 from linkify_api.nodes.addresses import find
 from linkify_api.nodes.reading import briefs
 from linkify_api.paging import Limit, Paging, page_of_list
@@ -165,7 +165,7 @@ def items(conn: sa.Connection, caller: Caller, scope_id: int, some: list[Waiting
     )
     offered: dict[int, dict[int, dict[str, Any]]] = {resource: {} for resource in ids}
     for source, target, actor, yes, score in zip(
-        *(column.tolist() for column in (*read.key, *split_values(read.value))), strict=True
+        *(column.tolist() for column in (*read.key, read.yes, read.score)), strict=True
     ):
         said = {"probability": score, "accepted": yes} if actor == CONSENSUS_ID else {"own": yes}
         offered[source].setdefault(target, {"probability": 0.0, "accepted": False}).update(said)

@@ -8,7 +8,7 @@ from linkify.schemas.assessment import Why
 from linkify.schemas.base import Address, Request, Slug
 from linkify.schemas.scopes import scope_name
 from linkify_api.db.tables import CONSENSUS_ID, votes
-from linkify_api.ledger.tables import VOTES, split_values
+from linkify_api.ledger.tables import VOTES
 from linkify_api.links import service as links
 from linkify_api.links.voting import locate
 from linkify_api.problems import NotFoundError
@@ -46,7 +46,7 @@ def of_ends(conn: sa.Connection, name: str, source: int, target: int) -> Why:
     published = VOTES.read(
         conn, scope["id"], c.source_id == source, c.target_id == target, c.actor_id == CONSENSUS_ID
     )
-    accepted, probability = split_values(published.value)
+    accepted, probability = published.yes, published.score
     chance = float(probability[0]) if len(published) else None
     found = explain(
         tensor,

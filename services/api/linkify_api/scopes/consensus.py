@@ -20,7 +20,7 @@ from linkify_api.ledger import records
 from linkify_api.ledger.batches import lock_and_mark_stale
 from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.staging import Staging
-from linkify_api.ledger.tables import VOTES, Entries, split_values, vote_values
+from linkify_api.ledger.tables import VOTES, Entries
 from linkify_api.problems import ConflictError
 from linkify_api.scopes import findings, runs, service
 
@@ -30,8 +30,7 @@ _PARTITION = 400_000
 def read(conn: sa.Connection, name: str) -> Published:
     scope = service.find(conn, name)
     entries = VOTES.read(conn, scope["id"], votes.c.actor_id == CONSENSUS_ID)
-    accepted, probability = split_values(entries.value)
-    return Published(scope["revision"], Pairs(entries.source, entries.target, probability, accepted))
+    return Published(scope["revision"], Pairs(entries.source, entries.target, entries.score, entries.yes))
 
 
 def publish(staging: Staging, name: str, file: BinaryIO) -> Scope:
@@ -60,7 +59,7 @@ def publish(staging: Staging, name: str, file: BinaryIO) -> Scope:
         conn.execute(scopes.update().where(scopes.c.id == scope_id).values(values))
         runs.note(conn, scope_id, delta.version, method=delta.fit.method, changed=len(delta.pairs))
         findings.store(conn, scope_id, "skills", orjson.dumps([skill.model_dump() for skill in delta.skills]))
-        findings.store(conn, scope_id, "weights", delta.weights.to_bytes() if delta.weights else None)
+        findings.store(conn, scope_id, "weights", delta.packed_weights or None)
         return service.get(conn, name)
 
     published = staging.finish(record, first=share_records)
@@ -105,7 +104,7 @@ def _edit(conn: sa.Connection, scope: service.Row, pairs: Pairs) -> Edit:
     named = find_rows((old.source, old.target), (pairs.resource, pairs.concept)) >= 0
     kept = pairs[~np.isnan(pairs.probability)]
     kept = kept[_still_there(conn, scope, kept)]
-    new = Entries.of(kept.resource, kept.concept, CONSENSUS_ID, vote_values(kept.accepted, kept.probability))
+    new = Entries.of_votes(kept.resource, kept.concept, CONSENSUS_ID, kept.accepted, kept.probability)
     edit = Edit.between(VOTES, scope["id"], old, new, swept=named)
     if not scope["vocabulary"]:
         return replace(edit, linked=True)  # `_still_there` has refused any pair that is no link.

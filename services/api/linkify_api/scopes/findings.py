@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import orjson
@@ -57,7 +58,10 @@ def skills(conn: sa.Connection, name: str, paging: Paging) -> Page[Skill]:
 
 
 def weights(conn: sa.Connection, scope_id: int) -> Weights | None:
-    return load(conn, scope_id, "weights", Weights.from_bytes)
+    """None also if they are another model's. "Why" then lists the votes without their contributions."""
+    with suppress(InputError):
+        return load(conn, scope_id, "weights", Weights.from_bytes)
+    return None
 
 
 def assessment(conn: sa.Connection, scope_id: int) -> Assessment | None:

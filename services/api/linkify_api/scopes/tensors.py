@@ -18,7 +18,7 @@ from linkify_api.actors import service as actor_service
 from linkify_api.db.bulk import among, chunks, read_columns
 from linkify_api.db.tables import CONSENSUS_ID, actors, coverage, nodes, votes
 from linkify_api.ledger import records, siblings, spans
-from linkify_api.ledger.tables import COVERAGE, VOTES, split_values
+from linkify_api.ledger.tables import COVERAGE, VOTES
 from linkify_api.nodes.merging import follow_merges
 from linkify_api.scopes import service
 from linkify_api.vocabularies import service as vocabularies
@@ -91,7 +91,8 @@ def build(conn: sa.Connection, name: str, about: tuple[int, int] | None = None) 
             np.searchsorted(actor_ids, cast.actor),
             rows[cast.source],
             columns[cast.target],
-            *split_values(cast.value),
+            cast.yes,
+            cast.score,
         ),
         Coverage(
             np.searchsorted(actor_ids, looked.actor),
@@ -128,7 +129,7 @@ def tags_table(conn: sa.Connection, name: str, actor: str, form: TableFormat, ma
         Axis.read(conn, nodes.c.url, cast.source, *looked),
         Axis.read(conn, nodes.c.key, cast.target, *every),
     )
-    yes, score = split_values(cast.value)
+    yes, score = cast.yes, cast.score
     if actor_id != CONSENSUS_ID:  # Its score is confidence in its vote, not the chance that the tag is true.
         confidence = np.nan_to_num(score, nan=1.0)
         score = np.where(yes, confidence, 1 - confidence)

@@ -18,7 +18,7 @@ from linkify_api.ledger.catalog_log import CatalogLog, images
 from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.staging import Staging
 from linkify_api.ledger.statements import Statement
-from linkify_api.ledger.tables import TABLES, VOTES, Entries, vote_values
+from linkify_api.ledger.tables import TABLES, VOTES, Entries
 from linkify_api.nodes import suggestions
 from linkify_api.problems import ConflictError
 from linkify_api.uploads import creating
@@ -80,8 +80,8 @@ def _edits(
     """For the votes and for the coverage: what is stored in this partition, and what changes."""
     staging, options = names.staging, names.options
     votes, looked = ballots.resolved(names.ids["actors"], names.ids["resources"], names.ids["concepts"])
-    cast = Entries.of(
-        votes.resource, votes.concept, votes.actor, vote_values(votes.yes, votes.score, options.derived)
+    cast = Entries.of_votes(
+        votes.resource, votes.concept, votes.actor, votes.yes, votes.score, options.derived
     )
     covered = Entries.of(looked.resource, 0, looked.actor, 0)
     known = None if ballots.known is None else _present(names.ids["concepts"][ballots.known])

@@ -7,7 +7,6 @@ the model as it stands, which a few reviews hardly move.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
 
 from linkify.columnar.arrays import Bools, Columns, Floats, Ints, run_starts
 from linkify.weights import Correction
@@ -63,6 +62,11 @@ def regress(
 ) -> tuple[Floats, Floats]:
     """Conditional logistic regression with a standard normal prior: the coefficients, and each cell's probability.
     `weight` is of each cell, and alike within a contest. `least` bounds the coefficients."""
+    from scipy.optimize import (  # The import is slow, and votes without reviews do not need it.
+        Bounds,
+        minimize,
+    )
+
     first = run_starts(examples.contest)
     starts, contest = np.flatnonzero(first), np.cumsum(first) - 1
     outside = np.log(np.maximum(examples.others[starts], 1e-300))
