@@ -152,6 +152,20 @@ def test_a_restore_keeps_rotated_keys_and_changed_passwords(api, database_url, b
     assert browser.get("/api/v1/me").json()["admin"] is False
 
 
+def test_a_restore_makes_nobody_an_expert_again_and_unmutes_nobody(api, backup):
+    api.course()
+    former, muted = api.actor("former", "person", expert=True), api.actor("muted", "person")
+    for client in (former, muted):
+        client.upload([("r1", "a")], "topics")
+    api.combine()
+    put_back = backup()
+    api.admin.actors.update("former", expert=False)
+    api.admin.actors.update("muted", muted=True)
+    put_back()
+    assert (former.me().expert, muted.me().muted) == (False, True)
+    assert api.admin.scopes.get("about:topics").stale
+
+
 def test_a_restore_keeps_an_admin_who_came_after_the_backup(api, backup):
     put_back = backup()
     shut_out(head := api.actor("head", "person", admin=True), "admin")

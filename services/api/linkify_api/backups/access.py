@@ -12,7 +12,9 @@ from urllib.parse import unquote
 
 import sqlalchemy as sa
 
+from linkify.schemas.actors import ActorChange
 from linkify_api.actors import first_keys
+from linkify_api.actors import service as actor_service
 from linkify_api.actors.sessions import end_sign_in
 from linkify_api.db.tables import CONSENSUS_ID, actors, audit, invitations, keys, sessions
 
@@ -80,6 +82,9 @@ class Access:
                 end_sign_in(conn, actor_id)
                 rights = {"password": actor["password"], "admin": actor["admin"]}
                 conn.execute(actors.update().where(actors.c.id == actor_id).values(rights))
+                if actor_id != CONSENSUS_ID:  # Through the service, which makes the actor's scopes stale.
+                    change = ActorChange(expert=actor["expert"], muted=actor["muted"])
+                    actor_service.update(conn, actor["name"], change)
         for table in (sessions, invitations):
             for row in self.rows[table]:
                 if ids.get(row["actor_id"]) in chosen:
