@@ -52,6 +52,20 @@ def test_an_import_replaces_a_pending_suggestion(api, importer):
         teacher.resources.update(video, title="Changed")
 
 
+@pytest.mark.parametrize(
+    ("edit", "status"), [({}, "live"), ({"title": "Unseen"}, "proposed"), ({"url": OTHER}, "proposed")]
+)
+def test_bringing_an_import_back_approves_no_later_edit_by_the_suggester(api, edit, status):
+    teacher = api.actor("teacher", "person")
+    video = suggest(teacher, title="A vidoe")
+    teacher.resources.update(video, title="A video")
+    undo = api.admin.undo(import_table(api.admin, f"url,title\n{VIDEO},Imported\n")["upload"])
+    if edit:
+        teacher.resources.update(video, **edit)
+    api.admin.undo(undo.upload)
+    assert api.admin.resources.get(video).status == status
+
+
 def test_an_upload_that_would_add_a_suggested_url_replaces_the_suggestion_until_it_is_undone(api):
     api.course(resources="")
     video = suggest(api.actor("teacher", "person"), title="Suggested")

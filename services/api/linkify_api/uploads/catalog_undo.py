@@ -175,8 +175,12 @@ class CatalogUndo:
         revived = set(self.log.revived.get("nodes", []))
         wanted: dict[Cell, Any] = {}
         stored: dict[Cell, Any] = {}
+        reworked: set[int] = set()  # The nodes that a person has edited since an upload set their status.
         for entry, log in self.logs:
+            reworked.update([] if entry.staging_id else log.named.get("nodes", []))
             for table, key, column, before, after in _cells(log):
+                if column == "status":
+                    reworked.discard(key)
                 if (cell := (table, key, column)) in chosen or (table == "nodes" and key in revived):
                     if cell not in stored or before != stored[cell]:  # A person has edited it.
                         wanted[cell] = before
@@ -203,6 +207,10 @@ class CatalogUndo:
         present = {
             key: row for key, row in now["nodes"].items() if row["status"] not in ("merged", "deleted")
         }
+        for key in reworked & changes["nodes"].keys() & present.keys():
+            if present[key]["status"] == "proposed":  # No admin has seen what its suggester wrote since.
+                del changes["nodes"][key]
+                self.notes.append(f"The suggestion {present[key]['url']} has been edited, and stays pending.")
         drafts = self._change_nodes(present, changes["nodes"])
         self._change_addresses(drafts, changes["addresses"])
         for name in changes["vocabularies"].keys() & now["vocabularies"].keys():
