@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from testkit.servers import linkify
 from tests.harness.live import SITE
-from tests.harness.servers import linkify
 
 CHAIN = [f"c{at}" for at in range(8)]
 
