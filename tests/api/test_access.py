@@ -33,8 +33,23 @@ def statuses(api, client):
 
 
 def test_every_data_call_needs_a_key(api):
-    for client in (api.client(None), api.client("lfy_wrong")):
-        assert {status for _, _, status in statuses(api, client)} == {401}
+    assert {status for _, _, status in statuses(api, api.client("lfy_wrong"))} == {401}
+    keyless = api.client(None)
+    assert {status for name, _, status in statuses(api, keyless) if "_case_" not in name} == {401}
+
+
+def test_without_a_key_case_shows_no_vocabulary_that_is_not_published(api):
+    api.course()
+    case, keyless = f"{api.url}/ims/case/v1p1", api.client(None).session.http
+    (document,) = api.admin.session.http.get(f"{case}/CFDocuments").json()["CFDocuments"]
+    package = api.admin.session.http.get(f"{case}/CFPackages/{document['identifier']}").json()
+    assert keyless.get(f"{case}/CFDocuments").status_code == 401
+    for found, kinds in (
+        (document, "CFDocuments CFPackages"),
+        (package["CFItems"][0], "CFItems CFItemAssociations"),
+    ):
+        for kind in kinds.split():
+            assert keyless.get(f"{case}/{kind}/{found['identifier']}").status_code in (401, 404)
 
 
 def test_the_combiners_key_does_its_job_and_nothing_else(api):
