@@ -211,3 +211,18 @@ def test_an_error_is_shown_while_nothing_combines(api):
     api.combiner.scopes.release("part_of", lease)
     api.combine()
     assert "No combiner" not in browser.get("/").text
+
+
+def test_a_removed_admins_key_for_a_combiner_ends_too(api):
+    key = api.actor("head", "person", admin=True).keys.create("consensus").key
+    shut_out(api.admin, "head")
+    assert not works(api, key)
+
+
+def test_a_restore_does_not_give_an_actor_back_to_its_earlier_owner(api, backup):
+    api.actor("teacher", "person")
+    api.admin.actors.create("svm", "algorithm", owner="teacher")
+    put_back = backup()
+    api.admin.actors.update("svm", owner=None)
+    put_back()
+    assert api.admin.actors.get("svm").owner is None

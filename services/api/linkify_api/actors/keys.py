@@ -10,7 +10,7 @@ from linkify.schemas.base import Page
 from linkify_api.actors import service
 from linkify_api.auth.tokens import digest
 from linkify_api.caller import Caller
-from linkify_api.db.tables import actors, keys
+from linkify_api.db.tables import CONSENSUS_ID, actors, keys
 from linkify_api.paging import Paging, page_of
 from linkify_api.problems import ConflictError, ForbiddenError, NotFoundError
 
@@ -49,8 +49,10 @@ def _issuer(conn: sa.Connection, caller: Caller, actor: sa.RowMapping) -> int | 
     """Whose removal is to revoke a new key of this actor."""
     if caller.id == actor["id"]:  # A key that is made with another ends with it.
         return conn.execute(sa.select(keys.c.issuer_id).where(keys.c.id == caller.key)).scalar()
-    is_ordinary = actor["kind"] != "person" and not (actor["admin"] or actor["expert"])
-    # Sites, taggers and combiners keep running when the admin who set them up leaves.
+    is_ordinary = actor["kind"] != "person" and not (
+        actor["admin"] or actor["expert"] or actor["id"] == CONSENSUS_ID
+    )
+    # Sites and taggers keep running when the admin who set them up leaves. A combiner's key could overturn any tag.
     return None if caller.admin and is_ordinary and actor["owner_id"] != caller.id else caller.id
 
 

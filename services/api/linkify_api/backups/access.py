@@ -81,6 +81,7 @@ class Access:
             if (actor_id := ids.get(actor["id"], 0)) in chosen:
                 end_sign_in(conn, actor_id)
                 rights = {"password": actor["password"], "admin": actor["admin"]}
+                rights["owner_id"] = ids.get(actor["owner_id"])  # An owner may make the actor's keys.
                 conn.execute(actors.update().where(actors.c.id == actor_id).values(rights))
                 if actor_id != CONSENSUS_ID:  # Through the service, which makes the actor's scopes stale.
                     change = ActorChange(expert=actor["expert"], muted=actor["muted"])
