@@ -73,7 +73,7 @@ def combine(
 
 
 def _read(data: Any) -> "Tensor | Ballots | None":
-    """Votes that go by name. None for matrices."""
+    """Read input that names its actors, resources and concepts. None if the input is an array or matrices."""
     from linkify.consensus.tensor import Tensor
     from linkify.votes.ballots import Ballots
     from linkify.votes.sources import ballots_from

@@ -39,11 +39,11 @@ class Truth:
     concept: Ints
     yes: Bools
     complete: Bools
-    """Of each resource: whether its tags are all listed."""
+    """For each resource, whether the truth lists all its tags."""
 
     @classmethod
     def of(cls, truth: Tensor, tensor: Tensor) -> Self:
-        """What experts have ruled on in the tensor is left out, since every method is told that."""
+        """Align the truth with the tensor. Resources that its experts judged are left out: every method sees those."""
         resource, concept = (
             _placed(truth.resources, tensor.resources),
             _placed(*([normal_label(key) for key in one.concepts] for one in (truth, tensor))),
@@ -88,7 +88,7 @@ class Truth:
         )
 
     def score_actor(self, tensor: Tensor, actor: int) -> Scores:
-        """Its yeses as they are; in `one-of`, its best-scored one on each resource."""
+        """Score one actor's yeses as if they were the result; in `one-of`, its best-scored yes on each resource."""
         votes = tensor.votes[(tensor.votes.actor == actor) & tensor.votes.yes]
         pairs = Pairs(votes.resource, votes.concept, np.nan_to_num(votes.score, nan=1), votes.yes)
         if tensor.one_of:
@@ -120,7 +120,7 @@ def _placed(names: list[str], among: list[str]) -> Ints:
 
 
 def _average_precision(probability: Floats, true: Bools, positives: int) -> float:
-    """Equal probabilities count together. A true pair that is not listed is never found."""
+    """Average precision, with equal probabilities as one step. A true pair that is not listed counts as never found."""
     values, level = np.unique(-probability, return_inverse=True)
     hits = sums_by(level, true, len(values))
     return (

@@ -15,7 +15,7 @@ from linkify.votes.offline import UNNAMED_REVIEWER
 
 
 def from_array(data: Any, cutoff: float) -> Tensor:
-    """Actors × resources × concepts. The cutoff or more is a yes; NaN or a mask is "did not look"."""
+    """Read an actors × resources × concepts array. `cutoff` or more is a yes; NaN or masked is "did not look"."""
     try:
         array = np.asarray(data)
     except ValueError as error:
@@ -40,7 +40,7 @@ def from_array(data: Any, cutoff: float) -> Tensor:
 
 
 def from_sparse(matrices: Sequence[Any], cutoff: float) -> Tensor:
-    """A resources × concepts matrix for each actor, which looked at all of it."""
+    """A tensor from one sparse resources × concepts matrix for each actor. Every actor covers every resource."""
     from scipy.sparse import csr_array
 
     parts = [csr_array(matrix) for matrix in matrices]
@@ -71,10 +71,10 @@ def with_reviews(tensor: Tensor, reviewed: Any, cutoff: float) -> Tensor:
 
 
 def _positions(voted: Bools) -> tuple[Ints, Ints, Ints]:
-    """The actor, resource and concept of each mark, sorted by (resource, concept, actor)."""
+    """The actor, resource and concept of each true entry, sorted by (resource, concept, actor)."""
     actors, resources, concepts = voted.shape
     columns = np.empty((3, np.count_nonzero(voted)), np.int32)
-    # Turning a slab at a time keeps it in the cache.
+    # Transposing a slab at a time keeps it in the processor's cache.
     rows, done = max(2**18 // max(actors * concepts, 1), 1), 0
     slab = np.empty((rows, concepts, actors), np.bool_)
     for first in range(0, resources, rows):

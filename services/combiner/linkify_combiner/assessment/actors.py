@@ -12,7 +12,7 @@ from linkify_combiner.assessment.status import Status
 from linkify_combiner.engine.grouping import cell_starts, run_numbers, sums_by
 
 MOST_TALLIES = 200_000
-"""Of the (actor, concept) pairs, so many are kept: those with the most evidence."""
+"""The most (actor, concept) tallies that a report keeps. Those with the most evidence stay."""
 
 
 def report(status: Status, sample: Sample, uncertainty: float) -> tuple[list[ActorReport], Tallies]:
@@ -23,7 +23,7 @@ def report(status: Status, sample: Sample, uncertainty: float) -> tuple[list[Act
         counter.looked.actor, status.unlisted[counter.looked.resource] * counter.breadth, actors
     )
     listed = true.sum(axis=1)
-    # An actor without coverage that only says yes shows nothing of what it passed over.
+    # Recall is unknown for an actor that has no coverage and only says yes.
     shows_misses = (
         np.bincount(
             np.concatenate([counter.looked.actor, tensor.votes.actor[~tensor.votes.yes]]), minlength=actors
@@ -35,7 +35,7 @@ def report(status: Status, sample: Sample, uncertainty: float) -> tuple[list[Act
     estimated = np.column_stack([*sums, np.full(actors, uncertainty)]).tolist()
 
     def tally(resources: Bools) -> Floats:
-        """For each actor, and for its precision and its recall: what `measured_share` takes."""
+        """Actors × (precision, recall) × the three counts that `measured_share` takes, on these resources."""
         if not resources.any():
             return np.zeros((actors, 2, 3))
         known = resources[pairs.resource] & ((status.ruling != 0) | tensor.one_of)
@@ -76,7 +76,7 @@ class _Counter:
         self.pair = find_rows((cells.resource, cells.concept), (pairs.resource, pairs.concept))[
             run_numbers(starts)
         ]
-        if tensor.one_of:  # A pick is a look at every concept.
+        if tensor.one_of:  # Picking one concept counts as judging all of them.
             picks = votes[votes.yes]
             looked = Coverage(picks.actor, picks.resource, np.full(len(picks), len(self.spans))) + self.looked
             self.looked = looked[distinct_rows(looked.resource, looked.actor)]
@@ -96,7 +96,7 @@ class _Counter:
         return np.bincount(actor[distinct_rows(actor, resource)], minlength=len(self.tensor.actors))
 
     def by_concept(self, truth: Floats, counted: Bools) -> tuple[csr_array, csr_array, csr_array]:
-        """Actors × concepts: the yeses on counted pairs, the truth that they hit, and the truth looked at."""
+        """Three actors × concepts tables: yes votes, expected true positives, and expected true tags looked at."""
         votes, pairs, looked = self.tensor.votes, self.pairs, self.looked
         actors, resources, concepts = self.tensor.shape
 

@@ -9,8 +9,8 @@ from linkify_combiner.assessment.status import Status
 from linkify_combiner.engine.grouping import cell_starts, run_numbers
 from linkify_combiner.engine.panel import Panel
 
-BUSIEST = 60
-"""So many actors are compared, on at most `_SAMPLE` resources."""
+MOST_ACTORS = 60
+"""The most actors that are compared: those with the most votes. At most `_SAMPLE` resources are used."""
 _SAMPLE, _MOST_CELLS = 20_000, 200_000
 _LEAST_CORRELATION, _SIGMAS = 0.15, 4.0
 _MOST_PAIRS = 200
@@ -25,18 +25,18 @@ def alpha(status: Status) -> float | None:
         weighed = Panel.of(tensor).weighed
         picks = tensor.votes[tensor.votes.yes & weighed[tensor.votes.actor]]
         picks = picks[np.argsort(-np.nan_to_num(picks.score), kind="stable")]
-        picks = picks[distinct_rows(picks.resource, picks.actor)]  # Each actor's best.
+        picks = picks[distinct_rows(picks.resource, picks.actor)]  # Each actor's best-scored pick.
         counts = csr_array((np.ones(len(picks)), (picks.resource, picks.concept)), shape=tensor.shape[1:])
         return _alpha(counts, np.ones(counts.shape[0]))
     evidence = status.evidence
-    yes = np.concatenate([evidence.yeses, np.zeros(len(evidence.voices.blocks))])
-    voices = np.concatenate([evidence.voices.patterns, evidence.voices.blocks])
+    yes = np.concatenate([evidence.yeses, np.zeros(len(evidence.answer_counts.blocks))])
+    answer_counts = np.concatenate([evidence.answer_counts.patterns, evidence.answer_counts.blocks])
     units = np.concatenate([evidence.heard_pairs.patterns, evidence.heard_pairs.blocks])
-    return _alpha(csr_array(np.column_stack([yes, voices - yes]).round()), units)
+    return _alpha(csr_array(np.column_stack([yes, answer_counts - yes]).round()), units)
 
 
 def _alpha(counts: csr_array, units: Floats) -> float | None:
-    """`counts` has a row for each kind of unit, which occurs `units` times, and a column for each value."""
+    """Krippendorff's alpha. `counts` is kinds of unit × values, and `units` is how often each kind occurs."""
     sizes = counts.sum(axis=1)
     units = units * (sizes > 1)
     totals = units @ counts
@@ -49,7 +49,7 @@ def together(status: Status) -> list[Together]:
     """The correlation of two actors' votes within the true links and within the false ones, pooled."""
     tensor, pairs = status.tensor, status.pairs
     cast = np.bincount(tensor.votes.actor, minlength=len(tensor.actors)) * ~status.experts
-    busiest = np.argsort(-cast, kind="stable")[: min(BUSIEST, np.count_nonzero(cast))]
+    busiest = np.argsort(-cast, kind="stable")[: min(MOST_ACTORS, np.count_nonzero(cast))]
     if len(busiest) < 2:
         return []
     evidence, votes = status.evidence, tensor.votes
@@ -63,10 +63,10 @@ def together(status: Status) -> list[Together]:
         np.bincount(blocks.profile[sampled], minlength=blocks.shape[0]), blocks.band_size
     ).ravel()
     unvoted = unvoted - np.bincount(block, minlength=len(unvoted))
-    silent = np.flatnonzero(unvoted)[:_MOST_CELLS]
+    unvoted_blocks = np.flatnonzero(unvoted)[:_MOST_CELLS]
 
     # A row for each voted pair, then one for the unvoted pairs of each block, which count as false.
-    looked = blocks.looked[np.concatenate([block, silent])][:, busiest].astype(np.float32).toarray()
+    looked = blocks.looked[np.concatenate([block, unvoted_blocks])][:, busiest].astype(np.float32).toarray()
     yes = np.zeros_like(looked)
     column = np.full(len(tensor.actors), -1)
     column[busiest] = np.arange(len(busiest))
@@ -76,13 +76,16 @@ def together(status: Status) -> list[Together]:
     chance = pairs.probability[
         find_rows((cells.resource[kept], cells.concept[kept]), (pairs.resource, pairs.concept))
     ]
-    classes = np.concatenate([chance, np.zeros(len(silent))]), np.concatenate([1 - chance, unvoted[silent]])
+    classes = (
+        np.concatenate([chance, np.zeros(len(unvoted_blocks))]),
+        np.concatenate([1 - chance, unvoted[unvoted_blocks]]),
+    )
     covariance, variance, shared = np.sum(
         [_moments(yes, looked, weight.astype(np.float32)) for weight in classes], axis=0
     )
 
     correlation = np.minimum(covariance / np.sqrt(np.maximum(variance * variance.T, 1e-9)), 1)
-    # Chance alone gives a correlation of about 1 / sqrt(n); and a few mistakes make no habit.
+    # Chance alone gives a correlation of about 1 / sqrt(n). A few shared mistakes are too little evidence.
     clear = (correlation * np.sqrt(shared) >= _SIGMAS) & (np.minimum(variance, variance.T) >= 2)
     first, second = np.nonzero(np.triu(clear & (correlation >= _LEAST_CORRELATION), 1))
     order: Ints = np.argsort(-correlation[first, second], kind="stable")[:_MOST_PAIRS]
@@ -98,8 +101,10 @@ def together(status: Status) -> list[Together]:
 
 
 def _moments(yes: Floats, looked: Floats, weight: Floats) -> tuple[Floats, Floats, Floats]:
-    """For each two actors, over the pairs that both judged: the sums of products and of the first's squares
-    about their means, and how many pairs those are."""
+    """Three actors × actors tables, each over the pairs that both actors judged.
+
+    They hold the centred sum of products, the first actor's centred sum of squares, and the number of pairs.
+    """
     weighted = weight[:, np.newaxis]
     both, own, shared = (
         (a.T @ (b * weighted)).astype(float) for a, b in ((yes, yes), (yes, looked), (looked, looked))

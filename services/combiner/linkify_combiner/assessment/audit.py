@@ -11,9 +11,9 @@ from linkify_combiner.assessment.status import Status
 from linkify_combiner.engine.grouping import sums_by
 
 LEAST_AUDIT = 20
-"""Resources in the sample before its figures are given."""
+"""The audit's figures are reported once the sample has this many resources."""
 DRAWS = 4_000
-_REVIEWS_A_SKIP = 9
+_REVIEWS_PER_SKIP = 9
 _PRIOR = 0.5
 _DESIGN_EFFECT = 1.3
 """The method also learns from the sample, which makes the errors of cross-validation vary more than those of
@@ -22,23 +22,23 @@ independent rows. So the sample counts as smaller by this factor."""
 
 @dataclass(frozen=True)
 class Sample:
-    """The start of the random order that has been reviewed, a few skips aside.
+    """The audit sample: the longest prefix of a fixed random order of the resources that is nearly all reviewed.
 
-    A resource's place in that order owes nothing to its votes, so the sample is random whoever reviewed it
-    and why. Nothing needs to be stored, and when resources are added, the audit asks for its share of them.
+    A resource's place in that order is independent of its votes, so the sample is random whoever reviewed it and
+    why. Nothing needs to be stored, and when resources are added, the audit asks for its share of them.
     """
 
     member: Bools
-    """Of each resource."""
+    """Whether each resource is in the sample."""
     waiting: Ints
     """The resources without a review, in the order in which to audit them."""
 
     @classmethod
     def of(cls, status: Status) -> Self:
-        # A skip must be made up for by the reviews after it. Otherwise the sample would run on past its end,
-        # and take in the resources that were reviewed for being doubtful.
+        # The prefix may include a skipped resource only if enough reviews follow it. Otherwise the sample would run
+        # on past its end, and take in the resources that were reviewed for being doubtful.
         done = status.reviewed[status.lots]
-        balance = np.concatenate([[0], np.cumsum(np.where(done, 1, -_REVIEWS_A_SKIP))])
+        balance = np.concatenate([[0], np.cumsum(np.where(done, 1, -_REVIEWS_PER_SKIP))])
         length = np.flatnonzero(balance == balance.max())[-1]
         member = np.zeros(len(done), np.bool_)
         member[status.lots[:length]] = done[:length]
@@ -49,12 +49,12 @@ class Sample:
 
 
 def mistakes(status: Status, sample: Sample, held_out: HeldOut) -> tuple[Floats, Floats]:
-    """Plausible numbers of accepted tags that are wrong, and of true tags that are not accepted.
+    """Posterior draws of the number of accepted tags that are wrong, and of true tags that are not accepted.
 
     The sample tells how many mistakes the method makes on all the other resources. Those that experts have
     corrected there are counted and taken off, so it does not matter how the experts chose what to look at.
     """
-    dice, pairs, resources = np.random.default_rng(0), status.pairs, len(sample.member)
+    rng, pairs, resources = np.random.default_rng(0), status.pairs, len(sample.member)
     unsettled = pairs.accepted & ~status.settled
 
     def count(counted: Bools) -> Floats:
@@ -75,7 +75,7 @@ def mistakes(status: Status, sample: Sample, held_out: HeldOut) -> tuple[Floats,
         (without, [[0, 0, 0], [0, 0, lack]], [_PRIOR, _PRIOR], ~tagged),
     )
     totals = sum(
-        _bootstrap(seen, np.array(prior), np.array(weights), int((stratum & ~sample.member).sum()), dice)
+        _bootstrap(seen, np.array(prior), np.array(weights), int((stratum & ~sample.member).sum()), rng)
         for seen, prior, weights, stratum in strata
     )
     drawn_accepted, drawn_wrong, drawn_missed = np.transpose(totals)
@@ -85,12 +85,10 @@ def mistakes(status: Status, sample: Sample, held_out: HeldOut) -> tuple[Floats,
     return np.clip(left_wrong, 0, unsettled.sum()), np.maximum(left_missed, 0)
 
 
-def _bootstrap(
-    seen: Floats, prior: Floats, weights: Floats, others: int, dice: np.random.Generator
-) -> Floats:
+def _bootstrap(seen: Floats, prior: Floats, weights: Floats, others: int, rng: np.random.Generator) -> Floats:
     """Draws of the column totals over `others` more rows like those seen: the Bayesian bootstrap for a finite
     population. The rows of `prior` count as seen `weights` times."""
     kinds, times = np.unique(seen, axis=0, return_counts=True)
-    shares = dice.dirichlet(np.concatenate([times, weights], dtype=np.float64) / _DESIGN_EFFECT, DRAWS)
-    totals: Floats = dice.multinomial(others, shares) @ np.concatenate([kinds, prior])
+    shares = rng.dirichlet(np.concatenate([times, weights], dtype=np.float64) / _DESIGN_EFFECT, DRAWS)
+    totals: Floats = rng.multinomial(others, shares) @ np.concatenate([kinds, prior])
     return totals

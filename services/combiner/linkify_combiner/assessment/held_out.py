@@ -1,4 +1,4 @@
-"""Cross-validation: what the method says of the pairs that experts have settled, when it is not told."""
+"""Cross-validation: the method's predictions for the pairs that experts have settled, with their votes hidden."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -10,7 +10,9 @@ from linkify_combiner import engine
 from linkify_combiner.assessment.status import Status
 
 _FOLDS, _FOLDS_IF_LARGE, _LARGE = 5, 2, 100_000
-"""More folds leave each run more like the real one. A scope is large by its votes."""
+"""The number of folds, and the smaller number for a scope with `_LARGE` votes or more. With more folds, each run is
+more like the real one.
+"""
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,12 @@ from linkify_combiner.assessment.status import Status
 from linkify_combiner.engine.grouping import sums_by
 
 _FIT_ERROR = 1.2
-_UNFOUND = 1.5
-"""Votes say less about the tags that the actors did not find, so the missing ones are this much less certain."""
+_MISSING_SPREAD = 1.5
+"""The uncertainty of the number of missing tags is multiplied by this: votes say less about tags that nobody found."""
 _STEPS = 100_000
 """Probabilities are rounded to so many values, so that equal ones are shifted once."""
 _SHIFTS = np.linspace(-3.5, 3.5, 15)
-"""In standard deviations. Totals are worked out at these shifts of the log odds, and interpolated."""
+"""Shifts of the log odds, in standard deviations. Totals are computed at these, and interpolated between them."""
 
 
 def of_scope(status: Status, sample: Sample, held_out: HeldOut | None, uncertainty: float) -> Quality:
@@ -42,33 +42,35 @@ def of_scope(status: Status, sample: Sample, held_out: HeldOut | None, uncertain
 
 
 def _expected_mistakes(status: Status, uncertainty: float) -> tuple[Floats, Floats]:
-    """Draws of the wrong and the missing tags, by the model. It may be off about the accepted pairs and,
-    apart from that, about the others."""
-    dice, pairs = np.random.default_rng(0), status.pairs
+    """Draws of the numbers of wrong and of missing tags, according to the model.
+
+    The model's error on the accepted pairs and its error on the others are drawn independently.
+    """
+    rng, pairs = np.random.default_rng(0), status.pairs
 
     def drawn(probability: Floats, unlisted: float, common: float) -> Floats:
         times = np.bincount(np.rint(probability * _STEPS).astype(np.intp))
         values, times = np.flatnonzero(times) / _STEPS, times[times > 0]
-        # Rates that are fitted to these very votes are off too, by a little more than the count's own chance.
+        # The rates were fitted to these same votes, which adds an error a little above the count's sampling error.
         fitted = _FIT_ERROR / np.sqrt(1 + probability @ (1 - probability) + unlisted)
         spread = np.hypot(common, fitted)
         shifted = expit(logit(values) + spread * _SHIFTS[:, np.newaxis])
         rest = unlisted * np.exp(spread * _SHIFTS)
-        shift = dice.normal(size=DRAWS)
+        shift = rng.normal(size=DRAWS)
         mean = np.interp(shift, _SHIFTS, shifted @ times + rest)
         variance = np.interp(shift, _SHIFTS, (shifted * (1 - shifted)) @ times + rest)
-        return _counts(mean, variance, dice)
+        return _counts(mean, variance, rng)
 
     wrong = drawn(1 - pairs.probability[pairs.accepted], 0, uncertainty)
-    missed = drawn(pairs.probability[~pairs.accepted], status.unlisted.sum(), _UNFOUND * uncertainty)
+    missed = drawn(pairs.probability[~pairs.accepted], status.unlisted.sum(), _MISSING_SPREAD * uncertainty)
     return np.minimum(wrong, pairs.accepted.sum()), missed
 
 
-def _counts(mean: Floats, variance: Floats, dice: np.random.Generator) -> Floats:
+def _counts(mean: Floats, variance: Floats, rng: np.random.Generator) -> Floats:
     """Binomial draws with about this mean and variance."""
     chance = np.clip(1 - variance / np.maximum(mean, 1e-9), 1e-3, 1)
     trials = np.ceil(mean / chance - 1e-6).astype(np.int64)
-    return dice.binomial(trials, np.minimum(mean / np.maximum(trials, 1), 1)).astype(float)
+    return rng.binomial(trials, np.minimum(mean / np.maximum(trials, 1), 1)).astype(float)
 
 
 def _interval(value: float, draws: Floats) -> Interval:
@@ -78,7 +80,7 @@ def _interval(value: float, draws: Floats) -> Interval:
 
 
 def calibration(status: Status, sample: Sample, held_out: HeldOut | None) -> list[CalibrationBin]:
-    """By tenths of the probability, on the reviewed resources."""
+    """The calibration curve on the reviewed resources, in ten bins of probability."""
     if held_out is None:
         return []
     tenth = np.minimum(held_out.probability * 10, 9).astype(np.intp)

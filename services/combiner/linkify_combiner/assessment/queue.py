@@ -1,4 +1,4 @@
-"""The two orders in which to review: what helps most, and what finishes the job."""
+"""The two review queues: the resources whose review helps most, and those that are still unresolved."""
 
 import numpy as np
 
@@ -8,21 +8,21 @@ from linkify_combiner.assessment.audit import LEAST_AUDIT, Sample
 from linkify_combiner.assessment.status import Status
 
 LENGTH, MOST_UNRESOLVED = 2_000, 100_000
-"""How much of each order is published. Every run fills them up again."""
+"""The most entries that are published of each of the two queues. Every run refills them."""
 AUDIT_SIZE = 200
-"""With so many in the sample, an interval is about ±7 points at its widest, and the queue asks for no more."""
+"""The queue stops asking for audits at this sample size, at which an interval is at most about ±7 points."""
 AUDIT_SHARE = 0.1
-"""Of the reviews after the first `LEAST_AUDIT`, which alternate."""
+"""The share of reviews that go to the audit. Until the sample has `LEAST_AUDIT` resources, every second one does."""
 _LEAST_EXPECTED, _STRICTNESS = 0.1, 10
 
 
 def gain(status: Status, f1: float) -> Floats:
     """How much each resource's review is expected to help, up to a common factor.
 
-    F1 = 2 TP / (2 TP + FP + FN). Adding a missing tag raises it by (2 - F1), and removing a wrong one by F1,
-    each over that denominator. But a model cannot say how much it lacks where no actor found the tag. So once
-    reviews show that nearly every resource has a tag, those whose best one is least sure count instead (Lewis and
-    Gale 1994).
+    F1 = 2 TP / (2 TP + FP + FN). Adding a missing tag raises it by (2 - F1), and removing a wrong one by F1, each
+    over that denominator. But a model cannot say how much it lacks where no actor found the tag. So once reviews
+    show that nearly every resource has a tag, the resources whose best tag is least certain rank first instead
+    (Lewis and Gale 1994).
     """
     pairs, best = status.pairs, np.zeros(len(status.missing))
     np.maximum.at(best, pairs.resource, pairs.probability)
@@ -33,7 +33,7 @@ def gain(status: Status, f1: float) -> Floats:
 
 
 def helpful(status: Status, sample: Sample, disputes: Disputes, f1: float) -> Queue:
-    """Experts' ties first, then the doubtful resources with the audit's mixed in."""
+    """The review queue: resources on which experts are tied, then doubtful ones, with audit resources mixed in."""
     if not status.tensor.tags:
         return Queue(np.empty(0, np.intp), np.empty(0, np.intp))
     chosen = dict.fromkeys(
@@ -42,14 +42,14 @@ def helpful(status: Status, sample: Sample, disputes: Disputes, f1: float) -> Qu
     worth = gain(status, f1).round(9)
     ranked = np.argsort(-worth, kind="stable")
     doubtful = iter(ranked[~status.reviewed[ranked] & (worth[ranked] > 0)][: 2 * LENGTH].tolist())
-    lots = iter(sample.waiting[:AUDIT_SIZE].tolist())
+    audit_order = iter(sample.waiting[:AUDIT_SIZE].tolist())
     done, audited = int(status.reviewed.sum()), len(sample)
     for resource in doubtful:
         while audited < min(max(min((done + 1) // 2, LEAST_AUDIT), AUDIT_SHARE * done), AUDIT_SIZE):
-            if (lot := next(lots, None)) is None:
+            if (to_audit := next(audit_order, None)) is None:
                 break
-            audited, done = audited + 1, done + (lot not in chosen)
-            chosen.setdefault(lot, "audit")
+            audited, done = audited + 1, done + (to_audit not in chosen)
+            chosen.setdefault(to_audit, "audit")
         done += resource not in chosen
         chosen.setdefault(resource, "doubtful")
         if len(chosen) >= LENGTH:
@@ -63,7 +63,7 @@ def is_unresolved(status: Status) -> Bools:
     pairs = status.pairs
     waits: Bools = ~status.reviewed & (status.total(status.ruling > 0) == 0) & status.tensor.tags
     if status.tensor.settings.precision:
-        # It is done if what it has is good enough, and it probably lacks nothing.
+        # With a target precision, a resource needs review only if it is likely to lack a tag.
         waits &= (status.missing >= 0.5) | ((status.total(pairs.accepted) == 0) & (status.missing >= 0.25))
     return waits
 
@@ -79,7 +79,11 @@ def unresolved(status: Status) -> Unresolved:
 
 
 def disputes(status: Status) -> Disputes:
-    """The links on which experts disagree, ties first. Before them, with no answers, those that are held."""
+    """The links for experts to settle.
+
+    Links held for contradicting the confirmed structure come first, with counts of 0. Then come those on which
+    experts disagree, ties first.
+    """
     yes, no = status.expert_answers
     split = np.flatnonzero((yes > 0) & (no > 0))
     split = split[np.argsort(np.abs(yes - no)[split], kind="stable")[:MOST_UNRESOLVED]]

@@ -1,4 +1,4 @@
-"""Where each pair and each resource of a result stands: what is settled, and what may be wrong."""
+"""The review status of each pair and resource of a result: what experts have settled, and what may be wrong."""
 
 import zlib
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ class Status:
     result: Result
     """What the scope's method accepts, with the default model's probabilities."""
     experts: Bools
-    """Of each actor: whether it is an expert that is heard."""
+    """Whether each actor is an expert and not muted."""
 
     @classmethod
     def of(cls, result: Result) -> Self:
@@ -50,13 +50,13 @@ class Status:
 
     @cached_property
     def ruling(self) -> Ints:
-        """Of each listed pair: 1 if the experts confirm it, -1 if they rule it out, else 0."""
+        """For each listed pair: 1 if the experts confirm it, -1 if they rule it out, else 0."""
         ruling: Ints = np.sign(np.subtract(*self.expert_answers))
         return ruling
 
     @cached_property
     def reviewed(self) -> Bools:
-        """Of each resource. In `one-of`, an expert's pick is a complete answer too."""
+        """Whether an expert has reviewed each resource. In `one-of`, an expert's pick counts as a review."""
         coverage, votes = self.tensor.coverage, self.tensor.votes
         reviewed = np.zeros(len(self.tensor.resources), np.bool_)
         reviewed[coverage.resource[self.experts[coverage.actor]]] = True
@@ -66,7 +66,7 @@ class Status:
 
     @cached_property
     def settled(self) -> Bools:
-        """Of each listed pair: whether experts have ruled on it or reviewed its resource."""
+        """For each listed pair, whether experts have ruled on it or reviewed its resource."""
         settled: Bools = self.reviewed[self.pairs.resource] | (self.ruling != 0)
         return settled
 
@@ -77,7 +77,7 @@ class Status:
         return np.argsort(scramble(checksums), kind="stable")
 
     def total(self, values: Floats | Bools) -> Floats:
-        """The sum over each resource's listed pairs."""
+        """The sum of `values` over each resource's listed pairs."""
         return sums_by(self.pairs.resource, values, len(self.tensor.resources))
 
     @cached_property
@@ -89,7 +89,7 @@ class Status:
         if self.tensor.one_of:
             listed = self.total(pairs.probability)
             return np.where(listed > 0, np.maximum(1 - listed, 0), 0.0)
-        # These odds are small, and so they are the probabilities.
+        # The odds of unvoted pairs are small, so they serve as probabilities.
         bands = unvoted.scale.shape[1]
         whole = sums_by(unvoted.band, unvoted.weight, bands)[np.newaxis] * (
             scale := unvoted.scale * (unvoted.ceiling > 0)
@@ -120,8 +120,10 @@ class Status:
 
 
 def _with_probabilities(result: Result) -> Result:
-    """A counting rule gives shares, and `em` is too sure of actors that err alike. So whatever the method,
-    the default model says how likely each pair is."""
+    """The result with the default model's probabilities, whichever method made it.
+
+    A counting rule gives shares of votes, and `em` is overconfident about actors whose errors are correlated.
+    """
     tensor, pairs = result.tensor, result.pairs
     if tensor.settings.method == DEFAULT_METHOD:
         return result

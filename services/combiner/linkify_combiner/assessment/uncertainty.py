@@ -11,14 +11,20 @@ from linkify.schemas.assessment import Together
 from linkify_combiner.assessment.status import Status
 
 _OVERALL, _BY_CONCEPT = 0.5, 3.0
-"""For each unit of correlation. `python -m benchmarks.reviews` shows the coverage that they give."""
+"""The standard deviation that each unit of correlation between actors adds, overall and for one concept.
+
+`python -m benchmarks.reviews` shows how often the resulting intervals hold the truth.
+"""
 
 
 @dataclass(frozen=True)
 class Uncertainty:
-    """Reviews correct a shift that all pairs share, and `Fit.uncertainty` shrinks with them. But actors that
-    err alike also mislead the model about some pairs and not others, and most of all about single concepts.
-    That part grows with the correlation of their errors, and stays for the resources without a review."""
+    """The uncertainty of the log odds, for the whole scope and for a single concept.
+
+    Reviews correct a shift that all pairs share, and `Fit.uncertainty` shrinks with them. But actors with
+    correlated errors also mislead the model about some pairs and not others, and most of all about single concepts.
+    That part grows with the correlation, and stays for the resources without a review.
+    """
 
     overall: float
     by_concept: float

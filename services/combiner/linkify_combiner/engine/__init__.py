@@ -3,7 +3,8 @@
 tensor --> Evidence (any number of concepts apply) --> method --> decision.py        --> result
        '-> Choices (exactly one applies)           --> method --> decision_one_of.py -'
 
-A method only weighs votes. Experts, muting, thresholds and small cases are dealt with around it.
+A method only weighs votes. Experts, muting, thresholds and small cases are handled by the decision modules and
+acceptance.py.
 """
 
 from dataclasses import replace
@@ -44,7 +45,10 @@ def run(tensor: Tensor, method: Method | None = None) -> Result:
 
 
 def _run_links(tensor: Tensor, method: Method) -> Result:
-    """A target is no class with a rate of its own, so each link becomes a resource with a single concept."""
+    """Combine a scope of links that are not tags.
+
+    A link's target has no base rate of its own, so each link is recast as a resource with a single concept.
+    """
     votes = tensor.votes
     starts = cell_starts(votes)
     rows = replace(votes, resource=run_numbers(starts), concept=np.zeros(len(votes), np.int32))

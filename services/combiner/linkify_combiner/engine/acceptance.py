@@ -1,4 +1,4 @@
-"""What is held back although its probability would do: by a quorum, by unanimity, or for a precision."""
+"""Extra conditions for accepting a link that passes the threshold: a quorum, unanimity, or a target precision."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from linkify_combiner.engine.evidence import Evidence
 
 
 def count_answers(evidence: Evidence, pairs: Pairs, actors: Bools) -> tuple[Ints, Ints]:
-    """How many of these actors say yes to each pair, and how many no, by vote or by silence."""
+    """How many of these actors say yes to each pair, and how many no, by a vote or by coverage without one."""
     cells, nobody = evidence.cells, np.zeros_like(actors)
     if len(pairs) == len(cells.pattern):
         cell: Ints = np.arange(len(pairs))
@@ -44,7 +44,7 @@ def hold_back(result: Result) -> Result:
         accepted = doubtful | (accepted & confirmed)
     if not (held := np.flatnonzero(pairs.accepted & ~accepted)).size:
         return result
-    # A pair without a vote was listed only because it was accepted.
+    # A pair without a vote was listed only because it was accepted, so it leaves the list when it is held back.
     listed, pairs, votes = np.ones(len(pairs), np.bool_), replace(pairs, accepted=accepted), tensor.votes
     listed[held] = (
         find_rows((pairs.resource[held], pairs.concept[held]), (votes.resource, votes.concept)) >= 0
@@ -53,8 +53,11 @@ def hold_back(result: Result) -> Result:
 
 
 def _cut(probabilities: Floats, precision: float) -> float:
-    """The lowest probability down to which the mean is still the precision. Confirmed links are not among
-    them: those would make room for doubtful ones. Equal probabilities stand or fall together."""
+    """The lowest cutoff at which the mean of the probabilities at or above it still reaches `precision`.
+
+    Callers leave out confirmed links, which would make room for doubtful ones. Equal probabilities are kept or
+    dropped together.
+    """
     values, counts = np.unique(-probabilities, return_counts=True)
     means = np.cumsum(-values * counts) / np.cumsum(counts)
     return float((-values[means >= precision - 1e-12]).min(initial=np.inf))

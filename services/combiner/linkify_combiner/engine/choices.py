@@ -1,7 +1,7 @@
 """A tensor arranged for scopes in which exactly one concept applies to a resource.
 
-A yes is a pick, which already says no to the other concepts. So the noes that count are those of an actor
-that picked nothing on the resource: its explicit ones, and its silence under coverage.
+A yes is a pick, which already says no to the other concepts. So the noes that count are those of an actor that
+picked nothing on the resource: its explicit ones, and those that its coverage implies.
 """
 
 from dataclasses import dataclass
@@ -17,15 +17,15 @@ from linkify_combiner.engine.grouping import gather_runs, run_numbers, sums_by
 from linkify_combiner.engine.panel import Panel
 
 FEW_CONCEPTS = 16
-"""Up to this many concepts every pair is a cell. Beyond it, only the pairs that were voted on."""
+"""Up to this many concepts, every pair is stored as a cell. With more, only the pairs that have a vote are."""
 
 
 @dataclass(frozen=True)
 class Posterior:
     cells: Floats
     rest: Floats
-    """For each resource, the factor that turns a concept's weight into the probability of a pair that is
-    no cell."""
+    """For each resource, the factor from a concept's weight to the probability of a pair that is not stored as a cell.
+    """
     log_total: Floats
 
 
@@ -36,9 +36,9 @@ class Choices:
     votes: Votes
     """The picks and the noes that count."""
     cell: Ints
-    """Of each of those votes."""
+    """The cell of each row of `votes`."""
     resource: Ints
-    """Of each cell, in order; `concept` and `voted` are of each cell too."""
+    """The resource of each cell, ascending. `concept` and `voted` also have one entry a cell."""
     concept: Ints
     voted: Bools
 
@@ -59,11 +59,11 @@ class Choices:
         return sums_by(self.cell, actors[self.votes.actor] * (self.votes.yes == yes), len(self.resource))
 
     def total(self, values: Floats | Ints | Bools) -> Floats:
-        """The sum over each resource's cells."""
+        """The sum of `values` over each resource's cells."""
         return sums_by(self.resource, values, len(self.tensor.resources))
 
     def highest(self, values: Floats | Ints, floor: Floats | float) -> Floats:
-        """The maximum over each resource's cells."""
+        """The maximum of `values` over each resource's cells, and at least `floor`."""
         top = np.full(len(self.tensor.resources), floor, float)
         np.maximum.at(top, self.resource, values.astype(float, copy=False))
         return top
@@ -77,7 +77,7 @@ class Choices:
 
     @cached_property
     def allowed(self) -> tuple[Bools, Bools]:
-        """What the experts leave open: which cells, and on which resources the pairs that are no cell."""
+        """What the experts have not ruled out: a mask of cells, and a mask of resources for their remaining pairs."""
         margin = self.count(self.panel.experts, True) - self.count(self.panel.experts, False)
         lead = self.highest(margin, 0.0)
         has_rest = self.total(np.ones(len(margin))) < len(self.tensor.concepts)
@@ -109,13 +109,22 @@ def _votes_that_count(tensor: Tensor, panel: Panel) -> Votes:
     picks, noes = votes[votes.yes], votes[~votes.yes]
     picked = (picks.resource, picks.actor)
     noes = noes[find_rows((noes.resource, noes.actor), picked) < 0]
-    silent = coverage[find_rows((coverage.resource, coverage.actor), picked) < 0]
+    without_pick = coverage[find_rows((coverage.resource, coverage.actor), picked) < 0]
     sizes = np.array([len(span) for span in tensor.spans], np.intp)
     # A no to the whole vocabulary favours no concept. It matters only as an expert's ruling.
-    silent = silent[panel.experts[silent.actor] | (sizes[silent.span] < len(tensor.concepts))]
-    at, runs = gather_runs(np.concatenate([[0], np.cumsum(sizes)]), silent.span)
-    silent, concept = silent[run_numbers(runs)], np.concatenate([votes.concept[:0], *tensor.spans])[at]
+    without_pick = without_pick[
+        panel.experts[without_pick.actor] | (sizes[without_pick.span] < len(tensor.concepts))
+    ]
+    at, runs = gather_runs(np.concatenate([[0], np.cumsum(sizes)]), without_pick.span)
+    without_pick, concept = (
+        without_pick[run_numbers(runs)],
+        np.concatenate([votes.concept[:0], *tensor.spans])[at],
+    )
     noes += Votes(
-        silent.actor, silent.resource, concept, np.zeros(len(at), np.bool_), np.full(len(at), np.nan)
+        without_pick.actor,
+        without_pick.resource,
+        concept,
+        np.zeros(len(at), np.bool_),
+        np.full(len(at), np.nan),
     )
     return picks + noes[distinct_rows(noes.resource, noes.concept, noes.actor)]

@@ -1,4 +1,4 @@
-"""Lone links that contradict the structure that experts and admins have given. They wait for review.
+"""Holds for review the links that have one supporter and contradict the structure given by experts and admins.
 
 Admins count here, though their votes settle nothing: a table of concepts or links is imported as their votes.
 """
@@ -41,7 +41,7 @@ def hold_contradictions(result: Result) -> Result:
     if tensor.scope == HIERARCHY:
         held = lone & _moves_a_concept(names.tolist(), source, target, confirmed)
     held |= _reverses(source, target, confirmed, lone & ~held)
-    # Lone links that are harmless one by one may still close a cycle together.
+    # Links with one supporter that are harmless one by one may still close a cycle together.
     component = _cycles(source, target, confirmed | (pairs.accepted & ~held))
     held |= lone & (component >= 0) & np.isin(component, component[confirmed])
 
@@ -63,7 +63,7 @@ def _supporters(result: Result, pair: Ints, panel: Panel) -> Ints:
 
 
 def _moves_a_concept(urls: list[str], source: Ints, target: Ints, confirmed: Bools) -> Bools:
-    """The links that give a parent in its vocabulary to a concept that confirmed links have placed there."""
+    """Marks the links that give another parent in its vocabulary to a concept that confirmed links already place."""
     vocabularies = np.array([url.split("/")[2] if url.startswith("/concepts/") else "" for url in urls])
     inside = (vocabularies[source] == vocabularies[target]) & (vocabularies[source] != "")
     placed = np.concatenate([source[confirmed & inside], target[confirmed & inside]])
@@ -72,7 +72,7 @@ def _moves_a_concept(urls: list[str], source: Ints, target: Ints, confirmed: Boo
 
 
 def _reverses(source: Ints, target: Ints, confirmed: Bools, lone: Bools) -> Bools:
-    """The lone links from whose target confirmed links lead back to the source."""
+    """Marks the `lone` links that close a cycle: confirmed links lead from their target back to their source."""
     on_cycle = _cycles(source, target, confirmed | lone) >= 0
     graph, found = _graph(source, target, confirmed & on_cycle), np.zeros_like(lone)
     suspects = np.flatnonzero(lone & on_cycle)
@@ -85,7 +85,7 @@ def _reverses(source: Ints, target: Ints, confirmed: Bools, lone: Bools) -> Bool
 
 
 def _cycles(source: Ints, target: Ints, chosen: Bools) -> Ints:
-    """Of each chosen link that is on a cycle of chosen links, its strongly connected component. Else -1."""
+    """The strongly connected component of each chosen link that is on a cycle of chosen links; -1 for other links."""
     component = csgraph.connected_components(_graph(source, target, chosen), connection="strong")[1]
     return np.where(chosen & (component[source] == component[target]), component[source], -1)
 

@@ -20,13 +20,13 @@ class Blocks:
     same spans. Block `profile * bands + band` is their product."""
 
     profile: Ints
-    """Of each resource."""
+    """The profile of each resource."""
     band: Ints
-    """Of each concept."""
+    """The band of each concept."""
     profile_size: Ints
     band_size: Ints
     looked: csr_array
-    """Blocks × actors: 1 where the actor's silence means no."""
+    """Blocks × actors: 1 where the actor has coverage, so that a missing vote means no."""
 
     @classmethod
     def of(cls, tensor: Tensor) -> Self:

@@ -12,15 +12,15 @@ from linkify_combiner.engine.evidence import Evidence, Tally
 from linkify_combiner.engine.grouping import gather_runs, run_numbers
 from linkify_combiner.engine.method import Estimate, Method
 from linkify_combiner.engine.panel import BENEFIT_OF_DOUBT, reviewed, skills
-from linkify_combiner.engine.records import ONE_VOICE, Records, discredited, least
+from linkify_combiner.engine.records import SINGLE_YES_CEILING, Records, discredited, least
 from linkify_combiner.engine.unvoted import UnvotedPairs
 
 MARGIN = 1e-6
-"""A model stays this far from 0 and 1, which are the experts' to give."""
+"""A model's probabilities stay this far from 0 and 1. Only an expert's ruling gives exactly 0 or 1."""
 DIGITS = 10
 """Probabilities are rounded, so that the last bits of a sum never decide a tie."""
 CHUNK = 2**22
-"""The most pairs that are spelt out at a time."""
+"""The most unvoted pairs whose probabilities are held in memory at a time."""
 _UNSUPPORTED = 1 - BENEFIT_OF_DOUBT
 
 
@@ -38,10 +38,12 @@ def decide(tensor: Tensor, method: Method) -> Result:
         return np.bincount(cells.pattern, probability) / evidence.count if estimate.per_cell else probability
 
     probability = settled(estimate.probability)
-    yeses, voices = _voices(evidence, estimate)
-    records = _records(evidence, voices, by_pattern(probability))
+    yeses, answer_counts = _count_judges(evidence, estimate)
+    records = _records(evidence, answer_counts, by_pattern(probability))
     if method.learns:
-        probability = settled(_bounded(evidence, records, estimate, yeses, voices, probability, pattern))
+        probability = settled(
+            _bounded(evidence, records, estimate, yeses, answer_counts, probability, pattern)
+        )
     probability = probability.round(DIGITS)
     unheard = evidence.heard.patterns[pattern] == 0
     probability[unheard] = np.minimum(probability[unheard], threshold)
@@ -65,19 +67,19 @@ def decide(tensor: Tensor, method: Method) -> Result:
     return Result(tensor, pairs, scores, fit, unvoted, weights=estimate.weights)
 
 
-def _voices(evidence: Evidence, estimate: Estimate) -> tuple[Floats, Floats]:
+def _count_judges(evidence: Evidence, estimate: Estimate) -> tuple[Floats, Floats]:
     """How many actors say yes to each pattern, and how many judged it. Copies count as one."""
-    yeses, noes, counts = evidence.yeses, evidence.voices.patterns - evidence.yeses, estimate.counts
+    yeses, noes, counts = evidence.yeses, evidence.answer_counts.patterns - evidence.yeses, estimate.counts
     if counts is not None and (counts != evidence.panel.weighed).any():
         yeses = np.maximum(evidence.tally(counts, 0 * counts).patterns.round(), yeses > 0)
-    if (junk := discredited(evidence.tensor) & evidence.panel.weighed).any():
-        noes -= evidence.tally(np.zeros_like(junk), junk).patterns
+    if (is_discredited := discredited(evidence.tensor) & evidence.panel.weighed).any():
+        noes -= evidence.tally(np.zeros_like(is_discredited), is_discredited).patterns
     return yeses, yeses + noes
 
 
-def _records(evidence: Evidence, voices: Floats, probability: Floats) -> Records:
-    tested = evidence.count * ((voices > 1) | (evidence.ruling.patterns != 0))
-    nothing, weighed = np.zeros_like(evidence.voices.blocks), evidence.panel.weighed
+def _records(evidence: Evidence, answer_counts: Floats, probability: Floats) -> Records:
+    tested = evidence.count * ((answer_counts > 1) | (evidence.ruling.patterns != 0))
+    nothing, weighed = np.zeros_like(evidence.answer_counts.blocks), evidence.panel.weighed
     counts = (evidence.answers(Tally(mass, nothing))[0] * weighed for mass in (tested, tested * probability))
     return Records(evidence.tensor, *counts)
 
@@ -87,16 +89,21 @@ def _bounded(
     records: Records,
     estimate: Estimate,
     yeses: Floats,
-    voices: Floats,
+    answer_counts: Floats,
     probability: Floats,
     pattern: Ints | slice,
 ) -> Floats:
-    """Apply the rules for small cases. `pattern` leads from patterns to the rows of `probability`."""
+    """Bound the probabilities of links with few or unopposed votes, by the rules of records.py.
+
+    Indexing an array of patterns with `pattern` aligns it with `probability`.
+    """
     weighed = evidence.panel.weighed
-    junk = discredited(evidence.tensor) & weighed
-    by_junk = junk.any() and evidence.tally(junk, np.zeros_like(junk)).patterns > 0
+    is_discredited = discredited(evidence.tensor) & weighed
+    by_discredited = (
+        is_discredited.any() and evidence.tally(is_discredited, np.zeros_like(is_discredited)).patterns > 0
+    )
     lone = np.flatnonzero(
-        ((yeses == 1) & ((voices == 1) | by_junk) & (evidence.ruling.patterns == 0))[pattern]
+        ((yeses == 1) & ((answer_counts == 1) | by_discredited) & (evidence.ruling.patterns == 0))[pattern]
     )
     if lone.size:
         actor = evidence.best_supporter(np.arange(len(weighed)) * 1.0 * weighed)[pattern][lone].astype(
@@ -106,8 +113,10 @@ def _bounded(
         probability[lone] = records.lone(
             actor, probability[lone], 1.0 if estimate.per_cell else evidence.count[lone]
         )
-    floor = least(evidence.best_supporter(records.rates * weighed), estimate.dependence) * (yeses == voices)
-    ceiling = np.select([yeses == 0, yeses == 1], [_UNSUPPORTED, ONE_VOICE], 1 - MARGIN)
+    floor = least(evidence.best_supporter(records.rates * weighed), estimate.dependence) * (
+        yeses == answer_counts
+    )
+    ceiling = np.select([yeses == 0, yeses == 1], [_UNSUPPORTED, SINGLE_YES_CEILING], 1 - MARGIN)
     return np.clip(probability, np.maximum(floor, MARGIN)[pattern], ceiling[pattern])
 
 
@@ -146,8 +155,8 @@ def _with_accepted(pairs: Pairs, unvoted: Unvoted, threshold: float) -> Pairs:
 
 def _skills(evidence: Evidence, estimate: Estimate, probability: Floats) -> list[Skill]:
     heard = evidence.heard_pairs
-    silent = UnvotedPairs(evidence).sums(estimate.block_term, estimate.concept_term).blocks
-    found, missed = evidence.answers(Tally(heard.patterns * probability, silent))
+    unvoted_true = UnvotedPairs(evidence).sums(estimate.block_term, estimate.concept_term).blocks
+    found, missed = evidence.answers(Tally(heard.patterns * probability, unvoted_true))
     yes, no = evidence.answers(heard)
     # An actor that only ever gives one answer does not show what else it looked at. Its one rate is
     # the share of its votes that are wrong.

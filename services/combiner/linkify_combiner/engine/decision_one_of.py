@@ -11,7 +11,7 @@ from linkify_combiner.engine.decision import DIGITS, MARGIN
 from linkify_combiner.engine.grouping import sums_by
 from linkify_combiner.engine.method import Method, Ranking
 from linkify_combiner.engine.panel import reviewed, skills
-from linkify_combiner.engine.records import ONE_VOICE, Records, discredited, least
+from linkify_combiner.engine.records import SINGLE_YES_CEILING, Records, discredited, least
 
 
 def decide(tensor: Tensor, method: Method) -> Result:
@@ -25,9 +25,11 @@ def decide(tensor: Tensor, method: Method) -> Result:
     yeses = np.maximum(choices.count(counts, True).round(), choices.count(panel.weighed, True) > 0)
     yeses += choices.count(panel.experts, True)
     picked = choices.allowed[0] & (yeses > 0)
-    voices = choices.total(yeses)[choices.resource] + choices.count(panel.weighed | panel.experts, False)
+    answer_counts = choices.total(yeses)[choices.resource] + choices.count(
+        panel.weighed | panel.experts, False
+    )
     alone = (choices.ballots @ counts < 1.5)[choices.resource] & (
-        voices == choices.total(yeses)[choices.resource]
+        answer_counts == choices.total(yeses)[choices.resource]
     )
     alone &= (choices.total(choices.count(panel.experts, True)) == 0)[choices.resource]
     held = np.zeros(len(picked), np.bool_)
@@ -39,7 +41,7 @@ def decide(tensor: Tensor, method: Method) -> Result:
             rest + 2 * MARGIN * (even.rest - rest),
         )
         probability, rest, held = _bounded(
-            choices, records, ranking, probability, rest, yeses, yeses == voices, alone
+            choices, records, ranking, probability, rest, yeses, yeses == answer_counts, alone
         )
 
     # A review that found nothing stands until somebody picks a concept that it left open.
@@ -90,8 +92,10 @@ def _bounded(
     unopposed: Bools,
     alone: Bools,
 ) -> tuple[Floats, Floats, Bools]:
-    """Apply the rules for small cases to each resource's likeliest pick, at the other concepts' expense. The last
-    result marks the picks that these rules keep from being accepted."""
+    """Bound the probability of each resource's likeliest pick by the rules of records.py, and rescale the others.
+
+    Returns the cells' probabilities, the new `Posterior.rest`, and a mask of the picks that may not be accepted.
+    """
     panel, votes, resource = choices.panel, choices.votes, choices.resource
     picks = votes.yes & panel.weighed[votes.actor]
     open_pick = (
@@ -104,9 +108,9 @@ def _bounded(
     best = _likeliest(choices, probability, open_pick)
     lone = best & alone
     waits = open_pick & (yeses == 1) & reviewed(choices.tensor, panel.experts)[resource]
-    # A review that found nothing leaves open that nothing applies, however many pick a newer concept.
+    # After a review that found no concept, it stays possible that none applies, however many pick a newer one.
     doubted = (yeses == 1) | _in_review(choices)[resource]
-    bounded = np.minimum(probability, np.where(doubted, ONE_VOICE, 1 - MARGIN))
+    bounded = np.minimum(probability, np.where(doubted, SINGLE_YES_CEILING, 1 - MARGIN))
     bounded[lone] = records.lone(actor[lone], bounded[lone])
     bounded = np.maximum(bounded, least(record, ranking.dependence) * unopposed)
     bounded[waits] = np.minimum(bounded[waits], 0.5)
@@ -114,12 +118,12 @@ def _bounded(
     # Where the experts have left a single concept open, there is no other to take up the difference.
     before, after = choices.total(probability * best), choices.total(bounded * best)
     factor = np.where(before < 1 - MARGIN / 4, (1 - after) / np.maximum(1 - before, 1e-300), 1.0)
-    by_junk = open_pick & (choices.count(discredited(choices.tensor) & panel.weighed, True) > 0)
+    by_discredited = open_pick & (choices.count(discredited(choices.tensor) & panel.weighed, True) > 0)
     bad_record = open_pick & (record <= 0.5) & alone
     return (
         np.where(best, bounded, probability * factor[resource]),
         rest * factor,
-        waits | bad_record | (by_junk & (yeses == 1)),
+        waits | bad_record | (by_discredited & (yeses == 1)),
     )
 
 
@@ -133,7 +137,7 @@ def _likeliest(choices: Choices, probability: Floats, eligible: Bools) -> Bools:
 
 
 def _skills(choices: Choices, probability: Floats) -> list[Skill]:
-    """An actor that picks has looked at the one true concept of the resource, and at all the false ones."""
+    """Each actor's error rates. A pick counts as judging the resource's one true concept and all its false ones."""
     actors, _, concepts = choices.tensor.shape
     heard = choices.heard[choices.votes.resource]
     votes, true = choices.votes[heard], probability[choices.cell[heard]]

@@ -1,6 +1,6 @@
 """A tensor compressed into patterns, for scopes in which any number of concepts may apply.
 
-A cell is a pair that has a vote. Cells with the same concept, coverage and votes have the same fate, and
+A cell is a pair that has a vote. Cells with the same concept, coverage and votes have the same probability, and
 form one pattern. The pairs without a vote are never listed: they are the rest of their block.
 """
 
@@ -40,7 +40,7 @@ class Evidence:
     blocks: Blocks
     cells: Cells
     count: Floats
-    """The number of cells of each pattern; `concept` and `block` are of each pattern too."""
+    """The number of cells of each pattern. `concept` and `block` also have one entry a pattern."""
     concept: Ints
     block: Ints
     votes: csr_array
@@ -68,9 +68,9 @@ class Evidence:
         """Add up, for every pair, `yes[i]` of each actor that says yes and `no[i]` of each that says no."""
         weights = np.zeros((len(yes), 4))
         weights[:, 0], weights[:, 1], weights[:, 3] = no, yes, yes
-        weights[:, 3] -= no  # The block has counted this actor as silent.
-        silence = self.blocks.looked @ weights[:, 0]
-        return Tally(self.votes @ weights.ravel() + silence.take(self.block), silence)
+        weights[:, 3] -= no  # Cancels the no that the block's coverage counts for this actor.
+        by_block = self.blocks.looked @ weights[:, 0]
+        return Tally(self.votes @ weights.ravel() + by_block.take(self.block), by_block)
 
     def answers(self, mass: Tally) -> tuple[Floats, Floats]:
         """The reverse of `tally`: for each actor, the mass of the pairs on which it says yes, and no."""
@@ -78,19 +78,19 @@ class Evidence:
         return yes, np.maximum(no, 0)  # Rounding can leave a sum of nothing just below zero.
 
     def signed_answers(self, mass: Tally) -> tuple[Floats, Floats]:
-        """The same for a mass that may be negative."""
+        """Like `answers`, for a mass that may be negative."""
         votes, looked = self._transposes
         cast = (votes @ mass.patterns).reshape(-1, 4)
         covered = looked @ (mass.blocks + np.bincount(self.block, mass.patterns, len(mass.blocks)))
         return cast[:, 1] + cast[:, 3], cast[:, 0] + covered - cast[:, 3]
 
     def share_of_yes(self, weight: Floats) -> Floats:
-        """Among the actors that judged each pattern."""
+        """For each pattern, the weighted share of yes among the actors that judged it."""
         yes = self.tally(weight, np.zeros_like(weight)).patterns
         return (yes / np.maximum(self.tally(weight, weight).patterns, 1e-12)).clip(0, 1)
 
     def highest(self, values: Floats) -> Tally:
-        """For every pair, the highest value among the actors that judged it, or 0. Few values may differ."""
+        """For every pair, the highest value among the actors that judged it, or 0. Takes one pass a distinct value."""
         patterns, blocks = np.zeros(len(self.count)), np.zeros(self.blocks.looked.shape[0])
         for value in np.unique(values[values > 0]):
             judges = self.tally(values == value, values == value)
@@ -113,7 +113,7 @@ class Evidence:
         return np.asarray(self.votes @ np.outer(self.panel.weighed, [1.0, 1, 0, 1]).ravel() > 0)
 
     @cached_property
-    def voices(self) -> Tally:
+    def answer_counts(self) -> Tally:
         """How many weighed actors say yes or no."""
         return self.tally(self.panel.weighed, self.panel.weighed)
 
@@ -125,15 +125,15 @@ class Evidence:
 
     @cached_property
     def heard(self) -> Tally:
-        """1 where a weighed actor spoke or experts ruled, else 0. Only such pairs teach anything."""
+        """1 where a weighed actor answered or experts ruled, else 0. Models are fitted to these pairs only."""
         return Tally(
-            np.sign(self.voices.patterns + np.abs(self.ruling.patterns)),
-            np.sign(self.voices.blocks + np.abs(self.ruling.blocks)),
+            np.sign(self.answer_counts.patterns + np.abs(self.ruling.patterns)),
+            np.sign(self.answer_counts.blocks + np.abs(self.ruling.blocks)),
         )
 
     @cached_property
     def heard_pairs(self) -> Tally:
-        """The number of such pairs."""
+        """The number of pairs that `heard` marks, in each pattern and among each block's unvoted pairs."""
         unvoted = self.blocks.sizes - np.bincount(self.block, self.count, len(self.heard.blocks))
         return Tally(self.count * self.heard.patterns, unvoted * self.heard.blocks)
 

@@ -30,8 +30,8 @@ class FitResult:
 def fit_em(step: Step, start: Floats, limit: int = MAX_ITERATIONS) -> FitResult:
     """Iterate until the objective stops rising.
 
-    EM crawls along ridges, so every two steps are extrapolated (SQUAREM, Varadhan and Roland 2008). A leap
-    is kept only if it does at least as well as the plain step: the objective never falls.
+    EM converges slowly along ridges, so every two steps are extrapolated (SQUAREM, Varadhan and Roland 2008). An
+    extrapolation is kept only if it does at least as well as the plain step: the objective never falls.
     """
     objective, ahead = step(start)
     here, objectives, iterations, reach = start, [objective], 1, 4.0
@@ -40,13 +40,13 @@ def fit_em(step: Step, start: Floats, limit: int = MAX_ITERATIONS) -> FitResult:
         objective, further = step(ahead)
         move, bend = ahead - here, further - 2 * ahead + here
         length = min(max(float(np.sqrt((move @ move) / (bend @ bend + 1e-300))), 1.0), reach)
-        _, landing = step(np.clip(here + 2 * length * move + length**2 * bend, -_BOUND, _BOUND))
-        leap_objective, beyond = step(landing)
+        _, extrapolated = step(np.clip(here + 2 * length * move + length**2 * bend, -_BOUND, _BOUND))
+        extrapolated_objective, beyond = step(extrapolated)
         iterations += 3
         objectives.append(objective)
-        if leap_objective >= objective:
-            objectives.append(leap_objective)
-            here, ahead, reach = landing, beyond, max(reach, 4 * length)
+        if extrapolated_objective >= objective:
+            objectives.append(extrapolated_objective)
+            here, ahead, reach = extrapolated, beyond, max(reach, 4 * length)
         else:
             here, ahead, reach = ahead, further, max(length / 4, 1.0)
         if objectives[-1] - before < _tolerance(before):
@@ -59,20 +59,20 @@ def best_of_starts(
 ) -> FitResult:
     """The best of the local maxima reached from these starts.
 
-    A later start wins only if it also explains the votes clearly better than the first. Where the votes fit
-    two opposite stories equally well, a weak prior is no reason to leave the first start's.
+    A later start wins only if it also explains the votes clearly better than the first. Where the votes fit two
+    opposite solutions equally well, the weak prior alone should not decide.
     """
 
     def likelihood(fitted: FitResult) -> float:
         return fitted.objectives[-1] - log_prior(fitted.parameters)
 
     first, *others = (fit_em(step, start, limit) for start in starts)
-    rivals = [fitted for fitted in others if likelihood(fitted) > likelihood(first) + _CLEARLY_BETTER]
-    return max([first, *rivals], key=lambda fitted: fitted.objectives[-1])
+    better = [fitted for fitted in others if likelihood(fitted) > likelihood(first) + _CLEARLY_BETTER]
+    return max([first, *better], key=lambda fitted: fitted.objectives[-1])
 
 
 def most_steps(rows: int) -> int:
-    """A limit that keeps a fit on many rows from taking much longer than one on few."""
+    """An iteration limit that keeps a fit on many rows from taking much longer than one on few."""
     return min(max(_WORK // max(rows, 1), _FEWEST_STEPS), MAX_ITERATIONS)
 
 

@@ -1,4 +1,4 @@
-"""Finding the rows that are alike, without a Python loop over rows."""
+"""Grouping equal rows and summing runs of rows, without a Python loop."""
 
 from typing import Any
 
@@ -44,7 +44,7 @@ def gather_runs(starts: Ints, runs: Ints) -> tuple[Ints, Ints]:
 
 
 def scramble(tokens: Ints) -> Hashes:
-    """A 64-bit hash of each token (SplitMix64), so that a sum of hashes names a set of tokens.
+    """A 64-bit hash of each token (SplitMix64), so that a sum of hashes identifies a set of tokens.
 
     Among ten million different sets, the chance that any two share a sum is 3 in a million.
     """
@@ -57,7 +57,7 @@ def scramble(tokens: Ints) -> Hashes:
 
 
 def group(keys: NDArray[Any]) -> tuple[Ints, Ints, Ints]:
-    """Number the distinct keys: the group of each row, and a row and the size of each group."""
+    """Group equal keys. Returns each row's group, one example row of each group, and each group's size."""
     if (top := int(keys.max(initial=0))) < max(4 * len(keys), 2**16):
         keys = keys.astype(np.intp, copy=False)
         sizes = np.bincount(keys, minlength=top + 1)

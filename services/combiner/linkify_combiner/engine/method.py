@@ -11,10 +11,10 @@ from linkify_combiner.engine.evidence import Evidence
 
 @dataclass(frozen=True)
 class Estimate:
-    """A method's opinion where any number of concepts may apply."""
+    """A method's output where any number of concepts may apply."""
 
     probability: Floats
-    """Of each pattern, or with `per_cell` of each of `evidence.cells`."""
+    """The probability of each pattern or, if `per_cell` is set, of each of `evidence.cells`."""
     block_term: Floats
     concept_term: Floats
     """The log odds of a pair without a vote are the term of its block plus that of its concept."""
@@ -23,20 +23,20 @@ class Estimate:
     per_cell: bool = False
     weights: Weights | None = None
     counts: Floats | None = None
-    """How many actors each actor counts as, if some are copies."""
+    """Each actor's effective count: below 1 for actors that copy each other. None if not estimated."""
     dependence: Floats | float = 0.0
-    """Of each pattern: how far the errors of the actors that judged it are dependent, from 0 to 1."""
+    """For each pattern, how far the errors of the actors that judged it are dependent, from 0 to 1."""
     uncertainty: float = 0.0
-    """As in `Fit`."""
+    """The standard deviation of an error that all log odds share; becomes `Fit.uncertainty`."""
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """A method's opinion where exactly one concept applies: log weights, compared within a resource."""
+    """A method's output where exactly one concept applies: log weights, compared within a resource."""
 
     cells: Floats
     concepts: Floats
-    """For the pairs that are no cell."""
+    """Each concept's log weight, used for the pairs that are not stored as cells."""
     iterations: int = 0
     converged: bool = True
     weights: Weights | None = None
@@ -47,11 +47,15 @@ class Ranking:
 
 @dataclass(frozen=True)
 class Method:
-    """Both functions give weight to `panel.weighed` alone. The experts' rulings are imposed afterwards,
-    and are there to be learnt from."""
+    """A consensus method: one function for `any-of` vocabularies and one for `one-of`.
+
+    Both weigh only the actors in `panel.weighed`. They may learn from the experts' rulings, which are imposed on
+    their output afterwards.
+    """
 
     any_of: Callable[[Evidence], Estimate]
     one_of: Callable[[Choices], Ranking]
     learns: bool
-    """Whether it fits a model. A model is held to the rules for small cases and is never quite certain;
-    a counting rule gives its plain count."""
+    """Whether the method fits a model. A model's probabilities are bounded by the rules of records.py and are never 0
+    or 1; a counting rule's shares are left as they are.
+    """

@@ -1,4 +1,4 @@
-"""The parts that actors play, and how they are scored."""
+"""The actors' roles (expert, weighed or muted), and their error rates."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -20,7 +20,7 @@ class Panel:
     experts: Bools
     weighed: Bools
     kinds: Ints
-    """The same number for actors of the same kind."""
+    """A number for each actor, equal for actors of the same kind."""
 
     @classmethod
     def of(cls, tensor: Tensor) -> Self:
@@ -39,10 +39,10 @@ def reviewed(tensor: Tensor, experts: Bools) -> Bools:
 
 
 def skills(tensor: Tensor, missed: Floats, true: Floats, added: Floats, false: Floats) -> list[Skill]:
-    """Each actor missed so many of the true links that it looked at, and added so many of the false."""
+    """Each actor's error rates: it missed `missed` of `true` true links, and added `added` of `false` false ones."""
 
     def rate(errors: float, chances: float) -> float | None:
-        # Less than half a link is no chance to err at all.
+        # A rate that rests on less than half an expected link is unknown.
         return min(max(errors / chances, 0.0), 1.0) if chances >= 0.5 else None
 
     votes = np.bincount(tensor.votes.actor, minlength=len(tensor.actors)).tolist()

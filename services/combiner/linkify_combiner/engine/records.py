@@ -1,4 +1,4 @@
-"""The rules for small cases, where all the votes on a link are on one side.
+"""Bounds on the probability of a link whose votes are all on one side.
 
 A model has little but its base rate to go on there, so the actor's record bounds it. The record is the share of its
 yeses that held up on links that others judged too, in this scope and in all others.
@@ -14,10 +14,10 @@ from linkify.consensus.tensor import Tensor
 from linkify.schemas.consensus import Skill
 from linkify_combiner.engine.grouping import sums_by
 
-ONE_VOICE = 0.8
+SINGLE_YES_CEILING = 0.8
 """The highest probability of a link with a single yes that is no expert's."""
 _JUST_ACCEPTED = 0.51
-_JUNK = 0.1
+_DISCREDITED_BELOW = 0.1
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Records:
     def lone(self, actor: Ints, probability: Floats, count: Floats | float = 1.0) -> Floats:
         """The probabilities of links that only these actors judged, scaled down until each actor's mean is at most
         its record. That keeps what scores and reviews say of their order."""
-        probability, actors = np.minimum(probability, ONE_VOICE), len(self.tested)
+        probability, actors = np.minimum(probability, SINGLE_YES_CEILING), len(self.tested)
         links, mass = (
             sums_by(actor, count * values, actors) for values in (np.ones(len(actor)), probability)
         )
@@ -52,7 +52,7 @@ class Records:
 def discredited(tensor: Tensor) -> Bools:
     """The actors whose yeses nearly all failed in other scopes. This scope's votes may be too few to show that, so
     such an actor's no opposes nobody, and its yes is never accepted alone."""
-    return lone_probability(*_elsewhere(tensor)) < _JUNK
+    return lone_probability(*_elsewhere(tensor)) < _DISCREDITED_BELOW
 
 
 def _elsewhere(tensor: Tensor) -> Floats:
@@ -60,6 +60,9 @@ def _elsewhere(tensor: Tensor) -> Floats:
 
 
 def least(record: Floats, dependence: Floats | float) -> Floats:
-    """The lowest probability of a link that nobody opposes, from the best record behind it. It is accepted if that
-    record is above one half. Of dependent actors the model knows more than their record, so it is bound less."""
+    """The lowest probability of a link that nobody opposes, from the best record among its supporters.
+
+    The link is accepted if that record is above one half. The bound is lower for dependent actors, about whom the
+    model knows more than their record.
+    """
     return np.where(record > 0.5, record - dependence * np.maximum(record - _JUST_ACCEPTED, 0), 0.0)

@@ -1,4 +1,4 @@
-"""Sums over the pairs without a vote, at a cost that does not follow their number.
+"""Sums over the pairs without a vote, at a cost that does not grow with their number.
 
 The log odds of such a pair are a term of its block plus a term of its concept. The sums run over every
 pair as if nobody had voted, and the cells are then taken out again.
@@ -42,7 +42,7 @@ class UnvotedPairs:
 
     def __init__(self, evidence: Evidence) -> None:
         blocks = evidence.blocks
-        is_open = (evidence.voices.blocks > 0) & (evidence.ruling.blocks == 0)
+        is_open = (evidence.answer_counts.blocks > 0) & (evidence.ruling.blocks == 0)
         self._band = blocks.band
         self._by_band = np.argsort(blocks.band, kind="stable")
         self._band_starts = np.cumsum(blocks.band_size) - blocks.band_size
@@ -65,7 +65,7 @@ class UnvotedPairs:
         )
 
     def _grid(self, terms: Floats, resources: Floats, concept_term: Floats) -> Sums:
-        """The sums for rows of `resources` resources each; by block, those of a single resource."""
+        """The sums over a grid of `terms`, weighted by `resources`. Its sums by block are for a single resource."""
         true, evidence = logistic(terms[:, self._band] + concept_term)
         weights = resources[:, self._band]
         by_band = np.add.reduceat(true[:, self._by_band], self._band_starts, axis=1)
@@ -76,7 +76,7 @@ class UnvotedPairs:
         return Sums(grid.blocks * self._resources.ravel(), grid.concepts, grid.evidence)
 
     def _interpolated(self, terms: Floats, concept_term: Floats) -> Sums:
-        """Share each block's resources among the four nearest knots, with the weights of a cubic."""
+        """The sums by cubic interpolation: each block's resources are spread over the four nearest knots."""
         bands = terms.shape[1]
         position = np.clip(terms, _NEGLIGIBLE, _CERTAIN) / _KNOT_SPACING
         below = np.floor(position)

@@ -31,18 +31,18 @@ def weigh(evidence: Evidence) -> Estimate:
         added, left_out = evidence.answers(Tally(counted * (1 - true), nothing))
         return found + left_out, found + missed + added + left_out
 
-    # Not the pairs that only a muted actor's vote lists, on which silence is right for nothing.
+    # Leave out pairs that are listed only for a muted actor's vote: everyone's implied no would count as right.
     judged = evidence.count * (
-        (evidence.yeses > 0) | (evidence.voices.blocks[evidence.block] == 0) | (ruling > 0)
+        (evidence.yeses > 0) | (evidence.answer_counts.blocks[evidence.block] == 0) | (ruling > 0)
     )
     outcome = (np.sign(plain.probability - 0.5) + 1) / 2
     weight = _weights(
-        record(outcome, judged * (evidence.voices.patterns > 1)),
+        record(outcome, judged * (evidence.answer_counts.patterns > 1)),
         record(1.0 * (ruling > 0), judged * (ruling != 0)),
     )
     weight *= evidence.panel.weighed
-    yes, voices = evidence.tally(weight, 0 * weight).patterns, evidence.tally(weight, weight).patterns
-    return replace(plain, probability=yes / np.maximum(voices, _LEAST_WEIGHT))
+    yes, answer_counts = evidence.tally(weight, 0 * weight).patterns, evidence.tally(weight, weight).patterns
+    return replace(plain, probability=yes / np.maximum(answer_counts, _LEAST_WEIGHT))
 
 
 def weigh_picks(choices: Choices) -> Ranking:
@@ -73,7 +73,7 @@ def borda(evidence: Evidence) -> Estimate:
     plain, votes, pattern = majority.estimate(evidence), evidence.tensor.votes, evidence.cells.pattern
     counts = votes.yes & evidence.panel.weighed[votes.actor]
     points = sums_by(run_numbers(cell_starts(votes))[counts], _points(votes[counts]), len(pattern))
-    share = points / np.maximum(evidence.voices.patterns, 1)[pattern]
+    share = points / np.maximum(evidence.answer_counts.patterns, 1)[pattern]
     unopposed = plain.probability[pattern] == 1
     return replace(plain, probability=np.maximum(share, unopposed * BENEFIT_OF_DOUBT), per_cell=True)
 
@@ -129,7 +129,7 @@ def _reweighed(choices: Choices, plain: Ranking, total: Floats) -> Ranking:
 
 
 def _points(yeses: Votes) -> Floats:
-    """Of each yes, as a share of the most that it could get."""
+    """The Borda points of each yes, as a share of the most that it could get."""
     score, ballot = np.nan_to_num(yeses.score, nan=1), row_keys(yeses.resource, yeses.actor)
     order = np.lexsort((-score, ballot))
     first, at = run_starts(ballot[order]), np.arange(len(order))
@@ -144,7 +144,7 @@ def _points(yeses: Votes) -> Floats:
 
 
 def _tokens(actors: int, answer: int) -> Floats:
-    """Numbers whose sums are exact and name a set of actors."""
+    """A hash for each actor and this answer, small enough that float sums are exact and identify a set of actors."""
     return np.asarray(scramble(2 * np.arange(actors) + answer) >> np.uint64(25) | np.uint64(1), float)
 
 
@@ -156,7 +156,7 @@ def _seen_true(behaviour: Floats, true: Floats, seen: Floats, fallback: Floats) 
 
 
 CLASSICAL = {
-    "unanimous": Method(majority.estimate, majority.rank, learns=False),  # `acceptance` holds the rest back.
+    "unanimous": Method(majority.estimate, majority.rank, learns=False),  # acceptance.py enforces unanimity.
     "weighted": Method(weigh, weigh_picks, learns=False),
     "borda": Method(borda, borda_picks, learns=False),
     "bks": Method(look_up, look_up_picks, learns=False),

@@ -4,7 +4,7 @@ A link of concept k is true with probability p[k]. Actor i misses a true link wi
 adds a false one with probability r[i], independently of the others, and is no worse than chance:
 q[i] + r[i] <= 1. The objective is the log likelihood plus the log of weak Beta priors.
 
-The parameters travel as one vector of logits: p for each class of links, then 1 - q, then r.
+The parameters are one vector of logits: p for each class of links, then 1 - q, then r.
 """
 
 from collections.abc import Iterator
@@ -52,8 +52,8 @@ class Channels:
         self.link_class = _link_classes(evidence, self.selective, self.yes + self.no)
         self.links = self._count_links()
         self.reversible = np.zeros_like(self.weighed)
-        """The actors that are read in reverse if they do worse than chance."""
-        self.surest = 1.0
+        """Marks the actors whose answers are inverted if they do worse than chance."""
+        self.highest_accuracy = 1.0
         """The highest share of a selective actor's votes that is taken to be right."""
 
         margin = evidence.tally(self.weight, -self.weight).patterns.round(9)
@@ -63,14 +63,14 @@ class Channels:
         self.prior_true, self.prior_false = PRIOR_LINKS * self.usual, PRIOR_LINKS * (1 - self.usual)
         one: Floats = np.ones(len(self.weighed))
         self.prior_found, self.prior_missed, self.prior_added = PRIOR_FOUND * one, one, one
-        # Where true links are rare, one added link stands beside many that were rightly left out.
-        # That is not held of an actor that tags nearly everything, or its tags could only be true.
+        # Where true links are rare, the prior's one false positive is set against many true negatives. An actor that
+        # tags nearly everything is exempt, or all its tags would have to be true.
         sparing = evidence.has_coverage & (self.yes < _NEARLY_ALL * (self.yes + self.no))
         odds_against = np.where(sparing, max(1 / covered - 1, 1), 1.0)
         self.prior_left_out: Floats = PRIOR_FOUND * odds_against
 
     def starts(self) -> Iterator[Floats]:
-        """The majority vote, then seeded guesses in which links are rarer and more of the votes noise.
+        """Starting points for EM: the majority vote, then seeded guesses with rarer links and noisier votes.
 
         Noisy actors give the majority many false links, and EM may then keep them as a local maximum.
         """
@@ -89,7 +89,7 @@ class Channels:
         return objective, self.maximise(true, true_by_class)
 
     def log_odds(self, parameters: Floats, shift: Floats | float = 0.0) -> tuple[Tally, Floats]:
-        """Of each pattern, plus its `shift`; and for pairs without a vote, the terms of blocks and of concepts."""
+        """The log odds of each pattern, plus `shift`. For unvoted pairs, a term for each block and each concept."""
         rate, find, add = self.split(parameters)
         votes = self.evidence.tally(*self.contributions(find, add))
         patterns = votes.patterns + rate.take(self.link_class) + shift
@@ -124,10 +124,10 @@ class Channels:
         """The E-step: the objective, and the expected number of true links by pattern, block and class."""
         log_odds, concept_term = self.log_odds(parameters, shift)
         probability, evidence = logistic(log_odds.patterns)
-        silent = self.unvoted.sums(log_odds.blocks, concept_term)
+        unvoted_sums = self.unvoted.sums(log_odds.blocks, concept_term)
         true = self.open * probability + self.confirmed
         by_class = self.by_class(true)
-        by_class[: self.concepts] += silent.concepts
+        by_class[: self.concepts] += unvoted_sums.concepts
 
         # The likelihood is that of all links being false, times 1 + odds for each open link and the
         # odds for each confirmed one.
@@ -137,9 +137,9 @@ class Channels:
             + log_binomial(rate, 0.0, self.links)
             + log_binomial(add, self.weight * self.yes, self.weight * self.no)
             + float(self.open @ evidence + self.confirmed @ log_odds.patterns)
-            + silent.evidence
+            + unvoted_sums.evidence
         )
-        return objective, Tally(true, silent.blocks), by_class
+        return objective, Tally(true, unvoted_sums.blocks), by_class
 
     def maximise(
         self,
@@ -148,7 +148,7 @@ class Channels:
         on_false: Floats | float = 0.0,
         on_true: Floats | float = 0.0,
     ) -> Floats:
-        """The M-step. `on_false` and `on_true` are each actor's yeses that something else explains."""
+        """The M-step. `on_false` and `on_true` are each actor's yeses that overuse explains, by the link's truth."""
         found, missed = self.answers(true)
         added = np.maximum(self.yes - found - on_false, 0) + self.prior_added
         left_out = np.maximum(self.no - missed, 0) + self.prior_left_out
@@ -157,7 +157,7 @@ class Channels:
         find, add = found / (found + missed), added / (added + left_out)
         pooled, right = (
             (found + added) / everything,
-            np.clip((found + left_out) / everything, 0.5, self.surest),
+            np.clip((found + left_out) / everything, 0.5, self.highest_accuracy),
         )
         useless = (find < add) & ~self.reversible
         return self._within_limits(
@@ -206,7 +206,7 @@ class Channels:
 
 
 def _selective(evidence: Evidence, yes: Floats, no: Floats) -> Bools:
-    """The actors that vote only on links that they like, or only on those that they do not.
+    """Marks the selective actors: those that vote only on links that they like, or only on those that they do not.
 
     As a channel, such an actor would say the same whatever the truth, and count for nothing. It has one
     rate instead, q = r: the share of its votes that are wrong. One whose yeses are mostly disputed by
@@ -222,7 +222,7 @@ def _selective(evidence: Evidence, yes: Floats, no: Floats) -> Bools:
 
 
 def _link_classes(evidence: Evidence, selective: Bools, answers: Floats) -> Ints:
-    """Which rate p each pattern has. A link that was singled out for a vote is no random pair.
+    """The class of each pattern, which selects its base rate p. Pairs that were chosen for a vote are not random.
 
     Class k holds concept k's pairs under coverage, and class K + k its other pairs. Where selective actors
     cast most of the votes of actors without coverage, what they propose and all that nobody covers is in

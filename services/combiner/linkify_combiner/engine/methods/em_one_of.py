@@ -5,7 +5,7 @@ c[i, l, t], a confusion matrix that is shrunk toward that of all actors. With ma
 probability h[i], and otherwise any other concept alike. A no is such a draw too, with an h of its own that
 is below chance.
 
-The parameters travel as one vector: log p, the logits of h for noes and picks, and log c.
+The parameters are one vector: log p, the logits of h for noes and picks, and log c.
 """
 
 import numpy as np
@@ -41,13 +41,13 @@ class Picks:
         self.weight = choices.panel.weighed * (1.0 if weight is None else weight)
         actors, resources, self.concepts = choices.tensor.shape
         self.others = max(self.concepts - 1, 1)
-        self.confused = self.concepts if self.concepts <= FEW_CONCEPTS else 0
+        self.confusion_size = self.concepts if self.concepts <= FEW_CONCEPTS else 0
         counts = choices.panel.weighed[choices.votes.actor] & choices.heard[choices.votes.resource]
-        in_matrix = choices.votes.yes & (self.confused > 0)
+        in_matrix = choices.votes.yes & (self.confusion_size > 0)
         picks, draws = choices.votes[counts & in_matrix], choices.votes[counts & ~in_matrix]
         self.picks = csr_array(
-            (np.ones(len(picks)), (picks.resource, picks.actor * self.confused + picks.concept)),
-            shape=(resources, actors * self.confused),
+            (np.ones(len(picks)), (picks.resource, picks.actor * self.confusion_size + picks.concept)),
+            shape=(resources, actors * self.confusion_size),
         )
         self.draw_cell, self.draw_kind = choices.cell[counts & ~in_matrix], 2 * draws.actor + draws.yes
         self.draws = np.bincount(self.draw_kind, minlength=2 * actors)
@@ -58,14 +58,14 @@ class Picks:
         self.majority = posterior = choices.posterior(vote.cells, vote.concepts)
         self.majority_concepts = vote.concepts
         error = (1 - BENEFIT_OF_DOUBT) / self.others
-        pooled = _PRIOR_POOLED * np.where(np.eye(self.confused), BENEFIT_OF_DOUBT, error)
+        pooled = _PRIOR_POOLED * np.where(np.eye(self.confusion_size), BENEFIT_OF_DOUBT, error)
         pooled = pooled + np.tensordot(self.weight, self.confusions(posterior), 1)
         self.usual_confusion = pooled / pooled.sum(axis=0)
         self.prior_confusion = PRIOR_PICKS * self.usual_confusion
         self.start = self.maximise(posterior, vote.concepts)
 
     def log_weights(self, parameters: Floats) -> tuple[Floats, Floats]:
-        """Of each cell, and of each concept where it is no cell, relative to every draw being a miss."""
+        """Log weights of the cells, and of the concepts for other pairs, relative to every draw being a miss."""
         rate = self._split(parameters)[0]
         return rate[self.choices.concept] + self.evidence(parameters), rate
 
@@ -74,21 +74,23 @@ class Picks:
         (_, hit, confusion), weight = self._split(parameters), self.weight * factors
         draws = (hit + np.log(self.others)) * weight.repeat(2)
         cells = sums_by(self.draw_cell, draws[self.draw_kind], len(self.choices.concept))
-        if self.confused:
-            cells += (self.picks @ (confusion * weight[:, None, None]).reshape(-1, self.confused)).ravel()
+        if self.confusion_size:
+            cells += (
+                self.picks @ (confusion * weight[:, None, None]).reshape(-1, self.confusion_size)
+            ).ravel()
         return cells
 
     def weights(self, parameters: Floats) -> Weights:
         tensor = self.choices.tensor
         rate, hit, confusion = self._split(parameters)
-        draws = (hit + np.log(self.others)).reshape(-1, 2) * [1, not self.confused]
+        draws = (hit + np.log(self.others)).reshape(-1, 2) * [1, not self.confusion_size]
         return Weights(
             [voter.name for voter in tensor.actors],
             tensor.concepts,
             np.tile(np.append(rate, rate.min()), (3, 1)),
             draws * self.weight[:, None],
             np.zeros(len(tensor.actors), np.bool_),
-            (confusion * self.weight[:, None, None]) if self.confused else None,
+            (confusion * self.weight[:, None, None]) if self.confusion_size else None,
         )
 
     def step(self, parameters: Floats) -> tuple[float, Floats]:
@@ -121,15 +123,15 @@ class Picks:
 
     def confusions(self, posterior: Posterior) -> Floats:
         """Actors × picked × true: the expected number of picks."""
-        shape = (len(self.choices.tensor.actors), self.confused, self.confused)
-        if not self.confused:
+        shape = (len(self.choices.tensor.actors), self.confusion_size, self.confusion_size)
+        if not self.confusion_size:
             return np.zeros(shape)
-        return np.reshape(self.picks.T @ posterior.cells.reshape(-1, self.confused), shape)
+        return np.reshape(self.picks.T @ posterior.cells.reshape(-1, self.confusion_size), shape)
 
     def _split(self, parameters: Floats) -> tuple[Floats, Floats, Floats]:
-        """The three parts, normalised again because an extrapolated point is not."""
+        """Split the parameters into log p, the logits of h and log c, normalised again after extrapolation."""
         rate, hit, confusion = np.split(parameters, [self.concepts, self.concepts + len(self.draws)])
-        confusion = np.exp(confusion).reshape(len(self.draws) // 2, self.confused, self.confused)
+        confusion = np.exp(confusion).reshape(len(self.draws) // 2, self.confusion_size, self.confusion_size)
         return rate - np.logaddexp.reduce(rate), hit, np.log(_normalised(confusion))
 
 

@@ -12,8 +12,8 @@ _TRACE = 1e-15
 
 
 def estimate(evidence: Evidence) -> Estimate:
-    share = evidence.yeses / np.maximum(evidence.voices.patterns, 1)
-    never = np.full(len(evidence.voices.blocks), -np.inf)
+    share = evidence.yeses / np.maximum(evidence.answer_counts.patterns, 1)
+    never = np.full(len(evidence.answer_counts.blocks), -np.inf)
     return Estimate(share, never, np.zeros(len(evidence.tensor.concepts)))
 
 

@@ -3,9 +3,9 @@
 channels.py    EM over the actors' channels: the right answer if their errors are independent
 copies.py      actors that repeat each other count as one
 dependence.py  how far the errors are not independent, from 0 to 1
-classes.py     clear tags, told apart from pairs that only tempt the actors
+classes.py     latent classes that separate true tags from the actors' shared mistakes
 scores.py      how much support a vote with a given score usually has
-prior.py       what those two are worth, as fitted on other panels
-reviews.py     what this scope's reviews make of the result
+prior.py       the coefficients of those two, fitted on other data sets
+reviews.py     recalibration of the result on this scope's reviews
 any_of.py and one_of.py put them together.
 """

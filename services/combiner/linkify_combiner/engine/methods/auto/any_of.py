@@ -2,9 +2,9 @@
 
     log odds = (1 - D) base rate + sum of (1 - d[i]) EM's evidence from actor i + D prior
 
-d[i] is the dependence of actor i, and D the highest among the actors that judged the pair. The prior is a line: in the
-support and the number of the yeses where actors choose among concepts, and in the evidence for the clear class where
-they say yes or no. Reviews then correct the sum.
+d[i] is the dependence of actor i, and D the highest among the actors that judged the pair. The prior is linear: in
+the support and the number of the yeses where actors choose among concepts, and in the evidence for the clear class
+where they say yes or no. Reviews then correct the sum.
 """
 
 from dataclasses import replace
@@ -50,9 +50,11 @@ def estimate(evidence: Evidence, prior: Prior = SHIPPED) -> Estimate:
         weights = replace(weights, correction=correction)
 
     block_term = panel.unvoted(em.blocks, concept_term, log_odds, prior)
-    # A pair under coverage that has no yes is the same, whether or not anyone spelt out a no.
-    silent = np.flatnonzero(~evidence.voted[cells.pattern])
-    log_odds[silent] = block_term[evidence.block[cells.pattern[silent]]] + concept_term[cells.concept[silent]]
+    # A covered pair with no yes gets the same log odds whether its noes are explicit or implied by coverage.
+    unvoted_cells = np.flatnonzero(~evidence.voted[cells.pattern])
+    log_odds[unvoted_cells] = (
+        block_term[evidence.block[cells.pattern[unvoted_cells]]] + concept_term[cells.concept[unvoted_cells]]
+    )
     degree = float(np.average(panel.degree.patterns, weights=evidence.count + 1e-9)) if len(log_odds) else 0.0
     return Estimate(
         expit(log_odds),
@@ -69,7 +71,7 @@ def estimate(evidence: Evidence, prior: Prior = SHIPPED) -> Estimate:
 
 
 class Fitted:
-    """All that the votes show by themselves, before the prior and the reviews."""
+    """The model fitted to the votes alone, before the shipped prior and the reviews are applied."""
 
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self.model = evidence, Model(evidence, copies.any_of(evidence))
@@ -85,13 +87,13 @@ class Fitted:
 
     def _dependence(self) -> Floats:
         evidence, channels, heard = self.evidence, self.channels, self.evidence.heard_pairs
-        # Overused concepts have rates of their own, and what experts have settled is left to the reviews.
+        # Leave out overused concepts, which have rates of their own, and the pairs that experts have settled.
         plain = ~np.isin(evidence.concept, self.model.overused) & (evidence.ruling.patterns == 0)
         em, concept_term = channels.log_odds(self.own)
         left_out = np.where(np.isin(np.arange(channels.concepts), self.model.overused), -np.inf, 0)
         unvoted = (
             channels.unvoted.sums(np.zeros_like(em.blocks), left_out).blocks * 2
-        )  # Even odds count each as half.
+        )  # At log odds 0 each pair sums to 1/2, so doubling gives the number of pairs.
         true = Tally(
             self.true.patterns * plain, channels.unvoted.sums(em.blocks, concept_term + left_out).blocks
         )
@@ -100,8 +102,8 @@ class Fitted:
         residuals = dependence.any_of(evidence, self.model.weight, rates)
         kinds = 3 * evidence.panel.kinds + np.where(channels.selective, 2, evidence.has_coverage)
         if (scoring := dependence.scoring(evidence.tensor)).any():
-            unanimous = (evidence.yeses == evidence.voices.patterns).take(evidence.cells.pattern)
-            scoring *= dependence.sure_together(self.traits, unanimous)
+            unanimous = (evidence.yeses == evidence.answer_counts.patterns).take(evidence.cells.pattern)
+            scoring *= dependence.score_dependence(self.traits, unanimous)
         guessing = dependence.guessing(evidence)
         return dependence.degrees(
             evidence.tensor, residuals, channels.weight, self.merit, kinds, scoring, guessing
@@ -146,7 +148,7 @@ class Fitted:
             np.count_nonzero(self.model.yeses),
         )
         density = -min(2.5 * int(concepts) / max(int(resources + concepts), 1), 1)
-        # An actor whose answers say next to nothing counts as that much less of a judge.
+        # An actor whose answers carry little information counts as a fraction of an actor.
         shared = SharedErrors(
             self.dependence,
             np.array([line.intercept + line.density * density + line.base * genuine for line in lines]),
@@ -157,11 +159,14 @@ class Fitted:
             support,
             self.merit * part,
         )
-        return replace(weights, shared=shared, answers=self._with_people_heard(weights.answers))
+        return replace(weights, shared=shared, answers=self._with_minimum_for_people(weights.answers))
 
-    def _with_people_heard(self, answers: Floats) -> Floats:
-        """EM takes a person who corrects dependent taggers to be wrong, since it believes the taggers. So a person's
-        single votes keep the benefit of the doubt, until reviews say otherwise."""
+    def _with_minimum_for_people(self, answers: Floats) -> Floats:
+        """`answers`, with a minimum weight for the votes of people who have no coverage.
+
+        EM believes dependent taggers, and so takes a person who corrects them to be wrong. Such a person's votes
+        keep the benefit of the doubt until reviews say otherwise.
+        """
         people = np.array([voter.kind == "person" for voter in self.evidence.tensor.actors])
         if not self.dependence[~people].any():
             return answers
@@ -170,7 +175,7 @@ class Fitted:
         return np.where((people & ~self.evidence.has_coverage)[:, None], heard, answers)
 
     def log_odds(self, weights: Weights) -> Floats:
-        """Of each cell, before the reviews."""
+        """The log odds of each cell, before the correction from reviews."""
         evidence, pattern = self.evidence, self.evidence.cells.pattern
         base = weights.base[self.channels.link_class // self.channels.concepts, evidence.concept]
         line, independent = self.asked.astype(np.intp), 1 - self.dependence
@@ -187,7 +192,8 @@ class Fitted:
             on_clear, on_support, on_yeses = shared.factors[line].T
             yeses = evidence.tally(shared.counts, 0 * shared.counts).patterns
             prior = shared.base[line, evidence.concept]
-            # The line is for tags that dependent actors chose. One with less than a whole yes is as likely as any.
+            # The prior was fitted to tags that dependent actors chose. With less than one whole yes from them, it
+            # falls toward the base rate.
             prior -= ~self.asked * (1 - yeses).clip(0) * (prior - base).clip(0)
             prior += on_clear * clear / np.sqrt(counts) + on_yeses * np.log(yeses.clip(1))
             support = self.traits.sums(shared.support * shared.merits[:, None, None])
@@ -196,7 +202,7 @@ class Fitted:
         return by_cell
 
     def all_false(self, log_odds: Floats) -> Floats:
-        """For each resource with votes, the chance that every pair that has one is false."""
+        """For each resource with votes, the probability that all its voted pairs are false."""
         cells, resources = self.evidence.cells, len(self.evidence.tensor.resources)
         voted = self.evidence.voted[cells.pattern]
         chance = np.exp(sums_by(cells.resource, log_expit(-log_odds) * voted, resources))
@@ -222,11 +228,11 @@ class Fitted:
 
 
 def _training_rulings(evidence: Evidence) -> Floats:
-    """For each pattern, the experts' ruling on it if that is one to learn from, else 0.
+    """For each pattern, the experts' ruling if it is fit to train on, else 0.
 
-    Reviews are. An expert's single votes are a sample only if it gives both answers: one that nearly always says yes,
-    as a book's authors do, shows true links and none of the false. A pair that only an expert voted on is no sample
-    either, since it is listed because it is true.
+    Rulings from reviews always are. An expert's single votes are a fair sample only if it gives both answers: one
+    that nearly always says yes, as a book's authors do, shows true links and none of the false. A pair that only an
+    expert voted on is left out too, since it is listed because it is true.
     """
     panel = evidence.panel
     if not panel.experts.any():

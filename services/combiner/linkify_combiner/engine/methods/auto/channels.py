@@ -1,7 +1,7 @@
 """`em`'s channels, with two additions.
 
-An actor's prior is centred on how its kind fares. And a concept k may be overused: with probability o[k] an actor
-that looks at a resource tags it with k whatever the resource is about, and otherwise its channel decides.
+An actor's prior is centred on the error rates of its kind. And a concept k may be overused: with probability o[k]
+an actor that looks at a resource tags it with k whatever the resource is about, and otherwise its channel decides.
 
 The parameters are those of `em.Channels`, then the logit of o for each concept that may be overused.
 """
@@ -17,12 +17,12 @@ from linkify_combiner.engine.evidence import Evidence, Tally
 from linkify_combiner.engine.fitting import FitResult, best_of_starts, most_steps
 from linkify_combiner.engine.grouping import sums_by
 from linkify_combiner.engine.methods.em import Channels
-from linkify_combiner.engine.records import ONE_VOICE
+from linkify_combiner.engine.records import SINGLE_YES_CEILING
 
 PRIOR_ANSWERS = 10.0
 """An actor starts from this many answers at the rates that are usual for its kind."""
 _RESTART_PATTERNS = 5_000
-"""A restart finds what a noisy majority hides from a few actors. More patterns than this mean many actors."""
+"""EM is restarted only up to this many patterns. Restarts help with a few noisy actors; more patterns mean many."""
 
 
 class Model:
@@ -31,7 +31,7 @@ class Model:
         channels, blocks = self.channels, evidence.blocks
         _centre_priors(channels)
         # Actors that only propose never contradict each other, so their agreement would make them infallible.
-        channels.surest = ONE_VOICE
+        channels.highest_accuracy = SINGLE_YES_CEILING
         # Only an actor that goes through the whole vocabulary can overuse a part of it.
         self.weight = channels.weight * ~channels.selective
         looks = (blocks.looked @ self.weight).reshape(blocks.shape)
@@ -41,9 +41,9 @@ class Model:
         outvoted = sums_by(
             evidence.concept, (channels.open - channels.winners).clip(0) * yeses, channels.concepts
         )
-        self.overused, self.start = _suspects(outvoted, self.looks)
+        self.overused, self.start = _overuse_candidates(outvoted, self.looks)
 
-        # The yeses under coverage on those concepts, by pattern and actor.
+        # The yeses under coverage on the overused concepts, by pattern and actor.
         rows = np.flatnonzero(np.isin(evidence.concept, self.overused))
         votes = evidence.votes[rows].tocoo()
         kept = (votes.col % 4 == 3) & (self.weight[votes.col // 4] > 0)
@@ -103,8 +103,11 @@ class Model:
         return replace(self.channels.weights(own), overuse=overuse)
 
 
-def _suspects(outvoted: Floats, looks: Floats) -> tuple[Ints, Floats]:
-    """The concepts with clearly more than twice the usual share of outvoted yeses, and a first logit of o."""
+def _overuse_candidates(outvoted: Floats, looks: Floats) -> tuple[Ints, Floats]:
+    """The concepts that may be overused, and a starting logit of each one's overuse rate.
+
+    They are those with clearly more than twice the usual share of outvoted yeses.
+    """
     shares = outvoted / np.maximum(looks, 1)
     usual = np.median(shares[looks > 0]) if looks.any() else 0.0
     expected = 2 * usual * looks + PRIOR_ANSWERS
@@ -113,7 +116,7 @@ def _suspects(outvoted: Floats, looks: Floats) -> tuple[Ints, Floats]:
 
 
 def _centre_priors(model: Channels) -> None:
-    """Centre each actor's prior on how its kind fares against the share of yes."""
+    """Centre each actor's prior on the error rates of its kind, taking each pair's share of yes as the truth."""
     evidence = model.evidence
     true = model.open * evidence.share_of_yes(model.weight) + model.confirmed
     found, missed = model.answers(Tally(true, np.zeros_like(evidence.heard.blocks)))
@@ -122,7 +125,7 @@ def _centre_priors(model: Channels) -> None:
     def prior(yes: Floats, no: Floats, own_yes: Floats, own_no: Floats) -> tuple[Floats, Floats]:
         yes = np.bincount(kind, yes * model.weight)[kind] + own_yes
         no = np.bincount(kind, no * model.weight)[kind] + own_no
-        # Where yeses are rare, ten answers are too few to hold even one.
+        # Where yeses are rare, the prior is strengthened until it holds at least one yes.
         weight = np.maximum(PRIOR_ANSWERS / (yes + no), 1 / yes)
         yes, no = weight * yes, np.maximum(weight * no, 1)
         return np.where(model.selective, own_yes, yes), np.where(model.selective, own_no, no)
@@ -131,6 +134,6 @@ def _centre_priors(model: Channels) -> None:
     model.prior_added, model.prior_left_out = prior(
         model.yes - found, model.no - missed, model.prior_added, model.prior_left_out
     )
-    # Deciding this once, against the other actors, keeps EM from reading them all in reverse.
+    # Which actors are worse than chance is decided once, against the others. Otherwise EM could invert them all.
     contrary = found * model.no < missed * model.yes
     model.reversible = contrary & (np.minimum(model.yes, model.no) >= 2 * PRIOR_ANSWERS)

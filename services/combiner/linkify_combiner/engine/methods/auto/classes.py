@@ -1,8 +1,8 @@
-"""Clear tags, told apart from pairs that only tempt the actors.
+"""A latent class model that separates true tags from the actors' shared mistakes.
 
 Where actors err together, two classes can explain a shared mistake only by calling it true. So the pairs that
-actors said yes or no to are fitted with three latent classes: plainly false, tempting and clear. Each actor has
-a rate of yes in each class, shrunk toward that of all actors.
+actors said yes or no to are fitted with three latent classes: plainly false, false but often tagged, and clearly
+true (the clear class). Each actor has a rate of yes in each class, shrunk toward that of all actors.
 
 The parameters are the log of the classes' shares, then the logits of the rates, as actors × classes.
 """
@@ -17,8 +17,11 @@ from linkify_combiner.engine.methods.auto.channels import PRIOR_ANSWERS
 
 
 def fit(evidence: Evidence, count: Floats, weight: Floats, merit: Floats) -> tuple[Floats, Floats]:
-    """`SharedErrors.class_odds` and `.class_answers`. `count` is the number of pairs to fit in each pattern,
-    `weight` how many actors each actor counts as, and `merit` how far each is believed at the start."""
+    """Fit the classes, and return `SharedErrors.class_odds` and `SharedErrors.class_answers`.
+
+    `count` is the number of pairs to fit in each pattern, `weight` each actor's effective count, and `merit` how
+    far each actor is believed at the start.
+    """
     nothing = np.zeros_like(evidence.heard.blocks)
 
     def answers(classes: Floats) -> Floats:
@@ -36,7 +39,7 @@ def fit(evidence: Evidence, count: Floats, weight: Floats, merit: Floats) -> tup
         return np.concatenate([np.log(classes @ count + 1), rates.ravel()])
 
     def log_chances(parameters: Floats) -> tuple[Floats, Floats, Floats]:
-        """Of each class; and of a no and a yes, as actors × classes."""
+        """The log probability of each class; then those of a no and of a yes, each as actors × classes."""
         rates = parameters[3:].reshape(-1, 3)
         return (
             log_softmax(parameters[:3]),

@@ -14,13 +14,13 @@ from linkify_combiner.engine.evidence import Evidence
 from linkify_combiner.engine.methods.auto.channels import PRIOR_ANSWERS
 
 MOST_ACTORS = 300
-"""Only so many actors, the busiest, are compared."""
+"""The most actors that are compared: those with the most yeses."""
 CLOSE = 0.7
-"""Actors that correlate less are never taken for copies, and serve as outsiders."""
+"""Two actors that correlate less than this are never taken for copies, and serve as each other's outsiders."""
 SHARED = (0.5, 0.8)
-"""The shares of their errors in common at which sameness starts and is complete."""
+"""Sameness rises from 0 to 1 as the share of errors that two actors have in common goes through this range."""
 IDENTICAL = 0.995
-"""With no outsider, excellent actors look like copies. Only this correlation then tells them apart."""
+"""With no outsider to compare with, two actors are copies only above this correlation: both may just be accurate."""
 
 
 def any_of(evidence: Evidence) -> Floats:
@@ -73,13 +73,16 @@ def _busiest(yeses: Floats | Ints) -> Ints:
 
 
 def _weights(actors: int, chosen: Ints, correlation: Floats, sample: Floats, seen: Floats) -> Floats:
-    """How many actors each actor counts as. The tables are of the chosen actors × the same: `sample` is the number of
-    answers that a correlation rests on, and `seen` how many of the first one's yeses the second judged too."""
+    """Each actor's effective count, which is below 1 for copies.
+
+    The tables are chosen actors × chosen actors. `sample` is the number of answers that a correlation rests on, and
+    `seen` how many of the first actor's yeses the second judged too.
+    """
     known = sample >= PRIOR_ANSWERS
     correlation = np.minimum(correlation, 1) * known
     outsider = (known & (correlation < CLOSE)).astype(float)
     far = correlation * outsider
-    # Where outsiders show next to nothing, the small constant leaves l at 1.
+    # Where outsiders give almost no evidence, the small constant leaves the correlation with the truth at 1.
     witnessed = ((outsider @ far**2) * outsider).sum(axis=1) + 0.005
     with_truth = np.sqrt(np.clip((((far @ far) * far).sum(axis=1) + 0.005) / witnessed, 0, 1))
     explained = np.minimum(np.outer(with_truth, with_truth), 0.98)

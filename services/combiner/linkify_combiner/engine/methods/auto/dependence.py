@@ -24,7 +24,9 @@ FULL = 0.02
 """The correlation that counts as fully dependent. EM's fit absorbs most of a shared error, so little is left to see:
 about 0.03 in real crowds."""
 USUAL = 0.1
-"""What is left among many real classifiers. A measure that is surely lower clears actors that guess."""
+"""The usual residual correlation among many real classifiers. Actors that guess are presumed dependent unless theirs is
+clearly lower.
+"""
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,11 @@ class Residuals:
     """For each actor, sums over the other actors that judged the same things."""
 
     products: Floats
-    """Of the two residuals."""
+    """The sum of the products of the two actors' residuals."""
     scales: Floats
-    """Of their two standard deviations."""
+    """The sum of the products of their standard deviations."""
     variances: Floats
-    """Of their two variances."""
+    """The sum of the products of their variances."""
     answers: Floats
     """The number of the actor's own answers."""
 
@@ -50,7 +52,7 @@ def degrees(
     scorers: Floats,
     guessers: Floats | float,
 ) -> Floats:
-    """Of each actor. Two or more that declare a family are fully dependent, whatever is measured."""
+    """Each actor's dependence, from 0 to 1. Actors that share a declared family get 1, whatever is measured."""
     families = np.array([voter.family or "" for voter in tensor.actors])
     family = np.unique(families, return_inverse=True)[1]
     declared = (families != "") & (np.bincount(family, weight > 0)[family] > 1)
@@ -60,7 +62,7 @@ def degrees(
         group: Ints = 2 * kinds + declared
         return sums_by(group, values, int(group.max()) + 1)[group]
 
-    # Fitting two rates for each actor uses up this share of what the pairs of actors could show.
+    # `free` is the share of the degrees of freedom that is left after fitting two rates for each actor.
     says = residuals.answers * merit
     actors = says.sum() ** 2 / max(float(says @ (says / np.maximum(weight, 1e-9))), 1e-9)
     free = max(actors - 3, 1e-9) / max(actors - 1, 1)
@@ -76,16 +78,19 @@ def degrees(
 
 
 def scoring(tensor: Tensor) -> Floats:
-    """Of each actor: the share of its votes that have a score, if it is an algorithm."""
+    """For each algorithm, the share of its votes that have a score; 0 for other actors."""
     votes, actors = tensor.votes, len(tensor.actors)
     scored = np.bincount(votes.actor[~np.isnan(votes.score)], minlength=actors)
     share: Floats = scored / np.maximum(np.bincount(votes.actor, minlength=actors), 1)
     return _algorithms(tensor) * share
 
 
-def sure_together(traits: Traits, unanimous: Bools) -> float:
-    """A presumption for the algorithms that score. On the cells where all say yes, independent actors' scores are
-    all but unrelated, and those of classifiers correlate by 0.25 or more. Few cells leave it standing."""
+def score_dependence(traits: Traits, unanimous: Bools) -> float:
+    """How far the algorithms that give scores are presumed dependent, from 0 to 1.
+
+    On the cells where all say yes, independent actors' scores are nearly uncorrelated, and those of classifiers
+    correlate by 0.25 or more. With few such cells the result stays near 1.
+    """
     rows = unanimous[traits.cell] & (traits.group % 2 == 1)
     cell, group, rank = traits.cell[rows], traits.group[rows], traits.values[rows, 1]
     rank = rank - np.bincount(group, rank)[group] / np.bincount(group)[group]
@@ -98,8 +103,11 @@ def sure_together(traits: Traits, unanimous: Bools) -> float:
 
 
 def guessing(evidence: Evidence) -> Floats:
-    """Another: an algorithm that never leaves a resource untagged, where chance would leave many, is guessing, and
-    guesses fall on the same near misses."""
+    """How far each actor is presumed dependent because it guesses, from 0 to 1.
+
+    An algorithm that never leaves a resource untagged, where chance would leave many, is guessing, and different
+    algorithms' guesses fall on the same near misses.
+    """
     (actors, resources, concepts), votes = evidence.tensor.shape, evidence.tensor.votes
     looks = np.bincount(evidence.tensor.coverage.actor, minlength=actors)
     yeses, noes = evidence.answers(evidence.heard_pairs)
@@ -113,7 +121,10 @@ def guessing(evidence: Evidence) -> Floats:
 
 
 def any_of(evidence: Evidence, weight: Floats, classes: Sequence[tuple[Tally, Floats]]) -> Residuals:
-    """`classes` has, for false and for true links, their expected numbers and each actor's rate of yes."""
+    """The residuals in an `any-of` scope.
+
+    `classes` has, for false and for true links, their expected numbers and each actor's rate of yes.
+    """
     products, scales, variances, answers = np.zeros((4, len(weight)))
     for mass, rate in classes:
         yeses, noes = evidence.answers(mass)
@@ -137,7 +148,10 @@ def any_of(evidence: Evidence, weight: Floats, classes: Sequence[tuple[Tally, Fl
 
 
 def one_of(choices: Choices, weight: Floats, true: Floats) -> Residuals:
-    """A residual is whether an actor picked the true concept, less its usual rate. `true` is of each cell."""
+    """The residuals in a `one-of` scope: whether an actor picked the true concept, less its usual rate of doing so.
+
+    `true` is the probability of each cell.
+    """
     actors, resources, concepts = choices.tensor.shape
     rows = choices.votes.yes & (weight[choices.votes.actor] > 0)
     picks, cell, looked = choices.votes[rows], choices.cell[rows], choices.ballots

@@ -3,7 +3,7 @@
     log weight = base rate + sum of (1 - d[i] + d[i] c / sqrt(n)) EM's evidence from actor i + prior
 
 d[i] is the dependence of actor i, n the number of dependent actors that picked for the resource, and c a
-coefficient of the prior. The rest of the prior is a line in the picks' support. Reviews then correct the sum.
+coefficient of the prior. The rest of the prior is linear in the picks' support. Reviews then correct the sum.
 """
 
 from dataclasses import replace
@@ -47,7 +47,7 @@ def rank(choices: Choices, prior: Prior = SHIPPED) -> Ranking:
 
 
 class Fitted:
-    """All that the votes show by themselves, before the prior and the reviews."""
+    """The model fitted to the votes alone, before the shipped prior and the reviews are applied."""
 
     def __init__(self, choices: Choices) -> None:
         self.choices, self.ballots = choices, choices.ballots
@@ -72,7 +72,7 @@ class Fitted:
             unanimous = (
                 choices.count(choices.panel.weighed, True) == self.ballots.sum(axis=1)[choices.resource]
             )
-            presumed = presumed * dependence.sure_together(self.traits, unanimous)
+            presumed = presumed * dependence.score_dependence(self.traits, unanimous)
         self.dependence = dependence.degrees(
             choices.tensor, residuals, model.weight, self.merit, choices.panel.kinds, presumed, guessers=1.0
         )
@@ -119,7 +119,7 @@ class Fitted:
         return replace(weights, shared=shared)
 
     def log_weights(self, weights: Weights) -> tuple[Floats, Floats]:
-        """Of each cell and of each concept, before the reviews."""
+        """The log weights of the cells and of the concepts, before the correction from reviews."""
         choices, independent, parameters = self.choices, 1 - self.dependence, self.fit.parameters
         concepts = (weights.shared or weights).base[0, :-1]
         cells = concepts[choices.concept] + self.model.evidence(parameters, independent)
@@ -149,24 +149,24 @@ def _centre_priors(model: Picks, posterior: Posterior) -> None:
         prior = PRIOR_PICKS * of_kind(hits, picks)
         return (hits + prior) / (picks - hits + PRIOR_PICKS - prior)
 
-    if not model.confused:
+    if not model.confusion_size:
         hits = sums_by(model.draw_kind, posterior.cells[model.draw_cell], len(model.draws))
         model.prior_hits[1::2] = PRIOR_PICKS * of_kind(hits[1::2], model.draws[1::2].astype(float))
         return
     confusions, usual = model.confusions(posterior), model.usual_confusion
     picks, expected = confusions.sum(axis=(1, 2)), confusions.sum(axis=1) @ np.diag(usual)
     tilt = odds(np.einsum("ikk->i", confusions), picks) / odds(expected, picks)
-    centre = usual * np.where(np.eye(model.confused), tilt[:, None, None], 1)
+    centre = usual * np.where(np.eye(model.confusion_size), tilt[:, None, None], 1)
     model.prior_confusion = PRIOR_ANSWERS * centre / centre.sum(axis=1, keepdims=True)
 
 
 def _training_set(choices: Choices, cells: Floats, concepts: Floats) -> reviews.TrainingSet:
-    """An expert's pick is a whole answer here, so every resource that it settles is an example."""
+    """The training examples: every resource that an expert's pick settles and a weighed actor voted on."""
     votes, (allowed, rest) = choices.votes, choices.allowed
     judged = np.bincount(votes.resource[choices.panel.weighed[votes.actor]], minlength=len(rest)) > 0
     picked = choices.total(choices.count(choices.panel.experts, True)) > 0
     ruled = np.flatnonzero((judged & picked & ~rest & (choices.total(allowed) == 1))[choices.resource])
-    # The concepts that are no cell stand together, as so many of their mean weight.
+    # The concepts that are not stored as cells are pooled, each at the mean weight of all concepts.
     typical = np.logaddexp.reduce(concepts) - np.log(len(concepts))
     others = len(concepts) - choices.total(np.ones(len(cells)))[choices.resource[ruled]]
     terms = np.outer(cells[ruled] - typical, [0, 1, 0])

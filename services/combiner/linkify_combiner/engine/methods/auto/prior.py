@@ -1,4 +1,4 @@
-"""What the votes of actors that err together are usually worth. `python -m benchmarks.prior` fits these numbers."""
+"""The shipped coefficients for the votes of actors with dependent errors. `python -m benchmarks.prior` fits them."""
 
 from typing import NamedTuple
 
@@ -7,28 +7,30 @@ class Line(NamedTuple):
     """The coefficients of a logistic regression of the truth on the votes."""
 
     intercept: float = 0.0
-    """In `one-of`, for a concept that was picked at all."""
+    """The constant term. In `one-of`, it applies only to concepts that were picked."""
     base: float = 0.0
-    """On the log of the share of the concept's yeses that are not overuse. In `one-of`, on the log of its rate."""
+    """Multiplies the log of the share of the concept's yeses that are not overuse; in `one-of`, the log of its rate."""
     pooled: float = 0.0
-    """On the votes' evidence, divided by the root of the number of actors that judged."""
+    """Multiplies the votes' evidence, divided by the square root of the number of actors that judged."""
     support: float = 0.0
     number: float = 0.0
-    """On the log of the number of yeses. In `one-of`, on the log of the number of concepts, for one that was picked."""
+    """Multiplies the log of the number of yeses; in `one-of`, for a picked concept, the log of the number of concepts.
+    """
     density: float = 0.0
-    """On how many resources there are for each concept, from -1 for 1.5 or fewer to 0 for many. Classifiers that have
-    few examples of each concept agree as often, and are right less often."""
+    """Multiplies a measure of how many resources there are for each concept, from -1 for 1.5 or fewer to 0 for many.
+    Classifiers that have few examples of each concept agree as often, and are right less often.
+    """
 
 
 class Prior(NamedTuple):
     tags: Line
-    """For pairs under coverage, where actors choose among the concepts."""
+    """The coefficients for pairs under coverage, where actors choose among the concepts."""
     answers: Line
-    """For pairs that were singled out, where actors say yes or no."""
+    """The coefficients for pairs without coverage, on which actors say yes or no."""
     picks: Line
-    """For `one-of`."""
+    """The coefficients for `one-of`."""
     scored_picks: Line
-    """For `one-of`, where the actors are algorithms that score their picks."""
+    """The coefficients for `one-of` where the actors are algorithms that score their picks."""
     unvoted: float
     """The number of true tags that nobody voted for, on a resource whose voted tags are all false."""
 
@@ -42,4 +44,4 @@ SHIPPED = Prior(
 )
 
 SPREAD = 0.5
-"""How far the log odds of one panel's links are off together, as a standard deviation among panels."""
+"""The standard deviation, across data sets, of the error that all log odds of one data set share."""

@@ -1,4 +1,4 @@
-"""What the reviews make of the model: a logistic regression of the experts' rulings on its log odds and the votes.
+"""Recalibration on reviews: a logistic regression of the experts' rulings on the model's log odds and the votes.
 
 It is conditional on the votes, so it holds however the votes were used to choose what to review. Its prior is
 the model as it stands, which a few reviews hardly move.
@@ -14,7 +14,7 @@ from linkify_combiner.engine.methods.auto.prior import SPREAD
 from linkify_combiner.engine.methods.auto.scores import Traits
 
 MOST_SLOPES = 200
-"""Only so many of the actors' slopes are refitted: those that the reviews bear on most."""
+"""The most slopes of actors that are refitted: those on which the reviews have most evidence."""
 MOST_EXAMPLES = 30_000
 UNCHANGED = np.array([0.0, 1.0, 1.0])
 LINE_SPREAD = (SPREAD, 0.3, 0.4)
@@ -24,19 +24,19 @@ SLOPE_SPREAD = 0.4
 
 @dataclass(frozen=True)
 class TrainingSet(Columns):
-    """The cells that experts have ruled on, in order. Of the cells of one contest at most one is true."""
+    """The cells that experts have ruled on, in order. A contest is a group of cells of which at most one is true."""
 
     cell: Ints
     true: Bools
     contest: Ints
     others: Floats
-    """How many outcomes with a log weight of 0 the cell's contest has besides. A lone link has one."""
+    """How many further outcomes, each of log weight 0, the cell's contest has. A yes-or-no link has one: false."""
     terms: Floats
     """The numbers that `Correction.line` multiplies."""
 
 
 def refit(traits: Traits, examples: TrainingSet) -> tuple[Correction, float]:
-    """The correction, and how much the examples tell of a shift of all log odds, as a precision."""
+    """Fit the correction. Also returns the precision (inverse variance) with which the examples fix a common shift."""
     number = np.cumsum(run_starts(examples.contest))
     examples = examples[(number - 1) % (1 + len(examples) // MOST_EXAMPLES) == 0]
     table = traits.table(examples.cell)
@@ -45,7 +45,7 @@ def refit(traits: Traits, examples: TrainingSet) -> tuple[Correction, float]:
     spread = np.concatenate([LINE_SPREAD, np.full(len(chosen), SLOPE_SPREAD)])
     design = np.column_stack([examples.terms, table[:, chosen].toarray()])
     least = np.full(len(spread), -np.inf)
-    least[1:3] = -1 / spread[1:3]  # Higher log odds never come out lower.
+    least[1:3] = -1 / spread[1:3]  # Keeps the correction monotonic in the log odds.
     changes, probability = regress(design * spread, examples.terms @ UNCHANGED, examples, least=least)
     line, slopes = UNCHANGED.copy(), np.zeros(table.shape[1])
     line += (changes * spread)[:3]
@@ -61,7 +61,9 @@ def regress(
     least: Floats | float = -np.inf,
 ) -> tuple[Floats, Floats]:
     """Conditional logistic regression with a standard normal prior: the coefficients, and each cell's probability.
-    `weight` is of each cell, and alike within a contest. `least` bounds the coefficients."""
+
+    `weight` has one entry a cell, equal within a contest. `least` is the coefficients' lower bound.
+    """
     from scipy.optimize import (  # The import is slow, and votes without reviews do not need it.
         Bounds,
         minimize,
@@ -91,6 +93,6 @@ def regress(
 
 
 def uncertainty(dependence: float, precision: float) -> float:
-    """How far all log odds may be off together, before and after the reviews."""
+    """The standard deviation of the error that all log odds share, given the `precision` that reviews provide."""
     variance = dependence * SPREAD**2
     return float(np.sqrt(variance / (1 + variance * precision)))

@@ -1,6 +1,7 @@
-"""How much support a vote usually has: the share of the other actors that say yes, as a line in its traits.
+"""Predicts a vote's support, the share of the other actors that say yes, from the traits of its score.
 
-The line is fitted for each actor, so it shows without any review whether that actor's scores mean anything.
+The linear regression is fitted for each actor, so it shows without any review whether that actor's scores mean
+anything.
 """
 
 from dataclasses import dataclass
@@ -15,17 +16,17 @@ from linkify.consensus.tensor import Votes
 from linkify_combiner.engine.grouping import sums_by
 
 USUAL_SUPPORT = np.array([[0.0, -0.4, 0.0], [0.5, 0.4, -0.2]])
-"""(No, yes) × traits: the line of an actor that no other can be compared with."""
+"""(No, yes) × traits: the default coefficients, which an actor keeps if no other judged the same pairs."""
 
 
 @dataclass(frozen=True)
 class Traits:
-    """Of the votes that are weighed; see `linkify.consensus.score_traits`."""
+    """The score traits of the weighed votes; see `linkify.consensus.score_traits`."""
 
     knots: Floats
     values: Floats
     group: Ints
-    """Twice the actor, plus 1 for a yes."""
+    """Each vote's (actor, answer) group: twice the actor's position, plus 1 for a yes."""
     cell: Ints
     shape: tuple[int, int]
     """The numbers of actors and of cells."""
@@ -43,16 +44,17 @@ class Traits:
         return sums_by(self.cell, terms, self.shape[1])
 
     def table(self, cells: Ints) -> csr_array:
-        """These cells, which are in order, × the flattened slopes."""
+        """The design matrix: a row for each of these cells, which must be sorted, and a column for each slope."""
         votes = np.isin(self.cell, cells)
         rows, columns = np.searchsorted(cells, self.cell[votes]), 3 * self.group[votes, None] + np.arange(3)
         entries = self.values[votes].ravel(), (rows.repeat(3), columns.ravel())
         return csr_array(entries, shape=(len(cells), 6 * self.shape[0]))
 
     def support(self, merit: Floats, judges: Floats) -> tuple[Floats, Floats]:
-        """Each actor's lines, and the same lines less their mean. `judges` is the merit of all who judged each cell.
+        """Each actor's regression coefficients, as fitted and centred to predict a mean of 0.
 
-        The line of an actor's noes is always less its mean: a no gives no support, and only its score matters.
+        `judges` is the total merit of the actors that judged each cell. The coefficients for noes are centred in
+        both results: a no gives no support, and only its score matters.
         """
         own, yes = merit[self.group // 2], self.group % 2
         others = judges[self.cell] - own
@@ -64,7 +66,7 @@ class Traits:
         def totals(columns: Floats) -> Floats:
             return np.stack([sums_by(self.group, column, 2 * len(merit)) for column in columns.T], axis=-1)
 
-        # Ridge regression toward the usual line, which weighs as much as one vote at the extremes.
+        # Ridge regression toward `USUAL_SUPPORT`, which weighs as much as one vote at the extremes.
         rows = self.values * compared[:, None]
         gram = np.stack([totals(rows * column[:, None]) for column in rows.T], axis=-1) + np.eye(3)
         moments = totals(rows * share[:, None]) + np.tile(USUAL_SUPPORT, (len(merit), 1))
@@ -77,7 +79,10 @@ class Traits:
 
 
 def to_log_odds(centred: Floats, gap: Floats | float, precision: Floats, weight: Floats) -> Floats:
-    """An independent actor's slopes. The others' share of yes is `gap` higher on true links than on false ones, so
-    a step in support is a step in the chance that the vote is right, which starts at the actor's precision."""
+    """Convert slopes of support into slopes of log odds, for independent actors.
+
+    The others' share of yes is `gap` higher on true links than on false ones, so a step in support is a step in the
+    chance that the vote is right, which starts at the actor's precision.
+    """
     slope = weight / (max(float(gap), 0.1) * np.maximum(precision * (1 - precision), 0.1))
     return centred * slope[:, None, None]
