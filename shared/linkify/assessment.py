@@ -30,11 +30,11 @@ def wilson(right: float, count: float, uncertainty: float = 0) -> Interval | Non
 
 
 def measured_share(reviewed: Floats, audited: Floats) -> Interval | None:
-    """The share on all reviews, with an interval for the whole scope. Each argument holds how many pairs are
-    right, how many there are, and on how many resources.
+    """A share measured on all reviews, with an interval for the whole scope.
 
-    Only the audit is a random sample, so the interval is the audit's, stretched to take in the share. The
-    pairs of one resource may be right or wrong together, so they count as one.
+    Each argument holds three counts: right pairs, all pairs, and the resources that they are on. Only the audit is
+    a random sample, so the interval is the audit's, widened to include the share. The pairs of one resource may be
+    right or wrong together, so they count as one.
     """
     if reviewed[1] < 0.5:
         return None
@@ -46,7 +46,7 @@ def measured_share(reviewed: Floats, audited: Floats) -> Interval | None:
 
 
 def wilson_bounds(share: Any, count: Any) -> tuple[Any, Any]:
-    """For numbers, or arrays of them."""
+    """The bounds of the 95% Wilson score interval, for numbers or arrays."""
     shrink = _Z**2 / count
     half = (shrink * abs(share * (1 - share)) + shrink**2 / 4) ** 0.5
     return (share + shrink / 2 - half) / (1 + shrink), (share + shrink / 2 + half) / (1 + shrink)
@@ -58,7 +58,7 @@ def accuracy(found: float, yeses: float, true: float, uncertainty: float) -> Acc
 
 @dataclass(frozen=True)
 class Tallies(Columns):
-    """By actor and concept: its yeses, how many are expected to be right, and the true tags that it looked at."""
+    """For each actor and concept: the yeses, how many are expected to be right, and the true tags looked at."""
 
     actor: Ints
     concept: Ints
@@ -71,12 +71,12 @@ class Tallies(Columns):
 class Queue(Columns):
     resource: Ints
     reason: Ints
-    """Positions in `REASONS`."""
+    """Why each resource is queued, as a position in `REASONS`."""
 
 
 @dataclass(frozen=True)
 class Unresolved(Columns):
-    """Resources with their likeliest open tag: the largest concept's first, and the surest first in each."""
+    """Unresolved resources, each with its likeliest open tag. Grouped by concept, largest group and likeliest first."""
 
     resource: Ints
     concept: Ints
@@ -92,18 +92,21 @@ class Disputes(Columns):
 
 @dataclass(frozen=True)
 class Assessment:
-    """In the last three tables, nodes are positions in the tensor or, after `with_ids`, node ids."""
+    """A scope's report and review queues.
+
+    In `queue`, `unresolved` and `disputes`, nodes are positions in the tensor or, after `with_ids`, node ids.
+    """
 
     report: Report
     concepts: list[str]
     tallies: Tallies
-    """Its actors are positions in the report, and its concepts positions in `concepts`."""
+    """The tallies' actors are positions in `report.actors`, and their concepts positions in `concepts`."""
     queue: Queue
     unresolved: Unresolved
     disputes: Disputes
 
     def by_concept(self, actor: str) -> list[ConceptAccuracy]:
-        """In the order of the concepts' keys."""
+        """An actor's precision and recall for each concept, in the order of the concepts' keys."""
         return self.described(self.tallies_of(actor))
 
     def tallies_of(self, actor: str) -> Tallies:

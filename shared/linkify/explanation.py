@@ -1,4 +1,4 @@
-"""Why this tag? The same code answers on the server and offline."""
+"""Explains a link's probability by the votes on it, on the server and offline."""
 
 import math
 from typing import Literal
@@ -35,7 +35,7 @@ def explain(
     accepted: bool,
     weights: Weights | None,
 ) -> Why:
-    """The tensor needs to hold only this resource."""
+    """Explain one pair, given by its positions. The tensor needs to hold only the votes on this resource."""
     answers = _answers(tensor, resource, concept)
     before, moves = weights.pushes(tensor, resource, concept) if weights and tensor.actors else (None, None)
     if moves is not None:  # In `one-of`, a no to another concept moves this one too.

@@ -1,4 +1,4 @@
-"""Votes from a file, rows, a DataFrame or a matrix. All four end in `_ballots`, which holds the meaning.
+"""Reads votes from a file, rows, a DataFrame or a matrix. All four hand their columns to `_ballots`.
 
 docs/reference/files.md is the user's reference.
 """
@@ -68,7 +68,7 @@ def votes_from_rows(rows: Iterable[Mapping[str, Any] | tuple[Any, ...]]) -> Ball
     `(resource, concept, score)` or `(actor, resource, concept, score)`. Row N is line N in messages."""
     with located("rows"):
         records = [row if isinstance(row, dict) else _record(row, line) for line, row in enumerate(rows, 1)]
-        # No rows name no columns; one empty row stands in for the header.
+        # An empty list has no column names, so one empty row stands in for the header.
         records = records or [dict.fromkeys(VOTES.needs)]
 
         def batches() -> Batches:
@@ -153,7 +153,7 @@ def _from_table(table: Table) -> Ballots:
 
 
 def _joined(parts: list[Any]) -> Any:
-    """The parts as one array. They are let go at once, so that only one column is ever held twice."""
+    """Concatenate the parts and empty their list, so that only one column is ever in memory twice."""
     whole = np.concatenate(parts)
     parts.clear()
     return whole
@@ -236,7 +236,7 @@ def _ballots(
     headings: Mapping[str, str],
     source: str | None,
 ) -> Ballots:
-    """What the columns of a votes file mean."""
+    """Interpret the columns of a votes file as votes and coverage."""
     columns = {name: column.without_lookalikes() for name, column in columns.items()}
     actor = columns.get("actor") or Coded([CALLER] if len(lines) else [], np.zeros(len(lines), np.int32))
     resource, concept = columns["resource"], columns["concept"]
@@ -313,7 +313,7 @@ def _check_names(what: str, names: list[str], lines: Ints) -> None:
 
 
 def _check_agreement(ballots: Ballots, lines: Ints) -> None:
-    """Finds a yes and a no by one actor on one pair while their lines are still known."""
+    """Refuse a yes and a no by one actor on one pair, while their lines are still known for the message."""
     votes = ballots.votes
     if votes.yes.all():
         return

@@ -42,7 +42,7 @@ def is_packed(head: bytes) -> bool:
 
 
 def containers(file: IO[bytes]) -> Iterator[bytes]:
-    """Each of the containers that follow one another from here on. A broken one is left for `unpacking` to refuse."""
+    """Yield each of the consecutive containers in a file. A broken one is yielded too, for `unpacking` to refuse."""
     while data := file.read(8):
         with suppress(AttributeError, LookupError, OverflowError, TypeError, ValueError):
             data += file.read(min(int.from_bytes(data, "little"), _HEADER_BYTES))
@@ -52,7 +52,7 @@ def containers(file: IO[bytes]) -> Iterator[bytes]:
 
 
 class Package:
-    """An opened container. Every accessor checks what it returns, since the bytes may be anyone's."""
+    """An opened container. Every accessor checks what it returns, since the bytes are untrusted."""
 
     def __init__(self, arrays: dict[str, NDArray[Any]]) -> None:
         self._arrays = arrays

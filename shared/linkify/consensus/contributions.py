@@ -16,11 +16,11 @@ _PATH = (np.arange(512) + 0.5) / 512
 
 def contributions(weights: Weights, tensor: Tensor, resource: int, concept: int) -> tuple[float, Floats]:
     actor = _positions([voter.name for voter in tensor.actors], weights.actors)
-    heard = (actor < len(weights.actors)) & [not (voter.expert or voter.muted) for voter in tensor.actors]
-    answers = _Answers(weights, tensor, resource, concept, np.flatnonzero(heard), actor)
+    weighed = (actor < len(weights.actors)) & [not (voter.expert or voter.muted) for voter in tensor.actors]
+    answers = _Answers(weights, tensor, resource, concept, np.flatnonzero(weighed), actor)
     before, moved = answers.one_of() if tensor.one_of and tensor.tags else answers.any_of()
     every = np.zeros(len(actor))
-    every[heard] = moved
+    every[weighed] = moved
     return before, every
 
 
@@ -28,22 +28,22 @@ class _Answers:
     """What the actors that count said of one resource, as tables of those actors × concepts."""
 
     def __init__(
-        self, weights: Weights, tensor: Tensor, resource: int, concept: int, heard: Ints, actor: Ints
+        self, weights: Weights, tensor: Tensor, resource: int, concept: int, weighed: Ints, actor: Ints
     ) -> None:
-        self.weights, self.actor, self.concept = weights, actor[heard], concept
-        votes = tensor.votes[(tensor.votes.resource == resource) & np.isin(tensor.votes.actor, heard)]
+        self.weights, self.actor, self.concept = weights, actor[weighed], concept
+        votes = tensor.votes[(tensor.votes.resource == resource) & np.isin(tensor.votes.actor, weighed)]
         coverage = tensor.coverage[tensor.coverage.resource == resource]
-        coverage = coverage[np.isin(coverage.actor, heard)]
+        coverage = coverage[np.isin(coverage.actor, weighed)]
         if tensor.tags:
             names = [*tensor.concepts, *sorted(set(weights.concepts) - set(tensor.concepts))]
         else:
             votes, names, self.concept = votes[votes.concept == concept], [""], 0
         self.own = _positions(names, weights.concepts)
 
-        self.yes, self.no, self.covered = np.zeros((3, len(heard), len(names)), np.bool_)
-        for row, span in zip(np.searchsorted(heard, coverage.actor), coverage.span, strict=True):
+        self.yes, self.no, self.covered = np.zeros((3, len(weighed), len(names)), np.bool_)
+        for row, span in zip(np.searchsorted(weighed, coverage.actor), coverage.span, strict=True):
             self.covered[row, tensor.spans[span]] = True
-        self.cast = np.searchsorted(heard, votes.actor), votes.concept * tensor.tags
+        self.cast = np.searchsorted(weighed, votes.actor), votes.concept * tensor.tags
         self.yes[self.cast], self.no[self.cast] = votes.yes, ~votes.yes
         # In `one-of`, a no to the whole vocabulary favours no concept.
         idle = self.covered.all(axis=1, keepdims=True) & (tensor.one_of and tensor.tags)
@@ -67,8 +67,8 @@ class _Answers:
         if shared := weights.shared:
             judged, dependence = yes | self.no[:, concept], shared.dependence[self.actor]
             degree = dependence[judged].max(initial=0)
-            # The clear class's log odds against both others are a mix of those against each, in the proportion
-            # in which the votes leave those two.
+            # The log odds of the clear latent class are a mix of its log odds against each of the other two classes,
+            # weighted by the posterior of those two.
             each = shared.class_answers[self.actor, yes.astype(np.intp)] * judged[:, None]
             totals = shared.class_odds + each.sum(axis=0)
             clear = -np.logaddexp.reduce(-totals)
@@ -87,14 +87,17 @@ class _Answers:
 
         if correction := weights.correction:
             start, end = correction.of(before + np.array([0, moved.sum()]))
-            stretch = (end - start) / moved.sum() if abs(moved.sum()) > 1e-9 else correction.line[1]
-            before, moved = start, stretch * moved + self._by_traits(correction.slopes)[:, concept]
+            scale = (end - start) / moved.sum() if abs(moved.sum()) > 1e-9 else correction.line[1]
+            before, moved = start, scale * moved + self._by_traits(correction.slopes)[:, concept]
         return float(before), moved
 
     def one_of(self) -> tuple[float, Floats]:
-        """A vote moves a concept by what it gives it, less what it gives the others. Those are weighed by
-        their mean share as all votes are turned up from nothing, so that the parts add up (Aumann and
-        Shapley 1974)."""
+        """The starting log odds and each actor's contribution, in a `one-of` scope.
+
+        A vote contributes what it adds to this concept, less what it adds to the others. The others are weighted by
+        their mean share as all votes are scaled from 0 to 1, so that the contributions add up (Aumann and Shapley
+        1974).
+        """
         weights, others = self.weights, np.arange(len(self.own)) != self.concept
         if not others.any():
             return 0.0, np.zeros(len(self.actor))
@@ -145,6 +148,6 @@ class _Answers:
 
 
 def _positions(wanted: list[str], names: list[str]) -> Ints:
-    """Of each wanted name, or one past the last."""
+    """The position of each wanted name in `names`, or `len(names)` if it is absent."""
     known = {name: at for at, name in enumerate(names)}
     return np.array([known.get(name, len(names)) for name in wanted], np.intp)

@@ -16,7 +16,7 @@ TOLERANCE = 0.001
 """One vote moves nearly every probability a little. Smaller moves than this are not published."""
 
 Records = dict[str, tuple[YesCount, YesCount]]
-"""`tested` and `upheld`, by the actor's name."""
+"""Each actor's `tested` and `upheld` counts, by its name."""
 _RECORDS: TypeAdapter[Records | None] = TypeAdapter(Records | None, config={"defer_build": True})
 
 
@@ -51,8 +51,11 @@ class Delta:
     weights: Weights | bytes | None = None
     """On the wire they are opaque bytes, so that a change of model is no change of this format."""
     elsewhere: Records | None = None
-    """The records that the tensor held, without the empty ones. By these the API tells whether one has moved
-    since. None stands for the records as they are at publication."""
+    """The actors' records in other scopes as the tensor held them, without the empty ones.
+
+    The API compares them with the current records to tell whether the result is outdated. None means the records as
+    they are at publication.
+    """
 
     @classmethod
     def between(cls, old: Published, result: Result) -> Self:
@@ -70,7 +73,7 @@ class Delta:
             (before.accepted != after.accepted)
             # Files round probabilities to six places; the margin keeps the rounded ones within tolerance.
             | (np.abs(before.probability - after.probability) > TOLERANCE - 2e-6)
-            # Exactly 0 or 1 reads as "settled", so it never stands in for a near miss, nor the reverse.
+            # Exactly 0 or 1 means "settled by an expert", so a move to or from it is published however small.
             | ((before.probability % 1 == 0) != (after.probability.round(6) % 1 == 0))
         )
         left = np.ones(len(was), np.bool_)

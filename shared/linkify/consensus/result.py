@@ -26,7 +26,7 @@ class Pairs(Columns):
 
 @dataclass(frozen=True)
 class Unvoted:
-    """The probabilities of all the pairs without a vote, in factors that take little room.
+    """The probabilities of all the pairs without a vote, stored as factors to save memory.
 
     The odds of (j, k) are `scale[profile[j], band[k]] * weight[k]`, and its probability is at most
     `ceiling[profile[j], band[k]]`. In a `one-of` scope the product is the probability itself.
@@ -55,14 +55,14 @@ class Result:
     pairs: Pairs
     """Every pair that has a vote or is accepted, sorted by (resource, concept)."""
     skills: list[Skill]
-    """One for each actor of the tensor, in its order."""
+    """The error rates of each actor of the tensor, in its order."""
     fit: Fit
     unvoted: Unvoted | None = None
-    """The pairs that are not listed. None if their probability is 0."""
+    """The probabilities of the pairs that are not in `pairs`. None if they are all 0."""
     unlisted: Pairs | None = None
-    """Exceptions to `unvoted`."""
+    """Pairs that are not in `pairs` and whose probability overrides the one in `unvoted`."""
     weights: Weights | None = None
-    """What explains each link. None for a counting rule."""
+    """The fitted parameters, from which a link is explained. None for a counting rule."""
     held: Pairs | None = None
     """The links that wait for review, because they contradict the experts' structure."""
 

@@ -11,7 +11,7 @@ from linkify.columnar.arrays import Floats, Ints, distinct, row_keys, run_starts
 from linkify.consensus.tensor import Votes
 
 KNOTS = 64
-"""For each actor's yeses, and for its noes."""
+"""The number of quantiles that are kept of the scores of each actor's yeses, and of its noes."""
 
 
 def knots_of(votes: Votes) -> Floats:
@@ -23,7 +23,7 @@ def knots_of(votes: Votes) -> Floats:
 
 
 def traits_of(knots: Floats, actor: Ints, votes: Votes) -> Floats:
-    """Votes × traits. `actor` numbers each vote's actor as the knots do. No score is the middle rank."""
+    """Votes × traits. `actor` numbers each vote's actor as the knots do. A vote without a score gets the middle rank."""
     traits = np.zeros((len(votes), 3))
     traits[:, 0] = 1
     scored = np.flatnonzero(~np.isnan(votes.score))
@@ -43,7 +43,7 @@ def traits_of(knots: Floats, actor: Ints, votes: Votes) -> Floats:
 
 
 def _keys(actor: Ints, votes: Votes) -> Floats:
-    """Numbers that sort as (actor, answer, score) do. Bits keep tiny scores apart, as a sum would not."""
+    """Numbers that sort as (actor, answer, score) do. The score's bit pattern keeps tiny scores distinct."""
     bits = np.abs(votes.score).astype(np.float32).view(np.int32)
     keys: Floats = (2.0 * actor + votes.yes) * 2**30 + bits
     return keys

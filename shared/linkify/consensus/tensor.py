@@ -59,8 +59,8 @@ class Coverage(Columns):
 class Tensor:
     """Votes and coverage as positions in the lists of actors, resources and concepts.
 
-    An actor has at most one vote on a pair and one coverage of a resource. Where it has coverage and no
-    vote, it says no to the concepts of that coverage's span; elsewhere its silence says nothing.
+    An actor has at most one vote on a pair and one coverage of a resource. Where it has coverage and no vote, it
+    says no to the concepts of that coverage's span; elsewhere a missing vote says nothing.
 
     `canonical` gives the one layout that the engine relies on for results that do not depend on order.
     """
@@ -74,8 +74,9 @@ class Tensor:
     """Sets of concepts, each in ascending order. Most scopes have one: the whole vocabulary."""
     one_of: bool = False
     tags: bool = True
-    """False for a scope of other links: `resources` are then sources and `concepts` targets, a target is
-    no class with a rate of its own, and there is no coverage."""
+    """Whether the scope's links are tags. If not, `resources` are sources and `concepts` targets, a target has no base
+    rate of its own, and there is no coverage.
+    """
     settings: Settings = field(default_factory=Settings)
     scope: str | None = None
     version: int = 0
@@ -91,8 +92,9 @@ class Tensor:
         return len(self.actors), len(self.resources), len(self.concepts)
 
     def canonical(self) -> Self:
-        """The same content with names in order, spans distinct and in order, votes sorted by
-        (resource, concept, actor) and coverage by (resource, actor)."""
+        """This tensor with names in order, spans distinct and in order, votes sorted by (resource, concept, actor) and
+        coverage by (resource, actor).
+        """
         actor_order, actor = ranking([voter.name for voter in self.actors])
         resource_order, resource = ranking(self.resources)
         concept_order, concept = ranking(self.concepts)

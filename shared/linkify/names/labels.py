@@ -1,4 +1,4 @@
-"""When two spellings are one concept's."""
+"""Normalises labels, so that different spellings find the same concept."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ _INVISIBLE = re.compile(r"[\u00ad\u200b\u2060\ufeff]")
 
 
 def normal_label(label: str) -> str:
-    """Without its case, spacing and Unicode form."""
+    """A label with its case, spacing and Unicode form normalised, for comparison."""
     if not label.isascii():
         parts = _MEANINGFUL.split(_INVISIBLE.sub("", label))
         parts[::2] = [

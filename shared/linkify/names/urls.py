@@ -24,7 +24,7 @@ _NEEDS_NO_ESCAPE = re.compile(rf"[{_UNRESERVED}]+")
 _PLAIN_ID = re.compile(rf"(?!\.)[{_UNRESERVED}]+(?:#[{_UNRESERVED}]+)?")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
-# Not `ref`, `source` or `si`: on some sites they choose the page.
+# Tracking parameters. `ref`, `source` and `si` are left out: on some sites they choose the page.
 _TRACKING = re.compile(
     r"(?:^|(?<=[?&]))(?:utm_\w+|gclid|gclsrc|dclid|gbraid|wbraid|gad_source|srsltid|fbclid|msclkid|twclid"
     r"|ttclid|yclid|igshid|mc_cid|mc_eid|mkt_tok|_hsenc|_hsmi|_ga|_gl)(?:[=&]|$)",
@@ -88,7 +88,7 @@ def join_url(base_url: str, id: str) -> str:
 
 @lru_cache(maxsize=64)
 def _prefix(base_url: str) -> str:
-    """The base, ending where an id can begin."""
+    """The base URL as a prefix that an id can be appended to."""
     normalise_url(base_url)
     prefix = base_url.strip()
     open_ended = prefix.count("/") > 2 and prefix.endswith(tuple("/=:-_"))

@@ -38,14 +38,14 @@ def environment(*more: BaseLoader) -> Environment:
 
 
 def percent(share: float | None) -> str:
-    """Never 100% or 0% for what is only nearly so."""
+    """Format a share as a percentage. One that only rounds to 100% or 0% is shown as >99% or <1%."""
     if share is None:
         return "–"
     return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share < 0.005 else f"{share:.0%}"
 
 
 def ranked(actors: Sequence[ActorReport]) -> list[ActorReport]:
-    """Best first, by the low ends of the intervals, so that three lucky votes do not lead."""
+    """The actors, best first by the low ends of their intervals, so that three lucky votes do not lead."""
 
     def merit(actor: ActorReport) -> float:
         precision, recall = actor.estimated.precision, actor.estimated.recall
@@ -58,7 +58,7 @@ def ranked(actors: Sequence[ActorReport]) -> list[ActorReport]:
 
 
 def strengths(assessment: Assessment, actor: str, count: int = 4) -> Strengths:
-    """The concepts at which an actor is surely good, and surely poor."""
+    """An actor's best and worst concepts, by the lower and upper bounds of its precision."""
     own = assessment.tallies_of(actor)
     own = own[own.yeses >= _LEAST_YESES]
     count, (low, high) = min(count, len(own) // 2), wilson_bounds(own.found / own.yeses, own.yeses)

@@ -1,4 +1,4 @@
-"""What one cell means: text, a number, a yes or no. Errors here name no place; the caller adds it."""
+"""Parses one cell as text, a number or a vote. The caller adds the file and line to errors."""
 
 import math
 import re
@@ -22,7 +22,7 @@ _VOTES = dict.fromkeys(("1", "+1", "1.0", "1,0", "yes", "y", "true", "t", "agree
 
 @contextmanager
 def located(source: str | None, line: int | None = None) -> Iterator[None]:
-    """Gives a place to the input errors raised inside."""
+    """Add the file and line to input errors raised in the block."""
     try:
         yield
     except InputError as error:
@@ -30,7 +30,7 @@ def located(source: str | None, line: int | None = None) -> Iterator[None]:
 
 
 def shown(text: object) -> str:
-    """A value as a message quotes it."""
+    """A value quoted for an error message, cut to 80 characters."""
     quoted = repr(text)
     return quoted if len(quoted) <= 80 else f"{quoted[:77]}..."
 
@@ -81,7 +81,7 @@ def as_vote(text: str) -> bool:
 
 
 def refusal(error: ValidationError, what: str) -> InputError:
-    """The first breach of a schema's field type, in the words of someone who is looking at a table."""
+    """The first validation error as an `InputError`, worded for someone who is looking at a table."""
     first = error.errors()[0]
     value = first["input"]
     if first["type"].endswith("too_long"):

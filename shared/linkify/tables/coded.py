@@ -27,7 +27,7 @@ class Coded:
 
     @staticmethod
     def of(values: list[str], codes: Ints) -> "Coded":
-        """The same, from values that may repeat."""
+        """A coded column from values that may repeat: equal values get one code."""
         numbering = Numbering()
         merged = numbering(values)
         return Coded(list(numbering.numbers), merged[codes])

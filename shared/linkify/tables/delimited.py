@@ -21,8 +21,10 @@ ROW_LENGTH = limits.JSON_BYTES
 HEADER_LENGTH = 2**20
 
 FORMULA = re.compile(r"(?![+-]\d+(?:\.\d+)?\Z)['\s]*[=+\-@]")
-"""Text that the writer puts an apostrophe before, and the reader takes one from: what a spreadsheet would
-run, and what would be mistaken for such text with its apostrophe. A signed number is harmless."""
+"""Matches text that a spreadsheet would run as a formula, with or without leading apostrophes.
+
+The writer puts an apostrophe before such text, and the reader takes one off. A signed number is harmless.
+"""
 
 _ASCII_SPACES = " \t\v\f\x1c\x1d\x1e\x1f"
 
@@ -75,7 +77,7 @@ class Delimited(Table):
             raise InputError("a quote opens in this row and is never closed", line=line)
 
     def _split(self, block: str, line: int, positions: Mapping[str, int]) -> Chunk | None:
-        """The fast way, with no list for each row, if there are no quotes and every row is whole."""
+        """The fast path: split a block with no list for each row. None if it has quotes or a row of another length."""
         if '"' in block or not all(self.headings[1:]):
             return None
         separator, step = self._separator, len(self.headings) + 1
@@ -89,7 +91,7 @@ class Delimited(Table):
         return Chunk(np.arange(line, line + count), {name: cells[at::step] for name, at in positions.items()})
 
     def _parse(self, block: str, line: int, positions: Mapping[str, int]) -> tuple[Chunk, int, str]:
-        """The whole rows, the line after them, and the text of a last row whose quote is still open."""
+        """Parse a block as CSV. Returns the whole rows, the next line's number, and a last row whose quote is open."""
         texts = [f"{text}\n" for text in self._without_padding(block).split("\n")[:-1]]
         reader = csv.reader(texts, delimiter=self._separator, skipinitialspace=True, strict=True)
         rows, starts = [], [0]

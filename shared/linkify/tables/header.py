@@ -1,4 +1,4 @@
-"""Which row is the header, and which of its headings is which column."""
+"""Finds a table's header row, and matches its headings to known columns."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,7 +10,7 @@ from linkify.errors import InputError
 from linkify.tables.cells import shown
 
 HEADER_ROWS = 50
-"""How far down the header is looked for."""
+"""The number of rows at the top that are searched for the header."""
 
 _REMARK = re.compile(
     r"(?:\b|_)(?:notes?|comments?|remarks?|reason|date|time|timestamp|created|updated|seconds|duration"
@@ -33,8 +33,9 @@ class Layout:
     needs: Sequence[str]
     """The columns that make a row the header."""
     decisive: Sequence[str] = ()
-    """Optional columns that change what a row means. While one is absent, any unknown heading might be
-    it, and is refused unless it is plainly a remark."""
+    """Optional columns that change what a row means. While one is absent, an unknown heading might be meant as that
+    column, and is refused unless it is plainly a remark.
+    """
 
     @cached_property
     def _names(self) -> dict[str, str]:
@@ -47,7 +48,7 @@ class Layout:
         return self.found(headings).issuperset(self.needs)
 
     def positions(self, headings: Sequence[str]) -> dict[str, int]:
-        """Where each column stands. Its own name wins over its other headings."""
+        """The position of each known column. A column's own name wins over its aliases."""
         if not self.fits(headings):
             raise no_header([self], headings)
         folded = [fold(heading) for heading in headings]
@@ -78,7 +79,7 @@ class Layout:
 
 
 def find_header(readings: Sequence[Sequence[Sequence[str]]], layouts: Sequence[Layout]) -> tuple[int, int]:
-    """The header's row, and which reading of that row it is. Text has one reading for each separator."""
+    """The header's row, and which way of splitting that row gave it. CSV rows are split once for each separator."""
     header = None
     for row, ways in enumerate(readings):
         known = [

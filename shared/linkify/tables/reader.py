@@ -16,7 +16,7 @@ from linkify.tables.records import Records, json_lines
 from linkify.tables.table import Table
 
 Progress = Callable[[int], None]
-"""Is told the number of bytes read since its last call."""
+"""A callback that gets the number of bytes read since its last call."""
 
 _JSON = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*["}]')
 

@@ -16,7 +16,7 @@ Batches = Iterator[tuple[Ints, Sequence[Mapping[Any, Any]]]]
 
 
 class Records(Table):
-    """Takes two passes, since a column such as `vote` may first appear in the last row."""
+    """A table of mappings. It is read twice, since a column such as `vote` may first appear in the last row."""
 
     def __init__(self, batches: Callable[[], Batches]) -> None:
         keys: dict[Any, None] = {}

@@ -16,7 +16,7 @@ from linkify.tables.cells import as_text, located, shown
 from linkify.tables.header import Layout
 
 CHUNK_ROWS = 4096
-"""Few enough for a chunk's strings to stay in the processor's cache."""
+"""Rows in a chunk: few enough for its strings to stay in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def texts(values: Iterable[object], lines: Ints, lists: bool = False) -> list[st
         values = [orjson.dumps(value).decode() if isinstance(value, list) else value for value in values]
     cells: list[str] = []
     try:
-        # What was converted before an error stays in the list, and tells the line.
+        # After an error, the number of cells converted so far gives the failing line.
         cells.extend(value.strip() if type(value) is str else as_text(value) for value in values)
     except InputError as error:
         raise InputError(error.cause, line=int(lines[len(cells)])) from None

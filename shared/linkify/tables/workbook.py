@@ -99,7 +99,7 @@ def _inspect(file: BinaryIO) -> None:
 
 
 def _inspect_part(part: IO[bytes], shared: list[int]) -> None:
-    """`shared` has the length of each shared text, of which every cell that names it gets a copy."""
+    """Check one file of the zip. `shared` has the length of each shared string, which is copied for every use."""
     height = width = copied = 0
     is_sheet, tail = False, b""
     while more := part.read(2**20):

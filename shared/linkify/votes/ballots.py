@@ -18,7 +18,7 @@ Axis = Literal["actors", "resources", "concepts"]
 AXES: tuple[Axis, ...] = ("actors", "resources", "concepts")
 
 BLOCK_NAMES, BLOCK_ROWS = 20_000, 200_000
-"""Ballots are packed in blocks, so that a server need never hold them whole."""
+"""The most resource names and rows in one packed block. Blocks let a server read an upload a part at a time."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Ballots:
         return InputError(cause, self.source, int(self.lines[axis][at]) if axis in self.lines else None)
 
     def knowing(self, concepts: list[str]) -> Self:
-        """The same ballots, with coverage of these concepts only."""
+        """These ballots, with their coverage limited to the given concepts."""
         names = {name: at for at, name in enumerate(dict.fromkeys([*self.concepts, *concepts]))}
         lines = dict(self.lines)
         if "concepts" in lines:
@@ -92,11 +92,11 @@ class Ballots:
         return f"{holder.resources[at]!r} and {self.concepts[self.votes.concept[row]]!r}"
 
     def holder_of(self, resource: int) -> tuple["Ballots", int]:
-        """The ballots that have a resource's name, and its position there."""
+        """The ballots that hold this resource's name, and its position in them."""
         return self, resource
 
     def to_bytes(self) -> bytes:
-        """Blocks of resources' names, and then blocks of rows. The first also has all else."""
+        """Pack as blocks of resource names, then blocks of rows. The first block also holds all other fields."""
         names = [slice(at, at + BLOCK_NAMES) for at in range(0, len(self.resources) or 1, BLOCK_NAMES)]
         most = max(len(self.votes), len(self.coverage))
         rows = [slice(at, at + BLOCK_ROWS) for at in range(0, most or 1, BLOCK_ROWS)]
@@ -108,7 +108,11 @@ class Ballots:
         )
 
     def _by_name(self) -> Self:
-        """Resources that are made block by block then get their ids in the order of the indexes and the tensor."""
+        """These ballots with the resources sorted by name.
+
+        Resources that a server creates block by block then get their ids in the order of its indexes and the
+        tensor.
+        """
         order, rank = ranking(self.resources)
         return replace(
             self,
@@ -137,7 +141,7 @@ class Ballots:
 
 
 def read_blocks(file: IO[bytes]) -> Iterator[tuple[int, Ballots]]:
-    """Each block of packed ballots, after the number of resources in those before it.
+    """Yield each block of packed ballots, with the number of resources in the blocks before it.
 
     A block has every actor and concept, but only its own resources. Its rows count resources from the first block.
     """
