@@ -1,4 +1,4 @@
-"""The keys that exist before anyone has called the API."""
+"""The first keys: those that the settings give, and an admin key for a new install."""
 
 import time
 
@@ -20,7 +20,9 @@ _ADMINS = (
 
 
 def provide(conn: sa.Connection, settings: ApiSettings) -> str | None:
-    """Store the keys that the settings give. Returns a new admin key if no admin could otherwise get in."""
+    """Store the keys that the settings give. Returns a new admin key if no admin could otherwise sign in or call the
+    API.
+    """
     if settings.combiner_key:
         _adopt(conn, CONSENSUS_ID, "LINKIFY_COMBINER_KEY", settings.combiner_key.get_secret_value())
     if settings.admin_key:
@@ -45,13 +47,13 @@ def needing_a_link(conn: sa.Connection) -> str | None:
 
 
 def revoke_configured(conn: sa.Connection, actor_id: int, *, but: str) -> None:
-    """Revoke the actor's keys that came from a setting, but for the one with this digest."""
+    """Revoke the actor's keys that came from a setting, except the one whose digest is `but`."""
     earlier = keys.update().where(keys.c.actor_id == actor_id, keys.c.hint == "", keys.c.revoked_at.is_(None))
     conn.execute(earlier.where(keys.c.digest != but).values(revoked_at=time.time()))
 
 
 def _admin_id(conn: sa.Connection) -> int:
-    """The actor `admin` or, if that is no admin any more, the oldest admin."""
+    """The id of the actor `admin`, created if need be; or of the oldest admin, if that actor is no admin any more."""
     if not is_taken(conn, actors, ADMIN):
         service.create(conn, NewActor(name=ADMIN, kind="person", admin=True))
     if (found := conn.execute(_ADMINS).first()) is None:
@@ -60,7 +62,7 @@ def _admin_id(conn: sa.Connection) -> int:
 
 
 def _adopt(conn: sa.Connection, actor_id: int | None, variable: str, secret: str) -> None:
-    """A new value of the variable revokes the one before; a value that was revoked stays revoked."""
+    """Store a key from an environment variable. A new value revokes the one before; a revoked value stays revoked."""
     secret = secret.strip()
     hashed = digest(secret)
     known = conn.execute(sa.select(keys).where(keys.c.digest == hashed)).first()

@@ -16,7 +16,9 @@ from linkify_api.problems import ConflictError, ForbiddenError, NotFoundError
 
 PREFIX = "lfy_"
 SERVE_HINT = PREFIX + "serve."
-"""Starts the key of `linkify serve`'s own combiner. No other key has a dot there; a label would not tell them apart."""
+"""The start of the key of `linkify serve`'s own combiner. It identifies that key: no other has a dot there, whereas
+anyone can choose a label.
+"""
 _KEYS = sa.select(keys, actors.c.name.label("actor")).join_from(keys, actors)
 
 
@@ -46,8 +48,9 @@ def issue(conn: sa.Connection, caller: Caller, name: str, new: NewKey) -> Issued
 
 
 def _issuer(conn: sa.Connection, caller: Caller, actor: sa.RowMapping) -> int | None:
-    """Whose removal is to revoke a new key of this actor."""
-    if caller.id == actor["id"]:  # A key that is made with another ends with it.
+    """The id of the actor whose removal revokes a new key of `actor`, or None if nobody's does."""
+    # A key that an actor makes for itself inherits the issuer of the key that it called with.
+    if caller.id == actor["id"]:
         return conn.execute(sa.select(keys.c.issuer_id).where(keys.c.id == caller.key)).scalar()
     is_ordinary = actor["kind"] != "person" and not (
         actor["admin"] or actor["expert"] or actor["id"] == CONSENSUS_ID
@@ -87,7 +90,11 @@ def revoke(conn: sa.Connection, caller: Caller, key_id: int) -> None:
 
 
 def manages(caller: Caller, actor: sa.RowMapping) -> bool:
-    """An owner never gains an admin's rights, or a person's votes, through a key."""
+    """Whether the caller may manage this actor's keys.
+
+    An owner may not if the actor is an admin or a person: a key would give it the admin's rights or the person's
+    votes.
+    """
     owns = caller.id == actor["owner_id"] and not actor["admin"] and actor["kind"] != "person"
     return bool(caller.admin or caller.id == actor["id"] or owns)
 

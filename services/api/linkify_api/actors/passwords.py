@@ -17,10 +17,10 @@ from linkify_api.problems import TooManyError, UnauthorizedError
 SHORTEST, LONGEST = 10, 1_000
 WINDOW = 15 * 60
 ATTEMPTS = {"name and address": 5, "name": 50, "address": 100}
-"""Failures within the window. Those for a name alone are many, so that a stranger cannot easily lock anyone out."""
+"""The most failed sign-ins within `WINDOW`. The limit for a name is high, so that strangers cannot easily lock it."""
 
 _hasher = PasswordHasher()
-_hashing = threading.Semaphore(2)  # Each takes 64 MiB.
+_hashing = threading.Semaphore(2)  # Each hash takes 64 MiB of memory.
 
 
 def hashed(password: str) -> str:
@@ -60,7 +60,10 @@ def _digest(kind: str, value: str) -> str:
 def _note_attempt(
     conn: sa.Connection, name: str, subjects: dict[str, str]
 ) -> tuple[sa.Row[int, str | None] | None, list[int]]:
-    """Counted before it is checked, so that many guesses at once gain nothing."""
+    """Count a sign-in attempt, or refuse it over the limit. Returns the actor's row and the attempt's row ids.
+
+    The attempt is counted before the password is checked, so that parallel guesses cannot pass the limit.
+    """
     conn.execute(attempts.delete().where(attempts.c.at < time.time() - WINDOW))
     for kind, subject in subjects.items():
         if (

@@ -13,7 +13,7 @@ from linkify_api.settings import ApiSettings
 
 
 def shut_out(conn: sa.Connection, caller: Caller, name: str) -> None:
-    """An algorithm's or a site's keys stay: they are revoked one by one."""
+    """End an actor's sign-in and, for a person, its keys. An algorithm's or a site's keys are revoked one by one."""
     actor = service.row(conn, name)
     sessions.end_sign_in(conn, actor["id"])
     if actor["kind"] == "person":
@@ -32,7 +32,10 @@ def delete(conn: sa.Connection, caller: Caller, settings: ApiSettings, name: str
 
 
 def _revoke_secrets(conn: sa.Connection, caller: Caller, actor_id: int) -> None:
-    """The key of the admin who makes this call stays, even if the removed actor issued it."""
+    """Revoke an actor's keys, those of the actors that it owns, and the keys and invitations that it issued.
+
+    The key of the admin who makes this call stays, even if the removed actor issued it.
+    """
     owned = sa.select(actors.c.id).where(
         actors.c.owner_id == actor_id, ~actors.c.admin, actors.c.kind != "person"
     )

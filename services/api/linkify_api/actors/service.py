@@ -103,7 +103,7 @@ HAS_WORKING_KEY = sa.exists().where(
 
 
 def has_an_admin(conn: sa.Connection) -> bool:
-    """One who can get in. A session or a link does not count, since it expires."""
+    """Whether some admin has a working key or a password. Sessions and sign-in links expire, and so do not count."""
     can_enter = HAS_WORKING_KEY | actors.c.password.is_not(None)
     return conn.execute(sa.select(actors.c.id).where(actors.c.admin, can_enter)).first() is not None
 
@@ -125,7 +125,7 @@ def _reviews(actor: sa.RowMapping) -> bool:
 
 
 def _mark_siblings_stale(conn: sa.Connection, actor_id: int) -> None:
-    """For an actor whose coverage starts or stops being reviews."""
+    """Mark stale the sibling scopes that read an actor's reviews, when it starts or stops being an unmuted expert."""
     for scope_id in conn.execute(sa.select(scopes.c.id).where(_voted_in(actor_id))).scalars().all():
         lock_and_mark_stale(conn, siblings.affected(conn, scope_id, batches.c.actor_id == actor_id))
 

@@ -71,7 +71,7 @@ def accept(conn: sa.Connection, secret: str, password_hash: str | None, agent: s
 
 
 def set_password(conn: sa.Connection, actor_id: int, password_hash: str | None) -> None:
-    """Whoever knew the old one is signed out."""
+    """Set or clear a password, and end the person's sessions so that whoever knew the old one is signed out."""
     conn.execute(actors.update().where(actors.c.id == actor_id).values(password=password_hash))
     end(conn, actor_id)
 
@@ -98,7 +98,7 @@ def start(conn: sa.Connection, actor_id: int, agent: str) -> str:
 
 
 def end(conn: sa.Connection, actor_id: int, session_id: int | None = None) -> None:
-    """One of a person's sessions, or all."""
+    """End one of a person's sessions or, without `session_id`, all of them."""
     conn.execute(
         sessions.delete().where(
             sessions.c.actor_id == actor_id, sessions.c.id == session_id if session_id else sa.true()

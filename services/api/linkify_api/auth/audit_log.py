@@ -1,4 +1,4 @@
-"""An action is written down before it is carried out, so that no crash can leave one unrecorded."""
+"""The audit log. An action is recorded before it is carried out, so that no crash can leave one unrecorded."""
 
 import re
 import time
@@ -18,16 +18,16 @@ from linkify_api.paging import Paging, page_of
 _ROUTINE = frozenset(
     ["create_link", "vote", "retract_vote", "give_review", "withdraw_review", "take_next", "step"]
 )
-"""What anyone may do, and the ledger records."""
+"""Routes that are not logged even for admins: anyone may call them, and the ledger records their effect."""
 _LOGIN = re.compile(r'(?<=://)[^/"]*@')
 """The name and password in a URL."""
-_ANYONES = frozenset(["create_key", "revoke_key", "update_actor", "change_password"])
+_LOGGED_FOR_EVERYONE = frozenset(["create_key", "revoke_key", "update_actor", "change_password"])
 
 
 async def note(request: Request, caller: Caller) -> None:
-    """For a call that changes something."""
+    """Log a call that changes something, if it is an admin's action or affects access. Its status is added later."""
     route, db = request.scope["route"], context_of(request).db
-    if route.name not in _ANYONES and (not caller.admin or route.name in _ROUTINE):
+    if route.name not in _LOGGED_FOR_EVERYONE and (not caller.admin or route.name in _ROUTINE):
         return
     shows_body = route.body_field is not None and route.name != "change_password"
     body = (await request.body())[:2000].decode(errors="replace").replace("\0", "") if shows_body else None

@@ -36,7 +36,7 @@ def _session_owner() -> Query:
 
 
 async def identify(request: Request) -> Caller | None:
-    """By API key or by session cookie, with no cache, so that a revoked one stops working at once."""
+    """The caller, by API key or session cookie. Nothing is cached, so a revoked key stops working at once."""
     db, origin = context_of(request).db, origin_of(request)
     if header := request.headers.get("authorization"):
         scheme, _, key = header.partition(" ")

@@ -6,10 +6,10 @@ COOKIE = "linkify_session"
 
 
 def digest(key: str) -> str:
-    """A fast hash is enough: a key is 256 random bits, which no guessing reaches."""
+    """The stored hash of a key. A fast hash is enough, since a key's 256 random bits cannot be guessed."""
     return hashlib.sha256(key.encode()).hexdigest()
 
 
 def csrf_token(secret: str) -> str:
-    """What a page sends back with each change. Another site cannot read the cookie that it follows from."""
+    """The token that a page sends with each change. It is derived from the cookie, which other sites cannot read."""
     return hashlib.sha256(f"csrf {secret}".encode()).hexdigest()

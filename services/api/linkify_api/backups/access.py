@@ -1,6 +1,7 @@
 """What a restore keeps of the database that it replaces: who can get in, and the audit log.
 
-A restore turns content back. It must neither revive access that has ended, nor end what works.
+A restore rolls content back. It must neither revive access that was revoked, nor break keys and passwords that
+work.
 """
 
 import time
@@ -64,7 +65,7 @@ class Access:
         conn.execute(audit.insert().values(at=time.time(), actor="", action="restore", path=""))
 
     def _end_deleted(self, conn: sa.Connection, absent: Sequence[Row]) -> None:
-        """A deleted actor returns with its votes and no way in. Only the log remembers the deletion."""
+        """Revoke the access of restored actors that the audit log shows as deleted since. Their votes stay."""
         deleted_at = {
             unquote(entry["path"].partition("?")[0].rpartition("/")[2]): entry["at"]
             for entry in self.rows[audit]
@@ -95,7 +96,8 @@ class Access:
         restored = {key["digest"] for key in _rows(conn, keys)}
         for key in self.rows[keys]:
             if key["digest"] not in restored and key["actor_id"] in ids:
-                # Combiners of either install may be running, so theirs is replaced only at the next start.
+                # A configured key replaces the backup's at once, except a combiner's. Combiners of either install may
+                # be running, so their key is replaced only at the next start.
                 if not (key["hint"] or key["revoked_at"] or key["actor_id"] == CONSENSUS_ID):
                     first_keys.revoke_configured(conn, ids[key["actor_id"]], but=key["digest"])
                 _put(conn, keys, key, ids)
@@ -103,7 +105,7 @@ class Access:
                 conn.execute(
                     keys.update().where(keys.c.digest == key["digest"]).values(revoked_at=key["revoked_at"])
                 )
-            elif key["actor_id"] == CONSENSUS_ID:  # A running combiner has renewed it since.
+            elif key["actor_id"] == CONSENSUS_ID:  # A running combiner has renewed this key since the backup.
                 _put(conn, keys, key, ids)
 
 

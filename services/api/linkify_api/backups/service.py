@@ -38,11 +38,11 @@ _TYPES: dict[str, Any] = {
     "text": sa.Text,
 }
 _PIECE = {"nodes": 1_000, "findings": 1, "journal": 50}
-"""Rows to a piece where they are large."""
+"""Rows in one file of the zip, for the tables whose rows are large."""
 
 
 def _piece_size(table: sa.Table) -> int | None:
-    """Rows that refer to each other go in one piece."""
+    """Rows in one file of the zip. None for a table that refers to itself, which must go in one file."""
     return (
         None
         if any(key.column.table is table for key in table.foreign_keys)
@@ -98,7 +98,7 @@ def back_up(conn: sa.Connection, out: BinaryIO, progress: Progress) -> None:
 
 
 def restore(db: Database, file: Path, progress: Progress, *, force: bool) -> str | None:
-    """In one transaction: if anything is wrong with the file, the database stays as it was.
+    """Replace the database with a backup, in one transaction: if the file is faulty, nothing changes.
 
     Returns a new admin key if no admin could otherwise get in.
     """
@@ -129,7 +129,7 @@ def _replace_all(
     dialects.drop_everything(conn, [table.name for table in reversed(metadata.sorted_tables)])
     command.upgrade(alembic_config(conn), manifest["revision"])
     for listed in reversed(manifest["tables"]):
-        conn.execute(sa.table(listed["name"]).delete())  # What the migrations put there.
+        conn.execute(sa.table(listed["name"]).delete())  # Drop the rows that the migrations inserted.
     done = 0
     for listed in manifest["tables"]:
         for piece in listed["pieces"]:
@@ -140,8 +140,8 @@ def _replace_all(
             dialects.set_last_id(conn, listed["name"], listed["last_id"])
     command.upgrade(alembic_config(conn), "head")
     access.carry_over(conn)
-    # Cursors and deltas from after the backup describe a history that is gone. Counting on from the clock
-    # makes every older one answer 410 or 409.
+    # Cursors and deltas from after the backup refer to history that is gone. Restarting the counters from the clock
+    # makes the API answer all older ones with 410 or 409.
     now = sa.literal(int(time.time() * 1000), sa.BigInteger)
     conn.execute(actors.update().values(counter=now, forgotten=now))
     conn.execute(scopes.update().values(revision=now, lease=None, held_until=0))

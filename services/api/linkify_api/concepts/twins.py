@@ -1,4 +1,4 @@
-"""Concepts of one vocabulary that may mean the same, for an admin to merge or to tell apart."""
+"""Finds twins: concepts of one vocabulary that may be duplicates, for an admin to merge or to tell apart."""
 
 import re
 from collections import defaultdict
@@ -29,11 +29,11 @@ _PLURAL = re.compile(r"(?<=\w\w\w)(?:ies|es|(?<!s)s|y|e)$")
 _TYPO_LENGTHS = range(7, 60)
 _WEIGHTS = np.random.default_rng(0).integers(-(2**63), 2**63, _TYPO_LENGTHS.stop)
 _LARGEST_GROUP = 8
-"""More concepts than this with one label are headings, such as "Introduction", and no twins."""
+"""A label that more concepts than this share is a heading, such as "Introduction", and marks no duplicates."""
 
 
 def listing(conn: sa.Connection, caller: Caller, vocabulary: str, paging: Paging) -> Page[Twins]:
-    """The likeliest first. A no on `same_as` between two takes them off the list."""
+    """A page of possible duplicates, likeliest first. A no on `same_as` between two takes them off the list."""
     vocabularies.row(conn, vocabulary)
     reworded, alike = _reworded(conn, vocabulary), _pairs(_labels(conn, vocabulary))
     apart = _told_apart(conn)
@@ -65,7 +65,7 @@ def _reworded(conn: sa.Connection, vocabulary: str) -> list[tuple[int, int]]:
 
 
 def _labels(conn: sa.Connection, vocabulary: str) -> str:
-    """Three lines for each live concept: its id, its title and its aliases. One text comes faster than rows."""
+    """Three lines for each live concept: its id, its title and its aliases. One string is faster to fetch than rows."""
     title = sa.func.replace(nodes.c.title, "\n", " ", type_=sa.Text)
     lines = sa.cast(nodes.c.id, sa.Text) + "\n" + title + "\n" + sa.func.coalesce(nodes.c.aliases, "")
     query = sa.select(sa.func.aggregate_strings(lines, "\n")).where(
@@ -76,7 +76,9 @@ def _labels(conn: sa.Connection, vocabulary: str) -> str:
 
 @lru_cache(4)
 def _pairs(labels: str) -> Mapping[tuple[int, int], int]:
-    """Each pair's best reason. The labels themselves are the cache's key, so it is never stale."""
+    """Pairs of similar concepts, each with its best reason in `REASONS`. The cache is keyed by the labels, so never
+    stale.
+    """
     lines = labels.split("\n") if labels else []
     ids, texts = list(map(int, lines[::3])), lines[1::3]
     for node_id, aliases in zip(ids.copy(), lines[2::3], strict=True):
@@ -85,15 +87,15 @@ def _pairs(labels: str) -> Mapping[tuple[int, int], int]:
             texts.append(alias)
     owners = np.array(ids, np.int64)
     pairs: dict[tuple[int, int], int] = {}
-    for reason, (signs, places) in enumerate(_signs(texts)):
-        for group in sorted(_groups(signs, owners[places])):
+    for reason, (signatures, places) in enumerate(_signatures(texts)):
+        for group in sorted(_groups(signatures, owners[places])):
             for pair in combinations(group, 2):
                 pairs.setdefault(pair, reason)
     return pairs
 
 
-def _signs(labels: list[str]) -> Iterator[tuple[Ints, Ints]]:
-    """For each reason, hashes and the place of each one's label. Labels that share one are alike for that reason."""
+def _signatures(labels: list[str]) -> Iterator[tuple[Ints, Ints]]:
+    """For each of `REASONS`, hashes and the position of each hash's label. Labels that share a hash are alike."""
     yield _hashes(list(map(normal_label, labels))), np.arange(len(labels))
     wordings, places = [], []
     by_length: dict[int, dict[int, str]] = defaultdict(dict)
@@ -101,7 +103,7 @@ def _signs(labels: list[str]) -> Iterator[tuple[Ints, Ints]]:
         parts = words(label)
         squeezed = "".join(parts)
         places.append(at)
-        # 1.2 is not 2.1, and grade 3 no typo for grade 4.
+        # Labels with digits must match exactly: 1.2 is not 2.1, and grade 3 is no typo for grade 4.
         if not squeezed.isalpha() and any(map(str.isdigit, squeezed)):
             wordings.append(" ".join(parts))
             continue
@@ -109,7 +111,8 @@ def _signs(labels: list[str]) -> Iterator[tuple[Ints, Ints]]:
         if stemmed := _stems(parts):
             wordings.append(" ".join(sorted(stemmed)))
             places.append(at)
-        if len(squeezed) in _TYPO_LENGTHS and len(parts[-1]) > 2:  # Not "Vitamin A" and "Vitamin B".
+        # A short last word is no typo: "Vitamin A", "Vitamin B".
+        if len(squeezed) in _TYPO_LENGTHS and len(parts[-1]) > 2:
             by_length[len(squeezed)][at] = squeezed
     yield _hashes(wordings), np.array(places, np.int64)
     if by_length:
@@ -147,14 +150,14 @@ def _with_typos(texts: list[str]) -> Ints:
     return hashes
 
 
-def _groups(signs: Ints, owners: Ints) -> Iterator[list[int]]:
-    """The concepts that share each sign, in order."""
-    order = np.argsort(signs)
-    starts = run_starts(signs[order])
+def _groups(signatures: Ints, owners: Ints) -> Iterator[list[int]]:
+    """For each hash that a few concepts share, their ids in ascending order."""
+    order = np.argsort(signatures)
+    starts = run_starts(signatures[order])
     shared = order[~(starts & np.roll(starts, -1))]
-    shared = shared[np.lexsort((owners[shared], signs[shared]))]
-    shared = shared[run_starts(signs[shared]) | run_starts(owners[shared])]
-    firsts = np.flatnonzero(run_starts(signs[shared]))
+    shared = shared[np.lexsort((owners[shared], signatures[shared]))]
+    shared = shared[run_starts(signatures[shared]) | run_starts(owners[shared])]
+    firsts = np.flatnonzero(run_starts(signatures[shared]))
     sizes = np.diff(firsts, append=len(shared))
     wanted = (sizes > 1) & (sizes <= _LARGEST_GROUP)
     for at, size in zip(firsts[wanted], sizes[wanted], strict=True):
@@ -162,7 +165,8 @@ def _groups(signs: Ints, owners: Ints) -> Iterator[list[int]]:
 
 
 def _told_apart(conn: sa.Connection) -> set[tuple[int, int]]:
-    # As a subquery it would hide from PostgreSQL that the scope is small, and all votes would be read.
+    # The scope's id is fetched first. In a subquery, PostgreSQL would not see that the scope is small, and would read
+    # all votes.
     scope = conn.execute(sa.select(scopes.c.id).where(scopes.c.name == "same_as")).scalar() or 0
     query = sa.select(votes.c.source_id, votes.c.target_id).where(
         votes.c.scope_id == scope, votes.c.yes == 0, votes.c.actor_id != CONSENSUS_ID, counts_now(votes)

@@ -20,7 +20,7 @@ Service = Callable[Concatenate[sa.Connection, P], T]
 Query = sa.Select[*tuple[Any, ...]]
 
 TIMEOUT = 20.0
-"""Seconds for which a small write waits for an upload that holds what it needs."""
+"""Seconds for which a write is retried while an upload holds a lock that it needs."""
 
 
 class Database:
@@ -35,10 +35,10 @@ class Database:
         return await anyio.to_thread.run_sync(partial(self.read_now, service, *args, **kwargs))
 
     async def write(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._patiently(partial(self.write_now, service, *args, **kwargs))
+        return await self._retry_while_busy(partial(self.write_now, service, *args, **kwargs))
 
     async def write_alone(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._patiently(partial(self.write_alone_now, service, *args, **kwargs))
+        return await self._retry_while_busy(partial(self.write_alone_now, service, *args, **kwargs))
 
     def read_now(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a service on one consistent snapshot."""
@@ -46,15 +46,15 @@ class Database:
             return service(conn, *args, **kwargs)
 
     def write_now(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """Run a service in one transaction. It may be run again, so it has no other effect."""
+        """Run a service in one transaction. It is retried after a race, so it must have no other side effect."""
         return self._commit("write", lambda conn: service(conn, *args, **kwargs))
 
     def write_alone_now(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """The same with no other write beside it, for changes that reach across scopes."""
+        """Like `write_now`, but with no concurrent write. For changes that reach across scopes."""
         return self._commit("write alone", lambda conn: service(conn, *args, **kwargs))
 
     async def fetch(self, build: Callable[..., Query], *shape: Any, **values: Any) -> Rows:
-        """A hot read: `build(*shape)` is compiled once, and run on the bare driver with these values."""
+        """Run a frequent read: `build(*shape)` is compiled once, and run on the bare driver with these values."""
         key = (build, *shape)
         if key not in self._hot_reads:
             if len(self._hot_reads) >= 1000:
@@ -62,7 +62,7 @@ class Database:
             self._hot_reads[key] = self.backend.hot_read(build(*shape))
         return await self._hot_reads[key](values)
 
-    async def _patiently(self, attempt: Callable[[], T]) -> T:
+    async def _retry_while_busy(self, attempt: Callable[[], T]) -> T:
         deadline = time.monotonic() + TIMEOUT
         while True:
             try:

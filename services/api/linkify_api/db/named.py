@@ -33,7 +33,7 @@ def add_named(conn: sa.Connection, table: sa.Table, noun: str, values: dict[str,
 def change_named(
     conn: sa.Connection, table: sa.Table, old: sa.RowMapping, changes: dict[str, Any]
 ) -> set[str]:
-    """Returns the columns whose values really changed."""
+    """Update a row, and return the columns whose values really changed."""
     different = {column: value for column, value in changes.items() if old[column] != value}
     if different:
         conn.execute(table.update().where(table.c.name == old["name"]).values(different))

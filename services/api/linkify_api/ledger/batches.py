@@ -52,7 +52,7 @@ def mark_stale(conn: sa.Connection, which: sa.ColumnElement[bool]) -> None:
 def lock_and_mark_stale(
     conn: sa.Connection, scope_ids: Collection[int], also_lock: Iterable[int] = ()
 ) -> None:
-    """`also_lock` names the other scopes that the transaction will need, so that all are locked in order."""
+    """Lock scopes and mark them stale. `also_lock` names others that will be needed, to lock all in order."""
     if scope_ids:
         lock(conn, scopes, [*scope_ids, *also_lock])
         mark_stale(conn, among(conn, scopes.c.id, list(scope_ids)))
@@ -90,7 +90,8 @@ class Batches:
     ) -> None:
         """Number the batches of the writers who changed anything, which makes their rows count.
 
-        `covering` are those who added or dropped coverage. An expert's is a review, which sibling scopes read too.
+        `covering` are the writers who added or dropped coverage. An expert's coverage is a review, which sibling
+        scopes read too.
         """
         if unused := [batch for writer, batch in self.by_writer.items() if writer not in used]:
             conn.execute(batches.delete().where(among(conn, batches.c.id, unused)))
@@ -117,7 +118,7 @@ class Batches:
                 mark_stale(conn, scopes.c.id == scope_id)
 
     def _reviewed(self, conn: sa.Connection, covering: Collection[Writer]) -> dict[int, list[int]]:
-        """By scope, the batches of those writers who are unmuted experts."""
+        """By scope, the batches of the `covering` writers that are unmuted experts."""
         found: dict[int, list[int]] = {}
         if covering:
             theirs = among(conn, batches.c.id, [self.by_writer[writer] for writer in covering])

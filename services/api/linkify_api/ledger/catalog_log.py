@@ -26,9 +26,9 @@ class CatalogLog:
     made: dict[str, list[Row]] = field(default_factory=dict)
     """The new vocabularies and actors, as the upload left them."""
     named: dict[str, list[Any]] = field(default_factory=dict)
-    """The keys of the nodes and vocabularies that it needs, whether or not it votes on them."""
+    """By table, the keys of the nodes and vocabularies that the write needs, whether or not it votes on them."""
     cells: list[tuple[str, Any, str, Any, Any]] = field(default_factory=list)
-    """What it set or restated: a table, a key, a column, and the values before and after."""
+    """The cells that the write set or restated: a table, a key, a column, and the values before and after."""
     is_undo: bool = False
     removed: dict[str, list[Row]] = field(default_factory=dict)
     """The rows that an undo took away, by table."""
@@ -65,7 +65,7 @@ ENTRIES = HEADS.where(journal.c.kind == "catalog")
 
 
 def rows_of(conn: sa.Connection, table: str, keys: Collection[Any]) -> dict[Any, Row]:
-    """With every column but those that follow from others."""
+    """A table's rows by key, without the derived columns."""
     key, listed = _KEYS[table], sorted(keys)
     query = sa.select(*(column for column in key.table.c if column.name not in _DERIVED))
     return {
@@ -78,7 +78,7 @@ def rows_of(conn: sa.Connection, table: str, keys: Collection[Any]) -> dict[Any,
 
 
 def images(conn: sa.Connection, node_ids: Collection[int], vocabulary_names: Collection[str] = ()) -> Images:
-    """These nodes with their addresses, and these vocabularies."""
+    """A snapshot of these nodes with their addresses, and of these vocabularies."""
     found = conn.execute(sa.select(addresses).where(among(conn, addresses.c.node_id, list(node_ids))))
     return {
         "nodes": rows_of(conn, "nodes", node_ids),
@@ -88,5 +88,5 @@ def images(conn: sa.Connection, node_ids: Collection[int], vocabulary_names: Col
 
 
 def note_use(conn: sa.Connection, node_id: int) -> None:
-    """Somebody has edited a node or asked to add it, so no undo removes it."""
+    """Record that somebody edited a node or asked to add it, so that no undo removes it."""
     CatalogLog(named={"nodes": [node_id]}).save(conn)

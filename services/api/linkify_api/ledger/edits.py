@@ -26,20 +26,20 @@ class Edit:
     ledger: LedgerTable
     scope_id: int
     fresh: Entries
-    """On something of which the actor had said nothing."""
+    """New entries, where the actor had none before."""
     changed: Entries
     superseded: Entries
-    """What `changed` takes the place of."""
+    """The old entries that `changed` replaces."""
     dropped: Entries
     unchanged: int = 0
     linked: Bools | bool = False
-    """Which of the fresh votes are known to have a link."""
+    """Marks the `fresh` votes whose link is known to exist already."""
 
     @classmethod
     def between(
         cls, ledger: LedgerTable, scope_id: int, old: Entries, new: Entries, swept: Bools | bool = False
     ) -> Self:
-        """`swept` marks the old entries that go unless `new` repeats them."""
+        """The edit from `old` to `new`. `swept` marks the old entries that are dropped unless `new` repeats them."""
         at = find_rows(new.key, old.key)
         known = at >= 0
         differs = known.copy()
@@ -58,24 +58,24 @@ class Edit:
         )
 
     def actors(self) -> Ints:
-        """Those who change anything."""
+        """The ids of the actors whose entries change."""
         return distinct(np.concatenate([self.fresh.actor, self.changed.actor, self.dropped.actor]))
 
     def covering(self) -> set[Writer]:
-        """Those who add or drop coverage."""
+        """The writers that add or drop coverage."""
         if self.ledger is VOTES:
             return set()
         return {(self.scope_id, int(actor)) for actor in distinct((self.fresh + self.dropped).actor)}
 
     def changes_tensor(self) -> bool:
-        """Neither the consensus nor what is derived from it is an input, so their writes call for no job."""
+        """Whether the scope must be recombined. Consensus votes and derived votes are no input to it."""
         return any(
             ((entries.actor != CONSENSUS_ID) & ~(is_derived(entries.value) & (self.ledger is VOTES))).any()
             for entries in (self.fresh, self.changed, self.superseded, self.dropped)
         )
 
     def pieces(self, batches: Batches) -> Iterator[Callable[[sa.Connection], None]]:
-        """The writes that make it, each short enough for a transaction of its own: links, and then entries."""
+        """The writes that apply this edit, each short enough for a transaction of its own: links, then entries."""
         if self.ledger is VOTES:
             first = self.fresh[np.ones(len(self.fresh), np.bool_) ^ self.linked]
             first = first[distinct_rows(first.source, first.target)]

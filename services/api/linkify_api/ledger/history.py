@@ -31,7 +31,7 @@ class Events:
 def events(
     conn: sa.Connection, ledger: LedgerTable, actor: sa.RowMapping, since: str | None, limit: int
 ) -> Events:
-    """What stands now and was recorded after the cursor, and what was retracted after it, oldest first.
+    """A page of an actor's current entries that were recorded after the cursor, and its retractions, oldest first.
 
     A row that was later changed appears only in its last state. A reader who starts without a cursor
     is told of no retraction from before its first call.
@@ -99,7 +99,7 @@ def _after(
 
 
 def forget(db: Database, days: float) -> None:
-    """Purge what was removed longer ago than this, and the batches that nothing refers to any more."""
+    """Purge rows that were removed more than `days` ago, and the batches that nothing refers to any more."""
     before = time.time() - days * 86_400
     old = (batches.c.at < before) & batches.c.number.is_not(None)
     # Uploads and the journal go first, so that no undo replays a history with holes.
@@ -111,7 +111,7 @@ def forget(db: Database, days: float) -> None:
         expired = removed.is_not(None) & removed.in_(sa.select(batches.c.id).where(old))
         marks = sa.select(batches.c.actor_id, sa.func.max(batches.c.number)).group_by(batches.c.actor_id)
         marks = marks.where(old, sa.exists().where(removed == batches.c.id, removed.is_not(None)))
-        # Cursors are refused first, so that none reads a history with holes.
+        # Old cursors are invalidated before the rows go, so that none reads a history with holes.
         for actor_id, number in db.read_now(_all, marks):
             mark = actors.update().where(actors.c.id == actor_id, actors.c.forgotten < number)
             until_done(db, mark.values(forgotten=number))

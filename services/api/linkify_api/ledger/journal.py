@@ -18,7 +18,7 @@ from linkify_api.ledger.tables import Entries
 from linkify_api.problems import GoneError
 
 Kind = Literal["statement", "merge", "move", "unlink", "catalog", "batch"]
-"""A `batch` was written before there was a journal: only the rows that it changed are known."""
+"""The kinds of journal entry. A `batch` predates the journal: only the rows that it changed are known."""
 
 HEADS = sa.select(*(column for column in journal.c if column.name != "data")).order_by(
     journal.c.position, journal.c.id
@@ -71,7 +71,7 @@ def note(conn: sa.Connection, kind: Kind, ends: Sequence[int], **columns: int) -
 
 
 def latest(conn: sa.Connection) -> int:
-    """A position that no earlier batch or entry exceeds. A statement that changed nothing has left no batch."""
+    """A journal position that no batch or entry so far exceeds. Both are read: a statement may have left no batch."""
     columns = (batches.c.id, journal.c.position)
     return max(conn.execute(sa.select(sa.func.max(column))).scalar() or 0 for column in columns)
 
@@ -84,13 +84,13 @@ def data_of(conn: sa.Connection, entry_id: int) -> bytes:
 
 
 def statements(conn: sa.Connection, *conditions: sa.ColumnElement[bool]) -> Iterator[tuple[int, Statement]]:
-    """Each with its scope. They may be large, and so are read one at a time."""
+    """Yield the scope id and statement of each matching entry. Statements may be large, so one is read at a time."""
     for entry in conn.execute(HEADS.where(journal.c.kind == "statement", *conditions)).all():
         yield entry.scope_id, Statement.from_bytes(data_of(conn, entry.id))
 
 
 def set_undone(conn: sa.Connection, which: sa.ColumnElement[bool], undone: bool) -> None:
-    """Call it after the batches that bring the ledger into line."""
+    """Mark journal entries as undone or redone. Call it after writing the batches that change the ledger to match."""
     values = {"undone": undone, "turned": latest(conn), "turned_at": time.time()}
     conn.execute(journal.update().where(which).values(values))
 

@@ -1,6 +1,6 @@
 """What becomes of votes and coverage when one node is merged into another.
 
-Where an actor voted on both, a yes beats a no, because a no on one twin often only meant "I chose the other";
+Where an actor voted on both, a yes beats a no, because a no on one duplicate often only meant "I chose the other";
 of two equal votes the surer one stays.
 """
 
@@ -26,7 +26,7 @@ def moved(
 
 
 def joined(conn: sa.Connection, ledger: LedgerTable, entries: Entries) -> Entries:
-    """One entry where an actor now has several on the same thing."""
+    """Reduce the entries that a merge has put on the same key to one: the strongest vote, or the union of spans."""
     return _joined_spans(conn, entries) if ledger is COVERAGE else _strongest(entries)
 
 
@@ -38,7 +38,7 @@ def _is_unordered(conn: sa.Connection, scope_id: int) -> bool:
 
 
 def _strongest(entries: Entries) -> Entries:
-    # A vote without a score is a sure one, and an actor's own word beats a derived one.
+    # A vote without a score counts as certain, and an actor's own vote beats a derived one.
     sureness: Ints = np.where(entries.value < 4, 2**40, entries.value)
     entries = entries[np.lexsort((-sureness, -(entries.value & 1), entries.value & 2))]
     return entries[distinct_rows(*entries.key)]

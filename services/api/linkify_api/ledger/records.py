@@ -23,8 +23,9 @@ from linkify_api.db.tables import RECORD_UNIT, SCORE_UNIT, actors, record_totals
 DRIFT = 0.05
 """A scope is combined again when a lone yes's probability is this far from the one that its result used."""
 STEP = 0.005
-"""An actor's scopes are looked at each time that probability has moved this far. A record that hovers at the
-threshold would otherwise make them all stale at every vote."""
+"""An actor's scopes are checked only when the probability of its lone yes has moved this far. A record that hovers at
+the threshold would otherwise make them all stale at every vote.
+"""
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,9 @@ def _with_records_elsewhere(scope_id: int, *, as_seen: bool = False) -> Query:
 
 
 def _parts_of(conn: sa.Connection, scope_id: int, delta: Delta) -> Parts:
-    """A skill is left out if no actor has its name: the actor may have been deleted during the run."""
+    """A scope's part of the records, from a delta. Unknown actors are left out: one may have been deleted during the
+    run.
+    """
     skills = {skill.actor: skill for skill in delta.skills if "\0" not in skill.actor}
     names = given_rows(conn, [(name,) for name in skills], name=sa.Text)
     named = _with_records_elsewhere(scope_id).where(actors.c.name.in_(sa.select(names.c.name)))
@@ -102,7 +105,7 @@ def _parts_of(conn: sa.Connection, scope_id: int, delta: Delta) -> Parts:
 
 
 def _replace(conn: sa.Connection, which: sa.ColumnElement[bool], new: Parts) -> Ints:
-    """Put new parts in place of some, and keep the totals. Returns the actors whose record has taken a `STEP`."""
+    """Replace the parts that match `which`, and update the totals. Returns the actors whose record moved by `STEP`."""
     old = Parts.read(conn, which)
     conn.execute(records.delete().where(which))
     conn.execute(records.insert().from_select(records.c.keys(), sa.select(int_rows(conn, **new.columns()))))
@@ -134,7 +137,10 @@ def _replace(conn: sa.Connection, which: sa.ColumnElement[bool], new: Parts) -> 
 
 
 def _others_outdated(conn: sa.Connection, actor_ids: Ints, besides: Collection[int]) -> set[int]:
-    """A scope that is stale already is left alone: it is looked at when its next result is published."""
+    """The scopes, other than `besides`, whose result used an outdated record of one of these actors.
+
+    A scope that is stale already is left out: it is checked when its next result is published.
+    """
     if not len(actor_ids):
         return set()
     return _outdated(

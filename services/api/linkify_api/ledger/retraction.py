@@ -22,7 +22,7 @@ def on_links(conn: sa.Connection, which: sa.ColumnElement[bool]) -> list[Edit]:
 
 
 def on_nodes(conn: sa.Connection, ids: Query) -> list[Edit]:
-    """The same for all votes and coverage that name these nodes."""
+    """The edits that retract all votes and coverage on these nodes."""
     edits = on_links(conn, links.c.source_id.in_(ids) | links.c.target_id.in_(ids))
     covered = sa.exists().where(coverage.c.scope_id == scopes.c.id, coverage.c.source_id.in_(ids))
     for scope_id in conn.execute(sa.select(scopes.c.id).where(covered)).scalars().all():
@@ -32,7 +32,7 @@ def on_nodes(conn: sa.Connection, ids: Query) -> list[Edit]:
 
 
 def in_scopes(conn: sa.Connection, which: sa.ColumnElement[bool]) -> list[Edit]:
-    """The same for whole scopes."""
+    """The edits that retract all votes and coverage in the scopes that meet a condition."""
     return [
         Edit.between(ledger, scope_id, ledger.read(conn, scope_id), Entries.none(), swept=True)
         for scope_id in conn.execute(sa.select(scopes.c.id).where(which)).scalars().all()
@@ -41,7 +41,7 @@ def in_scopes(conn: sa.Connection, which: sa.ColumnElement[bool]) -> list[Edit]:
 
 
 def retract_all(conn: sa.Connection, caller: Caller, edits: list[Edit], what: str, force: bool) -> None:
-    """Apply such edits, in a write that runs alone. Others' votes go only by an admin's explicit incoming."""
+    """Apply retracting edits, in a write that runs alone. Removing other actors' votes takes an admin and `force`."""
     others = {int(actor) for edit in edits for actor in edit.actors()} - {caller.id, CONSENSUS_ID}
     if others and not (caller.admin and force):
         have = "1 other actor has" if len(others) == 1 else f"{len(others)} other actors have"

@@ -1,4 +1,4 @@
-"""Takes away what an unfinished staging wrote. Each step may be repeated, by any process."""
+"""Rolls back what an unfinished staging wrote. Each step may be repeated, by any process."""
 
 import sqlalchemy as sa
 
@@ -62,7 +62,7 @@ def _drop_rest(conn: sa.Connection, staging_id: int) -> None:
     made = conn.execute(
         stagings.delete().where(stagings.c.id == staging_id).returning(stagings.c.made)
     ).scalar()
-    # Another caller may have found them meanwhile; what is in use stays.
+    # Delete the scopes, actors and vocabularies that the staging created, unless another caller now uses them.
     uses = {
         scopes: [batches.c.scope_id == scopes.c.id, (scopes.c.version > 0)],
         actors: [batches.c.actor_id == actors.c.id, keys.c.actor_id == actors.c.id],

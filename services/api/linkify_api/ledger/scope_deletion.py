@@ -8,6 +8,6 @@ from linkify_api.ledger.batches import lock_and_mark_stale
 
 
 def delete_scopes(conn: sa.Connection, which: sa.ColumnElement[bool]) -> None:
-    """Their rows stay for the history of their votes, and no longer count toward any actor's record."""
+    """Mark scopes as deleted. Their rows stay for the history of their votes, and count toward no actor's record."""
     unname = scopes.update().where(which).values(name=None, vocabulary=None).returning(scopes.c.id)
     lock_and_mark_stale(conn, records.forget(conn, conn.execute(unname).scalars().all()))

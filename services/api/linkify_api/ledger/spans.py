@@ -12,7 +12,7 @@ from linkify_api.db.tables import nodes, spans
 
 
 def save(conn: sa.Connection, concept_ids: Ints) -> int:
-    """The id of this set. Gaps between ids are stored, which deflate to almost nothing."""
+    """The id of the span with these concepts, stored if new. It is kept as gaps between ids, which compress well."""
     gaps = np.diff(distinct(concept_ids), prepend=0).astype("<i8").tobytes()
     digest = hashlib.sha256(gaps).hexdigest()
     found: int | None = conn.execute(sa.select(spans.c.id).where(spans.c.digest == digest)).scalar()
@@ -21,7 +21,7 @@ def save(conn: sa.Connection, concept_ids: Ints) -> int:
 
 
 def of_vocabulary(conn: sa.Connection, vocabulary: str, *, staged: bool = False) -> int:
-    """The id of a vocabulary as it stands; with `staged`, as it will after this upload."""
+    """The id of the span of a vocabulary's live concepts; with `staged`, also of those that this upload adds."""
     standing = nodes.c.status.in_(["live", "staged"] if staged else ["live"])
     return save(
         conn, read_columns(conn, sa.select(nodes.c.id).where(nodes.c.vocabulary == vocabulary, standing))[0]

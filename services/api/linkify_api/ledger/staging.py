@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 SILENCE = 8.0
 """Seconds without a heartbeat after which a staging is taken for dead."""
-QUEUEING = 600.0
+WAIT_TIMEOUT = 600.0
 """Seconds for which one upload waits for another."""
 _MANY = 10_000
 
@@ -47,7 +47,7 @@ class Staging:
         self._covering: set[Writer] = set()
 
     def step(self, service: Service[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """One short transaction. It waits its turn behind other uploads."""
+        """Run a service in one short transaction, retrying while another upload is in the way."""
 
         def fenced(conn: sa.Connection) -> T:
             mine = stagings.update().where(stagings.c.id == self.id, ~stagings.c.aborted)
@@ -55,7 +55,7 @@ class Staging:
                 raise TimeoutError("the upload stalled and was taken back")
             return service(conn, *args, **kwargs)
 
-        deadline = time.monotonic() + QUEUEING
+        deadline = time.monotonic() + WAIT_TIMEOUT
         while True:
             try:
                 return self.db.write_now(fenced)
@@ -77,7 +77,7 @@ class Staging:
             self.holds_catalog = True
 
     def note_made(self, conn: sa.Connection, table: sa.Table, names: list[str]) -> None:
-        """Within a step: these actors, vocabularies or scopes are to go again if the staging fails."""
+        """Within a step, record newly created actors, vocabularies or scopes, so that a rollback deletes them."""
         mine = stagings.c.id == self.id
         made = conn.execute(sa.select(stagings.c.made).where(mine)).scalar_one()
         made[table.name] = made.get(table.name, []) + names
@@ -90,7 +90,7 @@ class Staging:
         return made
 
     def claim(self, writers: Collection[Writer]) -> None:
-        """From here on nobody else changes what these actors have recorded in these scopes. Call it once."""
+        """Open batches for these writers, which locks their entries against other writes. Call it once."""
 
         def open_batches(conn: sa.Connection) -> Batches:
             claim(conn, writers)
@@ -99,7 +99,7 @@ class Staging:
         self._batches = self.step(open_batches)
 
     def record(self, scope_id: int, statement: Statement) -> None:
-        """Put in the journal what the claimed actors say. Its edits are staged apart."""
+        """Write the claimed actors' statement to the journal. Its edits are staged separately, by `stage`."""
         if len(statement.actors):
             entry = journal.entry_of(statement, scope_id, self._batches)
             self.step(journal.append, staging_id=self.id, **entry)
@@ -120,7 +120,7 @@ class Staging:
         *,
         first: Callable[[sa.Connection], None] = lambda conn: None,
     ) -> T:
-        """Show everything at once. In the same transaction `first` runs before any scope is locked, and `also` last."""
+        """Make everything visible in one transaction: `first` runs before any scope is locked, and `also` last."""
 
         def flip(conn: sa.Connection) -> tuple[int, T]:
             first(conn)
@@ -133,13 +133,14 @@ class Staging:
         if self.written > _MANY:
             self.db.backend.refresh_statistics()
         shown, result = self.step(flip)
-        if shown > _MANY / 10:  # A planner that takes them for staged would start each search from the nodes.
+        # With old statistics the planner takes the new nodes for staged, and starts each search from the nodes.
+        if shown > _MANY / 10:
             with suppress(sa.exc.SQLAlchemyError):
                 self.db.backend.refresh_statistics("nodes")
         return result
 
     def rehearse(self, also: Callable[[sa.Connection], object]) -> None:
-        """Go through `finish`, with whatever errors it has, and take everything back."""
+        """A dry run: go through `finish`, raising any errors that it has, and roll everything back."""
 
         def and_back(conn: sa.Connection) -> None:
             also(conn)
@@ -160,7 +161,7 @@ class Stagings:
     def __init__(self, db: Database) -> None:
         self.db = db
         self._running: set[int] = set()
-        # Uploads that queue must leave threads for results, and the other way round.
+        # Separate thread limits, so that waiting uploads cannot starve the publishing of results, nor the reverse.
         self._uploaders, self._publishers = anyio.CapacityLimiter(4), anyio.CapacityLimiter(4)
 
     async def upload(
@@ -205,14 +206,17 @@ class Stagings:
             self.db.write_now(lambda conn: conn.execute(touch.values(alive_at=time.time())))
 
     def clear_dead(self) -> None:
-        silent = sa.select(stagings.c.id).where(stagings.c.alive_at < time.time() - SILENCE)
-        for staging_id in self.db.read_now(lambda conn: conn.execute(silent).scalars().all()):
+        timed_out = sa.select(stagings.c.id).where(stagings.c.alive_at < time.time() - SILENCE)
+        for staging_id in self.db.read_now(lambda conn: conn.execute(timed_out).scalars().all()):
             if staging_id not in self._running:
                 log.warning("Taking back an upload whose process died.")
                 roll_back(self.db, staging_id)
 
 
 def wait_for_uploads(conn: sa.Connection) -> None:
-    """In a write that runs alone: an upload has looked its names up, so nothing may vanish under it."""
+    """Raise `BusyError`, so that the write is retried, while any upload is running.
+
+    Call it in a write that runs alone, before deleting anything: an upload has already resolved its names to ids.
+    """
     if conn.execute(sa.select(stagings.c.id).limit(1)).first():
         raise BusyError("An upload is still running.")

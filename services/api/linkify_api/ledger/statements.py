@@ -1,6 +1,7 @@
 """What actors say in one write, and the edits that follow from it, whatever they had said before.
 
-An edit holds only what changes. A statement holds the restated votes too, so it can be applied again to another past.
+An edit holds only what changes. A statement holds the restated votes too, so it can be replayed on a different
+history.
 """
 
 import io
@@ -34,21 +35,23 @@ class Statement:
     actors: Ints
     votes: Entries = field(default_factory=Entries.none)
     covered: Entries = field(default_factory=Entries.none)
-    """The resources that are answered in full, each with its span. Earlier votes on them go."""
+    """The resources that are answered in full, each with its span. Earlier votes on them are retracted."""
     retracted: Entries = field(default_factory=Entries.none)
     known: Ints | None = None
     """If given, the answers speak only of these concepts, and add them to the earlier span."""
     replaces: range = range(0)
-    """The ids of the sources on which everything earlier goes."""
+    """The range of source ids on which all earlier votes and coverage are retracted."""
     derived: bool = False
     work: str | None = None
     work_nodes: Ints = field(default_factory=_NO_IDS.copy)
-    """An edition of a work withdraws the links between these nodes that only earlier editions made."""
+    """The nodes of `work`. Links between them that only earlier editions of the work made are retracted."""
 
     def edits(
         self, run: Run, scope_id: int, votes: Entries, coverage: Entries, editions: Ints = _NO_IDS
     ) -> tuple[Edit, Edit]:
-        """The changes to these earlier entries of its actors. `editions` are the batches of its work."""
+        """The edits that this statement makes to its actors' votes and coverage. `editions` are its work's earlier
+        batches.
+        """
         answered = self._answered(votes)
         if self.known is not None:
             answered &= np.isin(votes.target, self.known)

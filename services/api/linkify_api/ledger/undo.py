@@ -33,7 +33,8 @@ def edits(
     c, who = journal.c, np.array(sorted(actors), np.int64)
     theirs = (c.scope_id == scope_id) & (c.actor_id.is_(None) | among(conn, c.actor_id, who))
     start = conn.execute(sa.select(sa.func.min(c.position)).where(theirs, which)).scalar_one()
-    # The ledger at `start` still shows, or lacks, an earlier write that was undone or redone after it.
+    # If an earlier write was undone or redone after `start`, the ledger at `start` does not show that. So the replay
+    # starts from that write.
     earliest = sa.select(sa.func.min(c.position)).where(theirs, c.turned.is_not(None))
     while earlier := conn.execute(earliest.where(c.position < start, c.turned >= start)).scalar():
         start = earlier

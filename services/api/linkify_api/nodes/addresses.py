@@ -35,14 +35,14 @@ def key_address(key: str) -> str:
 def candidates(
     name: str, sort: End = "any", vocabulary: str | None = None, base_url: str | None = None
 ) -> list[str]:
-    """The addresses that a name may stand for, in the order in which they count."""
+    """The addresses that a name may stand for, in order of precedence."""
     found = []
     url = normalise_url(name) if is_url(name) else None
     if sort != "concept":
         found.append(url or key_address(name))
     if sort != "resource" and vocabulary:
         found.append(concept_path(vocabulary, name))
-    # A URL that is no resource's is a concept's by its path alone, and so outlives a change of host.
+    # A concept's URL is matched by its path alone, so that it survives a change of host. A resource's URL wins.
     if sort != "resource" and "/concepts/" in name and (match := _CONCEPT_PATH.search(url or name)):
         found.append(concept_path(match[1], unquote(match[2])))
     if sort != "concept" and base_url and not url:
@@ -51,7 +51,7 @@ def candidates(
 
 
 def look_up(conn: sa.Connection, wanted: Iterable[str], *, staged: bool = False) -> dict[str, Found]:
-    """The nodes at those of the addresses that have one."""
+    """The node at each of these addresses. Addresses that have none are left out."""
     found: dict[str, Found] = {}
     listed = [(address,) for address in wanted]
     for part in chunks(len(listed)):

@@ -15,10 +15,11 @@ from linkify.names.urls import is_url, normalise_url
 from linkify_api.nodes.addresses import key_address
 from linkify_api.nodes.words import words
 
-_MOST_WORDS = 5_000  # Distinct ones to a node: a chapter has fewer, and PostgreSQL's index has a limit.
+# The most distinct words indexed for a node. A chapter has fewer, and PostgreSQL's index has a limit.
+_MOST_WORDS = 5_000
 _JSON = ("aliases", "codes", "grades", "details", "edited")
 COLUMN_TYPES: dict[str, Any] = {"minutes": sa.Double, "position": sa.BigInteger, "successor": sa.BigInteger}
-"""The others are text."""
+"""The SQL types of the fields that are not text."""
 
 
 @dataclass(slots=True)
@@ -40,7 +41,7 @@ class Draft:
     details: Details | None = None
     work: str | None = None
     position: int = 2**40
-    """In its work. Nodes that came with none follow, in the order of their making."""
+    """The node's position in its book or standard. Nodes without one come last, in order of creation."""
     edited: dict[str, str] | None = None
     successor: int | None = None
 
@@ -67,7 +68,7 @@ class Draft:
             return self
         values = {name: getattr(self, name) for name in _FIELDS}
         if given.get("text", self.text) != self.text:
-            values["markup"] = None  # It showed the old text.
+            values["markup"] = None  # The markup rendered the old text.
         values |= given
         values["aliases"] = list(dict.fromkeys(values["aliases"] or []))
         values |= {name: values[name] or None for name in _JSON}
@@ -83,7 +84,7 @@ class Draft:
         return draft
 
     def inheriting(self, merged: list["Draft"]) -> Self:
-        """With the labels of what was merged into it, and its text where this has none."""
+        """This draft with the labels of the nodes merged into it, and their text and minutes if it has none."""
         draft = self
         for other in merged:
             filled: dict[str, Any] = (

@@ -13,7 +13,7 @@ from linkify_api.nodes.draft import Draft
 
 Origin = Literal["edition", "table", "hand"]
 _RANK = {"edition": 0, "table": 1, "hand": 2}
-"""A change overwrites edits of its own rank or a lower one."""
+"""The rank of each origin. A change overwrites edits of its own rank or a lower one."""
 _FIELDS = ("url", "key", "title", "kind", "text", "minutes", "uri", "status", "codes", "grades")
 _ALIAS = "alias:"
 
@@ -34,12 +34,12 @@ def recorded(old: Draft, new: Draft, origin: Origin) -> Draft:
 
 
 def by_hand(old: Draft, new: Draft) -> Draft:
-    """As `recorded`. A pending suggestion is nobody's to protect, and approving it is no edit."""
+    """`new`, with its differences from `old` marked as edits by hand. A pending suggestion gets no marks."""
     return new if old.status == "proposed" else recorded(old, new, "hand")
 
 
 def imported(old: Draft, new: Draft, origin: Origin, *, overwrite: bool = False) -> tuple[Draft, list[str]]:
-    """What an import that asks for `new` makes of a stored node, and the edited fields that it leaves."""
+    """Apply an imported draft to a stored node. Returns the result, and the edited fields that kept their values."""
     edited = dict(old.edited or {})
     differing = _differences(old, new)
     if origin == "edition" and not old.work:
@@ -50,7 +50,7 @@ def imported(old: Draft, new: Draft, origin: Origin, *, overwrite: bool = False)
         ]
         edited = dict.fromkeys(filled, "table") | edited
     if origin == "edition" and old.status == new.status == "live":
-        edited.pop("status", None)  # Retired and revived again: a later edition may drop it.
+        edited.pop("status", None)  # A node that was retired and revived may be dropped by a later edition.
     if overwrite:
         edited = {name: how for name, how in edited.items() if name not in differing}
     kept = [name for name in differing if _RANK[edited.get(name, "edition")] > _RANK[origin]]
@@ -67,7 +67,7 @@ def imported(old: Draft, new: Draft, origin: Origin, *, overwrite: bool = False)
 
 
 def of_vocabulary(stored: Mapping[Any, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """A person's changes to a vocabulary, with the marks on those that an import could overwrite."""
+    """A person's changes to a vocabulary, with a changed title or description marked as edited."""
     names = [name for name in ("title", "description") if changes.get(name, stored[name]) != stored[name]]
     return {**changes, "edited": (stored["edited"] or {}) | dict.fromkeys(names, "hand") or None}
 
@@ -75,7 +75,7 @@ def of_vocabulary(stored: Mapping[Any, Any], changes: Mapping[str, Any]) -> dict
 def into_vocabulary(
     stored: Mapping[Any, Any], given: Mapping[str, Any], *, overwrite: bool
 ) -> dict[str, Any]:
-    """The columns that an import may set, of those that it gives."""
+    """The imported columns of a vocabulary, without those that a person has edited, unless `overwrite` is set."""
     edited = stored["edited"] or {}
     if overwrite and edited:
         return {**given, "edited": {name: how for name, how in edited.items() if name not in given} or None}

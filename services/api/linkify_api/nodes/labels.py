@@ -24,7 +24,7 @@ class Holder(NamedTuple):
 
 
 def digest(vocabulary: str, text: str, *, is_key: bool = False) -> int:
-    """A label may be longer than an index allows, so its hash stands for it."""
+    """The hash under which a label or key is indexed. The label itself may be longer than an index allows."""
     named = f"{vocabulary}{'/' if is_key else ' '}{normal_label(text)}"
     return int.from_bytes(hashlib.blake2b(named.encode(), digest_size=8).digest()) >> 1
 
@@ -52,7 +52,7 @@ def holders(conn: sa.Connection, digests: Iterable[int], status: str = "live") -
 
 
 def twin_among(label: str, uri: str | None, same_label: Iterable[Holder]) -> Holder | None:
-    """The concept that a new one would repeat. Different outside identifiers keep two apart."""
+    """The existing concept that a new one would duplicate, or None. Different URIs keep two concepts apart."""
     same_label = sorted(set(same_label))
     twins = [one for one in same_label if uri and one.uri == uri] or [
         one for one in same_label if not (uri and one.uri)

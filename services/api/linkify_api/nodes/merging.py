@@ -33,7 +33,7 @@ def merge_named(conn: sa.Connection, caller: Caller, wanted: Merge) -> Node:
 
 
 def _merge(conn: sa.Connection, caller: Caller, sort: Sort, node_id: int, into: int) -> sa.RowMapping:
-    """In a write that runs alone. Returns the survivor."""
+    """Merge one node into another, and return the survivor. Call it in a write that runs alone."""
     loser, survivor = whole(conn, node_id, sort), whole(conn, into, sort)
     if loser["id"] == survivor["id"]:
         return survivor
@@ -62,9 +62,9 @@ def _merge(conn: sa.Connection, caller: Caller, sort: Sort, node_id: int, into: 
 
 
 def _moved(conn: sa.Connection, retracting: Edit, gone: int, kept: int) -> Edit:
-    """From an edit that retracts the loser's entries, one that also gives them to the survivor."""
+    """Extend an edit that retracts the merged node's entries, so that it also gives them to the survivor."""
     ledger, scope_id, dropped = retracting.ledger, retracting.scope_id, retracting.dropped
-    moving = dropped[dropped.actor != CONSENSUS_ID]  # The combiner works that out anew.
+    moving = dropped[dropped.actor != CONSENSUS_ID]  # The combiner recomputes the consensus.
     moving = merges.moved(conn, ledger, scope_id, moving, gone, kept)
     old = ledger.read_of(conn, scope_id, moving.actor, np.unique(moving.source))
     old = old[(old.source == kept) | (old.target == kept)]
@@ -74,7 +74,7 @@ def _moved(conn: sa.Connection, retracting: Edit, gone: int, kept: int) -> Edit:
 
 
 def follow_merges(conn: sa.Connection, vocabulary: str | None, spanned: dict[int, Ints]) -> dict[int, Ints]:
-    """Spans with each merged concept replaced by its survivor. They are shared, so a merge leaves them be."""
+    """Spans with the survivor of each merged concept added. Stored spans are shared, so no merge rewrites them."""
     merged = sa.select(nodes.c.id, nodes.c.merged_into).where(
         nodes.c.vocabulary == vocabulary, nodes.c.status == "merged"
     )

@@ -87,7 +87,7 @@ def listing(
     """A page of nodes: by id, or best match first."""
     query = query.where(
         nodes.c.status == sa.literal(wanted.status, literal_execute=True)
-    )  # For partial indexes.
+    )  # The status is inlined as a literal, so that the partial indexes apply.
     order: Sequence[sa.ColumnElement[Any]] = [nodes.c.id]
     if wanted.q is not None and wanted.q.strip():
         terms = words(wanted.q)[:20]

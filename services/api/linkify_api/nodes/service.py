@@ -24,7 +24,7 @@ def create(conn: sa.Connection, caller: Caller, sort: Sort, draft: Draft) -> tup
     """The node at the draft's address or with its label, and whether it is new. One that exists is left as it is."""
     caller.must_add(f"{sort}s")
     if found := look_up(conn, [draft.url]).get(draft.url):
-        if found.status == "proposed":  # One who may add it approves it.
+        if found.status == "proposed":  # Adding a suggested resource approves it.
             store.change(conn, caller, {found.id: (Draft.stored(whole(conn, found.id, sort)), draft)})
         note_use(conn, found.id)
         return whole(conn, found.id, sort), False
@@ -69,18 +69,21 @@ def _must_control(caller: Caller, sort: Sort, row: sa.RowMapping) -> None:
 
 
 def _check_suggestion(conn: sa.Connection, caller: Caller, node_id: int, old: Draft, new: Draft) -> None:
-    """A suggestion holds its present URL only, so that it cannot catch what is later added under another name."""
+    """Check a change to a suggested resource, and drop its former addresses.
+
+    A suggestion keeps only its present URL, so that it cannot capture resources that are later added under others.
+    """
     if not caller.admin:
         suggestions.check_content(new)
         if new.key != old.key:
             raise ForbiddenError("Only an admin gives a suggestion a key.")
     conn.execute(
         addresses.delete().where(addresses.c.node_id == node_id)
-    )  # `store.change` adds the present ones.
+    )  # `store.change` adds the current addresses back.
 
 
 def _refuse_new_twins(conn: sa.Connection, concept_id: int, old: Draft, new: Draft) -> None:
-    """A twin that it has already, as an import may leave, does not stop a change."""
+    """Refuse a change that makes a concept another's duplicate. A duplicate that it already had does not count."""
 
     def twins(draft: Draft, status: str) -> set[labels.Holder]:
         if draft.status != "live":
@@ -115,7 +118,7 @@ def delete(conn: sa.Connection, caller: Caller, sort: Sort, node_id: int, force:
 
 
 def bury(conn: sa.Connection, ids: Query) -> None:
-    """Free the addresses of nodes and wipe their text. What stays names them in retractions."""
+    """Mark nodes as deleted, free their addresses and wipe their text. The rows stay, since retractions name them."""
     conn.execute(addresses.delete().where(addresses.c.node_id.in_(ids)))
     wiped = {
         "status": "deleted",

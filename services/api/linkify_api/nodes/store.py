@@ -27,7 +27,7 @@ def add(
     staged: bool = False,
     later: Collection[str] = (),
 ) -> list[int]:
-    """Store new nodes, whose URLs differ, and return their ids. The addresses in `later` are not given yet."""
+    """Store new nodes, whose URLs differ, and return their ids. The addresses in `later` are not assigned yet."""
     rows = [draft.values() | ({"status": "staged"} if staged else {}) for draft in drafts]
     filled = [name for name in rows[0] if any(row[name] is not None for row in rows)]
     types = {name: COLUMN_TYPES.get(name, sa.Text) for name in filled}
@@ -57,15 +57,16 @@ def change(
 ) -> None:
     """Store the second draft of each node in place of the first. Former addresses keep finding it.
 
-    Only an import takes an address that is not its owner's own: a table one that is borrowed, and a new
-    edition, which may renumber, a former one too.
+    `takes` lets an import take addresses over from other nodes. With `borrowed`, for a table, it takes those that a
+    node got from a merged or duplicate one. With `former`, for a new edition that may renumber, it also takes a
+    node's former addresses. An address in current use is never taken.
     """
     if not (drafts := {node_id: new for node_id, (_, new) in edits.items()}):
         return
     # A tensor holds live nodes only, under their URLs and keys; and a scope's version also tells when the
     # graph of learning paths, with its minutes and kinds, must be read again.
-    felt = attrgetter("url", "status", "minutes", "kind")
-    if renamed := [node_id for node_id, (old, new) in edits.items() if felt(old) != felt(new)]:
+    tracked = attrgetter("url", "status", "minutes", "kind")
+    if renamed := [node_id for node_id, (old, new) in edits.items() if tracked(old) != tracked(new)]:
         mark_scopes_of(conn, renamed)
     update = nodes.update().where(nodes.c.id == sa.bindparam("node_id"))
     conn.execute(update, [draft.values() | {"node_id": node_id} for node_id, draft in sorted(drafts.items())])
@@ -102,7 +103,7 @@ def change(
 
 
 def point(conn: sa.Connection, wanted: Mapping[str, int], *, over: bool, borrowed: bool = False) -> int:
-    """Make addresses find nodes, and count them. One that is taken is left, or with `over` taken over."""
+    """Point addresses at nodes, and return how many were written. A taken address is skipped, unless `over` is set."""
     if not wanted:
         return 0
     given = given_rows(conn, sorted(wanted.items()), address=sa.Text, node_id=sa.BigInteger)

@@ -30,14 +30,16 @@ def check_content(draft: Draft) -> None:
 
 
 def check_quota(conn: sa.Connection, caller: Caller) -> None:
-    """Call it after storing the suggestion and its vote, since actors are locked after scopes.
+    """Refuse a suggestion from a muted actor or one over its quota.
+
+    Call it after storing the suggestion and its vote, since actors are locked after scopes.
 
     A deleted suggestion leaves a row behind, so it counts until it is a day old.
     """
     if row_named(conn, actors, "actor", caller.name, lock=True)["muted"]:
         raise ForbiddenError("A muted actor may not suggest resources.")
     own = sa.select(sa.func.count()).where(nodes.c.creator_id == caller.id, nodes.c.vocabulary.is_(None))
-    # The conditions are spelt as the partial indexes are.
+    # The conditions are written exactly as in the partial indexes, so that those apply.
     waiting = own.where(sa.text("status = 'proposed'"))
     deleted = own.where(sa.text("status IN ('deleted', 'merged')"), nodes.c.created_at > time.time() - _DAY)
     if sum(conn.execute(query).scalar_one() for query in (waiting, deleted)) > limits.SUGGESTIONS:

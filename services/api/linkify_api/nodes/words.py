@@ -10,7 +10,7 @@ _LONGEST = 40
 
 
 def words(text: str) -> list[str]:
-    """In order, without case or accents."""
+    """The words of a text in order, without case or accents."""
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
     return [word[:_LONGEST] for word in _WORD.findall(text.casefold())]

@@ -1,4 +1,4 @@
-"""The modules behind these load SciPy, so they are imported when they are first needed."""
+"""Endpoints for learning paths. Their services load SciPy, and so are imported when they are first needed."""
 
 from importlib import import_module
 from typing import Annotated
@@ -17,7 +17,7 @@ router = APIRouter(tags=["paths"])
 
 
 async def _load_modules() -> None:
-    """In a thread, since the first import would hold up the event loop."""
+    """Import the services in a thread, since the first import would hold up the event loop."""
     for name in ("service", "frontier"):
         await anyio.to_thread.run_sync(import_module, f"linkify_api.paths.{name}")
 

@@ -1,4 +1,4 @@
-"""Around a learner or a concept: what is ready to learn, what it leads to, and the cycles to mend."""
+"""What a learner is ready to learn, what a concept leads to, and the cycles among prerequisites."""
 
 from collections import defaultdict
 
@@ -16,7 +16,7 @@ from linkify_api.nodes.reading import briefs
 from linkify_api.paging import Paging, page_of_list
 from linkify_api.paths import loading
 from linkify_api.paths.graph import spread
-from linkify_api.paths.learner import Standpoint
+from linkify_api.paths.learner import LearnerState
 
 LISTED = 200
 
@@ -27,10 +27,10 @@ def _nodes(conn: sa.Connection, caller: Caller, ids: Ints) -> list[Node]:
 
 
 def ready(conn: sa.Connection, caller: Caller, asked: Learner) -> Ready:
-    standpoint = Standpoint.of(conn, asked)
-    graph, unknown = standpoint.graph, ~standpoint.known
+    learner = LearnerState.of(conn, asked)
+    graph, unknown = learner.graph, ~learner.known
     concepts = unknown & ~(graph.outside @ unknown)[graph.group]
-    resources = standpoint.allowed & ~(graph.whole.needs @ unknown) & (graph.whole.teaches @ unknown)
+    resources = learner.allowed & ~(graph.whole.needs @ unknown) & (graph.whole.teaches @ unknown)
     return Ready(
         concepts=_nodes(conn, caller, graph.concept_ids[concepts]),
         resources=_nodes(conn, caller, graph.resource_ids[resources]),
@@ -38,15 +38,15 @@ def ready(conn: sa.Connection, caller: Caller, asked: Learner) -> Ready:
 
 
 def leads_to(conn: sa.Connection, caller: Caller, asked: Learner, concept: str) -> LeadsTo:
-    standpoint = Standpoint.of(conn, asked)
-    graph, start = standpoint.graph, standpoint.concepts(conn, [concept])
+    learner = LearnerState.of(conn, asked)
+    graph, start = learner.graph, learner.concepts(conn, [concept])
     steps = spread(graph.dependents, start)
     later = np.flatnonzero(steps > 1)
     # Exercises teach nothing, and so are not in the graph, but they may require the concept.
     requiring, _, _ = loading.believed(
         conn,
         f"requires:{asked.vocabulary}",
-        standpoint.trusted,
+        learner.trusted,
         among(conn, votes.c.target_id, graph.concept_ids[start]),
     )
     return LeadsTo(
@@ -59,7 +59,7 @@ def leads_to(conn: sa.Connection, caller: Caller, asked: Learner, concept: str) 
 
 
 def cycles(conn: sa.Connection, caller: Caller, vocabulary: str, paging: Paging) -> Page[Cycle]:
-    """The one with the weakest link first."""
+    """A page of prerequisite cycles, the one with the weakest link first."""
     graph = loading.graph_of(conn, vocabulary, [])
     cyclic = np.bincount(graph.group)[graph.group] > 1
     group = dict(zip(graph.concept_ids[cyclic].tolist(), graph.group[cyclic].tolist(), strict=True))

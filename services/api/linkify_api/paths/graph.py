@@ -25,13 +25,13 @@ def table(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:
 
 @dataclass(frozen=True)
 class Graph:
-    """Concepts and resources are numbered in their own order, and `whole` maps the numbers to node ids."""
+    """A vocabulary's graph, numbered from 0. `concept_ids` and `resource_ids` map the numbers to node ids."""
 
     whole: Problem
     prerequisites: csr_array
     """Concepts × their direct prerequisites."""
     group: Ints
-    """Concepts that are prerequisites of each other have one group."""
+    """Each concept's group (strongly connected component): concepts that are prerequisites of each other share one."""
     outside: csr_array
     """Groups × the concepts that must be learnt before: the whole groups of their direct prerequisites."""
     concept_ids: Ints
@@ -48,7 +48,10 @@ class Graph:
         minutes: Floats,
         **names: Ints | list[str],
     ) -> Self:
-        """A resource needs what it requires, and the prerequisites of what it teaches unless it teaches those too."""
+        """Build the graph.
+
+        A resource needs what it requires, and the prerequisites of what it teaches unless it teaches those too.
+        """
         resources, concepts = teaches.shape
         groups, group = connected_components(prerequisites, connection="strong")
         members, edges = table(group, np.arange(concepts), (groups, concepts)), prerequisites.tocoo()
@@ -77,7 +80,7 @@ class Graph:
         return np.flatnonzero(np.isin(self.group, self.group[concepts]))
 
     def in_order(self, concepts: Ints) -> list[int]:
-        """Prerequisites first, a group side by side, and otherwise the vocabulary's own order."""
+        """Sort concepts: prerequisites first, each group together, and otherwise in the vocabulary's own order."""
         members: dict[int, list[int]] = {}
         for concept in sorted(concepts.tolist()):
             members.setdefault(int(self.group[concept]), []).append(concept)
@@ -100,7 +103,7 @@ class Graph:
 
 
 def spread(links: csr_array, start: Ints) -> Ints:
-    """In how many steps along the links each concept is reached from these; -1 if it is not."""
+    """The breadth-first distance of each concept from `start` along the links; -1 if it is not reached."""
     steps, frontier, count = np.full(links.shape[0], -1), start, 0
     while len(frontier):
         steps[frontier], count = count, count + 1

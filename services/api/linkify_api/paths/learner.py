@@ -1,4 +1,4 @@
-"""A learner's request in the numbers of a graph."""
+"""A learner's request, with its names resolved to positions in a vocabulary's graph."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -17,13 +17,13 @@ from linkify_api.problems import NotFoundError
 
 
 @dataclass(frozen=True)
-class Standpoint:
+class LearnerState:
     asked: Learner
     graph: Graph
     trusted: list[int]
     known: Bools
     excluded: Ints
-    """Node ids."""
+    """The node ids of the resources that the learner excludes."""
     allowed: Bools
 
     @classmethod

@@ -18,7 +18,7 @@ from linkify_api.related.queries import accepted
 from linkify_api.vocabularies import service as vocabularies
 
 _KEPT = 8
-# A vocabulary's identifier and time of making are in the key, so graphs of two databases never meet.
+# The cache's key holds the vocabulary's identifier and creation time, so two databases never share a graph.
 _graphs: OrderedDict[tuple[Any, ...], tuple[tuple[Any, ...], Graph]] = OrderedDict()
 _loading: dict[str, threading.Lock] = {}
 
@@ -58,7 +58,7 @@ def graph_of(conn: sa.Connection, vocabulary: str, trusted: list[int]) -> Graph:
     live = (nodes.c.vocabulary == vocabulary) & (nodes.c.status == "live")
     size = conn.execute(sa.select(sa.func.count(), sa.func.sum(nodes.c.id)).where(live)).one()
     key, state = (stored["identifier"], stored["created_at"], *trusted), (*map(tuple, states), tuple(size))
-    with _loading.setdefault(vocabulary, threading.Lock()):  # Many calls at once read it once.
+    with _loading.setdefault(vocabulary, threading.Lock()):  # Concurrent calls load the graph only once.
         kept = _graphs.get(key)
         if kept is None or kept[0] != state:
             kept = _graphs[key] = state, _read(conn, live, [believed(conn, name, trusted) for name in names])

@@ -11,7 +11,7 @@ from linkify_api.db.bulk import among, read_columns
 from linkify_api.db.tables import nodes, votes
 from linkify_api.nodes.reading import briefs
 from linkify_api.paths.graph import table
-from linkify_api.paths.learner import Standpoint
+from linkify_api.paths.learner import LearnerState
 from linkify_api.paths.loading import believed
 from linkify_api.paths.solver.problem import entries
 
@@ -19,12 +19,15 @@ SHOWN, _CONSIDERED = 5, 300
 
 
 def practice(
-    conn: sa.Connection, caller: Caller, standpoint: Standpoint, steps: list[Ints], taken: list[int]
+    conn: sa.Connection, caller: Caller, learner: LearnerState, steps: list[Ints], taken: list[int]
 ) -> list[list[Node]]:
-    """`steps` holds each step's concepts and `taken` its resource, by id. Practice requires nothing unlearnt."""
+    """Practice resources for each step, none of which requires a concept that is not yet learnt.
+
+    `steps` holds the ids of each step's concepts, and `taken` the id of each step's resource.
+    """
     if not steps:
         return []
-    asked, trusted = standpoint.asked, standpoint.trusted
+    asked, trusted = learner.asked, learner.trusted
     source, target, score = believed(
         conn,
         scope_name("assesses", asked.vocabulary),
@@ -32,7 +35,7 @@ def practice(
         among(conn, votes.c.target_id, np.concatenate(steps)),
     )
     order = np.lexsort((source, -score))
-    order = order[~np.isin(source[order], np.concatenate([standpoint.excluded, taken]))]
+    order = order[~np.isin(source[order], np.concatenate([learner.excluded, taken]))]
     options = [source[order][np.isin(target[order], concepts)][:_CONSIDERED] for concepts in steps]
     usable = (
         among(conn, nodes.c.id, distinct(np.concatenate(options)))
@@ -43,7 +46,7 @@ def practice(
     easier, harder, _ = believed(conn, "easier_than", trusted, among(conn, votes.c.source_id, ids))
     inside = np.isin(harder, ids)
     depth = _depths(np.searchsorted(ids, easier[inside]), np.searchsorted(ids, harder[inside]), len(ids))
-    chosen, ready_at = [], _ready_at(conn, standpoint, ids, taken)
+    chosen, ready_at = [], _ready_at(conn, learner, ids, taken)
     for step, offered in enumerate(options):
         some = offered[np.isin(offered, ids[ready_at <= step])]
         ranked = some[np.argsort(depth[np.searchsorted(ids, some)], kind="stable")]
@@ -52,15 +55,15 @@ def practice(
     return [[shown[one] for one in some] for some in chosen]
 
 
-def _ready_at(conn: sa.Connection, standpoint: Standpoint, ids: Ints, taken: list[int]) -> Ints:
+def _ready_at(conn: sa.Connection, learner: LearnerState, ids: Ints, taken: list[int]) -> Ints:
     """After which step each of these resources has all that it requires; past the last if it never has."""
-    graph = standpoint.graph
+    graph = learner.graph
     numbers = find_rows((np.array(taken),), (graph.resource_ids,))
     taught, sizes = entries(graph.whole.teaches, numbers)
-    learnt_at = np.append(np.where(standpoint.known, 0, len(taken)), 0)  # A retired concept holds nothing up.
+    learnt_at = np.append(np.where(learner.known, 0, len(taken)), 0)  # A retired concept counts as learnt.
     np.minimum.at(learnt_at, taught, np.arange(len(taken)).repeat(sizes))
-    scope = scope_name("requires", standpoint.asked.vocabulary)
-    source, target, _ = believed(conn, scope, standpoint.trusted, among(conn, votes.c.source_id, ids))
+    scope = scope_name("requires", learner.asked.vocabulary)
+    source, target, _ = believed(conn, scope, learner.trusted, among(conn, votes.c.source_id, ids))
     ready_at = np.zeros(len(ids), np.int64)
     np.maximum.at(
         ready_at, np.searchsorted(ids, source), learnt_at[find_rows((target,), (graph.concept_ids,))]

@@ -18,7 +18,7 @@ from linkify_api.db.database import Database
 from linkify_api.db.tables import nodes
 from linkify_api.nodes.reading import briefs
 from linkify_api.paths.graph import table
-from linkify_api.paths.learner import Standpoint
+from linkify_api.paths.learner import LearnerState
 from linkify_api.paths.practice import practice
 from linkify_api.paths.solver import solving
 from linkify_api.paths.solver.estimates import Estimates
@@ -30,7 +30,7 @@ _LISTED = 1_000
 
 @dataclass(frozen=True)
 class Question:
-    standpoint: Standpoint
+    learner: LearnerState
     goals: Ints
     estimates: Estimates
 
@@ -53,19 +53,19 @@ async def find_path(db: Database, workers: Workers, caller: Caller, asked: PathQ
 
 
 def _question(conn: sa.Connection, asked: PathQuery) -> Question:
-    standpoint = Standpoint.of(conn, asked)
-    goals, graph = standpoint.concepts(conn, asked.goals), standpoint.graph
-    problem = graph.whole.behind(graph.with_groups(goals), standpoint.known, standpoint.allowed)
+    learner = LearnerState.of(conn, asked)
+    goals, graph = learner.concepts(conn, asked.goals), learner.graph
+    problem = graph.whole.behind(graph.with_groups(goals), learner.known, learner.allowed)
     if asked.cost == "count":
         problem = replace(problem, cost=np.ones(len(problem.cost)))
-    return Question(standpoint, goals, Estimates.of(problem))
+    return Question(learner, goals, Estimates.of(problem))
 
 
 def _outline(
     conn: sa.Connection, caller: Caller, question: Question, concepts: list[int]
 ) -> tuple[dict[int, Node], dict[str, object]]:
     """The concepts as nodes, and the answer's fields about them."""
-    graph = question.standpoint.graph
+    graph = question.learner.graph
     shown = briefs(conn, caller, graph.concept_ids[concepts].tolist())
     named = {concept: shown[int(graph.concept_ids[concept])] for concept in concepts}
     groups = defaultdict(list)
@@ -80,16 +80,16 @@ def _outline(
 
 
 def _unreachable(conn: sa.Connection, caller: Caller, question: Question) -> LearningPath:
-    standpoint, problem = question.standpoint, question.estimates.problem
-    graph, stuck = standpoint.graph, np.isinf(question.estimates.value)
-    # What stands between the learner and the goals, leaving aside all that can be learnt.
+    learner, problem = question.learner, question.estimates.problem
+    graph, stuck = learner.graph, np.isinf(question.estimates.value)
+    # Narrow the problem to the concepts that cannot be learnt and that block the goals.
     cause = problem.behind(problem.goals[stuck[problem.goals]], ~stuck, np.ones(len(problem.cost), np.bool_))
     untaught = np.diff(cause.teachers.indptr) == 0
     granted = Estimates.of(cause.behind(cause.goals, untaught, np.ones(len(cause.cost), np.bool_)))
     locked = np.isinf(granted.value) & np.isinf(granted.value[granted.problem.goals]).any()
     lacking = untaught if locked.any() else _enough_of(cause, untaught)
     missing, blocked = cause.concepts[lacking][:_LISTED], granted.problem.concepts[locked][:_LISTED]
-    wanted = graph.with_prerequisites(np.concatenate([question.goals, missing, blocked])) & ~standpoint.known
+    wanted = graph.with_prerequisites(np.concatenate([question.goals, missing, blocked])) & ~learner.known
     # What resources need, beyond the goals' own prerequisites, comes first.
     beyond = wanted & graph.with_prerequisites(
         np.flatnonzero(wanted & ~graph.with_prerequisites(question.goals))
@@ -100,7 +100,7 @@ def _unreachable(conn: sa.Connection, caller: Caller, question: Question) -> Lea
         question,
         graph.in_order(np.flatnonzero(beyond)) + graph.in_order(np.flatnonzero(wanted & ~beyond)),
     )
-    untaught_anywhere = wanted & (standpoint.allowed @ graph.whole.teaches == 0)
+    untaught_anywhere = wanted & (learner.allowed @ graph.whole.teaches == 0)
     gaps = {
         "missing": [node.key for at, node in named.items() if untaught_anywhere[at]],
         "blocked": [named[at].key for at in blocked.tolist()],
@@ -113,7 +113,7 @@ def _unreachable(conn: sa.Connection, caller: Caller, question: Question) -> Lea
 
 
 def _enough_of(cause: Problem, untaught: Bools) -> Bools:
-    """Few of the untaught concepts, which together open a way: the rest only other ways need."""
+    """A small subset of the untaught concepts that, if they were taught, would make the goals reachable."""
     gaps, real = np.flatnonzero(untaught), len(cause.cost)
     stand_ins = table(np.arange(len(gaps)), gaps, (len(gaps), len(untaught)))
     mended = replace(
@@ -130,8 +130,8 @@ def _enough_of(cause: Problem, untaught: Bools) -> Bools:
 def _described(
     conn: sa.Connection, caller: Caller, question: Question, solution: solving.Solution
 ) -> LearningPath:
-    standpoint, whole = question.standpoint, question.estimates.problem
-    graph, part = standpoint.graph, whole.only(np.searchsorted(whole.resources, solution.resources))
+    learner, whole = question.learner, question.estimates.problem
+    graph, part = learner.graph, whole.only(np.searchsorted(whole.resources, solution.resources))
     order, learnt = part.ordered(range(len(part.cost))), set()
     first_taught, needed_by = [], defaultdict(list)
     for number, resource in enumerate(order, 1):
@@ -150,7 +150,7 @@ def _described(
     minutes = dict(
         conn.execute(sa.select(nodes.c.id, nodes.c.minutes).where(among(conn, nodes.c.id, ids))).all()
     )
-    exercises = practice(conn, caller, standpoint, [graph.concept_ids[some] for some in first_taught], ids)
+    exercises = practice(conn, caller, learner, [graph.concept_ids[some] for some in first_taught], ids)
     steps = []
     for number, (resource_id, concepts, to_practise) in enumerate(
         zip(ids, first_taught, exercises, strict=True), 1

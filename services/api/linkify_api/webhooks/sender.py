@@ -63,7 +63,7 @@ async def send_forever(db: Database, *, to_private: bool) -> None:
                         sending.add(task := asyncio.create_task(_deliver(db, call, to_private)))
                         task.add_done_callback(sending.discard)
             except sa.exc.SQLAlchemyError:
-                await asyncio.sleep(2)  # The sweeper and /readyz report a database that is away.
+                await asyncio.sleep(2)  # The sweeper and /readyz report a database outage.
             await asyncio.sleep(0.5)
     finally:
         for task in sending:
@@ -71,7 +71,7 @@ async def send_forever(db: Database, *, to_private: bool) -> None:
 
 
 def _claim(conn: sa.Connection) -> Sequence[sa.RowMapping]:
-    """No other API sends these for as long as this one may take."""
+    """Claim the deliveries that are due, so that no other API process sends them until this one has timed out."""
     due = conn.execute(_due(), {"now": time.time()}).mappings().all()
     for call in due:
         held = {"not_before": time.time() + 2 * TIMEOUT}
@@ -84,7 +84,7 @@ async def _deliver(db: Database, call: sa.RowMapping, to_private: bool) -> None:
     try:
         async with asyncio.timeout(TIMEOUT):
             error = await _post(call, to_private)
-    except Exception as failure:  # Whatever a stranger's server does, it is only this call that fails.
+    except Exception as failure:  # Whatever the receiving server does, only this delivery fails.
         error = f"{type(failure).__name__}: {failure}"[:500]
 
     def record(conn: sa.Connection) -> None:
@@ -132,11 +132,11 @@ async def _post(call: sa.RowMapping, to_private: bool) -> str | None:
         "webhook-timestamp": now,
         "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
     }
-    # To the very address that was checked, so that a second look-up cannot lead elsewhere.
+    # Connect to the address that was checked, so that a second DNS look-up cannot lead elsewhere.
     pinned, named = url.copy_with(host=str(addresses[0])), {"sni_hostname": url.raw_host.decode()}
     client = await asyncio.to_thread(
         httpx.AsyncClient, trust_env=False, timeout=TIMEOUT
-    )  # It reads certificates.
+    )  # The client is made in a thread, since it reads certificates from disk.
     async with (
         client,
         client.stream("POST", pinned, content=body, headers=headers, extensions=named) as answer,

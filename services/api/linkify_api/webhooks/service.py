@@ -18,7 +18,7 @@ SECRET_PREFIX = "whsec_"
 
 
 def create(conn: sa.Connection, new: NewWebhook) -> IssuedWebhook:
-    """It is told of changes from now on."""
+    """Add a webhook. It is called only for changes that come after its creation."""
     normalise_url(new.url)
     if new.scope:
         scope_service.find(conn, new.scope)

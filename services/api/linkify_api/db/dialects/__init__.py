@@ -32,7 +32,7 @@ def backend_for(address: str) -> Backend:
 
 
 def lock_records(conn: sa.Connection) -> None:
-    """One transaction at a time changes actors' records."""
+    """Lock the actors' records until the transaction ends, so that one transaction at a time changes them."""
     _SQL[conn.dialect.name].lock_records(conn)
 
 
@@ -76,6 +76,6 @@ def set_last_id(conn: sa.Connection, name: str, last: int) -> None:
 
 
 def drop_everything(conn: sa.Connection, tables: list[str]) -> None:
-    """These tables, each before those that it refers to, with the text index and Alembic's own."""
+    """Drop these tables in the given order, and then the text index and Alembic's version table."""
     for name in [*tables, "node_words", "alembic_version"]:
         conn.exec_driver_sql(f'DROP TABLE IF EXISTS "{name}"')

@@ -30,11 +30,11 @@ class Backend(ABC):
 
     @abstractmethod
     def begin(self, conn: sa.Connection, kind: Transaction) -> None:
-        """A read sees one consistent snapshot. No other write runs beside a write alone."""
+        """Begin a transaction. A `read` sees one consistent snapshot; a `write alone` excludes all other writes."""
 
     @abstractmethod
     def write_turn(self) -> AbstractContextManager[None]:
-        """Held around each write."""
+        """A context manager that is held around each write transaction, for a database that queues its writers."""
 
     @abstractmethod
     def hot_read(self, query: sa.Select[*tuple[Any, ...]]) -> HotRead:
@@ -42,7 +42,7 @@ class Backend(ABC):
 
     @abstractmethod
     def refresh_statistics(self, tables: str = LARGE_TABLES) -> None:
-        """Called after a large write."""
+        """Update the query planner's statistics, after a large write."""
 
     @abstractmethod
     def is_race(self, error: sa.exc.DBAPIError) -> bool:
@@ -78,18 +78,18 @@ class Sql(ABC):
     def set_last_id(self, conn: sa.Connection, name: str, last: int) -> None: ...
 
 
-def spelt_out(
+def compile_inlined(
     query: sa.Select[*tuple[Any, ...]], dialect: sa.Dialect, named: Callable[[sa.BindParameter[Any]], str]
 ) -> str:
-    """The SQL, with constants in its text: bound, they would make SQLite plan it anew at every call."""
+    """Compile a query with its constants inlined. As bound values they would make SQLite plan it anew at every call."""
 
     def replace(element: Any, **_: Any) -> Any:
         if isinstance(element, sa.BindParameter) and not element.unique:
             return sa.literal_column(named(element), element.type)
         return None
 
-    spelt: Any = replacement_traverse(query, {}, replace)
-    return str(spelt.compile(dialect=dialect, compile_kwargs={"literal_binds": True}))
+    inlined: Any = replacement_traverse(query, {}, replace)
+    return str(inlined.compile(dialect=dialect, compile_kwargs={"literal_binds": True}))
 
 
 def to_json(data: NDArray[Any] | Sequence[Any]) -> str:

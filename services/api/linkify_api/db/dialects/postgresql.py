@@ -25,7 +25,7 @@ from linkify_api.db.dialects.base import (
     Sql,
     Transaction,
     Values,
-    spelt_out,
+    compile_inlined,
     to_json,
 )
 from linkify_api.db.tables import nodes
@@ -106,7 +106,7 @@ class Postgres(Backend):
         return nullcontext()
 
     def hot_read(self, query: sa.Select[*tuple[Any, ...]]) -> HotRead:
-        """The statement takes the values of many calls, and gives each row with the number of its call."""
+        """Compile a read so that one statement serves many calls: each row comes back with the number of its call."""
         types: dict[str, str] = {"number": "integer"}
 
         def column(given: sa.BindParameter[Any]) -> str:
@@ -114,7 +114,7 @@ class Postgres(Backend):
             return f'calls."{given.key}"'
 
         # OFFSET keeps the query whole, so that it is planned as for one call and its rows stay in order.
-        one = spelt_out(query.offset(0), self.engine.dialect, column)
+        one = compile_inlined(query.offset(0), self.engine.dialect, column)
         declared = ", ".join(f'"{name}" {kind}' for name, kind in types.items())
         sql = (
             f"SELECT found.*, calls.number FROM json_to_recordset(%s::json) AS calls({declared}),"
@@ -136,7 +136,8 @@ class Postgres(Backend):
         from psycopg_pool import AsyncConnectionPool, PoolTimeout
 
         if self._pool is None:
-            # Left to itself the pool doubles its pause between tries, and so outlasts an outage by as long again.
+            # A short `reconnect_timeout`: the pool doubles its pause between tries, and would otherwise stay down for
+            # as long again after an outage.
             self._pool = AsyncConnectionPool(
                 kwargs=self._arguments,
                 configure=self._configure_for_hot_reads,
@@ -193,7 +194,7 @@ class Postgres(Backend):
 
 
 def _is_pooled(conn: "Connection | AsyncConnection", server_pid: tuple[Any, ...] | None) -> bool:
-    """A pooler makes up the process id that it tells a client, since no one server process is the client's."""
+    """Whether the connection goes through a pooler, which reports a made-up process id in place of the server's."""
     return server_pid != (conn.info.backend_pid,)
 
 

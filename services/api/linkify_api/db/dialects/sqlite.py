@@ -24,12 +24,12 @@ from linkify_api.db.dialects.base import (
     Sql,
     Transaction,
     Values,
-    spelt_out,
+    compile_inlined,
     to_json,
 )
 from linkify_api.db.tables import nodes
 
-_OLDEST = (3, 35)  # The first with RETURNING.
+_OLDEST = (3, 35)  # The first SQLite version with RETURNING.
 
 
 class Sqlite(Backend):
@@ -51,8 +51,9 @@ class Sqlite(Backend):
         self._gate, self._lock = threading.Lock(), threading.Lock()
         self._inline: sqlite3.Connection | None = None
         self._deadline = 0.0
-        # Each of SQLite's temporary tables takes 85 kB, which glibc would hand back to the system after every
-        # query: two thirds of its time. Once a block this large has been freed, it keeps that much (mallopt(3)).
+        # This frees a 4 MB block, after which glibc keeps that much memory (mallopt(3)). Otherwise it hands the 85 kB
+        # of each of SQLite's temporary tables back to the system after every query, which takes two thirds of its
+        # time.
         bytes(2**22)
 
     def _connect(self) -> sqlite3.Connection:
@@ -70,8 +71,8 @@ class Sqlite(Backend):
 
     @contextmanager
     def write_turn(self) -> Iterator[None]:
-        # SQLite's own waiting is a poll, which an upload's stream of transactions would always win. Here
-        # a waiter holds the gate, so the thread that just wrote cannot come round before it.
+        # Writers take turns here, since SQLite's own waiting is a poll that an upload's stream of transactions would
+        # always win. A waiter holds the gate, so the thread that just wrote cannot overtake it.
         with self._gate:
             self._lock.acquire()
         try:
@@ -80,11 +81,12 @@ class Sqlite(Backend):
             self._lock.release()
 
     def hot_read(self, query: sa.Select[*tuple[Any, ...]]) -> HotRead:
-        sql = spelt_out(query, sqlite.dialect(), lambda given: f":{given.key}")
+        sql = compile_inlined(query, sqlite.dialect(), lambda given: f":{given.key}")
         return partial(self._fetch, sql)
 
     async def _fetch(self, sql: str, values: Values) -> Rows:
-        # Most reads take less time than handing them to a thread. One that does not is cut off and moved.
+        # Most reads take less time than handing them to a thread, so they run on the event loop. A slow one is
+        # interrupted and run again in a thread.
         if self._inline is None:
             self._inline = self._connect()
             self._inline.set_progress_handler(lambda: time.monotonic() > self._deadline, 20_000)
@@ -99,7 +101,7 @@ class Sqlite(Backend):
             return [tuple(row) for row in conn.exec_driver_sql(sql, dict(values))]
 
     def refresh_statistics(self, tables: str = LARGE_TABLES) -> None:
-        """Without statistics SQLite picks the same plans at every size, and the queries are written for those."""
+        """Does nothing. Without statistics SQLite picks the same plans at every size, and the queries rely on those."""
 
     def is_race(self, error: sa.exc.DBAPIError) -> bool:
         return False
@@ -115,7 +117,7 @@ class SqliteSql(Sql):
         return sqlite.insert(table)
 
     def lock_records(self, conn: sa.Connection) -> None:
-        """SQLite has only one writer anyway."""
+        """Does nothing: SQLite has only one writer anyway."""
 
     def json_cells(self, document: sa.ColumnElement[str], types: ColumnTypes) -> list[sa.ColumnElement[Any]]:
         row = sa.func.json_each(document).table_valued("value").c.value
@@ -143,7 +145,10 @@ class SqliteSql(Sql):
 
 
 def _cell_at(row: sa.ColumnElement[int], column: Ints) -> sa.ColumnElement[int]:
-    """Written with as many digits each, a column's numbers are found by their place: `[1007,1042]` is 7 and 42."""
+    """SQL for the value of `column` at position `row`.
+
+    The numbers are sent at a fixed width, so that each is found by its offset: `[1007,1042]` is 7 and 42.
+    """
     width = len(str(column.max(initial=0)))
     if column.min(initial=0) < 0 or width > 18:
         raise ValueError("only the first column may hold negative numbers, or ones of 19 digits")

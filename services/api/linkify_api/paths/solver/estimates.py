@@ -22,13 +22,13 @@ class Estimates:
     value: Floats
     resource_value: Floats
     best: Ints
-    """The resource that gives each concept its value. Following these back never goes round in a circle."""
+    """The resource that gives each concept its value. Following these back from a concept never forms a cycle."""
     turn: Ints
     """The round in which each resource could first be taken; `NEVER` if it cannot."""
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
-        """Dijkstra's method, a band of values at a time, so that NumPy does the work."""
+        """Compute the estimates by Dijkstra's method, fixing a band of values at a time so that it vectorises."""
         resources, concepts = problem.needs.shape
         users, waits = csr_array(problem.needs.T), np.diff(problem.needs.indptr)
         value, best, final = np.full(concepts, np.inf), np.full(concepts, -1), np.zeros(concepts, np.bool_)
@@ -68,8 +68,11 @@ class Estimates:
         return chosen
 
     def promising(self, count: int, seeds: set[int]) -> Ints:
-        """The seeds, and about `count` resources that depart least from the best teachers, with all that
-        the best teachers of their needs need."""
+        """A subset of resources to search in.
+
+        It holds the seeds, about `count` resources whose estimates are closest to those of each concept's best
+        resource, and the best resources for everything that these need.
+        """
         problem, chosen, seen = self.problem, set(seeds), set()
         wanted = [*problem.goals.tolist(), *(need for seed in seeds for need in row(problem.needs, seed))]
         heap = [(0.0, ~concept) for concept in sorted(set(wanted))][::-1]
@@ -82,7 +85,7 @@ class Estimates:
             elif ~item not in seen:
                 seen.add(~item)
                 teachers = row(problem.teachers, ~item)
-                # A share of the value, since sharing saves more where there is more to share.
+                # Regret is relative to the concept's value: the costlier a concept, the more shared needs can save.
                 for teacher, more in zip(
                     teachers,
                     (self.resource_value[teachers] / (self.value[~item] + 1e-9) - 1).tolist(),
@@ -93,8 +96,11 @@ class Estimates:
         return np.array(sorted(chosen), np.int64)
 
     def lower_bound(self) -> float:
-        """A concept is forced if it is a goal, or all teachers of a forced one need it. Each costs at least its
-        cheapest share of a resource. Where every concept has one teacher, this is the cost itself."""
+        """A lower bound on the cost of any path, exact where every concept has one resource that teaches it.
+
+        A concept is forced if it is a goal, or all teachers of a forced one need it. Each forced concept costs at
+        least its cheapest share of a resource.
+        """
         problem, possible = self.problem, self.turn < NEVER
         forced, frontier, sure = set(), problem.goals.tolist(), set()
         while frontier:
@@ -115,7 +121,7 @@ class Estimates:
         return float(problem.cost[list(sure)].sum() + sum(shares))
 
     def greedy(self) -> set[int]:
-        """From the goals back: for the latest open need, the resource that meets most open needs for its cost."""
+        """A greedy plan, from the goals back: for the latest open need, the resource that meets most for its cost."""
         problem, chosen = self.problem, set()
         open_needs, met = {goal: int(self.turn[self.best[goal]]) for goal in problem.goals.tolist()}, set()
 

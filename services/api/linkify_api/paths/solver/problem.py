@@ -1,4 +1,4 @@
-"""The problem, and how it is cut down to what can matter."""
+"""The learning-path problem as sparse matrices, and ways to cut it down to the part that matters."""
 
 import heapq
 from collections.abc import Iterable
@@ -31,7 +31,7 @@ class Problem:
 
     needs: csr_array
     teaches: csr_array
-    """Both are resources × concepts."""
+    """`needs` and `teaches` are resources × concepts."""
     cost: Floats
     goals: Ints
     resources: Ints
@@ -43,7 +43,7 @@ class Problem:
         return csr_array(self.teaches.T)
 
     def only(self, resources: Ints) -> Self:
-        """With these resources, and only the concepts that they need."""
+        """The subproblem with only these resources, the concepts that they need, and the goals."""
         needs = self.needs[resources]
         wanted = np.zeros(len(self.concepts), np.bool_)
         wanted[needs.indices] = wanted[self.goals] = True
@@ -62,7 +62,7 @@ class Problem:
         )
 
     def behind(self, goals: Ints, known: Bools, allowed: Bools) -> Self:
-        """What the goals could ever need: their teachers, those teachers' needs, and so on back."""
+        """The subproblem that the goals could ever need: their teachers, those teachers' needs, and so on back."""
         seen, left, frontier = known.copy(), allowed.copy(), goals[~known[goals]]
         while len(frontier):
             seen[frontier] = True
@@ -76,7 +76,7 @@ class Problem:
         return whole.narrowed(resources, self.needs[resources], seen & ~known)
 
     def ordered(self, resources: Iterable[int]) -> list[int]:
-        """Those of the resources that can be taken, in an order in which they can: the first numbered first."""
+        """The resources whose needs can be met, in an order that meets them. Ties go to the lower number."""
         waits = {resource: set(row(self.needs, resource)) for resource in resources}
         users: dict[int, list[int]] = {}
         for resource, needs in waits.items():

@@ -19,7 +19,7 @@ from linkify_api.paths.solver.problem import Problem, entries
 
 
 def solve(problem: Problem, seconds: float) -> tuple[set[int] | None, float]:
-    """The best path found in the time, if any, and a lower bound on all."""
+    """The best path found within `seconds`, or None; and a lower bound on the cost of any path."""
     resources, concepts = problem.needs.shape
     pairs = problem.teaches.tocoo()
     needed, sizes = entries(problem.needs, pairs.row)

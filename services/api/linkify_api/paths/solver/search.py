@@ -8,13 +8,13 @@ from collections.abc import Collection
 from linkify_api.paths.solver.problem import Problem, row
 
 _KEPT = 0.02
-"""A resource that stays costs this share, so that it is used where it can be, but not for nothing."""
+"""In a move, a resource that stays in the path costs this share of its cost, so that it is preferred but not free."""
 _TRIES = 12
-"""For each resource of the path, so many tries without a gain end the search."""
+"""The search ends after this many tries without a gain, for each resource of the path."""
 
 
 class Search:
-    """The problem as Python lists, which at this size are quicker than arrays."""
+    """Local search on a problem, held as Python lists, which at this size are quicker than arrays."""
 
     def __init__(self, problem: Problem) -> None:
         resources, concepts = problem.needs.shape
@@ -34,19 +34,19 @@ class Search:
         return sum(self.cost[resource] for resource in plan)
 
     def improved(self, plan: set[int], deadline: float) -> set[int]:
-        """Seeded, so the same question gets the same answer unless the time runs out first."""
-        dice, best = random.Random(0), self.pruned(plan)
+        """The best plan that local search finds from `plan`. Seeded, so repeatable unless the time runs out."""
+        rng, best = random.Random(0), self.pruned(plan)
         current, idle = best, 0
         while idle < _TRIES * len(best) and time.monotonic() < deadline:
             cost, members = self.cost.copy(), sorted(current)
-            # A resource with those that lead up to it, or a few at random.
+            # Drop a resource with those that lead up to it, or a few at random.
             dropped = (
-                self._leading_to(dice.choice(members), current, dice.randint(1, 8))
-                if dice.random() < 0.7
-                else set(dice.sample(members, min(3, len(members))))
+                self._leading_to(rng.choice(members), current, rng.randint(1, 8))
+                if rng.random() < 0.7
+                else set(rng.sample(members, min(3, len(members))))
             )
             for resource in members:
-                cost[resource] *= dice.uniform(1, 3) if resource in dropped else _KEPT
+                cost[resource] *= rng.uniform(1, 3) if resource in dropped else _KEPT
             found = self.pruned(self._cheapest(cost))
             idle = 0 if self.total(found) < self.total(best) - 1e-9 else idle + 1
             if self.total(found) <= self.total(best) * 1.02:
@@ -55,7 +55,7 @@ class Search:
         return best
 
     def pruned(self, plan: set[int]) -> set[int]:
-        """Without each resource that the rest can do without, the dearest first."""
+        """The plan without its redundant resources, which are removed costliest first."""
         plan, changed = set(plan), True
         while changed:
             changed, taught = False, dict.fromkeys(self.goals.union(*(self.needs[one] for one in plan)), 0)
@@ -96,7 +96,7 @@ class Search:
         return set(found[:count])
 
     def _cheapest(self, cost: list[float]) -> set[int]:
-        """Dijkstra's method under the additive estimate, until the goals are reached. It uses `cost` up."""
+        """A plan by Dijkstra's method under the additive estimate, until the goals are reached. Overwrites `cost`."""
         waits, users, teaches, left = self.waits.copy(), self.users, self.teaches, len(self.goals)
         best = [-1] * len(users)
         heap = [(cost[resource], resource) for resource in self.starts]

@@ -1,4 +1,4 @@
-"""The methods, put together."""
+"""Solves a problem in stages: a quick first path, local search, then the integer program."""
 
 import time
 from dataclasses import dataclass
@@ -11,15 +11,15 @@ from linkify_api.paths.solver.problem import Problem
 from linkify_api.paths.solver.search import Search
 
 SEARCHED = 1_500
-"""The local search works among so many promising resources."""
+"""The number of promising resources that the local search works among."""
 _PROGRAM_RATE = 400
-"""The integer program is given about so many resources for each second that it has."""
+"""About how many resources the integer program is given for each second that it has."""
 
 
 @dataclass(frozen=True)
 class Solution:
     resources: Ints
-    """By their numbers in the whole graph."""
+    """The chosen resources, by their numbers in the whole graph."""
     cost: float
     bound: float
 
@@ -39,7 +39,7 @@ def _within(problem: Problem, solution: Solution) -> set[int]:
 
 
 def first(estimates: Estimates, *, greedy: bool) -> Solution:
-    """A quick path: the greedy one, or the better of that and the best teachers'."""
+    """A quick path: the greedy plan or, without `greedy`, the cheaper of that and `Estimates.plan`."""
     bound, found = estimates.lower_bound(), []
     for plan in [estimates.greedy(), *([] if greedy else [estimates.plan()])]:
         part = estimates.problem.only(np.array(sorted(plan), np.int64))
@@ -48,7 +48,7 @@ def first(estimates: Estimates, *, greedy: bool) -> Solution:
 
 
 def core(estimates: Estimates, start: Solution, seconds: float) -> tuple[Problem, bool]:
-    """The part of the problem that is worth that much time, and whether that is all of it."""
+    """The part of the problem that can be searched in `seconds`, and whether that is the whole problem."""
     possible, size = np.flatnonzero(estimates.turn < NEVER), max(SEARCHED, int(4 * _PROGRAM_RATE * seconds))
     whole = len(possible) <= size
     seeds = _within(estimates.problem, start) | estimates.plan()
@@ -72,7 +72,7 @@ def improve(problem: Problem, whole: bool, start: Solution, seconds: float, *, s
         part = part_of(SEARCHED)
         plan = Search(part).improved(_within(part, best), time.monotonic() + searching * seconds)
         best = _solution(part, plan, best.bound)
-    # Larger and larger parts. Only the whole problem's bound is one for every path.
+    # Solve ever larger subproblems. Only the whole problem's bound holds for every path.
     size = max(int(_PROGRAM_RATE * min(seconds, 1)), 4 * len(best.resources))
     while not best.optimal and (left := deadline - time.monotonic()) > 0.05:
         part = part_of(size)
