@@ -28,17 +28,19 @@ _MEANINGFUL = {
 }
 STOP_WORDS = ENGLISH_STOP_WORDS - _MEANINGFUL
 FORMULA = "$"
-"""Starts the term of a formula's shape."""
+"""The prefix of the terms that stand for a formula's shape."""
 
 
 def _spellings(chunk: str) -> list[str]:
-    """Of some text between spaces. `3y+12` has the shape `0x+0`, which other sums share, and its parts."""
+    """The terms of one run of text between spaces. A formula gives its shape and operators: `3y+12` has the shape
+    `0x+0`.
+    """
     found, formula = [], chunk.replace("−", "-").strip(".,;:?![]")
     is_maths = _MATHS.search(formula)
     for word in _WORD.findall(chunk):
         if _UNSPACED.search(word):
             found += [word[at : at + 2] for at in range(len(word) - 1)]
-        elif len(word) == 1:  # V is a volt, and v a speed.
+        elif len(word) == 1:  # Single letters keep their case: V is a volt, and v a speed.
             is_variable = is_maths and word.isascii() and word.islower()
             found += [word] * (not is_variable and word not in "aAI" and unicodedata.category(word) != "No")
         elif (plain := normal_label(word)) not in STOP_WORDS:
@@ -70,7 +72,7 @@ def rarity(counts: csr_array) -> Floats:
 
 
 def damped(counts: csr_array) -> csr_array:
-    """Words come in bursts, so a repeat says less than the first use."""
+    """Sublinear term frequency, 1 + log(count): a repeat says less than a word's first use."""
     return csr_array((1 + np.log(counts.data), counts.indices, counts.indptr), shape=counts.shape)
 
 
@@ -118,7 +120,7 @@ class Terms:
         self._term = np.fromiter(chain.from_iterable(sequences), np.int64)
         self._text = np.arange(len(texts)).repeat([len(sequence) for sequence in sequences])
         self.counts = counted(self._text, self._term, (len(texts), len(self.stems)))
-        """Texts × terms."""
+        """Texts × terms: how often each term occurs."""
         self.is_word = np.array([len(word) > 1 and word[0] != FORMULA for word in self.words], np.bool_)
 
     @cached_property

@@ -14,12 +14,12 @@ from linkify.tables.cells import shown
 Attempts = Literal["first", "last", "all"]
 
 MOST_CELLS = 30_000_000
-"""Of students × concepts, and of questions × concepts: the only tables that are held whole."""
+"""The size limit of students × concepts and of questions × concepts, the only dense tables."""
 
 
 @dataclass(frozen=True)
 class Answers:
-    """One row an attempt, the earlier first."""
+    """Students' answers, a row for each attempt, earlier attempts first."""
 
     students: list[str]
     resources: list[str]
@@ -27,7 +27,7 @@ class Answers:
     resource: Ints
     correct: Bools
     passed_over: Sequence[str] = ()
-    """The headings of a gradebook that were taken for no question."""
+    """The headings of a gradebook that were not read as questions."""
 
     def __len__(self) -> int:
         return len(self.correct)
@@ -84,7 +84,7 @@ class Tags:
         return csr_array((np.ones(len(keys)), cells), shape=(len(resources), len(concepts))), concepts
 
     def on(self, answers: Answers) -> tuple[csr_array, list[str]]:
-        """The same for the questions that were answered, of which some must have a tag."""
+        """Like `matrix`, for the questions in `answers`. Raises `InputError` if none of them has a tag."""
         matrix, concepts = self.matrix(answers.resources)
         if not concepts:
             tagged = f"the tags name {shown(self.pairs[0][0])}" if self.pairs else "there are no tags"
@@ -105,6 +105,6 @@ def check_size(answers: Answers, concepts: int) -> None:
 
 
 def positions(names: Iterable[str], among: Sequence[str]) -> Ints:
-    """Where each name stands, or -1."""
+    """The position of each name in `among`, or -1."""
     places = {name: at for at, name in enumerate(among)}
     return np.fromiter((places.get(name, -1) for name in names), np.intp)

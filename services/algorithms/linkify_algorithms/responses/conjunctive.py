@@ -1,4 +1,4 @@
-"""A student has each concept or lacks it, and a question needs all of its own (DINA; Junker and Sijtsma, 2001).
+"""The DINA model (Junker and Sijtsma, 2001): a student has each concept or not, and a question needs all of its own.
 
 A question has one chance of a right answer for those who have all its concepts, and a lower one for the rest. EM
 runs over all 2^K profiles, so K must be small.
@@ -23,7 +23,7 @@ def is_feasible(answers: Answers, concepts: int) -> bool:
 
 
 def fit_conjunctive(answers: Answers, support: csr_array) -> Callable[[Ints, Ints], Floats]:
-    """A function from students and questions to the chance of a right answer."""
+    """Fit DINA. Returns a function from students and questions to the chance of a right answer."""
     concepts = support.shape[1]
     profiles = (np.arange(2**concepts) >> np.arange(concepts)[:, None]) & 1
     able = support @ (1 - profiles) == 0

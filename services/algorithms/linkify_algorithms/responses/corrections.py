@@ -1,6 +1,6 @@
 """Collaborative filtering of what the Rasch model leaves unexplained.
 
-Each model yields scorers, from its most cautious setting to its boldest. A score is added to the Rasch logit.
+Each model yields scorers, from its most regularised setting to its least. A score is added to the Rasch logit.
 """
 
 from collections.abc import Callable, Iterator
@@ -18,11 +18,11 @@ Scorer = Callable[[Ints, Ints], Floats]
 
 _BLOCK_CELLS = 2_000_000
 _OVERLAP = 10.0
-"""Answers' worth of doubt about every likeness."""
+"""Shrinkage, as a number of answers: similarities and scalings that rest on few answers are damped."""
 
 
 def products(left: Floats, right: Floats, rows: Ints, columns: Ints) -> Floats:
-    """Some cells of left · rightᵀ."""
+    """The entries of left · rightᵀ at these rows and columns."""
     return np.asarray(np.einsum("nk,nk->n", left.take(rows, axis=0), right.take(columns, axis=0)))
 
 
@@ -47,12 +47,12 @@ def balanced(answers: Answers, values: Floats) -> tuple[csr_array, Floats, Float
 
 
 def knn_user(answers: Answers, residual: Floats) -> Iterator[Scorer]:
-    """How the students whose answers are likest did on this question."""
+    """User-based nearest neighbours: how the most similar students did on this question."""
     yield from _neighbours(answers.matrix(residual), answers.matrix())
 
 
 def knn_item(answers: Answers, residual: Floats) -> Iterator[Scorer]:
-    """How this student did on the questions whose answers are likest."""
+    """Item-based nearest neighbours: how this student did on the most similar questions."""
     for scorer in _neighbours(answers.matrix(residual).T.tocsr(), answers.matrix().T.tocsr()):
         yield partial(_swapped, scorer)
 
@@ -62,7 +62,7 @@ def _swapped(scorer: Scorer, student: Ints, resource: Ints) -> Floats:
 
 
 def _neighbours(residual: csr_array, seen: csr_array) -> Iterator[Scorer]:
-    """Likeness is the cosine of two rows' residuals."""
+    """Scorers with fewer and fewer nearest neighbours. Similarity is the cosine of two rows' residuals."""
     unit = csr_array(
         diags_array((residual.power(2).sum(axis=1) + _OVERLAP / 4) ** -0.5) @ residual, dtype=np.float32
     )
@@ -119,7 +119,7 @@ def als(answers: Answers, residual: Floats, rank: int = 8) -> Iterator[Scorer]:
         return np.linalg.solve(grams + ridge * np.eye(width), (values @ other)[:, :, None])[:, :, 0]
 
     start, turned = right * np.sqrt(sizes), (values.T.tocsr(), seen.T.tocsr())
-    # A ridge as large as the first singular value leaves nothing.
+    # The ridge is a share of the first singular value, at which it would shrink every factor to zero.
     for share in (0.7, 0.5, 0.35, 0.25, 0.15, 0.08):
         ridge, right = share * sizes[0] + 1e-3, start
         for _ in range(5):
@@ -133,13 +133,13 @@ def autoencoder(answers: Answers, residual: Floats, width: int = 16) -> Iterator
 
     In each epoch it sees a random part of the answers, and is judged on the rest.
     """
-    dice = np.random.default_rng(0)
-    weights = dice.normal(0, 0.05, (2, answers.shape[1], width))
+    rng = np.random.default_rng(0)
+    weights = rng.normal(0, 0.05, (2, answers.shape[1], width))
     first, second = np.zeros((2, *weights.shape))
     scale = 4 / np.sqrt(np.bincount(answers.student, minlength=answers.shape[0]) + _OVERLAP)
     inputs = residual * scale[answers.student]
     for epoch in range(1, 161):
-        shown = dice.random(len(answers)) < 0.7
+        shown = rng.random(len(answers)) < 0.7
         given, judged = answers[shown].matrix(inputs[shown] / 0.7), answers[~shown]
         hidden = np.tanh(given @ weights[0])
         error = judged.matrix(

@@ -1,4 +1,4 @@
-"""Are these tags any good? The cross-validated error of predicting answers from them.
+"""Scores a set of tags by the cross-validated error of predicting answers from them.
 
 After Durand, Belacel and Goutte (2016). Every set is scored on the same folds of answers.
 """
@@ -21,9 +21,9 @@ from linkify_algorithms.responses.sparfa import Finding, check_tags
 
 FOLDS = 10
 _SHUFFLES = 5
-"""The folds take turns among these."""
+"""The number of shuffled copies of the tags that serve as a baseline. The folds use them in turn."""
 _ENOUGH = 50_000
-"""Held-out answers after which no further fold is run."""
+"""No further fold is run once this many answers have been held out."""
 _RIDGES = (32, 16, 8, 4, 2, 1, 0.5)
 
 
@@ -32,7 +32,7 @@ class Score:
     name: str
     tags: int
     rmse: dict[str, float]
-    """By form. `overall` is of the mean of `logistic` and, where there is one, `conjunctive`."""
+    """The error of each model. `overall` is that of the mean of `logistic` and, if it was fitted, `conjunctive`."""
     shuffled: dict[str, float]
     gain: float
     """How much lower the overall error is than with shuffled tags."""
@@ -68,10 +68,10 @@ def evaluate(answers: Answers, tags: Tags | Mapping[str, Tags]) -> Evaluation:
     fold = answers.folds(FOLDS)
     run = min(FOLDS, -(-_ENOUGH * FOLDS // len(answers)))
     splits = [(answers[fold != number], answers[fold == number]) for number in range(run)]
-    student = np.concatenate([held.student for _, held in splits])
-    turn = np.repeat(np.arange(run) % _SHUFFLES, [len(held) for _, held in splits])
+    student = np.concatenate([held_out.student for _, held_out in splits])
+    turn = np.repeat(np.arange(run) % _SHUFFLES, [len(held_out) for _, held_out in splits])
     supports = {name: one.matrix(answers.resources)[0] for name, one in sets.items()}
-    # Sets are compared by one rule: with the conjunctive form only if all of them allow it.
+    # All sets are scored alike: the conjunctive model is used only if it is feasible for every set.
     conjunctive = all(is_feasible(answers, support.shape[1]) for support in supports.values())
 
     def errors(turns: list[csr_array]) -> dict[str, Floats]:
@@ -102,29 +102,29 @@ def evaluate(answers: Answers, tags: Tags | Mapping[str, Tags]) -> Evaluation:
 
 
 def _shuffled(support: csr_array, seed: int) -> csr_array:
-    """The tagged questions swap their sets of tags."""
+    """The Q-matrix with its rows shuffled among the tagged questions."""
     order, tagged = np.arange(support.shape[0]), np.flatnonzero(np.diff(support.indptr))
     order[tagged] = np.random.default_rng(seed).permutation(tagged)
     return support[order]
 
 
 def _squared_errors(
-    fitted: Answers, held: Answers, support: csr_array, ridge: float, conjunctive: bool
+    fitted: Answers, held_out: Answers, support: csr_array, ridge: float, conjunctive: bool
 ) -> dict[str, Floats]:
-    logistic = sigmoid(Factors(fitted, support).fit().logits(held.student, held.resource))
+    logistic = sigmoid(Factors(fitted, support).fit().logits(held_out.student, held_out.resource))
     chances = {
         "overall": logistic,
-        "least squares": _least_squares(fitted, held, support, ridge),
+        "least squares": _least_squares(fitted, held_out, support, ridge),
         "logistic": logistic,
     }
     if conjunctive and support.nnz:
-        chances["conjunctive"] = fit_conjunctive(fitted, support)(held.student, held.resource)
+        chances["conjunctive"] = fit_conjunctive(fitted, support)(held_out.student, held_out.resource)
         chances["overall"] = (logistic + chances["conjunctive"]) / 2
-    return {form: (chance - held.correct) ** 2 for form, chance in chances.items()}
+    return {form: (chance - held_out.correct) ** 2 for form, chance in chances.items()}
 
 
-def _least_squares(fitted: Answers, held: Answers, support: csr_array, ridge: float) -> Floats:
-    """R ≈ Q·S with a level for each student and question. A blank has weight 0, and S has a ridge."""
+def _least_squares(fitted: Answers, held_out: Answers, support: csr_array, ridge: float) -> Floats:
+    """Predict the held-out answers by ridge regression: answers ≈ Q-matrix · skills + student and question terms."""
     (students, questions), concepts = fitted.shape, support.shape[1]
     unit = csr_array(diags_array(1 / np.sqrt(np.maximum(support.sum(axis=1), 1) * ridge)) @ support)
 
@@ -144,7 +144,7 @@ def _least_squares(fitted: Answers, held: Answers, support: csr_array, ridge: fl
 
     mean = fitted.correct.mean()
     solution = lsqr(design(fitted), fitted.correct - mean, damp=1, atol=1e-4, btol=1e-4)[0]
-    return np.asarray((mean + design(held) @ solution).clip(0, 1))
+    return np.asarray((mean + design(held_out) @ solution).clip(0, 1))
 
 
 def _rmse(errors: Mapping[str, Floats]) -> dict[str, float]:
@@ -152,7 +152,7 @@ def _rmse(errors: Mapping[str, Floats]) -> dict[str, float]:
 
 
 def _gain(own: Floats, other: Floats, student: Ints) -> tuple[float, float]:
-    """The fall in RMSE, and its standard error over students, since one student's answers are alike."""
+    """The fall in RMSE from `other` to `own`, and its standard error, clustered by student."""
     low, high, fall = np.sqrt(own.mean()), np.sqrt(other.mean()), other - own
     error = np.linalg.norm(np.bincount(student, fall - fall.mean())) / len(fall)
     return float(high - low), float(error / (low + high + 1e-12))

@@ -32,13 +32,13 @@ class Evidence:
 
     @property
     def contradicted(self) -> Bools:
-        """Given, and likelier wrong than right. That its concept is rare is not reason enough."""
+        """Marks the given tags that are likelier wrong than right, and not merely because the concept is rare."""
         found: Bools = self.given & (self.probability < 0.5) & (self.success + self.company < -_CLEAR)
         return found
 
     @property
     def missing(self) -> Bools:
-        """Not given, and likelier right than wrong. That the same students met it is not reason enough."""
+        """Marks the absent tags that are likelier right than wrong, and not merely by who answered the question."""
         found: Bools = ~self.given & (self.probability > 0.5) & (self.success > _CLEAR)
         return found
 
@@ -49,7 +49,7 @@ class Evidence:
 
 
 def weigh(model: Factors) -> Evidence:
-    """`model` was fitted on the given tags, with a general concept."""
+    """The evidence for every pair. `model` must be fitted on the given tags, with a general concept."""
     given = model.support.toarray() > 0
     common = logit((given.sum(axis=0) + 0.5) / (len(given) + 1))
     success, company = _TEMPER * _success(model), _company(model, given, common)
@@ -81,7 +81,10 @@ def _success(model: Factors) -> Floats:
 
 
 def _company(model: Factors, given: Bools, common: Floats) -> Floats:
-    """Zero where everyone answers everything. Its weight is whatever best predicts the given tags."""
+    """The log odds from which students met each question: zero if everyone answers everything.
+
+    Their scale is fitted to predict the given tags.
+    """
     met = (model.answers.matrix() > 0).astype(np.float64)
     per_student = met @ given.astype(np.float64)
     others = 1 / np.maximum(met.sum(axis=1) - 1, 1)

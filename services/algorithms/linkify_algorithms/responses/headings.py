@@ -16,7 +16,7 @@ _IDS = [*(word + ending for word in _WHO for ending in ("", "s", " id", " key", 
 _NAMES = ["student name", "name", "full name"]
 _RESOURCE = [*VOTES.columns["resource"], "problem", "problem id", "problem name"]
 _MARKS = (["correct"], ["is correct", "correctness", "right"], ["score", "outcome", "result"], ["response"])
-"""The plainest first. Beside any of the others, a response is what the student wrote."""
+"""Headings of the column of marks, best first. `response` is last, since it often holds what the student wrote."""
 
 PAIRS = Layout({"student": [*_IDS, *_NAMES], "resource": _RESOURCE}, needs=["student", "resource"])
 LONG = Layout(
@@ -53,36 +53,36 @@ _SELDOM_QUESTION = {
 }
 _NOTE = re.compile(r"(?:\b|_)(?:notes?|comments?|remarks?|unnamed)(?:\b|_)", re.IGNORECASE)
 _LEGEND = re.compile(r"[(\[][^()\[\]]*[=/][^()\[\]]*[)\]]")
-"""As in `Gender (1 = girl)` and `Late [0/1]`."""
+"""Matches a legend in a heading, as in `Gender (1 = girl)` and `Late [0/1]`."""
 _FLAG = re.compile(r"^(?:is|has|student)|(?:code|flag)$")
 
 
 @dataclass(frozen=True)
 class Wide:
-    """The places of the columns in a table that has a row for each student, or for each resource."""
+    """The positions of the columns in a table that has a row for each student, or for each resource."""
 
     key: int
     marks: list[int]
     labels: Sequence[int] = ()
-    """Where a row without a key may be called `Total`."""
+    """The columns in which a row without a key may be labelled `Total`."""
     identities: Sequence[int] = ()
-    """Rows of one key must agree in these."""
+    """The columns that identify a student besides the key. Rows with the same key must agree in them."""
     doubtful: Sequence[int] = ()
-    """Among `marks`, those that may as well tell of the student."""
+    """The columns of `marks` that may be facts about the student instead."""
     optional: Sequence[int] = ()
-    """Among `marks`, those that are passed over if they hold anything but marks."""
+    """The columns of `marks` that are skipped if they hold anything but marks."""
     order: Mapping[str, int] = field(default_factory=dict)
     """The columns `attempt` and `timestamp`, which order the rows of one key."""
 
 
 def gradebook(table: Table, questions: Collection[str]) -> Wide:
-    """`questions` are headings that the user vouches for."""
+    """Find the columns of a gradebook. `questions` are the headings that the user says are questions."""
     headings = table.headings
     if unknown := [one for one in questions if one not in headings]:
         raise InputError(f"no column is headed {shown(unknown[0])}, as --question says", line=table.line)
     keys = _places(headings, GRADEBOOK.columns["student"])
     if not keys or "correct" in map(fold, headings):
-        table.positions(LONG)  # Says which columns are missing.
+        table.positions(LONG)  # Raises an error that names the missing columns.
     vouched = [at for at, heading in enumerate(headings) if heading in questions and at != keys[0]]
     free = [at for at in _unremarked(headings) if fold(headings[at]) not in _NO_QUESTION]
     traits = [at for at in free if at not in vouched and _is_trait(headings[at])]
@@ -92,7 +92,7 @@ def gradebook(table: Table, questions: Collection[str]) -> Wide:
         name: at for name in ("attempt", "timestamp") for at in _places(headings, [name]) if at not in vouched
     }
     wide = Wide(keys[0], rest, _places(headings, _PERSONAL), _identities(headings, keys[0]), order=order)
-    # A column of 1 and 0 looks like any other. Only beside numbered questions does its heading stand out.
+    # Facts about students may be 1 and 0 too. A heading without a number is doubtful only if most others have one.
     if 2 * len(wordy) <= len(rest):
         return replace(wide, doubtful=[at for at in wordy if at not in vouched])
     return replace(wide, marks=sorted(rest + traits), doubtful=traits, optional=traits)
@@ -102,12 +102,12 @@ def q_matrix(table: Table) -> Wide:
     key, headings = table.positions(Q_MATRIX)["resource"], table.headings
     named = [at for at, heading in enumerate(headings) if heading and not fold(heading).startswith("unnamed")]
     marks = [at for at in named if at != key and fold(headings[at]) != "total"]
-    # "Musical notes" is a concept, and `notes` that are words are not.
+    # A heading with "notes" may be a concept ("Musical notes"), so its column is skipped only if it holds text.
     return Wide(key, marks, optional=[at for at in marks if _NOTE.search(headings[at])])
 
 
 def long_places(table: Table, layout: Layout) -> dict[str, int]:
-    """The layout's columns. Of several that give the student or the mark, the best."""
+    """The positions of the layout's columns. If several could give the student or the mark, the best is taken."""
     headings = table.headings
     # With a row for each answer, `id` may well number the rows.
     students = sorted(_places(headings, PAIRS.columns["student"]), key=lambda at: fold(headings[at]) == "id")
@@ -120,12 +120,12 @@ def long_places(table: Table, layout: Layout) -> dict[str, int]:
 
 
 def mark_places(headings: Sequence[str]) -> list[int]:
-    """The columns of a long table that have the best claim to hold the mark."""
+    """The positions of the columns of a long table whose headings best fit the mark."""
     return next(filter(None, (_places(headings, peers) for peers in _MARKS)), [])
 
 
 def long_identities(headings: Sequence[str], key: int) -> list[int]:
-    """The columns that tell namesakes apart. Only beside a mere name is `id` taken for the student's."""
+    """The columns that tell students of one name apart. `id` counts only if the key column holds names."""
     named = key in _places(headings, _NAMES)
     return [at for at in _identities(headings, key) if named or fold(headings[at]) != "id"]
 
@@ -135,7 +135,7 @@ def _identities(headings: Sequence[str], key: int) -> list[int]:
 
 
 def _places(headings: Sequence[str], names: Iterable[str]) -> list[int]:
-    """In the order of the names."""
+    """The positions of the headings that match these names, in the order of the names."""
     folded = [fold(heading) for heading in headings]
     return [at for name in map(fold, names) for at, heading in enumerate(folded) if heading == name]
 

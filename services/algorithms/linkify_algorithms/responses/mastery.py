@@ -24,7 +24,7 @@ class Mastery:
     answered: Ints
 
     def known(self, student: str, threshold: float = THRESHOLD) -> list[str]:
-        """Keys for `linkify path --known`. A concept on which the student gave no answer is never among them."""
+        """The keys of the concepts that a student has mastered, for `linkify path --known`. Each needs an answer."""
         if student not in self.students:
             raise InputError(f"there are no answers by the student {shown(student)}")
         row = self.students.index(student)

@@ -10,13 +10,13 @@ from linkify_algorithms.responses.answers import Tags
 from linkify_algorithms.responses.irt import Irt
 
 _LEAST_GAP = 0.3
-"""In logits, for an average student."""
+"""The least difference in ease that makes a link, in logits for an average student."""
 _LEAST_ERRORS = 2.33
 _LEAST_ANSWERS = 10
 
 
 def easier_than(fit: Irt, tags: Tags) -> list[tuple[str, str, float]]:
-    """(easier, harder, confidence). On each concept, a question links only to the next that is clearly harder.
+    """Links as (easier, harder, confidence). On each concept, a question links to the next that is clearly harder.
 
     Links always lead to a greater difficulty, so they form no cycle.
     """

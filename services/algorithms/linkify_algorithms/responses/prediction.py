@@ -31,7 +31,7 @@ MODELS = ("ensemble", *MEMBERS)
 _BAGS = 8
 _FEW_BAGS = 3
 _ENOUGH = 100_000
-"""Held-out answers with which the ensemble stops making bags."""
+"""The ensemble stops adding bags once this many answers have been held out."""
 _LEAST_FOR_TREES = 5_000
 _BATCH = 200_000
 
@@ -40,11 +40,11 @@ _BATCH = 200_000
 class Predictor:
     students: list[str]
     resources: list[str]
-    """Both end with a spare place, at which an unseen name's position of -1 points."""
+    """`students` and `resources` each end with a spare entry, which stands for any unseen name (position -1)."""
     logits: Scorer
 
     def predict(self, students: Sequence[str], resources: Sequence[str]) -> Floats:
-        """The chance that each student gets the question beside it right."""
+        """The chance of a right answer for each pair of `students[i]` and `resources[i]`."""
         if len(students) != len(resources):
             raise InputError(
                 f"expected a resource for each of {len(students)} students, found {len(resources)}"
@@ -57,13 +57,13 @@ class Predictor:
 
 
 def fit_predictor(answers: Answers, model: str = "ensemble", tags: Tags | None = None) -> Predictor:
-    """`sparfa` and `ensemble` use the tags, also those of questions that nobody has answered."""
+    """Fit a predictor of answers. `sparfa` and `ensemble` use the tags, also those of unanswered questions."""
     if model not in MODELS:
         raise InputError(f"expected one of the models {', '.join(MODELS)}; found {model!r}")
     if model == "ensemble":
         extras.require("algorithms")
     if tags is not None:
-        tags.on(answers)  # Refuses tags that are of other questions.
+        tags.on(answers)  # Raises if no answered question has a tag.
     tags = tags or Tags()
     resources = [*dict.fromkeys([*answers.resources, *(resource for resource, _ in tags.pairs)]), ""]
     answers = replace(answers, students=[*answers.students, ""], resources=resources)
@@ -87,7 +87,7 @@ class _Training:
         return self.answers.correct - sigmoid(self.rasch.logits(self.answers.student, self.answers.resource))
 
     def settings(self, model: str) -> Iterator[Callable[[], Scorer]]:
-        """A model's fits, the most cautious first. One that is passed over costs little."""
+        """A function that fits the model for each of its settings, simplest first. Skipping one costs little."""
         if model == "irt":
             yield lambda: self.rasch.logits
             for parameters in (2, 3):
@@ -103,18 +103,22 @@ class _Training:
     def fitted(self, model: str, step: int) -> Scorer:
         return next(islice(self.settings(model), step, None))()
 
-    def choose(self, model: str, held: Answers, most: int | None = None) -> tuple[int, float, Scorer]:
-        """The best setting, the weight of its score if that is a correction, and its fit."""
-        base, tried = self.rasch.logits(held.student, held.resource), []
+    def choose(self, model: str, held_out: Answers, most: int | None = None) -> tuple[int, float, Scorer]:
+        """Choose a model's setting on `held_out`. Returns its position, its weight if the model is a correction, and its
+        scorer.
+        """
+        base, tried = self.rasch.logits(held_out.student, held_out.resource), []
 
         def loss(scorer: Scorer) -> float:
-            scores, gain = scorer(held.student, held.resource), 1.0
+            scores, gain = scorer(held_out.student, held_out.resource), 1.0
             if model in _CORRECTIONS:
                 size = float(scores.std()) + 1e-9
-                gain = max(float(regress(scores[:, None] / size, held.correct, base, ridge=10)[0]), 0) / size
+                gain = (
+                    max(float(regress(scores[:, None] / size, held_out.correct, base, ridge=10)[0]), 0) / size
+                )
                 scores = base + gain * scores
             tried.append((gain, scorer))
-            return log_loss(scores, held.correct)
+            return log_loss(scores, held_out.correct)
 
         step = validation.best_step(loss(fit()) for fit in islice(self.settings(model), most))
         return step, *tried[step]
@@ -136,13 +140,14 @@ class _Bag:
     scorers: list[Scorer]
 
     def features(self, student: Ints, resource: Ints) -> Floats:
-        """The members' scores, and then what tells how far to trust them."""
+        """The features for the blend: the members' scores, then statistics of the student and the question."""
         answers, rasch, support = self.training.answers, self.training.rasch, self.training.support
         scores = [scorer(student, resource) for scorer in self.scorers]
         surprise, seen = answers.matrix(self.training.residual), answers.matrix()
         tags = support[resource]
         alike, practice = (tags.multiply((one @ support)[student]).sum(axis=1) for one in (surprise, seen))
-        # Students do not meet questions at random: whom a question is given to says something of both.
+        # Students do not meet questions at random, so use the mean ease of a student's questions and the mean ability
+        # of a question's students.
         lengths, counts = seen.sum(axis=1), answers.counts
         met = (
             (seen @ rasch.intercept / (lengths + 1))[student],
@@ -167,23 +172,24 @@ class _Bag:
 
 
 def _ensemble(training: _Training) -> Scorer:
-    """Each bag fits every member without a part of the answers, on which a blend of them is then learnt."""
+    """Stacking with bagging: each bag fits every member without one fold, and a blend is learnt on those folds."""
     answers = training.answers
     if not validation.split(answers):
         return _single(training, "sparfa")
     fold, steps = answers.folds(_BAGS), list[int]()
     bags, features, truths = list[_Bag](), [], []
     for number in range(_BAGS):
-        part, held = replace(training, answers=answers[fold != number]), answers[fold == number]
+        part, held_out = replace(training, answers=answers[fold != number]), answers[fold == number]
         if steps:
             scorers = [part.fitted(*chosen) for chosen in zip(MEMBERS, steps, strict=True)]
         else:
-            # A third parameter costs more than all other members, and the trees can learn guessing.
-            choices = [part.choose(model, held, 2 if model == "irt" else None) for model in MEMBERS]
+            # IRT stops at two parameters: a third costs more than all other members, and the trees can learn
+            # guessing.
+            choices = [part.choose(model, held_out, 2 if model == "irt" else None) for model in MEMBERS]
             steps, scorers = [one[0] for one in choices], [one[2] for one in choices]
         bags.append(_Bag(part, scorers))
-        features.append(bags[-1].features(held.student, held.resource))
-        truths.append(held.correct)
+        features.append(bags[-1].features(held_out.student, held_out.resource))
+        truths.append(held_out.correct)
         if len(bags) >= _FEW_BAGS and sum(map(len, truths)) >= _ENOUGH:
             break
     blend = _blend(np.concatenate(features), np.concatenate(truths))

@@ -148,7 +148,10 @@ def _groups(names: Numbering, numbers: Ints | Floats) -> Ints:
 
 
 def _without_totals(chunk: Chunk) -> Chunk:
-    """A long table's row of totals has no resource, and either such a name or no name and no mark."""
+    """A long table's chunk without its rows of totals.
+
+    Such a row has no resource, and either a name such as `Total`, or no name and a number that is no mark.
+    """
     cells = chunk.columns
     if "" not in cells["resource"]:
         return chunk
@@ -158,7 +161,7 @@ def _without_totals(chunk: Chunk) -> Chunk:
 
 
 def _agreed(chunk: Chunk, heading: str, rivals: Collection[str]) -> Floats:
-    """The marks. Columns that have as good a claim to hold them must say the same."""
+    """The chunk's marks. Raises if one of the `rivals`, columns that could equally hold the marks, disagrees."""
     for rival in rivals:
         pairs = list(zip(chunk.columns["correct"], chunk.columns[rival], strict=True))
         for pair in dict.fromkeys(pairs):
@@ -268,7 +271,7 @@ def _sums_up(cells: list[str], column: Ints, marks: Floats, height: int) -> bool
 
 
 def _is_figure(text: str) -> bool:
-    """Whether it is a number that is no mark."""
+    """Whether the text is a number other than 0 and 1, and so no mark."""
     try:
         return as_number(text, "total") not in (None, 0, 1)
     except InputError:
@@ -292,19 +295,19 @@ class _Order:
             self._timestamps.add(cells["timestamp"], lines)
 
     def of(self, groups: Ints, answered: Ints) -> Ints:
-        """All rows, such that those of one group are in order."""
+        """The positions of all rows, sorted so that the attempts of each group are in order."""
         places = (
             self._timestamps.settled(groups, answered) if self._timestamps else np.concatenate(self._numbers)
         )
         if np.isnan(
             places[answered]
-        ).any():  # Unless every answer has its place, the file's order is all that is known.
+        ).any():  # If any answer lacks an attempt number or a time, keep the file's order.
             return np.arange(len(places))
         return np.argsort(places, kind="stable")
 
 
 class _Namesakes:
-    """Refuses rows that share a key and differ in another identity."""
+    """Refuses rows that share a student's key but differ in another identifying column, such as an email address."""
 
     def __init__(self, table: Table, key: int, identities: Sequence[int]) -> None:
         self.places = {table.headings[at]: at for at in identities}

@@ -22,7 +22,7 @@ def render_evaluation(evaluation: Evaluation, title: str) -> str:
 
 
 def render_curves(fit: Irt, title: str) -> str:
-    """Of a large file, the questions with most answers."""
+    """The item characteristic curves as HTML. Of many questions, those with the most answers are shown."""
     chosen = np.argsort(-fit.answers.counts, kind="stable")[:_MOST_CURVES]
     columns, curves = fit.columns(), fit.curves(np.linspace(-3, 3, 31))
     questions = [

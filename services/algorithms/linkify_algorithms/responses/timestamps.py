@@ -19,26 +19,27 @@ _DATES = tuple(
     (*own, *_PLAIN_DATES) for own in (("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y"), ("%y %m %d",))
 )
 _HARMLESS_END = re.compile(r"\d\W*(?:t|at|日|일)?\W*$", re.IGNORECASE)
-"""Any other word between a date and its time may say "afternoon"."""
-_WAY_OUT = "write times as 2026-03-14 09:30, or remove the column if the rows are in order"
+"""Matches the end of a date that is safe to parse. Any other word before the time might mean "afternoon"."""
+_HINT = "write times as 2026-03-14 09:30, or remove the column if the rows are in order"
 
 
 class Timestamps:
-    """A column of timestamps, read day first, month first and year first until the whole of it is known."""
+    """A column of timestamps, parsed day first, month first and year first. `settled` chooses once all rows are in."""
 
     def __init__(self) -> None:
         self._parts = [np.empty((len(_DATES), 0))]
         self._unread: dict[int, tuple[int, str]] = {}
-        """The first line and cell that each reading fails on."""
+        """For each date order that has failed, the first line and cell that it failed on."""
         self._kinds: dict[bool, tuple[int, str]] = {}
-        """The first line and cell with a plain number, and with a date."""
+        """The first line and cell with a plain number (key True), and with a date (key False)."""
 
     def add(self, cells: list[str], lines: Ints) -> None:
         numbers = {cell: _unambiguous(cell) for cell in dict.fromkeys(cells)}
         for cell in numbers:
             if (kind := _is_number(cell)) is not None and kind not in self._kinds:
                 self._kinds[kind] = int(lines[cells.index(cell)]), cell
-        if len(self._kinds) > 1:  # Nothing says from when, and in what unit, the numbers count.
+        # Numbers and dates cannot be compared: the numbers' epoch and unit are unknown.
+        if len(self._kinds) > 1:
             self._unread = dict.fromkeys(range(len(_DATES)), max(self._kinds.values())) | self._unread
         part = np.tile(np.array([numbers[cell] for cell in cells], np.float64), (len(_DATES), 1))
         for at in np.flatnonzero(np.isnan(part[0])).tolist():
@@ -50,7 +51,11 @@ class Timestamps:
         self._parts.append(part)
 
     def settled(self, pairs: Ints, answered: Ints) -> Floats:
-        """A number for each row, or NaN. Doubt is an error only if it bears on the order of a pair's answers."""
+        """A sortable time for each row, or NaN.
+
+        An unreadable or ambiguous date is an error only if it affects the order of one student's attempts at one
+        question.
+        """
         readings = np.concatenate(self._parts, axis=1)
         whole = [one for way, one in enumerate(readings) if way not in self._unread]
         pairs = pairs[answered]
@@ -58,19 +63,19 @@ class Timestamps:
             if len(np.unique(pairs)) == len(pairs):
                 return np.full(readings.shape[1], np.nan)
             line, cell = max(self._unread.values())
-            raise InputError(f"the timestamp {shown(cell)} is not understood; {_WAY_OUT}", line=line)
+            raise InputError(f"the timestamp {shown(cell)} is not understood; {_HINT}", line=line)
         for other in whole[1:]:
             if not np.array_equal(whole[0], other, equal_nan=True):
                 first, second = (np.lexsort((one[answered], pairs)) for one in (whole[0], other))
                 if (first != second).any():
                     raise InputError(
-                        f"the order of attempts depends on whether day, month or year comes first; {_WAY_OUT}"
+                        f"the order of attempts depends on whether day, month or year comes first; {_HINT}"
                     )
         return np.asarray(whole[0])
 
 
 def _is_number(text: str) -> bool | None:
-    """None for a blank."""
+    """Whether the text is a number; None for a blank."""
     try:
         return None if as_number(text, "timestamp") is None else True
     except InputError:
@@ -78,7 +83,7 @@ def _is_number(text: str) -> bool | None:
 
 
 def _unambiguous(text: str) -> float:
-    """A number or ISO 8601, or else NaN."""
+    """The value of a number or of an ISO 8601 time; NaN for any other text."""
     for read in (float, lambda text: datetime.fromisoformat(text).timestamp()):
         with suppress(ValueError, OverflowError):
             return read(text)

@@ -15,7 +15,7 @@ def split(answers: Answers) -> tuple[Answers, Answers] | None:
 
 
 def best_step(losses: Iterable[float], patience: int = 2) -> int:
-    """The position of the least loss. Reading stops after `patience` that are no better."""
+    """The position of the lowest loss. Stops early after `patience` losses in a row that are no better."""
     best, least = 0, float("inf")
     for step, loss in enumerate(losses):
         if loss < least - 1e-5:

@@ -42,7 +42,7 @@ def named_concepts(
 
 
 def describe(client: Client, found: list[tuple[Concept, list[str]]]) -> int:
-    """Store keywords as the description of each concept that has neither a label nor one that a person wrote."""
+    """Store keywords as the description of each concept that has no label and no description that a person wrote."""
     changed = 0
     for concept, words in found:
         unnamed = concept.label == concept.key and (concept.description or KEYWORDS).startswith(KEYWORDS)
@@ -53,7 +53,7 @@ def describe(client: Client, found: list[tuple[Concept, list[str]]]) -> int:
 
 
 def alike(client: Client, first: str, second: str) -> list[Pair]:
-    """Pairs of concepts that are each other's likest, by their own words and by their examples' keywords."""
+    """Pairs of concepts that are each other's best match, by their own words and by their examples' keywords."""
     if first == second:
         raise InputError("give two different vocabularies; `linkify vocabulary twins` looks within one")
     tasks = [read_task(client, name) for name in (first, second)]
@@ -74,7 +74,7 @@ def alike(client: Client, first: str, second: str) -> list[Pair]:
 
 
 def propose(client: Client, first: str, second: str, pairs: list[Pair]) -> None:
-    """Make these the aligner's votes between the two vocabularies."""
+    """Replace the aligner's `same_as` votes between the two vocabularies with these pairs."""
     kept = {frozenset((one.id, other.id)) for one, other, _ in pairs}
     with acting_as(client, ALIGNER, "Proposes same_as links between vocabularies.") as own:
         for vote in list(own.actors.links(ALIGNER)):

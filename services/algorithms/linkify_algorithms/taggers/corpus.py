@@ -33,17 +33,18 @@ class Examples:
 
 @dataclass(frozen=True)
 class Corpus:
-    """It holds no tag of the scope, so a tagger can learn those only from the examples that it is handed."""
+    """The texts that taggers read. It holds no tag of the scope, so those can be learnt only from the examples."""
 
     concepts: list[Concept]
     texts: list[str]
-    """Of the concepts, in their order; then of resources and passages."""
+    """The texts of the concepts, in their order; then those of resources and passages."""
     resources: Ints
     """The positions of the resources' texts."""
     group: Ints
-    """A number for each text. Exercises under one instruction share theirs."""
+    """The group of each text. Exercises under one instruction share a group."""
     placed: csr_array
-    """Texts × concepts: 1 where people's links put a resource in a place that teaches the concept."""
+    """Texts × concepts: 1 where people's links narrow a resource down to the concept, as by a section that teaches it.
+    """
     carried: csr_array
     """Texts × concepts: 1 where people's tags in another vocabulary imply the concept."""
 
@@ -52,7 +53,7 @@ class Corpus:
         return Terms(self.texts)
 
     def with_group(self, rows: Ints, scores: Floats) -> Floats:
-        """Each text's scores, averaged with its group's. An abstention stays one."""
+        """Each text's scores, averaged with its group's mean. A row of zeros, an abstention, stays zero."""
         groups, member = np.unique(self.group[rows], return_inverse=True)
         if len(groups) == len(rows):
             return scores
@@ -65,22 +66,22 @@ class Corpus:
 
 class Tagger(Protocol):
     def fit(self, examples: Examples) -> object:
-        """Learn from these alone, and forget any earlier ones."""
+        """Learn from these examples alone, and forget any earlier ones."""
 
     def predict(self, rows: Ints) -> Floats:
-        """These texts × concepts, from 0 to 1. A row of zeros abstains."""
+        """Scores from 0 to 1, as these texts × concepts. A row of zeros abstains."""
 
 
 TaggerFactory = Callable[[Corpus], Tagger]
 
 
 def relative(scores: Floats) -> Floats:
-    """Each row over its best."""
+    """Each row divided by its maximum."""
     return np.asarray(scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-9))
 
 
 def softmax(scores: Floats, sharpness: float) -> Floats:
-    """Similarities as shares. One of 0 or less gets none, and so do all of a row's if they are equal."""
+    """Turn each row of similarities into shares. A similarity of 0 or less gets 0, and so does a row of equal ones."""
     top = scores.max(axis=1, keepdims=True)
     weights = np.exp(sharpness * (relative(scores) - 1).clip(-1, 0)) * (scores > 1e-6)
     if scores.shape[1] > 1:

@@ -9,7 +9,7 @@ from linkify_algorithms.taggers.neighbours import Neighbours, vote
 from linkify_algorithms.terms import shares
 
 _UNRELATED = 0.2
-"""A text whose cosine with every example is below this has nothing to do with any."""
+"""The tagger abstains on a text whose cosine with every example is below this."""
 _SHRINKAGE = 2.0
 
 
@@ -25,7 +25,9 @@ class Embeddings:
         self._has_terms = np.diff(corpus.terms.counts.indptr) > 0
 
     def fit(self, examples: Examples) -> None:
-        """Directions in which one concept's examples vary count for less, as in a linear discriminant."""
+        """Whiten the vectors by their spread within concepts, as a linear discriminant does, and take each concept's
+        mean.
+        """
         self._examples, self._plain = examples, self._vectors[examples.rows]
         self._centre = self._plain.mean(axis=0) * (1 - 1 / np.sqrt(examples.labels.shape[1]))
         spread = self._plain - shares(examples.labels) @ (shares(examples.labels.T.tocsr()) @ self._plain)
@@ -37,16 +39,16 @@ class Embeddings:
     def _whitened(self, rows: Ints) -> Floats:
         return _unit((self._vectors[rows] - self._centre) @ self._whitening)
 
-    def _asked(self, rows: Ints) -> Floats:
+    def _query_vectors(self, rows: Ints) -> Floats:
         related = (self._vectors[rows] @ self._plain.T).max(axis=1) > _UNRELATED
         return np.asarray(self._whitened(rows) * (related & self._has_terms[rows])[:, None])
 
     def likeness(self, rows: Ints) -> Floats:
-        return self._asked(rows) @ self._seen.T
+        return self._query_vectors(rows) @ self._seen.T
 
     def predict(self, rows: Ints) -> Floats:
-        asked = self._asked(rows)
-        return (softmax(asked @ self._means.T, 8) + vote(asked @ self._seen.T, self._examples, 3)) / 2
+        queries = self._query_vectors(rows)
+        return (softmax(queries @ self._means.T, 8) + vote(queries @ self._seen.T, self._examples, 3)) / 2
 
 
 class Hybrid:

@@ -15,7 +15,7 @@ from linkify_algorithms import extras
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 TOKENS = 160
-"""The rest of a longer text is not read."""
+"""The most tokens of a text that are encoded. The rest is cut off."""
 _FILES = ("onnx/model.onnx", "tokenizer.json")
 
 
@@ -79,7 +79,7 @@ class Encoder:
         return np.frombuffer(packed, np.float32).reshape(len(texts), -1)
 
     def _run(self, text: str) -> Floats:
-        """One at a time: padding is wasted on a CPU, and a vector then owes nothing to its batch."""
+        """Encode one text. There is no batching: padding is wasted on a CPU, and a vector would depend on its batch."""
         ids = np.array([self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids])
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         tokens = self._session.run(None, {one.name: given[one.name] for one in self._session.get_inputs()})[0]

@@ -26,7 +26,7 @@ def _step(nodes: Iterable[str], links: Links) -> set[str]:
 
 
 def _nearest(start: set[str], links: Links, found: Links) -> set[str]:
-    """What is `found` at the nodes that are the fewest links away. Links may form cycles."""
+    """Breadth-first search from `start` along `links`: the entries of `found` at the nearest nodes that have any."""
     seen = set(start)
     while start and not _step(start, found):
         start = _step(start, links) - seen
@@ -35,7 +35,11 @@ def _nearest(start: set[str], links: Links, found: Links) -> set[str]:
 
 
 def implied(people: People, relation: str, vocabulary: str, concepts: Iterable[str]) -> tuple[Links, Links]:
-    """By resource: the concepts among which its place leaves the choice, and those that its tags carry over."""
+    """What people's other links imply for each resource, as `Corpus.placed` and `Corpus.carried`.
+
+    The first is the candidate concepts: those that its section teaches, or the parts of its broader tags. The
+    second is the concepts that its tags in other vocabularies imply.
+    """
     wholes = people.said("part_of").yes
     parts = _grouped((whole, part) for part, whole in people.links("part_of"))
     own = {concept: {concept} for concept in concepts}
@@ -46,7 +50,7 @@ def implied(people: People, relation: str, vocabulary: str, concepts: Iterable[s
     def tags(of: str, vocabularies: set[str]) -> Links:
         return _grouped(pair for name in vocabularies for pair in people.links(scope_name(of, name)))
 
-    # Where `teaches` is what is tagged, its votes in this vocabulary are examples, to be held out.
+    # When tagging `teaches` itself, its votes in this vocabulary are the training examples, and must not leak in.
     teaching = tags("teaches", linked - ({vocabulary} if relation == "teaches" else set()))
     taught = {teacher: _step(found, ours) for teacher, found in teaching.items()}
     elsewhere = tags(relation, linked - {vocabulary})

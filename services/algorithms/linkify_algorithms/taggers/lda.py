@@ -19,7 +19,7 @@ _NAME_WEIGHT = 8
 _PRIOR_TERMS = 20.0
 """Each topic starts from this many terms of the background."""
 _CANDIDATES = 8
-"""A new text mixes only the topics under which it is likeliest."""
+"""A new text mixes only this many topics: those under which it is likeliest."""
 
 
 class LabeledLda:

@@ -8,8 +8,9 @@ from linkify_algorithms.taggers.corpus import Corpus, Examples, softmax
 from linkify_algorithms.terms import damped, rarity, scaled_rows
 
 _WEIGHTS = np.array([5, 0.003, 0.2])
-"""By sort of example. Lessons count for little here: the other taggers lean on them, and a panel gains from a
-member that errs differently."""
+"""The weight of each sort of example. Passages count for little here: the other taggers rely on them, and the consensus
+gains from a tagger that errs differently.
+"""
 _PAIR_WEIGHT = 0.7
 _SATURATION, _BY_LENGTH = 2.0, 0.75
 """BM25's k1 and b."""

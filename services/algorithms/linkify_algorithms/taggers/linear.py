@@ -16,7 +16,7 @@ from linkify_algorithms.terms import counted, scaled_rows, shares, tf_idf, unit_
 _NAME_WEIGHT, _TAGGED_WEIGHT = 8.0, 2.0
 _DAMPING = 0.6
 _PAIRS, _GRAMS = 1.2, 1.0
-"""What pairs and n-grams weigh beside terms."""
+"""The weights of word pairs and of character n-grams, where single terms weigh 1."""
 _RIDGE = 1.0
 _STEP = 0.3
 _SHARPNESS = 8
@@ -44,7 +44,7 @@ class Linear:
         spelt = unit_rows(words @ self._grams) @ self._grams.T.tocsr()
         self._by_word = np.ascontiguousarray((unit_rows(words).toarray() + _GRAMS * spelt.toarray()).T)
         self._by_pair = csr_array(_PAIRS * unit_rows(pairs).T)
-        # A lone no says nothing of the other concepts, so it is no row to regress on.
+        # An example with only no votes says nothing of the other concepts, so the regression leaves it out.
         whole = (examples.labels.sum(axis=1) > 0) | (examples.refused.sum(axis=1) == 0)
         self._correct(examples[(examples.sort == TAGGED) & whole])
 
@@ -71,5 +71,5 @@ class Linear:
         scores = self._start(rows)
         if self._seen is not None:
             scores += (self._vectors[rows] @ self._seen).toarray() @ self._dual
-        # A few letters in common, with no whole term, are nothing to go on.
+        # Abstain on a text that shares only n-grams with the examples, and no whole term.
         return softmax(scores * (self._words[rows] @ self._known > 0)[:, None], _SHARPNESS)

@@ -10,7 +10,7 @@ _NEAREST = 50
 
 
 def vote(likeness: Floats, examples: Examples, power: float) -> Floats:
-    """From texts × examples to texts × concepts. A concept gains little by merely having many examples."""
+    """Scores (texts × concepts) from similarities (texts × examples), damped for concepts with many examples."""
     count = min(_NEAREST, likeness.shape[1])
     nearest = np.argpartition(likeness, -count, axis=1)[:, -count:]
     weights = relative(np.take_along_axis(likeness, nearest, axis=1).clip(0)) ** power

@@ -1,4 +1,4 @@
-"""What people have said, read through the API. Algorithms and the consensus are never heard."""
+"""People's votes, read through the API. The votes of algorithms and of the consensus are ignored."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,38 +17,39 @@ Links = dict[str, set[str]]
 @dataclass(frozen=True)
 class Said:
     yes: Links = field(default_factory=dict)
-    """A resource that was looked at, and of which nothing holds, has an empty set."""
+    """The accepted targets. A resource that was looked at and has none maps to an empty set."""
     no: Links = field(default_factory=dict)
 
 
 def said_in(tensor: Tensor) -> Said:
-    """The majority on each link: of the experts, or if they tie or are silent, of the other people."""
+    """People's majority on each link: the experts' or, if they tie or have not voted, the other people's."""
     vocabulary = (tensor.scope or "").partition(":")[2]
     names = [concept_path(vocabulary, key) for key in tensor.concepts] if tensor.tags else tensor.concepts
     expert = len(tensor.actors) + 1
-    voice = [
+    weight = [
         (one.kind == "person" and not one.muted) * (expert if one.expert else 1) for one in tensor.actors
     ]
-    heard = np.array(voice, np.bool_)
-    votes, looked = tensor.votes[heard[tensor.votes.actor]], tensor.coverage[heard[tensor.coverage.actor]]
+    counts = np.array(weight, np.bool_)
+    votes, looked = tensor.votes[counts[tensor.votes.actor]], tensor.coverage[counts[tensor.coverage.actor]]
     spans = [set(span.tolist()) for span in tensor.spans]
-    lookers = defaultdict(list)
+    covering = defaultdict(list)
     for actor, resource, span in zip(*(c.tolist() for c in looked.columns().values()), strict=True):
-        lookers[resource].append((actor, spans[span]))
+        covering[resource].append((actor, spans[span]))
     cast: dict[tuple[int, int], dict[int, bool]] = defaultdict(dict)
     for actor, resource, concept, yes, _ in zip(*(c.tolist() for c in votes.columns().values()), strict=True):
         cast[resource, concept][actor] = yes
-    said = Said({tensor.resources[resource]: set() for resource in lookers})
+    said = Said({tensor.resources[resource]: set() for resource in covering})
     for (resource, concept), explicit in cast.items():
-        silent = {actor: False for actor, span in lookers.get(resource, ()) if concept in span}
-        lead = sum(voice[actor] * (1 if yes else -1) for actor, yes in (silent | explicit).items())
-        side = said.yes if lead > 0 else said.no  # A tie teaches nothing, but is no longer unseen.
+        implied_noes = {actor: False for actor, span in covering.get(resource, ()) if concept in span}
+        lead = sum(weight[actor] * (1 if yes else -1) for actor, yes in (implied_noes | explicit).items())
+        # A tie adds no target, but still marks the resource as seen.
+        side = said.yes if lead > 0 else said.no
         side.setdefault(tensor.resources[resource], set()).update([names[concept]] * (lead != 0))
     return said
 
 
 class People:
-    """Each scope is read once."""
+    """People's votes by scope. Each scope is fetched once."""
 
     def __init__(self, client: Client) -> None:
         self._client = client

@@ -17,10 +17,10 @@ from linkify_algorithms.taggers.corpus import NAME, Corpus, Examples
 from linkify_algorithms.terms import present
 
 _KEYWORDS = 15
-"""The tree may ask for this many words of each concept."""
+"""The number of keywords of each concept that the tree may split on."""
 _NAME_WEIGHT = 2.0
 LONGEST = 4
-"""Conditions in a rule."""
+"""The most conditions in a rule."""
 LEAST_CONFIDENCE = 0.3
 
 
@@ -61,12 +61,13 @@ class Rules:
             return
         weight = np.where(examples.sort == NAME, _NAME_WEIGHT, 1.0)
         example, concept = labels.tocoo().coords
-        # A concept's share of the tree owes nothing to the length of its lessons.
+        # Damp the weight of concepts with many examples, so that long lessons do not dominate the tree.
         balanced = labels.data * weight[example] / labels.sum(axis=0)[concept] ** 0.5
         tree = DecisionTreeClassifier(criterion="entropy", random_state=0, max_leaf_nodes=8 * labels.shape[1])
-        # A text without words has no concept, or the tree would leave one concept as its default, with no rule.
+        # Add an empty text with no concept. Otherwise the tree would make one concept its default, with no rule.
         table = vstack([has[example][:, asked], csr_array((1, len(asked)), dtype=np.float32)], format="csr")
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of classes with one example.
+        # scikit-learn warns of classes with one example.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
             tree.fit(table, np.append(concept, -1), sample_weight=np.append(balanced, balanced.mean()))
         columns, true = csc_array(has), csc_array(labels > 0)
         found: dict[tuple[int, tuple[int, ...], tuple[int, ...]], float] = {}
@@ -122,8 +123,11 @@ def _paths(tree: Any) -> Iterator[tuple[int, list[int], list[int]]]:
 def _pruned(
     has: csr_array, columns: csc_array, weight: Floats, right: Floats, needs: Ints, lacks: Ints
 ) -> tuple[tuple[int, ...], tuple[int, ...], float]:
-    """Drop each condition without which the rule is as good. A path lacks hundreds of words, so those are
-    all dropped, and the few that help are put back."""
+    """Prune a rule: drop each condition that does not improve it. Returns needed words, absent words and confidence.
+
+    A path in the tree requires hundreds of words to be absent, so those are all dropped, and the few that help are
+    put back.
+    """
 
     def worth(covered: Bools) -> float:
         return float(_confidence(right[covered].sum(), weight[covered].sum()))
@@ -151,7 +155,7 @@ def _pruned(
 
 
 def _merged(found: dict[tuple[int, tuple[int, ...], tuple[int, ...]], float]) -> list[Rule]:
-    """Drop a rule where a plainer one is as sure, and join those that differ in one word by `or`."""
+    """Drop a rule if a simpler one is as confident, and join rules that differ in one word by `or`."""
     by_concept = defaultdict(list)
     for (concept, words, lacks), confidence in sorted(found.items(), key=lambda item: (-item[1], item[0])):
         by_concept[concept].append((set(words), lacks, confidence))

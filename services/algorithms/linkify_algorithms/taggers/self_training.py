@@ -1,6 +1,6 @@
-"""Learning also from one's own guesses on the resources that nobody has tagged.
+"""Self-training: a tagger also learns from its own predictions on the resources that nobody has tagged.
 
-Lessons and exercises speak differently. An exercise that names its topic shows what the others on that topic
+Lessons and exercises are worded differently. An exercise that names its topic shows what the others on that topic
 look like, such as the shapes of their formulas.
 """
 
@@ -11,10 +11,11 @@ from linkify.columnar.arrays import Floats, Ints
 from linkify_algorithms.taggers.corpus import PASSAGE, Corpus, Examples, Tagger, TaggerFactory
 
 MOST_CELLS = 10_000_000
-"""Of resources × concepts. Past it, an even sample of the resources is guessed at."""
+"""The most resources × concepts that are predicted for self-training. Beyond it, an even sample of resources is used.
+"""
 _SURE = 0.15
 _MOST_WEIGHT = 10.0
-"""All the guesses on one concept weigh no more than this many passages."""
+"""All the predictions for one concept together weigh no more than this many passages."""
 _MOST_TILT = 3.0
 
 
@@ -27,10 +28,11 @@ def self_taught(factory: TaggerFactory, *, by_words: bool = True) -> TaggerFacto
 
 
 class SelfTaught:
-    """Fits a tagger twice. A concept that draws far more or fewer guesses than others is tilted toward them.
+    """Fits a tagger, then again with its own predictions as examples.
 
-    Guesses only sharpen: a tagger that goes by words stays silent on a text that has none of the real examples'.
-    Else one stray word would carry a tag to all that is written like the text that holds it.
+    The scores of a concept that is predicted far more or less often than the others are scaled toward the mean.
+    With `by_words`, the tagger abstains on a text that shares no word with the real examples. Otherwise one stray
+    word would spread a tag to every text that resembles the one that holds it.
     """
 
     def __init__(self, tagger: Tagger, corpus: Corpus, by_words: bool) -> None:

@@ -25,7 +25,7 @@ def suggest(
     relation: str | None = None,
     limit: int = 5,
 ) -> list[list[tuple[Concept, float]]]:
-    """For each text, concepts by the taggers' mean score. The time goes to training, so ask for many at once."""
+    """For each text, the best concepts by the taggers' mean score. Each call trains anew, so pass many at once."""
     if isinstance(texts, str) or limit < 1:
         raise InputError("expected a list of texts, and a limit of 1 or more")
     if any(len(text) > limits.TEXT_LENGTH for text in texts):

@@ -14,7 +14,7 @@ MOST_TAGS = 3
 RUNNER_UP = 0.4
 """A further tag needs this share of the best one's score."""
 ELSEWHERE = 0.02
-"""What is left of a concept's score where people have placed the resource among other concepts."""
+"""The factor on a concept's score where people's links narrow the resource down to other concepts."""
 _CELLS = 10_000_000
 
 Picks = dict[str, dict[str, float]]
@@ -29,7 +29,8 @@ def scores_of(tagger: Tagger, corpus: Corpus, rows: Ints) -> Floats:
             f"{type(tagger).__name__}.predict must give {shape[0]} × {shape[1]} scores from 0 to 1, and gave "
             f"the shape {scores.shape} with values from {scores.min(initial=0):g} to {scores.max(initial=0):g}"
         )
-    if not isinstance(tagger, Graph):  # What it carries holds of one resource, not of its group.
+    # The graph tagger's scores are not averaged over a group: its links hold for single resources.
+    if not isinstance(tagger, Graph):
         scores = corpus.with_group(rows, scores)
     if (placed := corpus.placed[rows]).nnz:
         inside = placed.toarray() > 0
@@ -56,7 +57,7 @@ def picks(tagger: Tagger, task: Task) -> Picks:
     for rows, scores in out_of_fold(tagger, task):
         scores = scores.round(3)
         ranked = np.sort(scores, axis=1)[:, ::-1]
-        # Of concepts that tie for the last place none is taken: that would be a guess.
+        # Concepts that tie for the last place are all left out, since choosing one would be a guess.
         beaten = ranked[:, MOST_TAGS, None] if len(keys) > MOST_TAGS else 0
         taken = (scores > beaten) & (scores >= RUNNER_UP * ranked[:, :1])
         taken |= (task.corpus.carried[rows].toarray() > 0) & (scores > 0.5)
