@@ -23,7 +23,7 @@ def knots_of(votes: Votes) -> Floats:
 
 
 def traits_of(knots: Floats, actor: Ints, votes: Votes) -> Floats:
-    """Votes × traits. `actor` numbers each vote's actor as the knots do. A vote without a score gets the middle rank."""
+    """Votes × traits. `actor` numbers each vote's actor as the knots do. Unscored votes get the middle rank."""
     traits = np.zeros((len(votes), 3))
     traits[:, 0] = 1
     scored = np.flatnonzero(~np.isnan(votes.score))

@@ -104,9 +104,7 @@ class _Training:
         return next(islice(self.settings(model), step, None))()
 
     def choose(self, model: str, held_out: Answers, most: int | None = None) -> tuple[int, float, Scorer]:
-        """Choose a model's setting on `held_out`. Returns its position, its weight if the model is a correction, and its
-        scorer.
-        """
+        """The best setting on `held_out`: its position, its weight if the model is a correction, and its scorer."""
         base, tried = self.rasch.logits(held_out.student, held_out.resource), []
 
         def loss(scorer: Scorer) -> float:
