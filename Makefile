@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 QUICK := tests/engine tests/shared tests/formats tests/api/test_links.py tests/api/test_related.py tests/api/test_uploads.py
 
-.PHONY: run quick test test-embeddings bench lint install lock
+.PHONY: run quick test test-embeddings bench lint docs install lock
 
 run: .venv/.run  ## Start everything on a sample course.
 	@$(BIN)/linkify demo
@@ -27,10 +27,13 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: .venv/.dev  ## Build the manual into site/. A broken link or anchor fails the build.
+	$(BIN)/mkdocs build --strict
+
 install: .venv/.dev
 
 lock: $(BIN)/uv  ## Pin the newest versions that pyproject.toml allows.
-	$(BIN)/uv export -q --upgrade --no-emit-project --no-header --no-hashes --no-annotate --extra dev --extra algorithms -o constraints.txt
+	$(BIN)/uv export -q --upgrade --no-emit-project --no-header --no-hashes --no-annotate --extra dev --extra docs --extra algorithms -o constraints.txt
 	rm uv.lock
 
 $(BIN)/uv:
@@ -43,5 +46,5 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/uv
-	$(BIN)/uv pip install -q -p .venv --compile-bytecode -c constraints.txt -e '.[algorithms,dev]'
+	$(BIN)/uv pip install -q -p .venv --compile-bytecode -c constraints.txt -e '.[algorithms,dev,docs]'
 	@touch $@

@@ -12,7 +12,9 @@ from typing import NamedTuple
 from testkit.servers import environment, eventually
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"), key=lambda page: page.name)]
+DOCS = sorted((ROOT / "docs").rglob("*.md"), key=lambda page: page.name)
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *DOCS]
+TUTORIALS = [page.name for page in DOCS if page.parent.name == "tutorials"]
 WRITTEN = [page for page in PAGES if page.name != "cli.md"]
 
 RUN = ("linkify ", "curl ", "cat > ", "printf ", "export ", "cd deploy", "(umask ")
@@ -27,13 +29,14 @@ NOT_RUN = (
     "install -d ",
     "cp deploy/systemd/",
     "systemctl ",
+    "redis-cli ",
 )
-DRAWINGS = "─│"
-"""A block that holds one of these is a picture."""
+DRAWINGS = "─│Σ"
+"""A block that holds one of these is a picture or a formula."""
 
 _BLOCK = re.compile(r"^ *```(\w*)[^\n]*\n(.*?)^ *```$|(?<=\n\n)((?: {4}[^\n]*\n)+)", re.S | re.M)
 _COMMAND = re.compile(r"^[^\s#][^\n]*<<'?(\w+)'?\n.*?^\1$|^[^\s#](?:\\\n|\n(?= )|[^\n])*", re.S | re.M)
-_SETTINGS = re.compile(r"^(LINKIFY_\w+=\S+ )+")
+_SETTINGS = re.compile(r"^(LINKIFY_\w+=(\$\(.*?\)|\S+) )+")
 _STAYS = {r"linkify (serve|api)\b": "Linkify is at", r"linkify combiner\b": "waiting for work"}
 
 

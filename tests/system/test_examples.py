@@ -20,6 +20,7 @@ from tests.system.examples import (
     EXAMPLES,
     NOT_RUN,
     ROOT,
+    TUTORIALS,
     WRITTEN,
     Reader,
     commands_in,
@@ -36,7 +37,7 @@ ALGEBRA = {
     "Add fractions": ("Fractions are added over a common denominator.", "Add the fractions 1/2 and 1/3."),
     "Solve equations": ("An equation is solved by isolating its variable.", "Solve the equation 2x = 6."),
 }
-OWN_TESTS = {"json": ["running.md"], "html": ["web.md"]}
+OWN_TESTS = {"json": ["running.md"], "html": ["site.md"]}
 """Blocks that are no program and no input of one, by page. Each has a test below."""
 
 
@@ -125,12 +126,40 @@ def test_a_new_kind_of_command_is_noticed(block):
     assert unknown(examples("new.md", f"# New\n\n{block}\n")) == ["helm up"]
 
 
+def use_the_first_key(reader):
+    key = reader.env["LINKIFY_API_KEY"] = re.search(r"lfy_\S+", "".join(reader.printed.values()))[0]
+    return key
+
+
+TUTORIALS_PROMISE = {
+    "algorithm.md": {"linkify related": "force", "linkify report": "svm", "linkify why": "knn"},
+    "content-lead.md": {"linkify queue": "/q", "linkify why": "editor", "linkify related": "(?i)heat"},
+    "ops.md": {"linkify scope list": "about:physics", "linkify related": "force", "linkify audit": "admin"},
+    "site.md": {"linkify similar": "Cutting a pizza", 'curl -G "': "Cutting a pizza"},
+}
+"""For each tutorial, what the last command that starts so must print."""
+
+
+@pytest.mark.parametrize("page", TUTORIALS)
+def test_a_tutorial_runs_from_an_empty_folder(page, tmp_path):
+    with Reader(tmp_path, port=(port := free_port()), url=f"http://127.0.0.1:{port}") as reader:
+        for example in (one for one in EXAMPLES if one.page == page):
+            if example.language == "python":
+                reader.python(example.code)
+            elif example.language == "sh":
+                reader.shell(example.code)
+            if "linkify serve" in example.code:
+                use_the_first_key(reader)
+    for start, promised in TUTORIALS_PROMISE[page].items():
+        assert re.search(promised, reader.output(start)), reader.output(start)
+
+
 def test_the_examples_run(tmp_path):
-    """One after another, the README's first, as a reader would meet them."""
+    """All but the tutorials, one after another on one server, the README's first."""
     write_inputs(tmp_path)
     url = f"http://127.0.0.1:{(port := free_port())}"
     with Reader(tmp_path, port=port, url=url, combiner_key=COMBINER_KEY) as reader:
-        for example in EXAMPLES:
+        for example in (one for one in EXAMPLES if one.page not in TUTORIALS):
             if example.language == "sh" and not needs_production(example):
                 reader.shell(example.code)
             elif example.language == "python":
@@ -141,8 +170,7 @@ def test_the_examples_run(tmp_path):
             elif example.language == "toml":
                 plug_in(reader, example.code)
             if example.code == "linkify serve\n":
-                key = reader.env["LINKIFY_API_KEY"] = re.search(r"lfy_\S+", reader.output("linkify serve"))[0]
-                add_unnamed_skills(client := reader.enter_context(Client(url, key)))
+                add_unnamed_skills(client := reader.enter_context(Client(url, use_the_first_key(reader))))
         assert all(concept.description for concept in client.concepts.list(vocabulary="skills"))
     assert (tmp_path / "tags.csv").read_text().count("openstax.org") >= len(PHYSICS)
     assert "5.NF.0" in reader.output("linkify align")

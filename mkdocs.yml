@@ -1,0 +1,47 @@
+site_name: Linkify
+site_description: Tag and link educational resources, and work out whom to believe.
+use_directory_urls: false  # So that the built site can be read from a folder, with no server.
+
+theme:
+  name: readthedocs
+  highlightjs: false  # It would be loaded from another host.
+extra_css: [style.css]
+
+markdown_extensions:
+  - toc: {permalink: "#"}
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+nav:
+  - Home: index.md
+  - Tutorials:
+      - tutorials/site.md
+      - tutorials/algorithm.md
+      - tutorials/content-lead.md
+      - tutorials/ops.md
+  - How-to:
+      - how-to/content.md
+      - how-to/taggers.md
+      - how-to/review.md
+      - how-to/web.md
+      - how-to/paths.md
+      - how-to/responses.md
+      - how-to/running.md
+      - how-to/deploying.md
+      - how-to/sizing.md
+  - Reference:
+      - reference/model.md
+      - reference/cli.md
+      - reference/api.md
+      - reference/client.md
+      - reference/files.md
+      - reference/books.md
+      - reference/standards.md
+      - reference/consensus.md
+      - reference/combiner-protocol.md
+      - reference/architecture.md
+  - measurements.md
