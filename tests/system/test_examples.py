@@ -268,7 +268,7 @@ def missing(command):
         case ["python", name, *rest]:
             return missing_of_script(ROOT / name, rest)
         case ["make", *rest]:
-            targets = re.findall(r"^(\w+):", (ROOT / "Makefile").read_text(), re.M)
+            targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.M)
             return [word for word in rest if "=" not in word and word not in targets]
         case ["systemctl", _, *rest]:
             units = (re.sub(r"@.*", "@", word) for word in rest if not word.startswith("-"))
