@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from tests.harness.servers import linkify
 
 from testkit.servers import linkify
 from tests.harness.live import SITE

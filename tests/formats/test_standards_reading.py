@@ -10,9 +10,12 @@ from hypothesis import strategies as st
 
 from linkify import limits
 from linkify.errors import InputError, LimitError
-from linkify.formats.standards import cut, is_case, read_case, read_framework, read_skos, write_standard
+from linkify.formats.registry import write_file as write_standard
+from linkify.formats.standards.case_reader import is_case, read_case
 from linkify.formats.standards.codes import as_grades, grades_in, short_codes
+from linkify.formats.standards.selection import cut
 from linkify.formats.standards.text import as_html, as_statement, clean, plain
+from tests.formats.standards_files import read_framework, read_skos
 
 TURTLE = "@prefix s: <http://www.w3.org/2004/02/skos/core#> . @prefix : <http://example.org/> .\n"
 XML = """<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="http://www.w3.org/2004/02/skos/core#">

@@ -13,17 +13,12 @@ from jsonschema import Draft4Validator, FormatChecker
 from pydantic import TypeAdapter
 
 from linkify.formats.catalog import OUTSIDE, Catalog, ConceptRow, LinkRow, VocabularyRow, concept_path
-from linkify.formats.standards import (
-    case_document,
-    case_item,
-    case_package,
-    cut,
-    read_case,
-    read_framework,
-    read_skos,
-    write_standard,
-)
+from linkify.formats.registry import write_file as write_standard
+from linkify.formats.standards.case_reader import read_case
+from linkify.formats.standards.case_writer import case_document, case_item, case_package
+from linkify.formats.standards.selection import cut
 from linkify.schemas.nodes import NewConcept
+from tests.formats.standards_files import read_framework, read_skos
 
 ORIGIN = "https://tags.example.org"
 FORMATS = ["case", "case-1.0", "skos", "skos-xml", "moodle", "canvas"]

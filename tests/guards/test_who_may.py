@@ -45,7 +45,7 @@ TABLE = [
     *gets(READERS | COMBINER, "me scopes scopes/{scope} scopes/{scope}/tensor scopes/{scope}/consensus"),
     *gets(
         READERS,
-        """resources resources/{id} concepts concepts/{id} relations relations/{name} uploads
+        """resources resources/{id} concepts concepts/{id} relations relations/{name} uploads formats
         links links/{id} links/{id}/votes links/{id}/why
         actors actors/{name} actors/{name}/links actors/{name}/coverage
         vocabularies vocabularies/{name} vocabularies/{name}/twins vocabularies/{name}/tree

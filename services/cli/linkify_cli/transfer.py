@@ -10,15 +10,13 @@ from linkify_cli.common import connect, output, progress, say
 from linkify_cli.receipts import conclude
 from linkify_cli.vocabularies import cut_options
 
-_STANDARDS = ("case", "case-1.0", "skos", "skos-xml", "moodle", "canvas")
-_ENDINGS = {".json": "case", ".ttl": "skos", ".rdf": "skos-xml"}
-
 dry_run_option = click.option("--dry-run", is_flag=True, help="Report what it would do, and change nothing.")
 
 
 @click.command("import")
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
 @common.vocabulary_option(required=False, help="Where its concepts go, and where keys are looked up.")
+@click.option("--format", metavar="NAME", help="One of `linkify formats`.  [default: told from the content]")
 @common.relation_option
 @common.base_url_option
 @common.one_of_option
@@ -81,6 +79,17 @@ def upload(votes: Path, vocabulary: str, known: Path | None, wait: bool, **setti
     conclude(client, receipt, wait)
 
 
+@click.command()
+@common.json_option
+def formats(as_json: bool) -> None:
+    """List the file formats that the server imports and exports."""
+    found = connect().formats()
+    if as_json:
+        return common.print_json(found)
+    rows = ((one.name, "yes" * one.reads, "yes" * one.writes, one.description) for one in found)
+    return common.print_table(("name", "import", "export", "holds"), rows)
+
+
 @click.group()
 def export() -> None:
     """Write tags, concepts, a resource's description or a tensor to a file."""
@@ -117,15 +126,20 @@ def tags(
 @click.option(
     "--format",
     "form",
-    type=click.Choice([*common.FORMATS, *_STANDARDS]),
-    help="The default follows --out, else csv.",
+    metavar="NAME",
+    help="One of `linkify formats`. The default follows --out, else csv.",
 )
 @common.out_option
-def concepts(vocabulary: str, form: Any, out: Path | None) -> None:
-    """Write a vocabulary as a table, or with its hierarchy as CASE, SKOS, or Moodle's or Canvas's CSV."""
-    form = form or (out and _ENDINGS.get(out.suffix.lower())) or common.table_format(None, out)
+def concepts(vocabulary: str, form: str | None, out: Path | None) -> None:
+    """Write a vocabulary as a table, or with its hierarchy in a format such as CASE or SKOS."""
+    client = connect()
+    if out and out.suffix and not form:
+        form = next(
+            (one.name for one in client.formats() if one.writes and one.ending == out.suffix.lower()), None
+        )
+    form = form or common.table_format(None, out)
     with progress("Exporting"):
-        data = connect().export_vocabulary(vocabulary, form)
+        data = client.export_vocabulary(vocabulary, form)
     with output(out) as file:
         file.write(data)
 
@@ -150,4 +164,4 @@ def tensor(vocabulary: str, relation: str | None, out: Path) -> None:
         file.write(data)
 
 
-COMMANDS = [import_, upload, export]
+COMMANDS = [import_, upload, formats, export]

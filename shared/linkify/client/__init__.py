@@ -17,6 +17,7 @@ from linkify.client.session import Session, checked, path
 from linkify.errors import InputError
 from linkify.schemas.actors import Actor
 from linkify.schemas.assessment import Why
+from linkify.schemas.formats import FileFormat
 from linkify.schemas.nodes import (
     Concept,
     ConceptChange,
@@ -32,7 +33,7 @@ from linkify.schemas.operations import AuditEntry
 from linkify.schemas.related import Direction, Related, RelatedBatch, RelatedOf, RelatedPages, Similar
 from linkify.schemas.relations import NewRelation, Relation, RelationChange
 from linkify.schemas.uploads import ImportOptions, PastUpload, Receipt, UploadOptions
-from linkify.schemas.vocabularies import Cut, NewVocabulary, Vocabulary, VocabularyChange, VocabularyFormat
+from linkify.schemas.vocabularies import Cut, NewVocabulary, Vocabulary, VocabularyChange
 
 if TYPE_CHECKING:
     from linkify.votes.sources import VoteSource
@@ -64,6 +65,7 @@ class FileSettings(TypedDict, total=False):
 
 
 class ImportSettings(FileSettings, total=False):
+    format: str | None
     actor: str | None
     without_placement: bool
     overwrite_edits: bool
@@ -224,7 +226,11 @@ class Client:
     def audit_log(self, limit: int | None = 100) -> list[AuditEntry]:
         return list(self.session.pages(AuditEntry, "audit", {}, limit))
 
-    def export_vocabulary(self, vocabulary: str, format: VocabularyFormat = "csv") -> bytes:
+    def formats(self) -> list[FileFormat]:
+        """The file formats that the server imports and exports."""
+        return list(self.session.pages(FileFormat, "formats", {}))
+
+    def export_vocabulary(self, vocabulary: str, format: str = "csv") -> bytes:
         return self.session.send(
             "GET", path("vocabularies", vocabulary, "export"), {"format": format}, slow=True
         ).content

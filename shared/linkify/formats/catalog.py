@@ -105,8 +105,8 @@ class Catalog:
     work: str | None = None
     """Set if the file is a whole book or standard: `book:NAME` or `vocabulary:NAME`. Its links are then its
     authors' votes, and what an earlier import of the same work had and this one lacks is retired."""
-    format: str = "table"
-    """What the file turned out to be, for messages."""
+    format: str = ""
+    """What the file turned out to be, for messages. The default is the title of its format."""
     notes: list[str] = field(default_factory=list)
     """What the user should know of how the file was read, such as parts that were left out."""
     relations: tuple[str, ...] | None = None

@@ -13,10 +13,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from linkify.errors import InputError
 from linkify.formats.catalog import Catalog, ConceptRow, LinkRow, ResourceRow
+from linkify.formats.source import Source
 from linkify.names.urls import is_url, normalise_url
 from linkify.schemas.base import Address, Key, Slug, Text, Title
 from linkify.schemas.nodes import Aliases, Minutes
-from linkify.tables import Chunk, Layout, Progress, Table, read_table
+from linkify.schemas.uploads import ImportOptions
+from linkify.tables import Chunk, Layout, Progress, Table, TableFormat, read_table, write_table
 from linkify.tables.cells import as_number, as_score, as_vote, refusal, shown
 from linkify.tables.header import fold
 from linkify.votes_file import VOTES
@@ -61,6 +63,7 @@ _HEADERS = [
     replace(RESOURCES, needs=["key"]),
     LINKS,
 ]
+_ENDINGS = ("", ".csv", ".tsv", ".txt", ".jsonl", ".ndjson")
 
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(["url", "uri", "source", "target"], Address),
@@ -73,6 +76,30 @@ _TYPES: dict[str, Any] = {
 }
 
 Row = TypeVar("Row", ConceptRow, ResourceRow, LinkRow)
+
+
+def recognise(source: Source, _: TableFormat) -> bool:
+    """A file that is named like a table counts as one, so that a wrong header is reported as such."""
+    if source.container:
+        return False
+    return source.is_workbook or source.ending in _ENDINGS or any(map(source.has_header, _HEADERS))
+
+
+def read(source: Source, _options: ImportOptions, _: TableFormat) -> Catalog:
+    return replace(read_catalog(source.open(), source.name), format="table")
+
+
+def write(out: BinaryIO, catalog: Catalog, _origin: str, format: TableFormat) -> None:
+    """The concepts, as the table that `read` takes back."""
+    concepts = catalog.concepts
+    columns = {
+        "key": [concept.key for concept in concepts],
+        "label": [concept.label or "" for concept in concepts],
+        "description": [concept.description or "" for concept in concepts],
+        "aliases": [_aliases_cell(concept.aliases or []) for concept in concepts],
+        "uri": [concept.uri or "" for concept in concepts],
+    }
+    write_table(out, columns, format)
 
 
 def read_catalog(file: Path | BinaryIO, name: str | None = None, progress: Progress | None = None) -> Catalog:
@@ -193,6 +220,11 @@ def _aliases(cell: str) -> list[Any]:
             return list(orjson.loads(cell))
     parts = re.split(r"[|\n]" if "|" in cell else r"[;\n]", cell)
     return list(dict.fromkeys(filter(None, map(str.strip, parts))))
+
+
+def _aliases_cell(aliases: list[str]) -> str:
+    plain = not any(sign in alias for alias in aliases for sign in "|;[\n")
+    return "|".join(aliases) if plain else orjson.dumps(aliases).decode()
 
 
 def _minutes(cell: str) -> float | None:

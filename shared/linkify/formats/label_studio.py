@@ -8,7 +8,9 @@ from typing import Any
 
 from linkify import limits
 from linkify.errors import InputError
+from linkify.formats.source import Source
 from linkify.names.urls import is_url
+from linkify.schemas.uploads import ImportOptions
 from linkify.tables.cells import as_text, shown
 from linkify.tables.header import fold
 from linkify.votes.ballots import Ballots
@@ -37,6 +39,16 @@ class _Answer:
     """The control, the choice and its score."""
     time: str
     by_model: bool = False
+
+
+def recognise(source: Source) -> bool:
+    return is_export(source.json)
+
+
+def read(source: Source, options: ImportOptions) -> Ballots:
+    if not recognise(source):
+        raise InputError("Label Studio's export is a JSON list of tasks with annotations", source.name)
+    return read_export(source.json, source.name, control=options.control)
 
 
 def is_export(parsed: object) -> bool:

@@ -42,6 +42,9 @@ class UploadOptions(FileOptions):
 
 
 class ImportOptions(FileOptions):
+    format: Slug | None = Field(
+        default=None, description="A name from `GET /formats`. The default is told from the content."
+    )
     actor: ActorName | None = Field(
         default=None,
         description="Whose votes its links are. An admin's book or standard speaks for the expert `authors`; else"

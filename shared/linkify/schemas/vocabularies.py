@@ -1,22 +1,8 @@
 """Vocabularies: controlled sets of concepts."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from linkify.schemas.base import Change, Key, Request, Response, Slug, Text, Title, example
-from linkify.schemas.scopes import TABLE_MEDIA_TYPES, TableFormat
-
-VocabularyFormat = Literal[TableFormat, "case", "case-1.0", "skos", "skos-xml", "moodle", "canvas"]
-VOCABULARY_MEDIA_TYPES: dict[str, str] = {
-    **{str(form): media for form, media in TABLE_MEDIA_TYPES.items()},
-    "case": "application/json",
-    "case-1.0": "application/json",
-    "skos": "text/turtle",
-    "skos-xml": "application/rdf+xml",
-    "moodle": "text/csv",
-    "canvas": "text/csv",
-}
 
 
 class NewVocabulary(Request):

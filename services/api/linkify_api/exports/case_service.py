@@ -4,8 +4,8 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
-from linkify.formats.standards import case_document, case_item, case_package
 from linkify.formats.standards.case_shapes import Version, field_names
+from linkify.formats.standards.case_writer import case_document, case_item, case_package
 from linkify_api.caller import Caller
 from linkify_api.db.database import Query
 from linkify_api.db.tables import nodes, vocabularies

@@ -3,9 +3,11 @@ from typing import Annotated
 import orjson
 from fastapi import APIRouter, Query, Response
 
-from linkify.schemas.base import Address, Slug
+from linkify.formats import registry
+from linkify.schemas.base import Address, Page, Slug
+from linkify.schemas.formats import FileFormat
 from linkify.schemas.uploads import Receipt
-from linkify.schemas.vocabularies import VOCABULARY_MEDIA_TYPES, Cut, VocabularyFormat
+from linkify.schemas.vocabularies import Cut
 from linkify_api.auth.permissions import Reader, Visitor, Writer
 from linkify_api.exports import jsonld, vocabularies
 from linkify_api.http.context import Db, Stager
@@ -14,16 +16,25 @@ from linkify_api.related.service import asked_node
 router = APIRouter(tags=["bulk"])
 
 
+@router.get("/formats")
+def list_formats(caller: Reader) -> Page[FileFormat]:
+    """The file formats that this server imports and exports, all on one page."""
+    items = [
+        FileFormat.model_validate(vars(one) | {"reads": bool(one.read), "writes": bool(one.write)})
+        for one in registry.formats().values()
+    ]
+    return Page(items=items, next=None)
+
+
 @router.get(
     "/vocabularies/{name}/export",
     response_class=Response,
-    responses={200: {"content": {media: {} for media in VOCABULARY_MEDIA_TYPES.values()}}},
+    responses={200: {"content": {one.media_type: {} for one in registry.INCLUDED if one.write}}},
 )
-async def export_vocabulary(db: Db, caller: Reader, name: Slug, format: VocabularyFormat = "csv") -> Response:
-    """Its live concepts as a table, or with their hierarchy as CASE, SKOS, or Moodle's or Canvas's CSV."""
-    return Response(
-        await db.read(vocabularies.written, caller, name, format), media_type=VOCABULARY_MEDIA_TYPES[format]
-    )
+async def export_vocabulary(db: Db, caller: Reader, name: Slug, format: Slug = "csv") -> Response:
+    """Its live concepts as a table, or with their hierarchy in another format of `GET /formats`."""
+    media_type = registry.writer(format).media_type
+    return Response(await db.read(vocabularies.written, caller, name, format), media_type=media_type)
 
 
 @router.post("/vocabularies/{name}/cuts")

@@ -16,10 +16,10 @@ from linkify.formats.catalog import (
     VocabularyRow,
     concept_path,
 )
-from linkify.formats.concepts_file import concept_columns
+from linkify.formats.registry import write_file
+from linkify.formats.standards import selection
 from linkify.schemas.uploads import ImportOptions, Receipt
-from linkify.schemas.vocabularies import Cut, VocabularyFormat
-from linkify.tables import write_table
+from linkify.schemas.vocabularies import Cut
 from linkify_api.caller import Caller
 from linkify_api.db.bulk import among
 from linkify_api.db.tables import nodes
@@ -87,21 +87,14 @@ def catalog_of(conn: sa.Connection, caller: Caller, name: str) -> Catalog:
     )
 
 
-def written(conn: sa.Connection, caller: Caller, name: str, form: VocabularyFormat) -> bytes:
+def written(conn: sa.Connection, caller: Caller, name: str, form: str) -> bytes:
     catalog, out = catalog_of(conn, caller, name), io.BytesIO()
-    if form in ("csv", "tsv", "xlsx", "jsonl"):
-        write_table(out, concept_columns(catalog.concepts), form)
-    else:
-        from linkify.formats.standards import write_standard
-
-        write_standard(out, catalog, form, caller.origin)
+    write_file(out, catalog, form, caller.origin)
     return out.getvalue()
 
 
 def cut(staging: Staging, caller: Caller, name: str, wanted: Cut) -> Receipt:
     """Make, or bring up to date, a smaller vocabulary whose concepts are `same_as` their originals."""
-    from linkify.formats import standards
-
     foreign = sa.select(nodes.c.id).where(
         nodes.c.vocabulary == wanted.name,
         nodes.c.status == "live",
@@ -110,7 +103,7 @@ def cut(staging: Staging, caller: Caller, name: str, wanted: Cut) -> Receipt:
     if wanted.name == name or staging.db.read_now(lambda conn: conn.execute(foreign.limit(1)).first()):
         raise InputError(f"{wanted.name!r} is another vocabulary; give the smaller one a name of its own")
     whole = staging.db.read_now(catalog_of, caller, name)
-    part = standards.cut(whole, subtree=wanted.subtree, grade=wanted.grade, leaves=wanted.leaves)
+    part = selection.cut(whole, subtree=wanted.subtree, grade=wanted.grade, leaves=wanted.leaves)
     copy_of = {concept_path(name, row.key): concept_path(wanted.name, row.key) for row in part.concepts}
     links = [
         replace(link, source=copy_of[link.source], target=copy_of[link.target])

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from linkify.columnar.arrays import distinct
 from linkify.errors import InputError
 from linkify.formats.catalog import Catalog, VocabularyRow
+from linkify.formats.registry import read_file
 from linkify.schemas.actors import NewActor
 from linkify.schemas.consensus import CONSENSUS
 from linkify.schemas.uploads import Counts, FileOptions, ImportOptions, Receipt, UploadOptions
@@ -39,11 +40,7 @@ AUTHORS = "authors"
 
 
 def import_file(staging: Staging, caller: Caller, file: BinaryIO, options: ImportOptions) -> Receipt:
-    from linkify.formats.detect import (
-        read_any,
-    )  # The readers take a while to load, and most runs never need them.
-
-    found = read_any(file, options)
+    found = read_file(file, options)
     if not isinstance(found, Ballots):
         return import_catalog(staging, caller, found, options)
     if not options.vocabulary:

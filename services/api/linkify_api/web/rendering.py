@@ -15,6 +15,7 @@ from jinja2 import Environment, PackageLoader, pass_context
 from jinja2.runtime import Context
 
 from linkify import report
+from linkify.formats import registry
 from linkify.formats.catalog import concept_path
 from linkify.schemas.nodes import Node, Resource
 from linkify_api.actors.keys import SERVE_HINT
@@ -89,6 +90,7 @@ def _templates() -> Environment:
     stamp = hashlib.sha256(b"".join([_plots_css(), *(asset.read_bytes() for asset in assets)])).hexdigest()[
         :10
     ]
+    jinja.globals["formats"] = registry
     jinja.globals |= {"stamp": stamp, "serve_hint": SERVE_HINT, "link": _link, "here": _here}
     return jinja
 

@@ -4,7 +4,28 @@
 and `maths` write its text, `pages` knows the public URLs, and `book` joins it all into a catalog.
 """
 
+from linkify.errors import InputError
+from linkify.formats.catalog import Catalog
 from linkify.formats.openstax.book import read_book
 from linkify.formats.openstax.files import is_book, pack_folder
+from linkify.formats.source import Source
+from linkify.schemas.uploads import ImportOptions
 
-__all__ = ["is_book", "pack_folder", "read_book"]
+__all__ = ["is_book", "pack_folder", "read", "read_book", "recognise"]
+
+
+def recognise(source: Source) -> bool:
+    return is_book(source.members) or _is_loose_file(source)
+
+
+def read(source: Source, options: ImportOptions) -> Catalog:
+    if _is_loose_file(source):
+        raise InputError("this is one file of a book; give the book's folder, or a zip of it", source.name)
+    placement = not options.without_placement
+    return read_book(
+        source.open(), source.name, prefix=options.vocabulary, placement=placement, book=options.book
+    )
+
+
+def _is_loose_file(source: Source) -> bool:
+    return bool(source.xml_root) and b"http://cnx.rice.edu/" in source.head[:2000]

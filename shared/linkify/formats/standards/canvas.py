@@ -2,15 +2,19 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
+from typing import BinaryIO
 
 from linkify.errors import InputError
 from linkify.formats.catalog import Catalog, Details
+from linkify.formats.source import Source
 from linkify.formats.standards.codes import guid, key_in, short_codes
 from linkify.formats.standards.draft import Draft, Entry, compact
 from linkify.formats.standards.outline import Outline, label, title
 from linkify.formats.standards.rows import described, read_rows
 from linkify.formats.standards.text import as_html, clean, plain, shorten, whole_label
-from linkify.tables import Layout, Table
+from linkify.schemas.uploads import ImportOptions
+from linkify.tables import Layout, Table, write_table
 from linkify.tables.cells import shown
 
 NAME_LENGTH = 255
@@ -37,7 +41,20 @@ class _Unnamed(str):
     __eq__ = object.__eq__
 
 
-def read(table: Table, name: str, vocabulary: str | None) -> Catalog:
+def recognise(source: Source) -> bool:
+    return source.has_header(LAYOUT)
+
+
+def read(source: Source, options: ImportOptions) -> Catalog:
+    with source.table(LAYOUT) as table:
+        return _catalog(table, source.name, options.vocabulary)
+
+
+def write(out: BinaryIO, catalog: Catalog, origin: str) -> None:
+    write_table(out, _columns(Outline(catalog, origin)))
+
+
+def _catalog(table: Table, name: str, vocabulary: str | None) -> Catalog:
     draft = Draft(name, "Canvas", details={"canvas": {"root": False}})
     ratings = _rating_columns(table)
     parents = []
@@ -76,7 +93,7 @@ def read(table: Table, name: str, vocabulary: str | None) -> Catalog:
             parents += [(identifier, parent) for parent in row["parent_guids"].split()]
     gone = roots | deleted
     draft.links = [(child, "part_of", parent) for child, parent in parents if parent not in gone]
-    return draft.catalog(vocabulary)
+    return replace(draft.catalog(vocabulary), relations=("part_of",))
 
 
 def _rating_columns(table: Table) -> dict[str, int]:
@@ -92,7 +109,7 @@ def _rating_columns(table: Table) -> dict[str, int]:
     return {"ratings" if at == start else table.headings[at]: at for at in range(start, end)}
 
 
-def columns(outline: Outline) -> dict[str, list[str]]:
+def _columns(outline: Outline) -> dict[str, list[str]]:
     vocabulary = outline.vocabulary
     kept = [(concept.details or {}).get("canvas", {}) for concept in outline.concepts]
     # A guid is one name across a Canvas account: a bare key would overwrite another vocabulary's outcome.

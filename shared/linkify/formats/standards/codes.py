@@ -10,7 +10,7 @@ from linkify import limits
 from linkify.formats.standards.text import as_uuid, clean, slug
 
 _MADE_KEY_LENGTH = 90
-"""With a number after it, such a key still fits Moodle's 100 characters."""
+"""With a number after it, such a key still fits in 100 characters, the least that any format allows."""
 
 _PUBLISHER = re.compile(
     r"^(?:(?i:CCSS\.(?:Math\.(?:Content\.|Practice\.)?|ELA-Literacy\.)?)|[A-Z]{2,}\.(?:[A-Z][a-z]{2,}\.)+)"

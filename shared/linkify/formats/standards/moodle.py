@@ -3,16 +3,20 @@
 import html
 import re
 from collections import Counter, defaultdict
+from dataclasses import replace
+from typing import BinaryIO
 
 from linkify.errors import InputError
 from linkify.formats.catalog import Catalog, Details
+from linkify.formats.source import Source
 from linkify.formats.standards.case_shapes import number
 from linkify.formats.standards.codes import guid, key_in
 from linkify.formats.standards.draft import Draft, Entry, compact
 from linkify.formats.standards.outline import Outline, label, title
 from linkify.formats.standards.rows import described, read_rows
 from linkify.formats.standards.text import as_html, clean, label_of, plain, shorten, whole_label
-from linkify.tables import Layout, Table
+from linkify.schemas.uploads import ImportOptions
+from linkify.tables import Layout, Table, write_table
 from linkify.tables.cells import shown
 
 NAME_LENGTH = 100
@@ -51,7 +55,20 @@ _FRAMEWORK = {
 }
 
 
-def read(table: Table, name: str, vocabulary: str | None) -> Catalog:
+def recognise(source: Source) -> bool:
+    return source.has_header(LAYOUT)
+
+
+def read(source: Source, options: ImportOptions) -> Catalog:
+    with source.table(LAYOUT) as table:
+        return _catalog(table, source.name, options.vocabulary)
+
+
+def write(out: BinaryIO, catalog: Catalog, origin: str) -> None:
+    write_table(out, _columns(Outline(catalog, origin)))
+
+
+def _catalog(table: Table, name: str, vocabulary: str | None) -> Catalog:
     draft, framework = Draft(name, "Moodle"), None
     rows = []
     for line, cells in read_rows(table, LAYOUT, draft):
@@ -84,7 +101,7 @@ def read(table: Table, name: str, vocabulary: str | None) -> Catalog:
                 draft.links.append(
                     (row["id"], "related_to", other if other in draft.entries else raw.strip())
                 )
-    return draft.catalog(vocabulary)
+    return replace(draft.catalog(vocabulary), relations=("part_of", "related_to"))
 
 
 def _is_framework(cell: str, line: int) -> bool:
@@ -95,7 +112,7 @@ def _is_framework(cell: str, line: int) -> bool:
     raise InputError(f"'Is framework' is {shown(cell)}; write 1 or leave it empty", line=line)
 
 
-def columns(outline: Outline) -> dict[str, list[str]]:
+def _columns(outline: Outline) -> dict[str, list[str]]:
     vocabulary, ids = outline.vocabulary, _ids(outline)
     related = defaultdict(list)
     for a, b in outline.inner("related_to"):

@@ -4,12 +4,14 @@ import re
 
 from linkify.errors import InputError
 from linkify.formats.catalog import Catalog, Details
+from linkify.formats.source import Source
 from linkify.formats.standards.case_reader import PackageReader
 from linkify.formats.standards.case_shapes import TIME, TYPES
 from linkify.formats.standards.codes import natural
 from linkify.formats.standards.draft import Draft
 from linkify.formats.standards.rows import read_rows
 from linkify.formats.standards.text import as_uri
+from linkify.schemas.uploads import ImportOptions
 from linkify.tables import Layout, Table
 from linkify.tables.cells import shown
 
@@ -24,7 +26,16 @@ LAYOUT = Layout(
 )
 
 
-def read(table: Table, name: str, vocabulary: str | None) -> Catalog:
+def recognise(source: Source) -> bool:
+    return source.has_header(LAYOUT)
+
+
+def read(source: Source, options: ImportOptions) -> Catalog:
+    with source.table(LAYOUT) as table:
+        return _catalog(table, source.name, options.vocabulary)
+
+
+def _catalog(table: Table, name: str, vocabulary: str | None) -> Catalog:
     draft = Draft(name, "OpenSALT")
     rows = dict(read_rows(table, LAYOUT, draft))
     levels: dict[str, int] = {}

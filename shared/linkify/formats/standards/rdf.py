@@ -4,16 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import pyoxigraph as ox
 
 from linkify import limits
 from linkify.errors import InputError, LimitError
 from linkify.formats.markup import parse_xml
+from linkify.formats.standards.skos import Syntax
 from linkify.formats.standards.text import clean, uri_of
-
-Syntax = Literal["turtle", "xml"]
 
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 XL = "http://www.w3.org/2008/05/skos-xl#"

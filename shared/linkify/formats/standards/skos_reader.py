@@ -10,6 +10,7 @@ from linkify.formats.standards import rdf
 from linkify.formats.standards.codes import as_grades
 from linkify.formats.standards.draft import Draft, Entry, compact, usable_aliases, vocabulary_name
 from linkify.formats.standards.rdf import DCT, LABELS, OWL, RDFS, SKOS, TYPE, XKOS, XL, Graph, Term, Text
+from linkify.formats.standards.skos import Syntax
 from linkify.formats.standards.text import ANY_UUID, clean, label_of
 
 _LINKS = {
@@ -31,7 +32,7 @@ _NOT_CONCEPTS = {SKOS + name for name in ("ConceptScheme", "Collection", "Ordere
 _PLACED = {SKOS + name for name in ("inScheme", "topConceptOf", "broader", "narrower")}
 
 
-def read(data: bytes, name: str, vocabulary: str | None, syntax: rdf.Syntax) -> Catalog:
+def read(data: bytes, name: str, vocabulary: str | None, syntax: Syntax) -> Catalog:
     base = f"linkify:/{vocabulary_name(vocabulary, '', name)}/"
     return _Reader(rdf.parse(data, name, syntax, base), Draft(name, "SKOS")).read(vocabulary)
 

@@ -8,6 +8,7 @@ from linkify.formats.standards import rdf
 from linkify.formats.standards.codes import short_codes
 from linkify.formats.standards.outline import SYMMETRIC, End, Outline, label, title, vocabulary_uri
 from linkify.formats.standards.rdf import DCT, LABELS, SKOS, TYPE, XKOS, Term, Text
+from linkify.formats.standards.skos import Syntax
 from linkify.formats.standards.skos_reader import MATCHES, code_in
 
 _Said = Iterator[tuple[str, Term]]
@@ -21,7 +22,7 @@ _PREDICATES = {
 """As the source says it, and as the target does."""
 
 
-def write(outline: Outline, syntax: rdf.Syntax) -> bytes:
+def write(outline: Outline, syntax: Syntax) -> bytes:
     return rdf.serialise(_triples(outline), syntax)
 
 

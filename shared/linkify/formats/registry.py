@@ -1,0 +1,186 @@
+"""Every format that can be imported or exported: the included ones, and those that packages add.
+
+An included format's module is loaded when one of its functions is first called.
+"""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from linkify.errors import InputError
+
+if TYPE_CHECKING:
+    from linkify.formats.catalog import Catalog
+    from linkify.formats.source import Source
+    from linkify.schemas.uploads import ImportOptions
+    from linkify.votes.ballots import Ballots
+
+ENTRY_POINT = "linkify.formats"
+CUT_OPTIONS = ("subtree", "grade", "leaves")
+"""A format that lists these gets them for free: the registry cuts the vocabulary that it reads."""
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    """What `--format` takes."""
+    title: str
+    """A word or two, for a button."""
+    description: str
+    recognise: "Callable[[Source], bool] | None" = None
+    """Without it, a file is read in this format only when `--format` says so."""
+    read: "Callable[[Source, ImportOptions], Catalog | Ballots] | None" = None
+    write: "Callable[[BinaryIO, Catalog, str], None] | None" = None
+    """Takes the file to write to, a catalog of one vocabulary, and the server's address."""
+    options: tuple[str, ...] = ()
+    """The fields of `ImportOptions` that only some formats take, and this one does."""
+    ending: str = ""
+    """Of a file that it writes, with the dot."""
+    media_type: str = "application/octet-stream"
+
+
+def _included(name: str, title: str, description: str, module: str, *variant: str, **more: Any) -> Format:
+    """A format whose module has `recognise`, `read` and, if it has an `ending`, `write`.
+
+    Where one module serves several formats, these functions take the `variant` as their last argument.
+    """
+
+    def deferred(function: str) -> Callable[..., Any]:
+        return lambda *args: resolve_name(f"linkify.formats.{module}:{function}")(*args, *variant)
+
+    write = deferred("write") if "ending" in more else None
+    return Format(name, title, description, deferred("recognise"), deferred("read"), write, **more)
+
+
+_standard = partial(_included, options=CUT_OPTIONS)
+_case = partial(_standard, ending=".json", media_type="application/json")
+_framework = partial(_standard, ending=".csv", media_type="text/csv")
+
+
+def _table(name: str, title: str, media_type: str) -> Format:
+    description = "a table of concepts, resources or links"
+    return _included(name, title, description, "catalog_file", name, ending=f".{name}", media_type=media_type)
+
+
+_TABLES = (
+    _table("csv", "CSV", "text/csv"),
+    _table("tsv", "TSV", "text/tab-separated-values"),
+    _table("xlsx", "Excel", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
+    _table("jsonl", "JSON Lines", "application/jsonl"),
+)
+INCLUDED = (
+    *_TABLES,
+    _included("openstax", "OpenStax", "an OpenStax book", "openstax", options=("book", "without_placement")),
+    _case("case", "CASE", "a CASE package", "standards.case", "1.1"),
+    _case("case-1.0", "CASE 1.0", "a CASE package", "standards.case", "1.0"),
+    _standard(
+        "skos", "SKOS", "SKOS in Turtle", "standards.skos", "turtle", ending=".ttl", media_type="text/turtle"
+    ),
+    _standard(
+        "skos-xml",
+        "SKOS XML",
+        "SKOS in XML",
+        "standards.skos",
+        "xml",
+        ending=".rdf",
+        media_type="application/rdf+xml",
+    ),
+    _framework("moodle", "Moodle", "Moodle's table of competencies", "standards.moodle"),
+    _framework("canvas", "Canvas", "Canvas's table of outcomes", "standards.canvas"),
+    _standard("opensalt", "OpenSALT", "OpenSALT's table of items", "standards.opensalt"),
+    _included("label-studio", "Label Studio", "Label Studio's export", "label_studio", options=("control",)),
+)
+
+
+@cache
+def formats() -> dict[str, Format]:
+    """All formats by name. A package whose format cannot be loaded is logged and left out."""
+    from importlib.metadata import entry_points
+
+    found = {one.name: one for one in INCLUDED}
+    for point in sorted(entry_points(group=ENTRY_POINT), key=lambda point: point.name):
+        try:
+            added = point.load()
+        except Exception:
+            log.exception("The format %r cannot be loaded from %s.", point.name, point.value)
+            continue
+        if not isinstance(added, Format) or added.name in found:
+            log.error("%s is left out: it must be a Format with a name of its own.", point.value)
+        else:
+            found[added.name] = added
+    return found
+
+
+def readable() -> list[Format]:
+    return [one for one in formats().values() if one.read]
+
+
+def writable() -> list[Format]:
+    return [one for one in formats().values() if one.write]
+
+
+def writer(name: str) -> Format:
+    return _named(name, writable(), "exported")
+
+
+def write_file(out: BinaryIO, catalog: "Catalog", name: str, origin: str) -> None:
+    """Write a catalog of one vocabulary. `origin` is the server's address. `out` is left open."""
+    write = writer(name).write
+    assert write
+    write(out, catalog, origin)
+
+
+def read_file(file: BinaryIO, options: "ImportOptions") -> "Catalog | Ballots":
+    """Read a file in the format that the options name, or else in the one that recognises it."""
+    from linkify.formats.catalog import Catalog
+    from linkify.formats.source import Source
+    from linkify.formats.standards.selection import cut
+
+    source = Source(file, options.filename or "import")
+    chosen = _named(options.format, readable(), "imported") if options.format else _recognised(source)
+    _check_options(chosen, options, source.name)
+    assert chosen.read
+    found = chosen.read(source, options)
+    if not isinstance(found, Catalog):
+        return found
+    found.source, found.format = found.source or source.name, found.format or chosen.title
+    return cut(found, subtree=options.subtree, grade=options.grade, leaves=options.leaves)
+
+
+def summary(some: list[Format]) -> str:
+    """Such as "a CASE package (case, case-1.0); SKOS in Turtle (skos)"."""
+    names: dict[str, list[str]] = {}
+    for one in some:
+        names.setdefault(one.description, []).append(one.name)
+    return "; ".join(f"{description} ({', '.join(listed)})" for description, listed in names.items())
+
+
+def _named(name: str, among: list[Format], done: str) -> Format:
+    for one in among:
+        if one.name == name:
+            return one
+    raise InputError(f"no format named {name!r} can be {done}; these can: {summary(among)}")
+
+
+def _recognised(source: "Source") -> Format:
+    # Added formats are asked first, and the plain tables, which take the most, last.
+    for one in sorted(readable(), key=lambda one: (one in INCLUDED, one in _TABLES)):
+        if one.recognise and one.recognise(source):
+            return one
+    what = f"is {source.container}, and in" if source.container else "is in"
+    cause = f"this file {what} no format that Linkify knows. It imports {summary(readable())}"
+    raise InputError(cause, source.name)
+
+
+def _check_options(chosen: Format, options: "ImportOptions", source: str) -> None:
+    for option in dict.fromkeys(option for one in readable() for option in one.options):
+        if option not in chosen.options and getattr(options, option, None):
+            takers = ", ".join(one.name for one in readable() if option in one.options)
+            cause = f"--{option.replace('_', '-')} is for {takers}, and this is {chosen.description}"
+            hint = "; see `linkify vocabulary cut`" if option in CUT_OPTIONS else ""
+            raise InputError(cause + hint, source)

@@ -1,0 +1,118 @@
+"""A file that is being imported, with the views of it that formats are recognised by."""
+
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any, BinaryIO
+
+import orjson
+
+from linkify import limits
+from linkify.errors import InputError, LimitError
+from linkify.tables import Layout, Table, read_table
+
+_BOM = b"\xef\xbb\xbf"
+_JSON = re.compile(rb"\s*(?:\{|\[\s*[\[{\]])")
+_XML_COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
+_XML_TAG = re.compile(rb"<(?:[\w.-]+:)?([A-Za-z_][\w.-]{0,99})[\s/>]")
+_SIGNATURES = {b"%PDF-": "a PDF", b"\x1f\x8b": "a gzip archive", b"\xd0\xcf\x11\xe0": "an old Office file"}
+
+
+class Source:
+    """Each view is worked out once, however many formats ask for it."""
+
+    def __init__(self, file: BinaryIO, name: str) -> None:
+        self._file = file
+        self.name = name
+        """The file's name, for messages."""
+        self.ending = PurePath(name).suffix.lower()
+        self.head = self.open().read(2**16).removeprefix(_BOM)
+        """The first 64 KiB, without a byte-order mark."""
+
+    def open(self) -> BinaryIO:
+        """The file, at its start. Do not close it."""
+        self._file.seek(0)
+        return self._file
+
+    def read(self) -> bytes:
+        """The whole file, without a byte-order mark."""
+        if self._file.seek(0, 2) > limits.DOCUMENT_BYTES:
+            raise LimitError(f"a file of this format may have {limits.DOCUMENT_BYTES >> 20} MiB", self.name)
+        return self.open().read().removeprefix(_BOM)
+
+    @contextmanager
+    def table(self, layout: Layout) -> Iterator[Table]:
+        with read_table(self.open(), [layout], self.name) as table:
+            yield table
+
+    def has_header(self, layout: Layout) -> bool:
+        """Whether the file is a table with the columns that the layout needs."""
+        return any(map(layout.fits, self._possible_headers))
+
+    @cached_property
+    def members(self) -> list[str]:
+        """The names in a zip. Empty for any other file."""
+        if not (self.head.startswith(b"PK") and self.head[2:3] < b" "):
+            return []
+        try:
+            with zipfile.ZipFile(self.open()) as archive:
+                return archive.namelist()
+        except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+            raise InputError(f"the zip is broken or cut off ({error})", self.name) from None
+
+    @cached_property
+    def is_workbook(self) -> bool:
+        return "[Content_Types].xml" in self.members and any(one.startswith("xl/") for one in self.members)
+
+    @cached_property
+    def xml_root(self) -> str | None:
+        """The name of the first element of XML or HTML, without its prefix. None for any other file."""
+        tag = self.head.lstrip().startswith(b"<") and _XML_TAG.search(_XML_COMMENT.sub(b"", self.head))
+        return tag[1].decode() if tag else None
+
+    @cached_property
+    def json(self) -> Any:
+        """The parsed object or list. None for any other file, and for JSON Lines."""
+        if not _JSON.match(self.head):
+            return None
+        first = self.open().readline(2**24).removeprefix(_BOM).strip()
+        if first[:1] + first[-1:] == b"{}" and self._file.read(2**16).lstrip().startswith(b"{"):
+            return None
+        try:
+            return orjson.loads(self.read())
+        except orjson.JSONDecodeError as error:
+            cause = f"the JSON is broken, cut off or nested too deep: {error.msg}"
+            raise InputError(cause, self.name, error.lineno) from None
+
+    @cached_property
+    def container(self) -> str | None:
+        """What the file is on the outside, such as "a PDF". None for plain text and for a workbook."""
+        if self.members:
+            return None if self.is_workbook else "a zip"
+        if self.xml_root:
+            return f"markup that starts with <{self.xml_root}>"
+        return next((what for start, what in _SIGNATURES.items() if self.head.startswith(start)), None)
+
+    @cached_property
+    def _possible_headers(self) -> list[Sequence[str]]:
+        """Collected in one pass, because opening a workbook is slow."""
+        recorder = _HeaderRecorder({}, needs=[])
+        if not self.container:
+            with suppress(InputError), self.table(recorder) as table:
+                recorder.rows.append(table.headings)  # JSON Lines has field names and no header row.
+        return recorder.rows
+
+
+@dataclass(frozen=True)
+class _HeaderRecorder(Layout):
+    """A layout that fits nothing, and keeps each row that the table reader offers as a header."""
+
+    rows: list[Sequence[str]] = field(default_factory=list)
+
+    def fits(self, headings: Iterable[str]) -> bool:
+        self.rows.append(list(headings))
+        return False

@@ -1,0 +1,142 @@
+"""The registry of formats, as users meet it: through the API and the command line."""
+
+import io
+import re
+import subprocess
+import sys
+import tomllib
+import zipfile
+
+import pytest
+from click.testing import CliRunner
+
+from linkify import ApiError, InputError
+from linkify.formats import registry
+from linkify.schemas.uploads import ImportOptions
+from linkify_cli.main import main
+from testkit.servers import ADMIN_KEY
+from tests.harness.live import Live
+from tests.system.examples import ROOT
+
+
+def read(content, name, **options):
+    return registry.read_file(io.BytesIO(content), ImportOptions(filename=name, **options))
+
+
+def zipped(*names):
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
+        for name in names:
+            archive.writestr(name, "<a/>")
+    return out.getvalue()
+
+
+@pytest.fixture
+def server(tmp_path):
+    with Live(f"sqlite:///{tmp_path / 'linkify.db'}") as live:
+        yield live
+
+
+def linkify(server, *args):
+    env = {"LINKIFY_URL": server.url, "LINKIFY_API_KEY": ADMIN_KEY}
+    return CliRunner(env=env).invoke(main, list(map(str, args)))
+
+
+@pytest.fixture
+def glossary_package(tmp_path, monkeypatch):
+    """The docs' example as pip would install it, beside a format that cannot be loaded."""
+    (page,) = (ROOT / "docs").rglob("adding-a-format.md")
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page.read_text(), re.S))
+    ((group, points),) = tomllib.loads(blocks["toml"])["project"]["entry-points"].items()
+    (info := tmp_path / "mine-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: mine\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(f"[{group}]\nbroken = absent:X\nglossary = {points['glossary']}\n")
+    (tmp_path / "glossary_format.py").write_text(blocks["python"])
+    monkeypatch.syspath_prepend(tmp_path)
+    registry.formats.cache_clear()
+    yield
+    registry.formats.cache_clear()
+
+
+def test_a_package_adds_a_format_in_one_file(glossary_package, server, tmp_path, caplog):
+    text = "atom :: The least part of an element.\nion :: A charged atom.\n"
+    for name in ("terms.glossary", "terms.txt"):
+        (tmp_path / name).write_text(text)
+    assert re.search(r"^glossary +yes +yes", linkify(server, "formats").stdout, re.M)
+    assert "'broken' cannot be loaded" in caplog.text
+    assert server.admin.import_file(tmp_path / "terms.glossary", "chemistry").format == "Glossary"
+    named = ("import", tmp_path / "terms.txt", "--vocabulary", "again")
+    assert linkify(server, *named).exit_code == 1
+    assert linkify(server, *named, "--format", "glossary").exit_code == 0
+    linkify(server, "export", "concepts", "--vocabulary", "again", "--out", tmp_path / "out.glossary")
+    assert (tmp_path / "out.glossary").read_text() == text
+    for page, shown in (("/vocabularies/again", "format=glossary"), ("/admin/import", 'value="glossary"')):
+        assert shown in server.admin.session.http.get(server.url + page).text
+
+
+def test_every_export_is_recognised_and_can_be_named(server):
+    server.course(resources="")
+    for one in server.admin.formats():
+        if one.writes:
+            exported = server.admin.export_vocabulary("topics", one.name)
+            for options in ({}, {"format": one.name}):
+                assert [row.key for row in read(exported, "f.bin", **options).concepts] == ["a", "b", "c"]
+    with pytest.raises(ApiError, match=r"no format named 'openstax' can be exported; these can: .*skos"):
+        server.admin.export_vocabulary("topics", "openstax")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "what"),
+    [
+        ("quiz.xml", b'<?xml version="1.0"?>\n<!-- <RDF> -->\n<quiz><question/></quiz>', "<quiz>"),
+        ("page.html", b"<!DOCTYPE html>\n<html><p>Text", "<html>"),
+        ("paper.pdf", b"%PDF-1.4\n\xe2\xe3", "a PDF"),
+        ("paper.csv", b"%PDF-1.4\n\xe2\xe3", "a PDF"),
+        ("course.imscc", zipped("imsmanifest.xml"), "a zip"),
+        ("notes.docx", zipped("[Content_Types].xml", "word/document.xml"), "a zip"),
+        ("course.tar.gz", b"\x1f\x8b\x08\0", "gzip"),
+        ("lesson.ipynb", b'{\n"cells": []\n}', ""),
+        ("quiz.gift", b"::Q1:: 1+1=2 {T}\n", ""),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_unknown_file_is_told_which_formats_exist(name, content, what):
+    with pytest.raises(InputError, match=f"{name}: .*{what}.*no format that Linkify knows.*openstax.*skos"):
+        read(content, name)
+
+
+def test_real_course_files_are_unknown_and_not_broken(data):
+    files = [path for path in (data / "courses").glob("*/*") if path.is_file()]
+    assert files
+    for path in files:
+        with pytest.raises(InputError, match="no format that Linkify knows"):
+            read(path.read_bytes(), path.name)
+
+
+@pytest.mark.parametrize("format", [one.name for one in registry.INCLUDED])
+@pytest.mark.parametrize("content", [b"", b"[]", b"{}", b"<quiz/>", b"%PDF-\xe2", b"x,y\n1,2\n"])
+def test_a_file_that_is_not_in_the_named_format_is_refused(format, content):
+    with pytest.raises(InputError, match=r"^mine"):
+        read(content, "mine", format=format)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"format": "pdf"}, "no format named 'pdf' can be imported; these can: .*opensalt"),
+        ({"book": "physics"}, "--book is for openstax, and this is a table"),
+        ({"leaves": True}, "--leaves is for case, .*`linkify vocabulary cut`"),
+    ],
+)
+def test_options_must_suit_the_format(options, message):
+    with pytest.raises(InputError, match=message):
+        read(b"key,label\na,A\n", "t.csv", **options)
+
+
+def test_no_reader_is_loaded_at_start_up():
+    code = "import sys, linkify_api.app, linkify_cli.main; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert "linkify.formats.registry" in loaded
+    assert (
+        re.findall(r"formats\.\S*(?:_reader|openstax|label_studio|catalog_file|moodle)|pyoxigraph", loaded)
+        == []
+    )
