@@ -167,7 +167,7 @@ def test_the_examples_run(tmp_path):
             elif example.language == "csv":
                 (tmp_path / "shown.csv").write_text(example.code)
                 reader.shell("linkify upload shown.csv --vocabulary shown --create")
-            elif example.language == "toml":
+            elif example.language == "toml" and "linkify.taggers" in example.code:
                 plug_in(reader, example.code)
             if example.code == "linkify serve\n":
                 add_unnamed_skills(client := reader.enter_context(Client(url, use_the_first_key(reader))))
