@@ -26,3 +26,4 @@ DOCUMENT_BYTES = 256 * 2**20
 NESTING = 100
 """Levels of XML, of JSON, and of a vocabulary's hierarchy."""
 MATRIX_CELLS = 100_000_000
+IMPORT_COLLECTIONS = 1_000

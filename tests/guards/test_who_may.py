@@ -83,6 +83,7 @@ TABLE = [
     call("POST uploads", WRITERS, params=TOPICS, content="resource,concept\nr2,b\n"),
     call("POST uploads", ADMIN, params=TOPICS, content="actor,resource,concept\nrival,r2,b\n"),
     call("POST imports", ADMIN | {"site"}, content=f"url,title\n{SITE}imported-WHO,New\n"),
+    *gets(READERS, "collections collections/{name} collections/{name}/export"),
     call("POST imports", ADMIN | ALGORITHMS, params=TOPICS, content="key,label\nimported-WHO,New WHO\n"),
     call("POST resources/suggestions", WRITERS, {"url": SITE + "suggested-WHO"}),
     call("POST resources", ADMIN | {"site"}, {"url": SITE + "WHO"}),
@@ -95,6 +96,7 @@ TABLE = [
     call("PATCH resources/{id}", ADMIN, {"title": "WHO"}),
     call("PATCH concepts/{id}", ADMIN, {"label": "Renamed by WHO"}),
     call("PATCH vocabularies/{name}", ADMIN, {"title": "WHO"}),
+    call("PATCH collections/{name}", ADMIN, {"name": "course"}),
     call("POST relations", ADMIN, {"name": "WHO"}),
     call("PATCH relations/{name}", ADMIN, {"label": "WHO"}),
     call("POST actors", ADMIN, {"name": "new-WHO", "kind": "site"}),
@@ -118,6 +120,7 @@ TABLE = [
     call("DELETE resources/{id}", ADMIN, params={"force": True}),
     call("DELETE concepts/{id}", ADMIN, params={"force": True}),
     call("DELETE vocabularies/{name}", ADMIN, params={"force": True}),
+    call("DELETE collections/{name}", ADMIN),
     call("DELETE relations/{name}", ADMIN),
     call("PUT /account/password", {"session"}, {"password": "short"}, or_status=422),
     call("DELETE keys/{id}", ADMIN | {"owner"}),
@@ -174,6 +177,7 @@ def filled(path, stocked):
         "reviews": stocked["resource"],
         "concepts": stocked["concept"],
         "vocabularies": stocked["vocabulary"],
+        "collections": "course",
         "case": "v1p1",
         "CFDocuments": stocked["document"],
         "CFPackages": stocked["document"],
@@ -198,6 +202,7 @@ def test_each_caller_may_do_what_the_table_says_and_no_more(api, stocked, databa
     open_api = api.enter_context(Live(database_url, anonymous_reading=True))
     http = api.enter_context(httpx.Client(headers={"Accept": "text/html"}, verify=False))
     signed_in(api, "guest", password="the guest's password")
+    api.admin.session.send("POST", "imports", {"collection": "course"}, body=lambda: b"key,title\nr1,r1\n")
     everyone, wrong = callers(api), []
     assert everyone.keys() == ANYONE
     for route, allowed, request in TABLE:

@@ -70,6 +70,7 @@ def test_an_install_opens_whole_in_place_and_from_either_backup(source, database
         check_answers(api, answers, restored)
         assert api.said() == {tuple(cell): yes for cell, yes in said}
         check_access(api, secrets)
+        check_collections(api)
         check_work_goes_on(api)
         if not restored:
             api.admin.undo(answers["uploads"]["items"][0]["id"])
@@ -105,6 +106,14 @@ def check_access(api, secrets):
         with pytest.raises(ApiError) as refusal:
             api.client(secrets[key]).links.create("r1", "frac", vocabulary="topics")
         assert refusal.value.status == status
+
+
+def check_collections(api):
+    (book,) = api.admin.resources.list(kind="book")
+    (collection,) = api.admin.collections.list()
+    assert collection.name == book.url.rpartition("/")[2]
+    keys = [resource.key for resource in api.admin.collections.resources(collection.name)]
+    assert keys == [book.key, "chapter:m1", "m1", "m1#e1", "m2", "m2#e2"]
 
 
 def check_work_goes_on(api):

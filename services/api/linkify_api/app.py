@@ -14,6 +14,7 @@ from linkify_api import periodic
 from linkify_api.actors import endpoints as actors
 from linkify_api.actors import temporary_keys
 from linkify_api.audit import endpoints as audit
+from linkify_api.collections import endpoints as collections
 from linkify_api.concepts import endpoints as concepts
 from linkify_api.concepts import vocabulary_endpoints as vocabulary_views
 from linkify_api.db.database import Database
@@ -51,6 +52,7 @@ FEATURES = (
     links,
     nodes,
     resources,
+    collections,
     concepts,
     vocabularies,
     vocabulary_views,

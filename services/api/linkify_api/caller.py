@@ -6,7 +6,13 @@ from linkify_api.db.tables import CONSENSUS_ID
 from linkify_api.problems import ForbiddenError
 
 # Besides admins.
-_ADDED_BY = {"resources": "site", "concepts": "algorithm", "vocabularies": "algorithm", "actors": None}
+_ADDED_BY = {
+    "resources": "site",
+    "collections": "site",
+    "concepts": "algorithm",
+    "vocabularies": "algorithm",
+    "actors": None,
+}
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,6 +40,10 @@ def vocabulary_option(*, required: bool = True, help: str | None = None) -> Call
     return click.option("--vocabulary", metavar="NAME", required=required, help=help)
 
 
+def collection_option(help: str = "Only this collection's resources.", **settings: Any) -> Callable[[F], F]:
+    return click.option("--collection", metavar="NAME", help=help, **settings)
+
+
 def options(*each: Callable[[Any], Any]) -> Callable[[F], F]:
     """Several options as one decorator. The help lists the last one first."""
 

@@ -8,6 +8,7 @@ import click
 from linkify.errors import LinkifyError
 from linkify_cli import (
     actors,
+    collections,
     offline,
     operations,
     paths,
@@ -47,6 +48,7 @@ def main() -> None:
 
 for module in (
     actors,
+    collections,
     offline,
     operations,
     paths,

@@ -17,6 +17,7 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Report what it wo
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
 @common.vocabulary_option(required=False, help="Where its concepts go, and where keys are looked up.")
 @click.option("--format", metavar="NAME", help="One of `linkify formats`.  [default: told from the content]")
+@common.collection_option("Where its resources go.  [default: a book's slug, or the file's name]")
 @common.relation_option
 @common.base_url_option
 @common.one_of_option
@@ -92,7 +93,7 @@ def formats(as_json: bool) -> None:
 
 @click.group()
 def export() -> None:
-    """Write tags, concepts, a resource's description or a tensor to a file."""
+    """Write tags, concepts, resources, a resource's description or a tensor to a file."""
 
 
 @export.command()
@@ -140,6 +141,18 @@ def concepts(vocabulary: str, form: str | None, out: Path | None) -> None:
     form = form or common.table_format(None, out)
     with progress("Exporting"):
         data = client.export_vocabulary(vocabulary, form)
+    with output(out) as file:
+        file.write(data)
+
+
+@export.command()
+@common.collection_option("The collection to write.", required=True)
+@common.format_option
+@common.out_option
+def resources(collection: str, form: str | None, out: Path | None) -> None:
+    """Write a collection's resources in order: url,key,title,kind,text."""
+    with progress("Exporting"):
+        data = connect().collections.export(collection, common.table_format(form, out))
     with output(out) as file:
         file.write(data)
 

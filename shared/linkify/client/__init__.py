@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypedDict, Unpack
 from linkify import limits
 from linkify.client.collections import Actors, Collection, Keys, Links, Webhooks
 from linkify.client.paths import Paths
+from linkify.client.resource_collections import Collections
 from linkify.client.reviews import Reviews
 from linkify.client.scopes import Scopes
 from linkify.client.session import Session, checked, path
@@ -66,6 +67,7 @@ class FileSettings(TypedDict, total=False):
 
 class ImportSettings(FileSettings, total=False):
     format: str | None
+    collection: str | None
     actor: str | None
     without_placement: bool
     overwrite_edits: bool
@@ -98,6 +100,7 @@ class Client:
         self.concepts = Collection(session, "concepts", Concept, NewConcept, ConceptChange)
         self.vocabularies = Collection(session, "vocabularies", Vocabulary, NewVocabulary, VocabularyChange)
         self.relations = Collection(session, "relations", Relation, NewRelation, RelationChange)
+        self.collections = Collections(session)
         self.links, self.actors, self.keys = Links(session), Actors(session), Keys(session)
         self.paths, self.webhooks = Paths(session), Webhooks(session)
         self.scopes, self.reviews = Scopes(session), Reviews(session)

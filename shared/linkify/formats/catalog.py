@@ -80,6 +80,8 @@ class ResourceRow:
     """In a book, the key of the page that it comes from. Other books may use that key for other pages."""
     uri: str | None = None
     """In a book, what it is known by in every book that has it: its module's UUID and language."""
+    collections: dict[str, int] | None = None
+    """The collections that the file puts it in, each with the line that says so."""
 
 
 @dataclass(slots=True)
@@ -111,3 +113,5 @@ class Catalog:
     """What the user should know of how the file was read, such as parts that were left out."""
     relations: tuple[str, ...] | None = None
     """The relations that its format can hold, if not all. Of the others it says nothing."""
+    collection: str | None = None
+    """The default name of its resources' collection, if the format has a better one than the file's name."""

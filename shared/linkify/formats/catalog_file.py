@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from linkify.errors import InputError
 from linkify.formats.catalog import Catalog, ConceptRow, LinkRow, ResourceRow
 from linkify.formats.source import Source
+from linkify.names.slugs import as_slug
 from linkify.names.urls import is_url, normalise_url
 from linkify.schemas.base import Address, Key, Slug, Text, Title
 from linkify.schemas.nodes import Aliases, Minutes
@@ -42,6 +43,7 @@ RESOURCES = Layout(
         "kind": ["type"],
         "text": ["content", "body", "description"],
         "minutes": ["mins", "duration minutes", "duration min"],
+        "collection": [],
     },
     needs=[],
 )
@@ -67,7 +69,7 @@ _ENDINGS = ("", ".csv", ".tsv", ".txt", ".jsonl", ".ndjson")
 
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(["url", "uri", "source", "target"], Address),
-    **dict.fromkeys(["vocabulary", "kind", "relation"], Slug),
+    **dict.fromkeys(["vocabulary", "kind", "relation", "collection"], Slug),
     **dict.fromkeys(["label", "title"], Title),
     **dict.fromkeys(["description", "text"], Text),
     "key": Key,
@@ -115,6 +117,8 @@ def read_catalog(file: Path | BinaryIO, name: str | None = None, progress: Progr
 def _lists_concepts(table: Table) -> bool:
     """Concepts or resources. Headings that both may have, such as `name`, decide only if no other does."""
     headings = set(map(fold, table.headings)) - {""}
+    if headings != {"key", "collection"}:
+        headings.discard("collection")  # A table of concepts may have such a column too, which is ignored.
     # Exported concepts have a `url` and a `label`, and resources may have a `topic`: neither is a vote.
     if VOTES.fits(headings) and (headings & {"resource", "task"} or not headings & {"key", "id", "title"}):
         raise InputError("this is a votes file; send it with `linkify upload`", line=table.line)
@@ -162,6 +166,8 @@ def _merge(first: Row, again: Row) -> None:
         old, new = getattr(first, name), getattr(again, name)
         if old is None:
             setattr(first, name, new)
+        elif name == "collections":
+            setattr(first, name, (new or {}) | old)
         elif new is not None and new != old:
             cause = (
                 f"this row repeats line {first.line} with the {name} {shown(new)} in place of {shown(old)}"
@@ -179,6 +185,8 @@ def _concept(line: int, given: dict[str, Any]) -> tuple[Hashable, ConceptRow]:
 def _resource(line: int, given: dict[str, Any]) -> tuple[Hashable, ResourceRow]:
     if "url" not in given:
         given["url"] = _value("url", given.get("key", ""))
+    if "collection" in given:
+        given["collections"] = {given.pop("collection"): line}
     row = ResourceRow(line, **given)
     if row.kind == "concept":
         raise InputError("a resource cannot have the kind 'concept'; list concepts in a file of their own")
@@ -244,6 +252,7 @@ def _check_minutes(chunk: Chunk) -> None:
 _MEANINGS: Mapping[str, Callable[[str], Any]] = {
     "kind": _word,
     "relation": _word,
+    "collection": lambda cell: as_slug(cell) or cell,
     "aliases": _aliases,
     "minutes": _minutes,
     "score": as_score,

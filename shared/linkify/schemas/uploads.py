@@ -45,6 +45,9 @@ class ImportOptions(FileOptions):
     format: Slug | None = Field(
         default=None, description="A name from `GET /formats`. The default is told from the content."
     )
+    collection: Slug | None = Field(
+        default=None, description="Where its resources go. The default is a book's slug, or the file's name."
+    )
     actor: ActorName | None = Field(
         default=None,
         description="Whose votes its links are. An admin's book or standard speaks for the expert `authors`; else"
@@ -98,6 +101,7 @@ class Receipt(Response):
     dry_run: bool = False
     format: str | None = Field(default=None, description="What an imported file turned out to be.")
     vocabularies: list[str] = Field(default_factory=list)
+    collections: list[str] = Field(default_factory=list, description="Those that an import made or updated.")
     notes: list[str] = Field(default_factory=list)
     upload: int | None = Field(
         default=None, description="The number by which it can be undone, unless it said nothing."

@@ -207,6 +207,38 @@ labels = Table(
     sqlite_with_rowid=False,
 )
 
+collections = _numbered(
+    "collections",
+    Column("name", Name, nullable=False, unique=True),
+    Column("creator_id", ForeignKey("actors.id", ondelete="SET NULL")),
+    Column("created_at", Double, nullable=False),
+)
+
+# The resources of each collection, retired ones included. Positions may have gaps.
+members = Table(
+    "members",
+    metadata,
+    Column("collection_id", ForeignKey("collections.id", ondelete="CASCADE"), primary_key=True),
+    Column("node_id", Id, primary_key=True),
+    Column("position", BigInteger, nullable=False),
+    Index("ix_members_node", "node_id"),
+    Index("ix_members_order", "collection_id", "position"),
+    sqlite_with_rowid=False,
+)
+
+# What each import listed for each collection; see collections/membership.py.
+collection_imports = _numbered(
+    "collection_imports",
+    Column("collection", Name, nullable=False),  # By name, since an undo may remove the collection's row.
+    Column("imported_as", Name, nullable=False),  # The name that the import had for it, before any rename.
+    Column("work", Name),
+    Column("uploads", Json, nullable=False),  # The import and its repeats: whether each is undone, by its id.
+    Column("creator_id", ForeignKey("actors.id", ondelete="SET NULL")),
+    Column("undone", Boolean, nullable=False),  # Whether all of those are.
+    Column("resources", LargeBinary, nullable=False),
+    Index("ix_collection_imports_collection", "collection"),
+)
+
 scopes = _numbered(
     "scopes",
     # Null once its vocabulary or relation is deleted. The row stays for the history of its votes.

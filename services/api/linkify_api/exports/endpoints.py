@@ -6,10 +6,11 @@ from fastapi import APIRouter, Query, Response
 from linkify.formats import registry
 from linkify.schemas.base import Address, Page, Slug
 from linkify.schemas.formats import FileFormat
+from linkify.schemas.scopes import TABLE_MEDIA_TYPES, TableFormat
 from linkify.schemas.uploads import Receipt
 from linkify.schemas.vocabularies import Cut
 from linkify_api.auth.permissions import Reader, Visitor, Writer
-from linkify_api.exports import jsonld, vocabularies
+from linkify_api.exports import jsonld, resources, vocabularies
 from linkify_api.http.context import Db, Stager
 from linkify_api.related.service import asked_node
 
@@ -35,6 +36,16 @@ async def export_vocabulary(db: Db, caller: Reader, name: Slug, format: Slug = "
     """Its live concepts as a table, or with their hierarchy in another format of `GET /formats`."""
     media_type = registry.writer(format).media_type
     return Response(await db.read(vocabularies.written, caller, name, format), media_type=media_type)
+
+
+@router.get(
+    "/collections/{name}/export",
+    response_class=Response,
+    responses={200: {"content": {media: {} for media in TABLE_MEDIA_TYPES.values()}}},
+)
+async def export_collection(db: Db, caller: Reader, name: Slug, format: TableFormat = "csv") -> Response:
+    """Its live resources in order, as a table with the columns url, key, title, kind and text."""
+    return Response(await db.read(resources.written, name, format), media_type=TABLE_MEDIA_TYPES[format])
 
 
 @router.post("/vocabularies/{name}/cuts")

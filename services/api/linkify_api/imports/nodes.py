@@ -34,6 +34,8 @@ class NodeImport:
     """The node of each row, by the addresses that the file has for it."""
     stated: dict[int, Collection[str]] = field(default_factory=dict)
     """The columns that the file gives for each node that was there before."""
+    ids: dict[str, list[int]] = field(default_factory=dict)
+    """The node of each row in the file's order, under `concepts` and `resources`."""
     _edits: dict[int, tuple[Draft, Draft]] = field(default_factory=dict)
     _borrowed: dict[str, int] = field(default_factory=dict)
     _sharing: sharing.Sharing = field(default_factory=sharing.Sharing)
@@ -145,6 +147,7 @@ class NodeImport:
                 self._edits[node_id] = draft, draft  # It gets them once their owner has moved on.
         for incoming in incoming_rows:
             node_id = (incoming.twin or incoming).node or 0
+            self.ids.setdefault(things, []).append(node_id)
             self.named |= dict.fromkeys(
                 incoming.addresses,
                 Found(node_id, incoming.blank.vocabulary if incoming.blank else None, "live"),

@@ -19,6 +19,7 @@ from linkify.schemas.vocabularies import NewVocabulary
 from linkify.votes.ballots import Ballots
 from linkify_api.actors import service as actor_service
 from linkify_api.caller import Caller
+from linkify_api.collections.importing import CollectionImport, refuse_without_resources
 from linkify_api.db.bulk import read_columns
 from linkify_api.db.named import is_taken
 from linkify_api.db.tables import actors, batches, scopes, vocabularies
@@ -43,6 +44,7 @@ def import_file(staging: Staging, caller: Caller, file: BinaryIO, options: Impor
     found = read_file(file, options)
     if not isinstance(found, Ballots):
         return import_catalog(staging, caller, found, options)
+    refuse_without_resources(options, found.source)
     if not options.vocabulary:
         raise InputError("these are votes; give the --vocabulary that they are in", found.source)
     shared = options.model_dump(include=set(FileOptions.model_fields))
@@ -58,6 +60,7 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
         staging.db.read_now(vocabulary_service.row, options.vocabulary)
     nodes = NodeImport(staging, caller, catalog, options)
     nodes.stage()
+    collected = staging.db.read_now(CollectionImport.plan, caller, catalog, options)
     links = LinkImport(catalog, options, nodes.named)
     scope_ids, voted = _stage_votes(staging, links, _voter(staging, caller, catalog, options))
     notes = catalog.notes + nodes.notes
@@ -79,6 +82,7 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
             ("nodes", key): given for key, given in nodes.stated.items()
         }
         nodes.conclude(conn)
+        collected.conclude(conn, staging.id, nodes.ids.get("resources", []))
         if catalog.work:
             conn.execute(batches.update().where(batches.c.staging_id == staging.id).values(work=catalog.work))
         for row in listed:
@@ -104,6 +108,7 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
         counts=counts | nodes.counts | voted,
         format=catalog.format,
         vocabularies=[row.name for row in listed],
+        collections=list(collected.rows),
         notes=notes,
     )
     return creating.finish(staging, caller, receipt, conclude, options, log)

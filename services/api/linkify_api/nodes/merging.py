@@ -9,6 +9,7 @@ from linkify.columnar.arrays import Ints
 from linkify.errors import InputError
 from linkify.schemas.nodes import Merge, Node
 from linkify_api.caller import Caller
+from linkify_api.collections import membership
 from linkify_api.db.bulk import read_columns
 from linkify_api.db.tables import CONSENSUS_ID, addresses, nodes
 from linkify_api.ledger import journal, merges, retraction
@@ -49,6 +50,7 @@ def _merge(conn: sa.Connection, caller: Caller, sort: Sort, node_id: int, into: 
     retractions = retraction.on_nodes(conn, sa.select(sa.literal(gone, sa.BigInteger)))
     apply_now(conn, [_moved(conn, edit, gone, kept) for edit in retractions])
     journal.note(conn, "merge", (gone, kept))
+    membership.follow_merge(conn, gone, kept)
 
     conn.execute(addresses.update().where(addresses.c.node_id == gone).values(node_id=kept, borrowed=True))
     conn.execute(

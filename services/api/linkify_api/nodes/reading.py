@@ -83,12 +83,12 @@ def listing(
     query: sa.Select[*tuple[Any, ...]],
     wanted: NodeFilter,
     render: Callable[[sa.RowMapping], T],
+    order: Sequence[sa.ColumnElement[Any]] = (nodes.c.id,),
 ) -> Page[T]:
-    """A page of nodes: by id, or best match first."""
+    """A page of nodes: in this order, or best match first."""
     query = query.where(
         nodes.c.status == sa.literal(wanted.status, literal_execute=True)
     )  # The status is inlined as a literal, so that the partial indexes apply.
-    order: Sequence[sa.ColumnElement[Any]] = [nodes.c.id]
     if wanted.q is not None and wanted.q.strip():
         terms = words(wanted.q)[:20]
         query = query.where(has_words(conn, terms) if terms else sa.false())

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from linkify_api.caller import Caller
 from linkify_api.db.database import Query
 from linkify_api.db.named import row_named
-from linkify_api.db.tables import addresses, nodes, scopes, vocabularies
+from linkify_api.db.tables import addresses, members, nodes, scopes, vocabularies
 from linkify_api.ledger import retraction
 from linkify_api.ledger.batches import mark_stale
 from linkify_api.ledger.catalog_log import note_use
@@ -120,6 +120,7 @@ def delete(conn: sa.Connection, caller: Caller, sort: Sort, node_id: int, force:
 def bury(conn: sa.Connection, ids: Query) -> None:
     """Mark nodes as deleted, free their addresses and wipe their text. The rows stay, since retractions name them."""
     conn.execute(addresses.delete().where(addresses.c.node_id.in_(ids)))
+    conn.execute(members.delete().where(members.c.node_id.in_(ids)))
     wiped = {
         "status": "deleted",
         "text": None,

@@ -5,7 +5,8 @@ from linkify.schemas.base import Address, Page, Slug
 from linkify.schemas.links import NewLink
 from linkify.schemas.nodes import NewResource, Resource, ResourceChange, Suggestion
 from linkify_api.caller import Caller
-from linkify_api.db.tables import nodes
+from linkify_api.collections import service as collections
+from linkify_api.db.tables import members, nodes
 from linkify_api.links import voting
 from linkify_api.nodes import reading, store, suggestions
 from linkify_api.nodes import service as node_service
@@ -18,6 +19,7 @@ class ResourceFilter(reading.NodeFilter):
         default=None, description="Only the resource with this URL, in any spelling, or key."
     )
     kind: Slug | None = None
+    collection: Slug | None = Field(default=None, description="Only this collection's, in its order.")
 
 
 def render(row: sa.RowMapping) -> Resource:
@@ -31,7 +33,11 @@ def listing(conn: sa.Connection, wanted: ResourceFilter) -> Page[Resource]:
     if wanted.url:
         found = look_up(conn, candidates(wanted.url, "resource")).values()
         query = query.where(nodes.c.id.in_([node.id for node in found]))
-    return reading.listing(conn, query, wanted, render)
+    if not wanted.collection:
+        return reading.listing(conn, query, wanted, render)
+    its = members.c.collection_id == collections.row(conn, wanted.collection)["id"]
+    query = query.join(members, its & (members.c.node_id == nodes.c.id))
+    return reading.listing(conn, query, wanted, render, order=[members.c.position])
 
 
 def get(conn: sa.Connection, resource_id: int) -> Resource:

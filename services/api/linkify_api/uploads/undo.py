@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from linkify.schemas.uploads import Counts, Receipt
 from linkify_api.caller import Caller
+from linkify_api.collections import membership
 from linkify_api.db.bulk import among
 from linkify_api.db.tables import actors, batches, journal, scopes, stagings, uploads
 from linkify_api.ledger import undo as replay
@@ -67,7 +68,7 @@ def with_catalog(conn: sa.Connection, caller: Caller, upload_id: int) -> Receipt
     conn.execute(stagings.delete().where(stagings.c.id == undo_id))
     conn.execute(batches.update().where(among(conn, batches.c.id, written)).values(staging_id=undo_id))
     catalog.log.save(conn, undo_id)
-    undo.receipt.counts |= catalog.counts
+    undo.receipt.counts |= catalog.counts | membership.set_undone(conn, undo.original, undo.undone)
     undo.receipt.notes += catalog.notes
     now = conn.execute(sa.select(scopes.c.id, scopes.c.version))
     changed = [scope_id for scope_id, version in now if version != versions[scope_id]]

@@ -91,6 +91,7 @@ class _Builder:
         self.outline, self.modules, self.prefix, self.placement = outline, modules, prefix, placement
         self.budget, self.identities = budget, identities
         self.catalog = Catalog(budget.source, work=f"book:{prefix}", format="OpenStax book")
+        self.catalog.collection = slugify(outline.slug)
         self.links: dict[tuple[str, str, str], None] = {}
         self.counts: Counter[str] = Counter()
         self.urls: set[str] = set()

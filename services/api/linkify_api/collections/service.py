@@ -1,0 +1,83 @@
+"""Listing, renaming and deleting collections, and the filter that limits a query to some."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from linkify.columnar.arrays import Ints
+from linkify.schemas.base import Page
+from linkify.schemas.collections import Collection
+from linkify_api.caller import Caller
+from linkify_api.db.bulk import among, read_columns
+from linkify_api.db.named import is_taken, row_named
+from linkify_api.db.tables import actors, collection_imports, collections, members, nodes
+from linkify_api.paging import Paging, page_of
+from linkify_api.problems import ConflictError
+
+_WITH_CREATOR = sa.select(collections, actors.c.name.label("creator")).outerjoin_from(collections, actors)
+
+
+def row(conn: sa.Connection, name: str) -> sa.RowMapping:
+    return row_named(conn, collections, "collection", name)
+
+
+def holds(conn: sa.Connection, names: str | Sequence[str] | None) -> sa.ColumnElement[bool]:
+    """Whether a row of `nodes` is in any of these collections. True of every node if none is named."""
+    if not names:
+        return sa.true()
+    ids = [row(conn, name)["id"] for name in ([names] if isinstance(names, str) else names)]
+    return sa.exists().where(members.c.node_id == nodes.c.id, members.c.collection_id.in_(ids))
+
+
+def member_ids(conn: sa.Connection, name: str) -> Ints:
+    """In no particular order, and whatever their status."""
+    query = sa.select(members.c.node_id).where(members.c.collection_id == row(conn, name)["id"])
+    return read_columns(conn, query)[0]
+
+
+def names(conn: sa.Connection) -> list[str]:
+    return list(conn.execute(sa.select(collections.c.name).order_by(collections.c.name)).scalars())
+
+
+def listing(conn: sa.Connection, paging: Paging) -> Page[Collection]:
+    return page_of(conn, _WITH_CREATOR, paging, [collections.c.name], lambda rows: _render(conn, rows))
+
+
+def get(conn: sa.Connection, name: str) -> Collection:
+    query = _WITH_CREATOR.where(collections.c.id == row(conn, name)["id"])
+    return _render(conn, conn.execute(query).mappings().all())[0]
+
+
+def _render(conn: sa.Connection, rows: Sequence[sa.RowMapping]) -> list[Collection]:
+    counted = (
+        sa.select(members.c.collection_id, nodes.c.kind, sa.func.count())
+        .join_from(members, nodes, nodes.c.id == members.c.node_id)
+        .where(among(conn, members.c.collection_id, [one["id"] for one in rows]), nodes.c.status == "live")
+        .group_by(members.c.collection_id, nodes.c.kind)
+    )
+    kinds: dict[int, dict[str, int]] = defaultdict(dict)
+    for collection_id, kind, count in sorted(conn.execute(counted)):
+        kinds[collection_id][kind] = count
+    return Collection.from_rows(
+        {**one, "kinds": kinds[one["id"]], "resources": sum(kinds[one["id"]].values())} for one in rows
+    )
+
+
+def rename(conn: sa.Connection, caller: Caller, name: str, new_name: str) -> Collection:
+    """In a write that runs alone."""
+    caller.must_own(row(conn, name)["creator_id"], "this collection")
+    if new_name != name:
+        if is_taken(conn, collections, new_name):
+            raise ConflictError(f"The collection {new_name!r} exists already.", "exists")
+        conn.execute(collections.update().where(collections.c.name == name).values(name=new_name))
+        its_imports = collection_imports.c.collection == name
+        conn.execute(collection_imports.update().where(its_imports).values(collection=new_name))
+    return get(conn, new_name)
+
+
+def delete(conn: sa.Connection, caller: Caller, name: str) -> None:
+    """In a write that runs alone. Its resources stay."""
+    caller.must_own(row(conn, name)["creator_id"], "this collection")
+    conn.execute(collection_imports.delete().where(collection_imports.c.collection == name))
+    conn.execute(collections.delete().where(collections.c.name == name))
