@@ -33,6 +33,7 @@ nav:
       - how-to/running.md
       - how-to/deploying.md
       - how-to/sizing.md
+      - how-to/adding-a-format.md
   - Reference:
       - reference/model.md
       - reference/cli.md
@@ -44,4 +45,4 @@ nav:
       - reference/consensus.md
       - reference/combiner-protocol.md
       - reference/architecture.md
-  - measurements.md
+      - measurements.md
