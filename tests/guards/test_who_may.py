@@ -80,6 +80,11 @@ TABLE = [
     call("POST scopes/{scope}/reviews", WRITERS, {"resource": "r1", "concepts": ["a"]}),
     call("POST links", WRITERS, TAG),
     call("PUT links/{id}/vote", WRITERS, {"vote": True}),
+    call(
+        "POST links/replacements",
+        WRITERS,
+        {"relation": "about", "sources": [], "targets": [], "links": {"source": [], "target": []}},
+    ),
     call("POST uploads", WRITERS, params=TOPICS, content="resource,concept\nr2,b\n"),
     call("POST uploads", ADMIN, params=TOPICS, content="actor,resource,concept\nrival,r2,b\n"),
     call("POST imports", ADMIN | {"site"}, content=f"url,title\n{SITE}imported-WHO,New\n"),

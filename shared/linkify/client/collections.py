@@ -1,12 +1,13 @@
 """Create, read, update, delete and list. Keyword arguments are the fields of the schemas, and typed by them."""
 
 import builtins
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from pydantic import BaseModel
 
 from linkify.client.session import Session, checked, path
+from linkify.errors import InputError
 from linkify.schemas.actors import (
     Actor,
     ActorChange,
@@ -20,8 +21,19 @@ from linkify.schemas.actors import (
     NewKey,
 )
 from linkify.schemas.base import ActorKind
-from linkify.schemas.links import CoverageChange, Feed, Link, NewLink, NewVote, Vote, VoteChange
+from linkify.schemas.links import (
+    CoverageChange,
+    Feed,
+    Link,
+    LinkReplacement,
+    NewLink,
+    NewVote,
+    Vote,
+    VoteChange,
+    VotedLink,
+)
 from linkify.schemas.operations import IssuedWebhook, NewWebhook, Webhook
+from linkify.schemas.uploads import Receipt
 
 New = ParamSpec("New")
 Change = ParamSpec("Change")
@@ -103,6 +115,33 @@ class Links(Deletable[Link]):
 
     def retract(self, link: int) -> None:
         self._session.send("DELETE", path("links", link, "vote"))
+
+    def replace(
+        self,
+        relation: str,
+        links: Iterable[VotedLink],
+        *,
+        sources: Iterable[int],
+        targets: Iterable[int],
+        derived: bool = False,
+    ) -> Receipt:
+        """Make these the caller's only votes on the relation's links from `sources` to `targets`.
+
+        Each link is `(source, target, vote, score)`. Nodes are given by their ids.
+        """
+        rows, names = list(links), ("source", "target", "vote", "score")
+        if any(len(row) != len(names) for row in rows):
+            raise InputError(f"each link must be ({', '.join(names)})")
+        columns: Any = {name: [row[at] for row in rows] for at, name in enumerate(names)}
+        body = checked(
+            LinkReplacement,
+            relation=relation,
+            sources=[*sources],
+            targets=[*targets],
+            links=columns,
+            derived=derived,
+        )
+        return self._session.call(Receipt, "POST", "links/replacements", json=body, slow=True)
 
     def votes(self, link: int) -> builtins.list[Vote]:
         return list(self._session.pages(Vote, path("links", link, "votes"), {}))

@@ -1,10 +1,12 @@
 """Links, the votes on them, and the feed of what one actor recorded."""
 
+from collections.abc import Iterator
 from datetime import datetime
-from typing import Generic
+from typing import Annotated, Generic, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from linkify import limits
 from linkify.schemas.base import Address, Fraction, Id, Page, Request, Response, Slug, T, example
 from linkify.schemas.nodes import Node
 
@@ -27,6 +29,47 @@ class NewLink(NewVote):
         default=None, description="For a tag, the default is the vocabulary's relation."
     )
     vocabulary: Slug | None = Field(default=None, description="Where concepts' keys are looked up.")
+
+
+_Column = Annotated[list[T], Field(max_length=limits.REPLACED_LINKS)]
+VotedLink = tuple[int, int, bool, float | None]
+"""The ids of its source and target, the vote, and its score."""
+
+
+class LinkColumns(Request):
+    """Lists of one length, with an entry for each link."""
+
+    source: _Column[Id]
+    target: _Column[Id]
+    vote: _Column[bool] | None = Field(default=None, description="The default is a yes on each.")
+    score: _Column[Fraction | None] | None = None
+
+    @model_validator(mode="after")
+    def _equally_long(self) -> Self:
+        if any(column is not None and len(column) != len(self.source) for _, column in self):
+            raise ValueError("source, target, vote and score must be equally long")
+        return self
+
+    def rows(self) -> Iterator[VotedLink]:
+        count = len(self.source)
+        return zip(
+            self.source, self.target, self.vote or [True] * count, self.score or [None] * count, strict=True
+        )
+
+
+class LinkReplacement(Request):
+    """What the caller now says of all the links of a relation that lead from `sources` to `targets`."""
+
+    model_config = example(
+        relation="about", sources=[1, 2], targets=[3], links={"source": [1], "target": [3], "score": [0.9]}
+    )
+    relation: Slug
+    sources: _Column[Id] = Field(description="Ids of nodes.")
+    targets: _Column[Id]
+    links: LinkColumns
+    derived: bool = Field(
+        default=False, description="The votes were worked out from the consensus: keep them out of it."
+    )
 
 
 class Vote(Response):

@@ -5,23 +5,18 @@ back, so not even a file with its students in the wrong column gives one away.
 """
 
 import io
-import tempfile
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from linkify.client import Client
 from linkify.errors import InputError
 from linkify.schemas.consensus import CONSENSUS
-from linkify.schemas.links import VoteChange
 from linkify.schemas.nodes import Resource
 from linkify.schemas.uploads import Counts
-from linkify.tables import write_table
 from linkify.tables.cells import shown
 from linkify_algorithms.responses.answers import Tags
 from linkify_algorithms.responses.matching import spellings
-from linkify_algorithms.responses.ordering import link_columns
 from linkify_algorithms.responses.reading import read_tags
 from linkify_algorithms.responses.sparfa import Checked, Found
 from linkify_algorithms.taggers.keys import acting_as
@@ -69,33 +64,27 @@ class Course:
         self, checked: Checked, vocabulary: str, relation: str | None = None, *, derived: bool = True
     ) -> Counts:
         """Votes on the tags of which the answers speak. `derived` keeps them out of the consensus."""
-        keys = {concept.key for concept in self.client.concepts.list(vocabulary=vocabulary)}
-        if not keys.intersection(checked.concepts):
+        ids = {concept.key: concept.id for concept in self.client.concepts.list(vocabulary=vocabulary)}
+        if ids.keys().isdisjoint(checked.concepts):
             raise InputError(
                 f"{vocabulary!r} has none of the tags' concepts, such as {shown(checked.concepts[0])}"
             )
         votes = (
             (one.resource, one.concept, yes, one.probability if yes else 1 - one.probability)
             for one in checked.findings()
-            if one.verdict != "open" and one.concept in keys
+            if one.verdict != "open" and one.concept in ids
             for yes in [one.verdict != "contradicted"]
         )
+        ours = {resource.url: resource.id for resource in self.resources.values()}
+        links = [(ours[url], ids[key], *vote) for (url, key), vote in self._by_resource(votes).items()]
+        relation = self.client.scopes.name(vocabulary, relation).partition(":")[0]
         with acting_as(self.client, SPARFA, _ABOUT_SPARFA) as own:
-            rows, scope = self._rows(votes), own.scopes.name(vocabulary, relation)
-            counts, ours = Counts(), {resource.url for resource in self.resources.values()}
-            if rows:
-                counts = own.upload(rows.values(), vocabulary, relation=relation, derived=derived).counts[
-                    "votes"
-                ]
             # Another quiz's questions keep their votes.
-            for vote in _standing(own, SPARFA, scope.partition(":")[0]):
-                url, concept = vote.source.url, vote.target
-                if url in ours and concept.vocabulary == vocabulary and (url, concept.key) not in rows:
-                    own.links.retract(vote.link)
-                    counts += Counts(removed=1)
-        if rows or counts.removed:
-            self.client.scopes.wait(scope)
-        return counts
+            receipt = own.links.replace(
+                relation, links, sources=ours.values(), targets=ids.values(), derived=derived
+            )
+        self.client.scopes.wait_for(receipt.versions)
+        return receipt.counts["votes"]
 
     def upload_found(self, found: Found, vocabulary: str, keywords: Sequence[Sequence[str]]) -> Counts:
         """Makes the vocabulary if need be, and describes each concept by its keywords."""
@@ -116,49 +105,33 @@ class Course:
                     own.concepts.update(concept.id, description=KEYWORDS + ", ".join(words))
             resources, concepts, scores = found.columns().values()
             votes = zip(resources, concepts, [True] * len(scores), scores.tolist(), strict=True)
-            rows = self._rows(votes).values()
+            rows = [
+                {"resource": url, "concept": concept, "vote": yes, "score": score}
+                for (url, concept), (yes, score) in self._by_resource(votes).items()
+            ]
             return own.upload(rows, vocabulary, replace=True, force=True, wait=True).counts["votes"]
 
-    def _rows(
+    def _by_resource(
         self, votes: Iterable[tuple[str, str, bool, float]]
-    ) -> dict[tuple[str, str], dict[str, object]]:
+    ) -> dict[tuple[str, str], tuple[bool, float]]:
         """Two questions of the file may be one resource, which gets one vote."""
         return {
-            (url, concept): {"resource": url, "concept": concept, "vote": yes, "score": round(score, 2)}
+            (self.resources[question].url, concept): (yes, round(score, 2))
             for question, concept, yes, score in votes
             if question in self.resources
-            for url in [self.resources[question].url]
         }
 
     def upload_order(self, links: Iterable[tuple[str, str, float]], tags: Tags) -> Counts:
         """Makes these the actor's `easier_than` votes among those of the file's questions that have tags."""
-        ours = self.resources
-        wanted = {
-            (ours[easier].url, ours[harder].url): score
-            for easier, harder, score in links
-            if easier in ours and harder in ours and ours[easier].id != ours[harder].id
+        ids = {
+            question: self.resources[question].id for question, _ in tags.pairs if question in self.resources
         }
-        urls, counts = {ours[question].url for question, _ in tags.pairs if question in ours}, Counts()
+        votes = [
+            (ids[easier], ids[harder], True, score)
+            for easier, harder, score in links
+            if easier in ids and harder in ids and ids[easier] != ids[harder]
+        ]
         with acting_as(self.client, IRT, "Orders questions by students' answers.") as own:
-            if wanted:
-                counts = _import_links(own, wanted)
-            for vote in _standing(own, IRT, "easier_than"):
-                ends = vote.source.url, vote.target.url
-                if urls.issuperset(ends) and ends not in wanted:
-                    own.links.retract(vote.link)
-                    counts += Counts(removed=1)
-        if wanted or counts.removed:
-            self.client.scopes.wait("easier_than")
-        return counts
-
-
-def _standing(own: Client, actor: str, relation: str) -> list[VoteChange]:
-    latest = {vote.link: vote for vote in own.actors.links(actor) if vote.relation == relation}
-    return [vote for vote in latest.values() if not vote.retracted]
-
-
-def _import_links(own: Client, links: dict[tuple[str, str], float]) -> Counts:
-    with tempfile.TemporaryDirectory() as folder:
-        with (file := Path(folder, "links.csv")).open("wb") as out:
-            write_table(out, link_columns([(*ends, score) for ends, score in links.items()]))
-        return own.import_file(file).counts["votes"]
+            receipt = own.links.replace("easier_than", votes, sources=ids.values(), targets=ids.values())
+        self.client.scopes.wait_for(receipt.versions)
+        return receipt.counts["votes"]

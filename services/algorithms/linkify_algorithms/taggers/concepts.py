@@ -75,13 +75,8 @@ def alike(client: Client, first: str, second: str) -> list[Pair]:
 
 def propose(client: Client, first: str, second: str, pairs: list[Pair]) -> None:
     """Replace the aligner's `same_as` votes between the two vocabularies with these pairs."""
-    kept = {frozenset((one.id, other.id)) for one, other, _ in pairs}
+    sources, targets = ([one.id for one in concepts_of(client, name)] for name in (first, second))
+    links = [(one.id, other.id, True, score) for one, other, score in pairs]
     with acting_as(client, ALIGNER, "Proposes same_as links between vocabularies.") as own:
-        for vote in list(own.actors.links(ALIGNER)):
-            between = {vote.source.vocabulary, vote.target.vocabulary} == {first, second}
-            if between and not vote.retracted and {vote.source.id, vote.target.id} not in kept:
-                own.links.retract(vote.link)
-        for one, other, score in pairs:
-            own.links.create(one.id, other.id, relation="same_as", score=score)
-    if pairs:
-        client.scopes.wait("same_as")
+        receipt = own.links.replace("same_as", links, sources=sources, targets=targets)
+    client.scopes.wait_for(receipt.versions)

@@ -1,13 +1,11 @@
 """The links of an import, as one actor's votes in each scope that they fall in."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 
-import numpy as np
 import sqlalchemy as sa
 
 from linkify.errors import InputError
-from linkify.formats.catalog import OUTSIDE, Catalog, LinkRow
+from linkify.formats.catalog import OUTSIDE, Catalog
 from linkify.schemas.relations import End, Relation
 from linkify.schemas.uploads import ImportOptions
 from linkify_api.db.dialects import given_rows
@@ -17,11 +15,8 @@ from linkify_api.ledger.tables import Entries
 from linkify_api.nodes.addresses import Found, by_label, candidates, choose, look_up
 from linkify_api.problems import NotFoundError
 from linkify_api.relations import service as relations
+from linkify_api.uploads.link_votes import LinkVotes, ScopeKey
 from linkify_api.vocabularies import service as vocabularies
-
-ScopeKey = tuple[str, str | None]
-"""A relation and a vocabulary."""
-Cast = dict[tuple[int, int], tuple[bool, float]]
 
 
 @dataclass
@@ -55,7 +50,7 @@ class LinkImport:
         )
         outside = self._outside(conn, [name for name, _ in places if name.startswith(OUTSIDE)])
 
-        cast: dict[ScopeKey, Cast] = defaultdict(dict)
+        votes = LinkVotes()
         for row, relation, ends in plans:
             if missing := {name for name, _ in ends if name in outside and not outside[name]}:
                 self.unlinked |= missing
@@ -65,29 +60,14 @@ class LinkImport:
                     outside.get(end[0]) or self._node(conn, end, places[end], known) for end in ends
                 )
                 if source.id != target.id or row.source == row.target:  # Two twins need no link.
-                    self._add(conn, cast, row, relation, source, target)
-        return {scope: _entries(votes, actor_id) for scope, votes in cast.items()}
+                    relation = relation or self._default_relation(conn, source, target)
+                    votes.add(relation, source, target, row.vote, row.score)
+        return votes.by_scope(actor_id)
 
-    def _add(
-        self,
-        conn: sa.Connection,
-        cast: dict[ScopeKey, Cast],
-        row: LinkRow,
-        relation: Relation | None,
-        source: Found,
-        target: Found,
-    ) -> None:
-        if relation is None:
-            if source.vocabulary or not target.vocabulary:
-                raise InputError("the link has no relation; add a `relation` column, or give --relation")
-            relation = self._relation(conn, f":{target.vocabulary}")
-        source_id, target_id, vocabulary = relations.orient(relation, source, target)
-        votes, score = cast[relation.name, vocabulary], np.nan if row.score is None else row.score
-        if earlier := votes.get((source_id, target_id)):
-            if earlier[0] != row.vote:
-                raise InputError("an earlier row votes the other way on this link; keep one")
-            score = np.fmax(score, earlier[1])
-        votes[source_id, target_id] = row.vote, score
+    def _default_relation(self, conn: sa.Connection, source: Found, target: Found) -> Relation:
+        if source.vocabulary or not target.vocabulary:
+            raise InputError("the link has no relation; add a `relation` column, or give --relation")
+        return self._relation(conn, f":{target.vocabulary}")
 
     def _relation(self, conn: sa.Connection, name: str) -> Relation:
         """By its name; after a colon, a vocabulary's default."""
@@ -131,9 +111,3 @@ class LinkImport:
             if node_id not in own
         }
         return {name: found.get(name) for name in names}
-
-
-def _entries(votes: Cast, actor_id: int) -> Entries:
-    source, target = np.array(list(votes)).T
-    yes, score = np.array(list(votes.values()), np.float64).T
-    return Entries.of_votes(source, target, actor_id, yes == 1, score)

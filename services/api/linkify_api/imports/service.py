@@ -35,6 +35,7 @@ from linkify_api.problems import ForbiddenError
 from linkify_api.scopes.service import EXISTING
 from linkify_api.uploads import creating
 from linkify_api.uploads import service as uploads
+from linkify_api.uploads.link_votes import stage_statement
 from linkify_api.vocabularies import service as vocabulary_service
 
 AUTHORS = "authors"
@@ -186,9 +187,7 @@ def _stage_votes(staging: Staging, links: LinkImport, actor_id: int) -> tuple[li
     for scope_id, entries in cast.items():
         old = db.read_now(VOTES.read_of, scope_id, actor, distinct(np.concatenate([entries.source, own])))
         statement = Statement(actor, entries, work=catalog.work, work_nodes=own if catalog.work else own[:0])
-        staging.record(scope_id, statement)
-        edit, _ = statement.edits(staging.step, scope_id, old, Entries.none(), earlier)
-        staging.stage(edit)
+        edit = stage_statement(staging, scope_id, statement, old, earlier)
         counts += edit.counts()
         concerned += [scope_id] if len(entries) or len(edit.dropped) else []
     return concerned, {"votes": counts} if concerned else {}

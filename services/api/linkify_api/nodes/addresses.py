@@ -11,7 +11,7 @@ from linkify.errors import InputError
 from linkify.formats.catalog import concept_path
 from linkify.names.urls import is_url, join_url, normalise_url
 from linkify.schemas.relations import End
-from linkify_api.db.bulk import chunks
+from linkify_api.db.bulk import among, chunks
 from linkify_api.db.dialects import given_rows
 from linkify_api.db.tables import addresses, nodes
 from linkify_api.nodes import labels
@@ -94,23 +94,32 @@ def survivor(node_id: int | sa.BindParameter[int]) -> sa.ScalarSelect[int]:
     )
 
 
+def by_ids(conn: sa.Connection, ids: Iterable[int]) -> dict[int, Found]:
+    """The node with each id or, if it was merged, the node that it became. An unknown id is an error."""
+    found, wanted, asked = {}, sorted(set(ids)), nodes.alias()
+    query = (
+        sa.select(asked.c.id, nodes.c.id, nodes.c.vocabulary, nodes.c.status)
+        .join_from(asked, nodes, nodes.c.id == sa.func.coalesce(asked.c.merged_into, asked.c.id))
+        .where(nodes.c.status.not_in(["staged", "deleted"]))
+    )
+    for part in chunks(len(wanted)):
+        for given, *node in conn.execute(query.where(among(conn, asked.c.id, wanted[part]))):
+            found[given] = Found(*node)
+    if unknown := [one for one in wanted if one not in found]:
+        raise unknown_node(unknown[0])
+    return found
+
+
 def find(conn: sa.Connection, name: int | str, sort: End = "any", vocabulary: str | None = None) -> Found:
     """One node by its id, URL or key."""
     if isinstance(name, int):
-        query = sa.select(nodes.c.id, nodes.c.vocabulary, nodes.c.status)
-        row = conn.execute(
-            query.where(nodes.c.id == survivor(name), nodes.c.status.not_in(["staged", "deleted"]))
-        ).first()
-        found = Found(*row) if row else None
-    else:
-        options, others = candidates(name, sort, vocabulary), candidates(name, "any", vocabulary)
-        known = look_up(conn, options + others)
-        # A node of the wrong sort is still returned, so that the caller can say what is wrong with it.
-        found = (
-            choose(name, options, known)
-            or choose(name, others, known)
-            or by_label(conn, name, sort, vocabulary)
-        )
+        return by_ids(conn, [name])[name]
+    options, others = candidates(name, sort, vocabulary), candidates(name, "any", vocabulary)
+    known = look_up(conn, options + others)
+    # A node of the wrong sort is still returned, so that the caller can say what is wrong with it.
+    found = (
+        choose(name, options, known) or choose(name, others, known) or by_label(conn, name, sort, vocabulary)
+    )
     if found is None:
         raise unknown_node(name)
     return found

@@ -3,12 +3,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 
 from linkify.schemas.base import Page
+from linkify.schemas.links import LinkReplacement
 from linkify.schemas.uploads import PastUpload, Receipt, UploadOptions
 from linkify_api.auth.permissions import Reader, Writer
 from linkify_api.http.bodies import file_body, spooled
 from linkify_api.http.context import Db, PathId, Stager
 from linkify_api.paging import Paging
-from linkify_api.uploads import history, service, undo
+from linkify_api.uploads import history, replacing, service, undo
 
 router = APIRouter(tags=["bulk"])
 
@@ -26,6 +27,15 @@ async def upload_votes(
     """
     async with spooled(request) as file:
         return await stager.upload(service.upload_file, caller, file, options)
+
+
+@router.post("/links/replacements")
+async def replace_links(stager: Stager, caller: Writer, new: LinkReplacement) -> Receipt:
+    """Cast the listed votes, and retract the caller's others on this relation's links from `sources` to `targets`.
+
+    All of it takes effect or none. It is safe to retry, and can be undone like an upload.
+    """
+    return await stager.upload(replacing.replace_links, caller, new)
 
 
 @router.get("/uploads")
