@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 
 import httpx
 import numpy as np
@@ -172,7 +173,7 @@ def test_no_student_reaches_the_wire(live, monkeypatch):
     ):
         run("responses", *words, "pupil-file.csv")
         run("responses", *words, "swapped.csv", "--base-url", SITE, code=1)
-    assert any(b"easier_than,https://example.org/q" in request for request in sent)
+    assert any(re.search(rb'"easier_than".*"source":\[\d', request) for request in sent)
     assert not any(b"pupil" in request for request in sent)
     # One byte for each answer would be more than the largest request.
     assert max(map(len, sent)) < len(ANSWERS)
