@@ -133,8 +133,12 @@ def test_which_resources_are_tagged():
             f"https://b.example/books/{slug}/pages/{page}": kind for kind, page in pages.items()
         }
 
+    works = {url: f"book:{slug}" for slug in ("a", "ab") for url in book(slug)}
     kinds = book("a") | book("ab") | {"https://c.example/video": "video", "https://c.example/one": "section"}
-    resources = [Resource.model_construct(url=url, kind=kind, text="Text") for url, kind in kinds.items()]
+    resources = [
+        Resource.model_construct(url=url, kind=kind, text="Text", work=works.get(url))
+        for url, kind in kinds.items()
+    ]
 
     def ends(teachers=(), kinds=(), under=None):
         return [one.url.split("example/")[1] for one in chosen(resources, teachers, kinds, under)]

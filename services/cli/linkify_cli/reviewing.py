@@ -48,13 +48,14 @@ def why(source: str, target: str, vocabulary: str | None, relation: str | None, 
 
 @click.command()
 @click.argument("scope")
+@common.collection_option()
 @common.json_option
-def disputes(scope: str, as_json: bool) -> None:
+def disputes(scope: str, collection: str | None, as_json: bool) -> None:
     """List the links that are held for review, and those on which experts disagree.
 
     SCOPE is part_of, prerequisite_of, or another scope's name.
     """
-    found = connect().reviews.disputes(scope)
+    found = connect().reviews.disputes(scope, collection)
     rows = (
         (one.source.url, one.target.url, "held" if one.held else f"{one.yes} for, {one.no} against")
         for one in found
@@ -134,6 +135,7 @@ def report(
 @click.command()
 @common.vocabulary_option()
 @common.relation_option
+@common.collection_option()
 @click.option("--order", type=click.Choice(["helpful", "finish"]), default="helpful", show_default=True)
 @click.option("--concept", metavar="KEY", help="Only this concept's batch of the finishing order.")
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True)

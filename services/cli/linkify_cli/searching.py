@@ -1,6 +1,6 @@
-"""Asking the graph: `related`, `similar` and `search`."""
+"""Asking the graph: `related`, `similar`, `search` and `gaps`."""
 
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -12,6 +12,7 @@ kind_option = click.option(
 )
 relations_option = click.option("--relation", metavar="A,B", help="Only these relations.")
 vocabulary_option = common.vocabulary_option(required=False, help="Only concepts of this vocabulary.")
+collections_option = click.option("--collection", metavar="A,B", help="Only resources of these collections.")
 min_score_option = click.option("--min-score", type=float)
 limit_option = click.option(
     "--limit", type=click.IntRange(0), default=20, show_default=True, help="0 for all."
@@ -25,6 +26,7 @@ limit_option = click.option(
 @click.option("--direction", type=click.Choice(["out", "in", "both"]), default="both")
 @kind_option
 @vocabulary_option
+@collections_option
 @min_score_option
 @click.option("--descendants", is_flag=True, help="Also the links of its parts, at any depth.")
 @click.option("--same-as", is_flag=True, help="Follow same_as links into other vocabularies.")
@@ -44,6 +46,7 @@ def related(url: str, limit: int, as_json: bool, **filters: Any) -> None:
 @relations_option
 @kind_option
 @vocabulary_option
+@collections_option
 @min_score_option
 @limit_option
 @common.json_option
@@ -72,13 +75,12 @@ def similar(url: str, limit: int, as_json: bool, **filters: Any) -> None:
 @click.argument("words", nargs=-1, required=True)
 @click.option("--kind", help="Only this kind: concept, resource, exercise, video and so on.")
 @vocabulary_option
+@collections_option
 @limit_option
 @common.json_option
-def search(
-    words: tuple[str, ...], kind: str | None, vocabulary: str | None, limit: int, as_json: bool
-) -> None:
+def search(words: tuple[str, ...], limit: int, as_json: bool, **filters: Any) -> None:
     """Find resources and concepts by their words."""
-    items = connect().search(" ".join(words), kind=kind, vocabulary=vocabulary, limit=limit or None)
+    items = connect().search(" ".join(words), limit=limit or None, **filters)
     common.print_found(
         items,
         as_json,
@@ -88,4 +90,17 @@ def search(
     )
 
 
-COMMANDS = [related, similar, search]
+@click.command()
+@click.argument("of", type=click.Choice(["concepts", "resources"]))
+@common.vocabulary_option()
+@click.option("--relation", metavar="NAME", help="Only tags of this relation count.  [default: any]")
+@common.collection_option()
+@common.json_option
+def gaps(of: Literal["concepts", "resources"], vocabulary: str, as_json: bool, **filters: Any) -> None:
+    """List the concepts that no resource is tagged with, or the resources that have no tag."""
+    items = connect().gaps(of, vocabulary, **filters)
+    rows = ((item.key, item.title[:60], item.url) for item in items)
+    common.print_found(items, as_json, ("key", "title", "url"), rows, "There is no such gap.")
+
+
+COMMANDS = [related, similar, search, gaps]

@@ -99,6 +99,7 @@ def export() -> None:
 @export.command()
 @common.vocabulary_option()
 @common.relation_option
+@common.collection_option()
 @click.option("--actor", default="consensus", show_default=True, metavar="NAME")
 @click.option(
     "--matrix",
@@ -108,7 +109,13 @@ def export() -> None:
 @common.format_option
 @common.out_option
 def tags(
-    vocabulary: str, relation: str | None, actor: str, matrix: bool, form: str | None, out: Path | None
+    vocabulary: str,
+    relation: str | None,
+    collection: str | None,
+    actor: str,
+    matrix: bool,
+    form: str | None,
+    out: Path | None,
 ) -> None:
     """Write resource,concept,probability,accepted."""
     client = connect()
@@ -116,7 +123,9 @@ def tags(
     if actor == "consensus" and client.scopes.get(scope).stale:
         say("The consensus does not include the latest votes yet; `linkify scope wait` waits for that.")
     with progress("Exporting"):
-        data = client.scopes.export_tags(scope, actor, common.table_format(form, out), matrix=matrix)
+        data = client.scopes.export_tags(
+            scope, actor, common.table_format(form, out), matrix=matrix, collection=collection
+        )
     with output(out) as file:
         file.write(data)
 
@@ -167,12 +176,13 @@ def jsonld(url: str) -> None:
 @export.command()
 @common.vocabulary_option()
 @common.relation_option
+@common.collection_option()
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
-def tensor(vocabulary: str, relation: str | None, out: Path) -> None:
+def tensor(vocabulary: str, relation: str | None, collection: str | None, out: Path) -> None:
     """Write a scope's votes and coverage, in the form that `combine` reads."""
     client = connect()
     with progress("Exporting"):
-        data = client.scopes.export_tensor(client.scopes.name(vocabulary, relation))
+        data = client.scopes.export_tensor(client.scopes.name(vocabulary, relation), collection)
     with output(out) as file:
         file.write(data)
 

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, TypedDict, Unpack
 
 from linkify import limits
 from linkify.client.collections import Actors, Collection, Keys, Links, Webhooks
@@ -47,6 +47,7 @@ class SimilarFilters(TypedDict, total=False):
     relation: str | list[str] | None
     vocabulary: str | None
     kind: str | list[str] | None
+    collection: str | list[str] | None
     min_score: float | None
 
 
@@ -118,11 +119,28 @@ class Client:
         return self.session.call(Actor, "GET", "me")
 
     def search(
-        self, words: str, *, kind: str | None = None, vocabulary: str | None = None, limit: int | None = 20
+        self,
+        words: str,
+        *,
+        kind: str | None = None,
+        vocabulary: str | None = None,
+        collection: str | list[str] | None = None,
+        limit: int | None = 20,
     ) -> list[Node]:
-        return list(
-            self.session.pages(Node, "search", {"q": words, "kind": kind, "vocabulary": vocabulary}, limit)
-        )
+        wanted = {"q": words, "kind": kind, "vocabulary": vocabulary, "collection": collection}
+        return list(self.session.pages(Node, "search", wanted, limit))
+
+    def gaps(
+        self,
+        of: Literal["concepts", "resources"],
+        vocabulary: str,
+        *,
+        relation: str | None = None,
+        collection: str | None = None,
+    ) -> list[Node]:
+        """The concepts that nothing is tagged with, or the resources that have no tag. Only accepted tags count."""
+        wanted = {"vocabulary": vocabulary, "relation": relation, "collection": collection}
+        return list(self.session.pages(Node, path("gaps", of), wanted))
 
     def related(
         self, node: int | str, *, limit: int | None = 20, **filters: Unpack[RelatedFilters]

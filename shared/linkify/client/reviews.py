@@ -43,20 +43,35 @@ class Reviews:
         )
 
     def queue(
-        self, scope: str, order: QueueOrder = "helpful", *, concept: str | None = None, limit: int | None = 20
+        self,
+        scope: str,
+        order: QueueOrder = "helpful",
+        *,
+        concept: str | None = None,
+        collection: str | None = None,
+        limit: int | None = 20,
     ) -> list[QueueItem]:
         return list(
             self._session.pages(
-                QueueItem, path("scopes", scope, "queue"), {"order": order, "concept": concept}, limit
+                QueueItem,
+                path("scopes", scope, "queue"),
+                {"order": order, "concept": concept, "collection": collection},
+                limit,
             )
         )
 
-    def batches(self, scope: str) -> list[QueueGroup]:
+    def batches(self, scope: str, collection: str | None = None) -> list[QueueGroup]:
         """The concepts of the finishing order, with the most unresolved resources first."""
-        return list(self._session.pages(QueueGroup, path("scopes", scope, "queue", "concepts"), {}))
+        return list(
+            self._session.pages(
+                QueueGroup, path("scopes", scope, "queue", "concepts"), {"collection": collection}
+            )
+        )
 
-    def disputes(self, scope: str) -> list[Dispute]:
-        return list(self._session.pages(Dispute, path("scopes", scope, "disputes"), {}))
+    def disputes(self, scope: str, collection: str | None = None) -> list[Dispute]:
+        return list(
+            self._session.pages(Dispute, path("scopes", scope, "disputes"), {"collection": collection})
+        )
 
     def give(self, scope: str, resource: int | str, concepts: Sequence[int | str]) -> Scope:
         """These tags and no others."""

@@ -39,9 +39,15 @@ class Scopes(Listing[Scope]):
         return list(self._session.pages(Skill, path("scopes", scope, "actors"), {}))
 
     def export_tags(
-        self, scope: str, actor: str = CONSENSUS, format: TableFormat = "csv", *, matrix: bool = False
+        self,
+        scope: str,
+        actor: str = CONSENSUS,
+        format: TableFormat = "csv",
+        *,
+        matrix: bool = False,
+        collection: str | None = None,
     ) -> bytes:
-        params = {"actor": actor, "format": format, "matrix": matrix}
+        params = {"actor": actor, "format": format, "matrix": matrix, "collection": collection}
         return self._session.send("GET", path("scopes", scope, "tags"), params, slow=True).content
 
     def wait(self, scope: str, version: int | None = None, timeout: float = 300) -> Scope:
@@ -77,8 +83,10 @@ class Scopes(Listing[Scope]):
 
         return Tensor.from_bytes(self.export_tensor(scope))
 
-    def export_tensor(self, scope: str) -> bytes:
-        return self._session.send("GET", path("scopes", scope, "tensor"), slow=True).content
+    def export_tensor(self, scope: str, collection: str | None = None) -> bytes:
+        return self._session.send(
+            "GET", path("scopes", scope, "tensor"), {"collection": collection}, slow=True
+        ).content
 
     def consensus(self, scope: str) -> "Published":
         from linkify.consensus.publication import Published

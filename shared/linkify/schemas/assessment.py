@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from linkify import limits
-from linkify.schemas.base import Address, Fraction, Id, Request, Response, example
+from linkify.schemas.base import Address, Fraction, Id, Request, Response, Slug, example
 from linkify.schemas.consensus import Fit, Voter
 from linkify.schemas.nodes import Node
 
@@ -188,6 +188,7 @@ class NewReview(Request):
 class NextReview(Request):
     model_config = example(skip=None)
     order: QueueOrder = "helpful"
+    collection: Slug | None = Field(default=None, description="Only this collection's resources.")
     skip: Id | None = Field(
         default=None, description="A resource that the caller does not want to be offered again this week."
     )

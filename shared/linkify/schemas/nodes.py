@@ -62,6 +62,7 @@ class Resource(Node):
     )
     details: dict[str, Any] | None = None
     minutes: float | None = None
+    work: str | None = Field(default=None, description="The import that it came with, such as `book:SLUG`.")
     status: Status
     creator: str | None
     created_at: datetime

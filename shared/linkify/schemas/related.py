@@ -31,6 +31,9 @@ class SimilarFilter(Request):
         default_factory=list,
         description="Only these kinds of node in the answer. `resource` stands for every kind but `concept`.",
     )
+    collection: Slugs = Field(
+        default_factory=list, description="Only resources that are in any of these collections."
+    )
     min_score: Fraction = 0
     limit: Annotated[int, Field(ge=1, le=limits.PAGE_SIZE)] = 20
 

@@ -88,26 +88,27 @@ def concepts_of(client: Client, vocabulary: str) -> list[Concept]:
 
 
 def chosen(
-    resources: Sequence[Resource], teachers: Collection[str], kinds: Collection[str], under: str | None
+    resources: Sequence[Resource],
+    teachers: Collection[str],
+    kinds: Collection[str],
+    under: str | None,
+    members: Collection[int] | None = None,
 ) -> list[Resource]:
-    """By default: no resource that teaches the concepts, and of a book only the exercises. Where anything
-    teaches the concepts, the books that do not are left alone."""
-
-    def folder(one: Resource) -> str:
-        return one.url.replace("/details/books/", "/books/") + "/"
-
-    books = tuple(folder(one) for one in resources if one.kind == "book" and "/details/books/" in one.url)
-    taught = tuple(book for book in books if any(url.startswith(book) for url in teachers))
-    foreign = tuple(book for book in books if teachers and book not in taught)
+    """The resources to tag. By default those are a book's exercises, and other resources that do not teach the
+    concepts. If anything teaches the concepts, books that teach none are skipped, unless the caller has narrowed
+    the choice to a URL prefix or to the ids of a collection's `members`."""
+    narrowed = bool(under) or members is not None
+    teaching = {one.work for one in resources if one.url in teachers}
 
     def is_wanted(one: Resource) -> bool:
-        if not (one.url.startswith(under) if under else not folder(one).startswith(foreign)):
+        in_book = (one.work or "").startswith("book:")
+        if not one.url.startswith(under or "") or (members is not None and one.id not in members):
+            return False
+        if in_book and teaching and one.work not in teaching and not narrowed:
             return False
         if kinds:
             return one.kind in kinds
-        if folder(one).startswith(books):
-            return one.kind == "exercise" and bool(one.text)
-        return one.url not in teachers
+        return one.kind == "exercise" and bool(one.text) if in_book else one.url not in teachers
 
     return [one for one in resources if is_wanted(one)]
 
@@ -141,6 +142,7 @@ def read_task(
     *,
     kinds: Collection[str] = (),
     under: str | None = None,
+    collection: str | None = None,
     unstored: Sequence[str] = (),
 ) -> Task:
     """`unstored` texts come last in the corpus."""
@@ -153,7 +155,8 @@ def read_task(
     stored = sorted(client.resources.list(), key=lambda resource: resource.url)
     kinds = {kind.lower() for kind in ([kinds] if isinstance(kinds, str) else kinds)}
     under = normalise_url(under) if under and is_url(under) else under
-    wanted = {one.url for one in chosen(stored, teachers, kinds, under)}
+    members = {one.id for one in client.collections.resources(collection)} if collection else None
+    wanted = {one.url for one in chosen(stored, teachers, kinds, under, members)}
     judged = said.yes.keys() | said.no.keys()
     used = [one for one in stored if one.url in wanted or one.url in judged]
     row = {one.url: len(concepts) + at for at, one in enumerate(used)}

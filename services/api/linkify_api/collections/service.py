@@ -22,12 +22,14 @@ def row(conn: sa.Connection, name: str) -> sa.RowMapping:
     return row_named(conn, collections, "collection", name)
 
 
-def holds(conn: sa.Connection, names: str | Sequence[str] | None) -> sa.ColumnElement[bool]:
-    """Whether a row of `nodes` is in any of these collections. True of every node if none is named."""
+def holds(
+    conn: sa.Connection, names: str | Sequence[str] | None, node: sa.ColumnElement[int] = nodes.c.id
+) -> sa.ColumnElement[bool]:
+    """Whether a node is in any of these collections. True of every node if none is named."""
     if not names:
         return sa.true()
     ids = [row(conn, name)["id"] for name in ([names] if isinstance(names, str) else names)]
-    return sa.exists().where(members.c.node_id == nodes.c.id, members.c.collection_id.in_(ids))
+    return sa.exists().where(members.c.node_id == node, members.c.collection_id.in_(ids))
 
 
 def member_ids(conn: sa.Connection, name: str) -> Ints:

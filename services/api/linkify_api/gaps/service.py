@@ -4,6 +4,7 @@ from pydantic import Field
 from linkify.schemas.base import Page, Slug
 from linkify.schemas.nodes import Node
 from linkify_api.caller import Caller
+from linkify_api.collections import service as collections
 from linkify_api.db.tables import nodes, scopes, votes
 from linkify_api.nodes.reading import BRIEF, IS_CONCEPT, brief, of_kind
 from linkify_api.paging import Paging, decode_cursor, encode_cursor
@@ -20,6 +21,9 @@ class Gap(Paging):
     relation: Slug | None = Field(
         default=None, description="Only tags of this relation count. By default any does."
     )
+    collection: Slug | None = Field(
+        default=None, description="Only this collection's resources and their tags count."
+    )
 
 
 class ResourceGap(Gap):
@@ -27,21 +31,24 @@ class ResourceGap(Gap):
 
 
 def concepts(conn: sa.Connection, caller: Caller, wanted: Gap) -> Page[Node]:
-    return _untagged(conn, caller, wanted, nodes.c.vocabulary == wanted.vocabulary, votes.c.target_id)
+    its_tags = (votes.c.target_id == nodes.c.id) & collections.holds(
+        conn, wanted.collection, votes.c.source_id
+    )
+    return _untagged(conn, caller, wanted, nodes.c.vocabulary == wanted.vocabulary, its_tags)
 
 
 def resources(conn: sa.Connection, caller: Caller, wanted: ResourceGap) -> Page[Node]:
-    return _untagged(
-        conn,
-        caller,
-        wanted,
-        of_kind(wanted.kind) & ~IS_CONCEPT if wanted.kind else ~IS_CONCEPT,
-        votes.c.source_id,
-    )
+    which = of_kind(wanted.kind) & ~IS_CONCEPT if wanted.kind else ~IS_CONCEPT
+    which &= collections.holds(conn, wanted.collection)
+    return _untagged(conn, caller, wanted, which, votes.c.source_id == nodes.c.id)
 
 
 def _untagged(
-    conn: sa.Connection, caller: Caller, wanted: Gap, which: sa.ColumnElement[bool], end: sa.Column[int]
+    conn: sa.Connection,
+    caller: Caller,
+    wanted: Gap,
+    which: sa.ColumnElement[bool],
+    its_tags: sa.ColumnElement[bool],
 ) -> Page[Node]:
     vocabularies.row(conn, wanted.vocabulary)
     its = sa.select(scopes.c.id).where(scopes.c.vocabulary == wanted.vocabulary)
@@ -58,7 +65,7 @@ def _untagged(
     ).scalar()
     tagged = (
         sa.select(1)
-        .where(end == nodes.c.id, accepted(), (votes.c.scope_id + 0).in_(scope_ids))
+        .where(its_tags, accepted(), (votes.c.scope_id + 0).in_(scope_ids))
         .limit(1)
         .scalar_subquery()
     )

@@ -8,7 +8,9 @@ from pydantic import Field
 
 from linkify.schemas.base import Page, Slug
 from linkify.schemas.nodes import Node
+from linkify.schemas.related import Slugs
 from linkify_api.caller import Caller
+from linkify_api.collections import service as collections
 from linkify_api.db.bulk import among
 from linkify_api.db.dialects import has_words
 from linkify_api.db.tables import actors, nodes
@@ -44,6 +46,9 @@ class SearchFilter(NodeFilter):
         default=None, description="`concept`, a kind of resource, or `resource` for all of those."
     )
     vocabulary: Slug | None = None
+    collection: Slugs = Field(
+        default_factory=list, description="Only resources that are in any of these collections."
+    )
 
 
 def public_url(caller: Caller, url: str) -> str:
@@ -108,7 +113,7 @@ def _closeness(terms: list[str]) -> sa.ColumnElement[int]:
 
 
 def search(conn: sa.Connection, caller: Caller, wanted: SearchFilter) -> Page[Node]:
-    query = sa.select(*BRIEF)
+    query = sa.select(*BRIEF).where(collections.holds(conn, wanted.collection))
     if wanted.kind:
         query = query.where(of_kind(wanted.kind))
     if wanted.vocabulary:

@@ -6,7 +6,18 @@ import sqlalchemy as sa
 
 from linkify.schemas.related import Direction
 from linkify_api.db.database import Query
-from linkify_api.db.tables import SCORE_UNIT, actors, addresses, links, nodes, relations, scopes, votes
+from linkify_api.db.tables import (
+    SCORE_UNIT,
+    actors,
+    addresses,
+    collections,
+    links,
+    members,
+    nodes,
+    relations,
+    scopes,
+    votes,
+)
 from linkify_api.ledger.tables import CONSENSUS, ONE, counts_now, on_link
 from linkify_api.nodes.addresses import survivor
 from linkify_api.nodes.reading import BRIEF, SHOWN, of_kind
@@ -21,6 +32,7 @@ class Shape(NamedTuple):
     trusted: int
     vocabulary: bool
     after: bool
+    collections: int = 0
     addresses: int = 0
     """At how many the node may be. With none, its id is given."""
     live_only: bool = False
@@ -29,7 +41,9 @@ class Shape(NamedTuple):
     @property
     def may_be_slow(self) -> bool:
         """A filter may pass over all of a node's links before it fills a page."""
-        return self.direction != "both" or any((self.relations, self.kinds, self.trusted, self.vocabulary))
+        return self.direction != "both" or any(
+            (self.relations, self.kinds, self.trusted, self.vocabulary, self.collections)
+        )
 
 
 def _number(name: str) -> sa.BindParameter[int]:
@@ -136,6 +150,15 @@ def _side(shape: Shape, inward: bool, ids: sa.Select[int] | None = None) -> Quer
         conditions.append(sa.or_(*(of_kind(kind) for kind in _texts("kind", shape.kinds))))
     if shape.vocabulary:
         conditions.append(nodes.c.vocabulary.concat("") == _texts("vocabulary", 1)[0])  # Not by its index.
+    if shape.collections:
+        chosen = sa.select(collections.c.id).where(
+            _any_of(collections.c.name, _texts("collection", shape.collections))
+        )
+        # A scalar subquery, so that the planner cannot start from the members and then sort the links.
+        member = sa.select(sa.func.count()).where(
+            members.c.node_id == edge.c[far], members.c.collection_id.in_(chosen)
+        )
+        conditions.append(member.scalar_subquery() > sa.literal_column("0"))
     if shape.after:
         place = sa.tuple_(_number("after_node"), _number("after_scope"), _number("after_inward"))
         further = (edge.c.score < _number("after_score")) | (

@@ -9,7 +9,7 @@ from linkify.schemas.related import RelatedFilter, SimilarFilter
 from linkify_api.caller import Caller
 from linkify_api.db.database import Database
 from linkify_api.db.dialects import Rows
-from linkify_api.db.tables import SCORE_UNIT, relations, vocabularies
+from linkify_api.db.tables import SCORE_UNIT, collections, relations, vocabularies
 from linkify_api.nodes.addresses import candidates, unknown_node
 from linkify_api.nodes.reading import public_url
 from linkify_api.paging import decode_cursor, encode_cursor
@@ -45,6 +45,7 @@ async def check_names(db: Database, wanted: SimilarFilter) -> None:
     """A misspelt filter is an error, where it would otherwise just find nothing."""
     given = [(relations, "relation", name) for name in wanted.relation]
     given += [(vocabularies, "vocabulary", wanted.vocabulary)] if wanted.vocabulary else []
+    given += [(collections, "collection", name) for name in wanted.collection]
     for table, noun, name in given:
         if not await db.fetch(queries.named, table, name0=name):
             raise NotFoundError(f"No {noun} is named {name!r}.")
@@ -69,14 +70,20 @@ class Search:
             "min_score": math.ceil(wanted.min_score * SCORE_UNIT - 1e-3),
             "vocabulary0": wanted.vocabulary,
         }
-        for name, given in (("relation", wanted.relation), ("kind", wanted.kind), ("trusted", trusted)):
+        for name, given in (
+            ("relation", wanted.relation),
+            ("kind", wanted.kind),
+            ("trusted", trusted),
+            ("collection", wanted.collection),
+        ):
             values |= {f"{name}{at}": value for at, value in enumerate(given)}
         if after:
             values |= zip(_PLACE, decode_cursor(after, int, int, int, int), strict=True)
         counts = len(wanted.relation), len(wanted.kind), len(trusted)
-        return cls(
-            db, caller, queries.Shape(wanted.direction, *counts, bool(wanted.vocabulary), bool(after)), values
+        shape = queries.Shape(
+            wanted.direction, *counts, bool(wanted.vocabulary), bool(after), len(wanted.collection)
         )
+        return cls(db, caller, shape, values)
 
     async def page(self, node_id: int) -> Json:
         return self._render(await self.db.fetch(queries.related, self.shape, node=node_id, **self.values))

@@ -12,6 +12,7 @@ from linkify.errors import InputError
 from linkify.schemas.base import Page
 from linkify.schemas.related import SharedConcept, Similar, SimilarFilter
 from linkify_api.caller import Caller
+from linkify_api.collections import service as collections
 from linkify_api.db.bulk import among, chunks, read_columns
 from linkify_api.db.tables import SCORE_UNIT, nodes, scopes, votes
 from linkify_api.nodes.addresses import find
@@ -41,7 +42,7 @@ def similar(
     if after:
         total, other = decode_cursor(after, int, int)
         keep &= (totals[ranked] < total) | ((totals[ranked] == total) & (others[ranked] > other))
-    chosen = _first_of_kind(conn, wanted, others, ranked[keep])
+    chosen = _first_passing(conn, wanted, others, ranked[keep])
     page = chosen[: wanted.limit]
 
     shown = briefs(conn, caller, [*others[page].tolist(), *own_concepts.tolist()])
@@ -79,11 +80,13 @@ def _tags(
     return resource[rows], concept[rows], score[rows]
 
 
-def _first_of_kind(conn: sa.Connection, wanted: SimilarFilter, ids: Ints, ranked: Ints) -> list[int]:
+def _first_passing(conn: sa.Connection, wanted: SimilarFilter, ids: Ints, ranked: Ints) -> list[int]:
     """The first of the ranked positions whose nodes pass the filter: one more than a page, if there are."""
     passes = (nodes.c.status == "live") & (sa.or_(*map(of_kind, wanted.kind)) if wanted.kind else sa.true())
+    passes &= collections.holds(conn, wanted.collection)
+    selective = wanted.kind or wanted.collection
     chosen: list[int] = []
-    for part in chunks(len(ranked), 10_000 if wanted.kind and len(ranked) > 10_000 else 10 * wanted.limit):
+    for part in chunks(len(ranked), 10_000 if selective and len(ranked) > 10_000 else 10 * wanted.limit):
         some = ranked[part]
         (passing,) = read_columns(
             conn, sa.select(nodes.c.id).where(among(conn, nodes.c.id, ids[some]), passes)

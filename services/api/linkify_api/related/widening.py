@@ -33,7 +33,9 @@ class WideSearch:
     async def page(self, node_id: int) -> Json:
         search, tags = await Search.prepare(self.db, self.caller, self.wanted), []
         if self.wanted.same_as:
-            own = self.wanted.model_copy(update={"kind": ["concept"], "vocabulary": None, "limit": _TAGS})
+            own = self.wanted.model_copy(
+                update={"kind": ["concept"], "vocabulary": None, "collection": [], "limit": _TAGS}
+            )
             tags = (await (await Search.prepare(self.db, self.caller, own)).page(node_id))["items"]
         return await self.db.read(_page, search, node_id, tags, self.wanted, decode_place(self.after))
 
@@ -103,7 +105,7 @@ def _best_links(
 
 
 def _carried_over(conn: sa.Connection, caller: Caller, tags: list[Json], wanted: RelatedFilter) -> list[Json]:
-    if wanted.kind and "concept" not in wanted.kind:
+    if wanted.collection or (wanted.kind and "concept" not in wanted.kind):
         return []
     equal = structure.equivalents(conn, {tag["node"]["id"] for tag in tags})
     shown = briefs(conn, caller, (there for _, there, _ in equal))

@@ -32,12 +32,16 @@ def take(conn: sa.Connection, caller: Caller, name: str, wanted: NextReview) -> 
             skipped.add(resource)
         elif not is_skip:
             others.add(resource)
-    order = queue.waiting(conn, scope_id, wanted.order, answered_by=caller.id, first=held)
+    order = queue.waiting(
+        conn, scope_id, wanted.order, answered_by=caller.id, first=held, collection=wanted.collection
+    )
     chosen = next((one for one in order if one.resource not in others and one.resource not in skipped), None)
     return _hand(conn, caller, scope_id, chosen)
 
 
-def take_again(conn: sa.Connection, caller: Caller, name: str, resource: int) -> QueueItem | None:
+def take_again(
+    conn: sa.Connection, caller: Caller, name: str, resource: int, collection: str | None = None
+) -> QueueItem | None:
     """This very resource or, if another reviewer has been given it meanwhile, the next one."""
     scope_id = scopes.locked(conn, name)["id"]
     its = (claims.c.scope_id == scope_id) & (claims.c.resource_id == resource)
@@ -47,7 +51,7 @@ def take_again(conn: sa.Connection, caller: Caller, name: str, resource: int) ->
     if conn.execute(held).first() is None:
         return _hand(conn, caller, scope_id, queue.Waiting(resource, "unresolved"))
     conn.execute(claims.delete().where(its, claims.c.actor_id == caller.id))  # A skip is undone all the same.
-    return take(conn, caller, name, NextReview())
+    return take(conn, caller, name, NextReview(collection=collection))
 
 
 def _hand(

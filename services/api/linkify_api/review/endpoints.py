@@ -29,6 +29,7 @@ from linkify_api.scopes.endpoints import ScopeName
 
 router = APIRouter(tags=["review"])
 Place = Annotated[Paging, Query()]
+InCollection = Annotated[queue.CollectionFilter, Query()]
 
 
 @router.get("/why")
@@ -83,15 +84,17 @@ async def take_next(
 
 
 @router.get("/scopes/{scope}/queue/concepts")
-async def list_queue_groups(db: Db, caller: Reader, scope: ScopeName, paging: Place) -> Page[QueueGroup]:
+async def list_queue_groups(
+    db: Db, caller: Reader, scope: ScopeName, wanted: InCollection
+) -> Page[QueueGroup]:
     """The batches of the finishing order, largest first."""
-    return await db.read(queue.groups, caller, scope, paging)
+    return await db.read(queue.groups, caller, scope, wanted)
 
 
 @router.get("/scopes/{scope}/disputes")
-async def list_disputes(db: Db, caller: Reader, scope: ScopeName, paging: Place) -> Page[Dispute]:
+async def list_disputes(db: Db, caller: Reader, scope: ScopeName, wanted: InCollection) -> Page[Dispute]:
     """The links that are held because they contradict the structure; then those on which experts disagree."""
-    return await db.read(queue.disputes, caller, scope, paging)
+    return await db.read(queue.disputes, caller, scope, wanted)
 
 
 @router.post("/scopes/{scope}/reviews")

@@ -12,8 +12,9 @@ from pydantic import Field
 from linkify.assessment import REASONS, Assessment
 from linkify.columnar.arrays import distinct_rows
 from linkify.schemas.assessment import Candidate, Dispute, QueueGroup, QueueItem, QueueOrder, Reason
-from linkify.schemas.base import Address, Page
+from linkify.schemas.base import Address, Page, Slug
 from linkify_api.caller import Caller
+from linkify_api.collections import service as collections
 from linkify_api.db.bulk import among, chunks
 from linkify_api.db.tables import CONSENSUS_ID, actors, coverage, nodes, votes
 from linkify_api.ledger.tables import COVERAGE, ONE, VOTES, counts_now, on_link
@@ -30,7 +31,11 @@ _CONTRADICTED, _EVERY = 200, 4
 _EXPERTS = sa.select(actors.c.id).where(actors.c.expert, ~actors.c.muted)
 
 
-class QueueFilter(Paging):
+class CollectionFilter(Paging):
+    collection: Slug | None = Field(default=None, description="Only this collection's resources.")
+
+
+class QueueFilter(CollectionFilter):
     limit: Limit = 20
     order: QueueOrder = Field(
         default="helpful",
@@ -52,7 +57,14 @@ class Waiting:
 def listing(conn: sa.Connection, caller: Caller, name: str, wanted: QueueFilter) -> Page[QueueItem]:
     scope = scopes.for_tags(conn, name)
     concept = find(conn, wanted.concept, "concept", scope["vocabulary"]).id if wanted.concept else None
-    order = waiting(conn, scope["id"], "finish" if concept else wanted.order, concept, answered_by=caller.id)
+    order = waiting(
+        conn,
+        scope["id"],
+        "finish" if concept else wanted.order,
+        concept,
+        answered_by=caller.id,
+        collection=wanted.collection,
+    )
     return page_of_list(order, wanted, lambda some: items(conn, caller, scope["id"], some))
 
 
@@ -64,9 +76,11 @@ def waiting(
     *,
     answered_by: int = 0,
     first: int | None = None,
+    collection: str | None = None,
 ) -> Iterator[Waiting]:
     """In order, and read from the database only as far as it is consumed. What experts have done is left
     out, and so is what the actor `answered_by` has. The resource `first` is moved to the front."""
+    members = set(collections.member_ids(conn, collection).tolist()) if collection else None
     if (assessment := findings.assessment(conn, scope_id)) is None:
         return
     planned = _finishing(assessment, concept) if order == "finish" else _helpful(conn, scope_id, assessment)
@@ -79,6 +93,11 @@ def waiting(
     elif first:
         reason = assessment.queue.reason[assessment.queue.resource == first]
         planned = chain([Waiting(first, REASONS[reason[0]] if len(reason) else "unresolved")], planned)
+    if members is not None:
+        # The helpful order is cut off at a length, and a collection's resources may all lie beyond it.
+        unresolved = assessment.unresolved.resource.tolist() if order == "helpful" else []
+        rest = (Waiting(resource, "unresolved") for resource in unresolved)
+        planned = _once_each(chain(planned, rest), members)
     while some := list(islice(planned, 50)):
         ids = [one.resource for one in some]
         live = set(
@@ -119,6 +138,15 @@ def _finishing(assessment: Assessment, concept: int | None) -> Iterator[Waiting]
             rows.resource[part].tolist(), rows.concept[part].tolist(), strict=True
         ):
             yield Waiting(resource, "unresolved", likeliest)
+
+
+def _once_each(planned: Iterator[Waiting], members: set[int]) -> Iterator[Waiting]:
+    """The first entry of each of these resources."""
+    left = set(members)
+    for one in planned:
+        if one.resource in left:
+            left.remove(one.resource)
+            yield one
 
 
 def _helpful(conn: sa.Connection, scope_id: int, assessment: Assessment) -> Iterator[Waiting]:
@@ -198,10 +226,13 @@ def items(conn: sa.Connection, caller: Caller, scope_id: int, some: list[Waiting
     ]
 
 
-def groups(conn: sa.Connection, caller: Caller, name: str, paging: Paging) -> Page[QueueGroup]:
+def groups(conn: sa.Connection, caller: Caller, name: str, wanted: CollectionFilter) -> Page[QueueGroup]:
     """The largest first."""
     assessment = findings.assessment(conn, scopes.for_tags(conn, name)["id"])
     concepts = assessment.unresolved.concept if assessment else np.empty(0, np.int64)
+    if wanted.collection:
+        members = collections.member_ids(conn, wanted.collection)
+        concepts = concepts[np.isin(assessment.unresolved.resource, members)] if assessment else concepts
     starts = np.sort(distinct_rows(concepts))
     sizes = zip(concepts[starts].tolist(), np.diff(starts, append=len(concepts)).tolist(), strict=True)
 
@@ -209,10 +240,10 @@ def groups(conn: sa.Connection, caller: Caller, name: str, paging: Paging) -> Pa
         shown = briefs(conn, caller, (concept for concept, _ in some))
         return [QueueGroup(concept=shown[concept], resources=size) for concept, size in some]
 
-    return page_of_list(sizes, paging, render)
+    return page_of_list(sorted(sizes, key=lambda group: -group[1]), wanted, render)
 
 
-def disputes(conn: sa.Connection, caller: Caller, name: str, paging: Paging) -> Page[Dispute]:
+def disputes(conn: sa.Connection, caller: Caller, name: str, wanted: CollectionFilter) -> Page[Dispute]:
     """Ties first."""
     assessment = findings.assessment(conn, scopes.find(conn, name)["id"])
     columns = [column.tolist() for column in assessment.disputes.columns().values()] if assessment else []
@@ -224,4 +255,8 @@ def disputes(conn: sa.Connection, caller: Caller, name: str, paging: Paging) -> 
             for source, target, yes, no in some
         ]
 
-    return page_of_list(zip(*columns, strict=True), paging, render)
+    rows = list(zip(*columns, strict=True))
+    if wanted.collection:
+        members = set(collections.member_ids(conn, wanted.collection).tolist())
+        rows = [row for row in rows if not members.isdisjoint(row[:2])]
+    return page_of_list(rows, wanted, render)

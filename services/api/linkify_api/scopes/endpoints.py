@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Request, Response
 
 from linkify.columnar import packing
-from linkify.schemas.base import ActorName, Page
+from linkify.schemas.base import ActorName, Page, Slug
 from linkify.schemas.consensus import CONSENSUS, Skill
 from linkify.schemas.scopes import (
     TABLE_MEDIA_TYPES,
@@ -83,17 +83,19 @@ async def export_tags(
     actor: ActorName = CONSENSUS,
     format: TableFormat = "csv",
     matrix: bool = False,
+    collection: Slug | None = None,
 ) -> Response:
     """One actor's tags as `resource,concept,probability,accepted`, or with `matrix` as a Q-matrix."""
     return Response(
-        await db.read(tensors.tags_table, scope, actor, format, matrix), media_type=TABLE_MEDIA_TYPES[format]
+        await db.read(tensors.tags_table, scope, actor, format, matrix, collection),
+        media_type=TABLE_MEDIA_TYPES[format],
     )
 
 
 @router.get("/{scope}/tensor", response_class=Response, responses=PACKED_ANSWER, tags=["combining"])
-async def get_tensor(db: Db, caller: AnyKey, scope: ScopeName) -> Response:
+async def get_tensor(db: Db, caller: AnyKey, scope: ScopeName, collection: Slug | None = None) -> Response:
     """The scope's votes and coverage from one snapshot, as a safetensors file."""
-    data = await db.read(lambda conn: tensors.build(conn, scope).to_bytes())
+    data = await db.read(lambda conn: tensors.build(conn, scope, collection=collection).to_bytes())
     return Response(data, media_type=packing.MEDIA_TYPE)
 
 

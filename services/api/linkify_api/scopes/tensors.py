@@ -15,6 +15,7 @@ from linkify.schemas.consensus import Settings
 from linkify.schemas.scopes import TableFormat
 from linkify.tables import write_table
 from linkify_api.actors import service as actor_service
+from linkify_api.collections import service as collections
 from linkify_api.db.bulk import among, chunks, read_columns
 from linkify_api.db.tables import CONSENSUS_ID, actors, coverage, nodes, votes
 from linkify_api.ledger import records, siblings, spans
@@ -52,18 +53,25 @@ class Axis:
         return self._positions[ids]
 
 
-def build(conn: sa.Connection, name: str, about: tuple[int, int] | None = None) -> Tensor:
+def build(
+    conn: sa.Connection, name: str, about: tuple[int, int] | None = None, collection: str | None = None
+) -> Tensor:
     """Everything is read in the caller's snapshot, the version too.
 
     With `about`, a source and a target, it holds only what bears on that pair, and the actors' records are
     those that the published result used, so that they explain its probability.
     """
+
+    def chosen(table: sa.Table) -> sa.ColumnElement[bool]:
+        source = table.c.source_id
+        return source == about[0] if about else collections.holds(conn, collection, source)
+
     scope = service.find(conn, name)
     vocabulary = scope["vocabulary"] and vocabularies.row(conn, scope["vocabulary"])
     cast = VOTES.read(
-        conn, scope["id"], votes.c.actor_id != CONSENSUS_ID, votes.c.derived == 0, *_on(votes, about)
+        conn, scope["id"], votes.c.actor_id != CONSENSUS_ID, votes.c.derived == 0, chosen(votes)
     )
-    looked = COVERAGE.read(conn, scope["id"], *_on(coverage, about))
+    looked = COVERAGE.read(conn, scope["id"], chosen(coverage))
     span_ids = distinct(looked.value)
     spanned = follow_merges(conn, scope["vocabulary"], spans.load(conn, span_ids))
     source, target = np.array([about] if about else [], np.int64).reshape(-1, 2).T
@@ -77,7 +85,7 @@ def build(conn: sa.Connection, name: str, about: tuple[int, int] | None = None) 
     cast = cast[(rows[cast.source] >= 0) & (columns[cast.target] >= 0)]
     looked = looked[rows[looked.source] >= 0]
     actor_ids = distinct(np.concatenate([cast.actor, looked.actor]))
-    reviewed = siblings.reviewed(conn, scope["id"], *_on(coverage, about))
+    reviewed = siblings.reviewed(conn, scope["id"], chosen(coverage))
     in_spans = [columns[spanned[int(span_id)]] for span_id in span_ids]
     voters = records.voters(conn, scope["id"], actor_ids, as_seen=bool(about))
     if not vocabulary:
@@ -111,20 +119,32 @@ def build(conn: sa.Connection, name: str, about: tuple[int, int] | None = None) 
     ).canonical()
 
 
-def _on(table: sa.Table, about: tuple[int, int] | None) -> list[sa.ColumnElement[bool]]:
-    return [table.c.source_id == about[0]] if about else []
-
-
-def tags_table(conn: sa.Connection, name: str, actor: str, form: TableFormat, matrix: bool = False) -> bytes:
+def tags_table(
+    conn: sa.Connection,
+    name: str,
+    actor: str,
+    form: TableFormat,
+    matrix: bool = False,
+    collection: str | None = None,
+) -> bytes:
     actor_id = actor_service.row(conn, actor)["id"]
     scope = service.for_tags(conn, name)
-    cast = VOTES.read(conn, scope["id"], votes.c.actor_id == actor_id)
+    cast = VOTES.read(
+        conn,
+        scope["id"],
+        votes.c.actor_id == actor_id,
+        collections.holds(conn, collection, votes.c.source_id),
+    )
     every = (
         read_columns(conn, sa.select(nodes.c.id).where(nodes.c.vocabulary == scope["vocabulary"]))
         if matrix
         else []
     )
-    looked = [COVERAGE.read(conn, scope["id"]).source] if matrix else []
+    looked = (
+        [COVERAGE.read(conn, scope["id"], collections.holds(conn, collection, coverage.c.source_id)).source]
+        if matrix
+        else []
+    )
     rows, columns = (
         Axis.read(conn, nodes.c.url, cast.source, *looked),
         Axis.read(conn, nodes.c.key, cast.target, *every),

@@ -7,11 +7,12 @@ from typing import Annotated, Any
 import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request, Response
 
-from linkify.schemas.base import Key, Slug
-from linkify.schemas.nodes import Concept, Resource
+from linkify.schemas.base import Key, Page, Slug
+from linkify.schemas.nodes import Concept, Node, Resource
 from linkify.schemas.related import RelatedFilter, SimilarFilter
 from linkify_api.auth.permissions import Reader
 from linkify_api.caller import Caller
+from linkify_api.collections import service as collections
 from linkify_api.concepts import service as concepts
 from linkify_api.concepts import tree
 from linkify_api.db.database import Database
@@ -26,7 +27,7 @@ from linkify_api.resources import service as resources
 from linkify_api.review import why
 from linkify_api.scopes import service as scopes
 from linkify_api.vocabularies import service as vocabularies
-from linkify_api.web.overview import ALL
+from linkify_api.web.overview import ALL, ChosenCollection
 from linkify_api.web.rendering import page, page_in_thread, wants_page
 
 router = APIRouter()
@@ -40,15 +41,31 @@ async def browse(
     me: Reader,
     q: Annotated[str, Query(max_length=500)] = "",
     kind: Slug | None = None,
+    collection: ChosenCollection = "",
     after: Cursor | None = None,
 ) -> Response:
     def read(conn: sa.Connection) -> Response:
-        wanted = reading.SearchFilter(
-            q=q, kind=kind or (None if q.strip() else "resource"), after=after, limit=30
-        )
-        listed = [] if q.strip() or after else vocabularies.listing(conn, ALL).items
+        found: Page[Node] | Page[Resource]
+        if collection and not q.strip() and kind != "concept":  # In the collection's order.
+            found = resources.listing(
+                conn, resources.ResourceFilter(collection=collection, kind=kind, after=after, limit=30)
+            )
+        else:
+            of_kind, within = kind or (None if q.strip() else "resource"), [collection] if collection else []
+            found = reading.search(
+                conn, me, reading.SearchFilter(q=q, kind=of_kind, collection=within, after=after, limit=30)
+            )
+        listed = [] if q.strip() or after or collection else vocabularies.listing(conn, ALL).items
         return page(
-            request, "browse", me, q=q, kind=kind, vocabularies=listed, found=reading.search(conn, me, wanted)
+            request,
+            "browse",
+            me,
+            q=q,
+            kind=kind,
+            vocabularies=listed,
+            found=found,
+            collection=collection or None,
+            collections=collections.names(conn),
         )
 
     return await db.read(read)

@@ -11,6 +11,7 @@ from linkify.schemas.scopes import Scope
 from linkify_api.actors import keys
 from linkify_api.actors import service as actors
 from linkify_api.auth.permissions import Reader
+from linkify_api.collections import service as collections
 from linkify_api.gaps import service as gaps
 from linkify_api.http.context import Db, context_of
 from linkify_api.paging import Cursor, Paging
@@ -22,6 +23,8 @@ from linkify_api.web.rendering import page
 
 router = APIRouter()
 ALL = Paging(limit=1000)
+ChosenCollection = Annotated[Slug | Literal[""], Query()]
+"""Empty, as a form sends it, for all collections."""
 ChosenScope = Annotated[str | None, Query(pattern=SCOPE_NAME, max_length=201)]
 
 
@@ -37,7 +40,11 @@ def all_scopes(conn: sa.Connection) -> list[Scope]:
 def choose_scope(conn: sa.Connection, name: str | None, *, tags: bool = True) -> dict[str, Any]:
     """For a page that is about one scope: that scope, and the others to choose from."""
     choices = [one for one in all_scopes(conn) if one.vocabulary or not tags]
-    return {"scopes": choices, "scope": scopes.get(conn, name) if name else next(iter(choices), None)}
+    return {
+        "scopes": choices,
+        "collections": collections.names(conn),
+        "scope": scopes.get(conn, name) if name else next(iter(choices), None),
+    }
 
 
 @router.get("/")
@@ -107,16 +114,32 @@ async def list_gaps(
     me: Reader,
     vocabulary: Slug | None = None,
     gap: Literal["teaches", "assesses", "untagged"] = "teaches",
+    collection: ChosenCollection = "",
     after: Cursor | None = None,
 ) -> Response:
     def read(conn: sa.Connection) -> Response:
         names = vocabularies.names(conn)
         chosen, found = vocabulary or next(iter(names), None), None
         if chosen and gap == "untagged":
-            found = gaps.resources(conn, me, gaps.ResourceGap(vocabulary=chosen, after=after))
+            found = gaps.resources(
+                conn, me, gaps.ResourceGap(vocabulary=chosen, collection=collection or None, after=after)
+            )
         elif chosen:
-            found = gaps.concepts(conn, me, gaps.Gap(vocabulary=chosen, relation=gap, after=after))
-        return page(request, "gaps", me, names=names, vocabulary=chosen, gap=gap, found=found)
+            found = gaps.concepts(
+                conn,
+                me,
+                gaps.Gap(vocabulary=chosen, relation=gap, collection=collection or None, after=after),
+            )
+        return page(
+            request,
+            "gaps",
+            me,
+            names=names,
+            vocabulary=chosen,
+            gap=gap,
+            found=found,
+            collections=collections.names(conn),
+        )
 
     return await db.read(read)
 

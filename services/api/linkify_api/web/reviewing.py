@@ -7,19 +7,19 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
 from linkify.schemas.assessment import NewReview, NextReview, QueueItem
-from linkify.schemas.base import Id, Key
+from linkify.schemas.base import Id, Key, Slug
 from linkify.schemas.base import Request as Schema
 from linkify_api.auth.permissions import Reader, Writer
 from linkify_api.caller import Caller
 from linkify_api.concepts import service as concepts
 from linkify_api.http.context import Db
-from linkify_api.paging import Cursor, Paging
+from linkify_api.paging import Cursor
 from linkify_api.resources import service as resources
 from linkify_api.review import answers, assignments, queue
 from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import SCOPE_NAME
 from linkify_api.vocabularies import service as vocabularies
-from linkify_api.web.overview import ChosenScope, choose_scope
+from linkify_api.web.overview import ChosenCollection, ChosenScope, choose_scope
 from linkify_api.web.rendering import page, page_in_thread
 
 router = APIRouter(prefix="/review")
@@ -32,6 +32,7 @@ class Step(Schema):
     concepts: list[Id] = Field(default_factory=list, max_length=1000)
     batch: Id | None = None
     blind: bool = False
+    collection: Slug | None = None
 
 
 def _card(conn: sa.Connection, name: str, item: QueueItem | None, blind: bool) -> dict[str, Any]:
@@ -51,16 +52,19 @@ def _card(conn: sa.Connection, name: str, item: QueueItem | None, blind: bool) -
     }
 
 
-def _again(conn: sa.Connection, me: Caller, name: str, resource: int, blind: bool) -> dict[str, Any]:
+def _again(
+    conn: sa.Connection, me: Caller, name: str, resource: int, blind: bool, collection: str | None
+) -> dict[str, Any]:
     wanted = resources.get(conn, resource).id
-    item = assignments.take_again(conn, me, name, wanted)
+    item = assignments.take_again(conn, me, name, wanted, collection)
     return _card(conn, name, item, blind) | {"taken": not item or item.resource.id != wanted}
 
 
-def _next(conn: sa.Connection, me: Caller, name: str, skip: int | None, blind: bool) -> dict[str, Any]:
-    return _card(conn, name, assignments.take(conn, me, name, NextReview(skip=skip)), blind) | {
-        "taken": False
-    }
+def _next(
+    conn: sa.Connection, me: Caller, name: str, skip: int | None, blind: bool, collection: str | None
+) -> dict[str, Any]:
+    item = assignments.take(conn, me, name, NextReview(skip=skip, collection=collection))
+    return _card(conn, name, item, blind) | {"taken": False}
 
 
 @router.get("")
@@ -69,6 +73,7 @@ async def review(
     db: Db,
     me: Writer,
     scope: ChosenScope = None,
+    collection: ChosenCollection = "",
     blind: bool = False,
     resource: Annotated[Id | None, Query()] = None,
 ) -> Response:
@@ -76,9 +81,11 @@ async def review(
         chosen = choose_scope(conn, scope)
         if not chosen["scope"]:
             return chosen
-        name = chosen["scope"].name
+        name, within = chosen["scope"].name, collection or None
         return chosen | (
-            _again(conn, me, name, resource, blind) if resource else _next(conn, me, name, None, blind)
+            _again(conn, me, name, resource, blind, within)
+            if resource
+            else _next(conn, me, name, None, blind, within)
         )
 
     return await page_in_thread(request, "review", me, batch=None, **await db.write(work))
@@ -97,9 +104,10 @@ async def step(request: Request, db: Db, me: Writer, step: Step) -> Response:
         elif step.action == "undo" and step.batch:
             answers.undo(conn, me, step.scope, step.batch)
         if step.action in ("undo", "show"):
-            card = _again(conn, me, step.scope, step.resource, step.blind)
+            card = _again(conn, me, step.scope, step.resource, step.blind, step.collection)
         else:
-            card = _next(conn, me, step.scope, step.resource if step.action == "skip" else None, step.blind)
+            skip = step.resource if step.action == "skip" else None
+            card = _next(conn, me, step.scope, skip, step.blind, step.collection)
         return card | {"batch": batch}
 
     return await page_in_thread(request, "review_card", me, **await db.write(work))
@@ -111,6 +119,7 @@ async def batches(
     db: Db,
     me: Reader,
     scope: ChosenScope = None,
+    collection: ChosenCollection = "",
     concept: Key | None = None,
     after: Cursor | None = None,
 ) -> Response:
@@ -118,11 +127,16 @@ async def batches(
         chosen = choose_scope(conn, scope)
         current = chosen["scope"]
         if not (current and concept):
-            groups = current and queue.groups(conn, me, current.name, Paging(after=after))
+            groups = current and queue.groups(
+                conn, me, current.name, queue.CollectionFilter(collection=collection or None, after=after)
+            )
             return page(request, "batches", me, groups=groups, **chosen)
         shown = concepts.by_key(conn, me, current.vocabulary or "", concept)
         found = queue.listing(
-            conn, me, current.name, queue.QueueFilter(concept=concept, limit=25, after=after)
+            conn,
+            me,
+            current.name,
+            queue.QueueFilter(concept=concept, collection=collection or None, limit=25, after=after),
         )
         whole = resources.get_many(conn, [item.resource.id for item in found.items])
         return page(request, "batch", me, concept=shown, found=found, resources=whole, **chosen)
@@ -132,11 +146,18 @@ async def batches(
 
 @router.get("/disputes")
 async def disputes(
-    request: Request, db: Db, me: Reader, scope: ChosenScope = None, after: Cursor | None = None
+    request: Request,
+    db: Db,
+    me: Reader,
+    scope: ChosenScope = None,
+    collection: ChosenCollection = "",
+    after: Cursor | None = None,
 ) -> Response:
     def read(conn: sa.Connection) -> Response:
         chosen = choose_scope(conn, scope, tags=False)
-        found = chosen["scope"] and queue.disputes(conn, me, chosen["scope"].name, Paging(after=after))
+        found = chosen["scope"] and queue.disputes(
+            conn, me, chosen["scope"].name, queue.CollectionFilter(collection=collection or None, after=after)
+        )
         return page(request, "disputes", me, found=found, **chosen)
 
     return await db.read(read)

@@ -10,7 +10,9 @@ const done = []; // What can be undone, oldest first.
 function step(action, more = {}) {
   return busy(desk, async () => {
     const { resource, blind } = card().dataset;
-    const asked = { scope: desk.dataset.scope, action, resource: +resource, blind: blind === "true", ...more };
+    const { collection } = desk.dataset;
+    const within = collection ? { collection } : {};
+    const asked = { scope: desk.dataset.scope, action, resource: +resource, blind: blind === "true", ...within, ...more };
     const [before, changed] = [card(), choices().filter((choice) => choice.checked !== choice.defaultChecked)];
     const next = await call("POST", "/review/step", asked);
     before.querySelector("#taken")?.remove();
@@ -28,7 +30,7 @@ function step(action, more = {}) {
     document.getElementById("count")?.replaceChildren(count ? `${count} by you just now; ` : "");
     card().querySelector("[data-key=u]").disabled = !done.length;
     document.getElementById("asked").focus();
-    const query = new URLSearchParams({ scope: asked.scope, ...(card().dataset.blind === "true" && { blind: true }) });
+    const query = new URLSearchParams({ scope: asked.scope, ...within, ...(card().dataset.blind === "true" && { blind: true }) });
     history.replaceState(null, "", `?${query}`);
   });
 }
