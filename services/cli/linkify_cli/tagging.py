@@ -38,6 +38,7 @@ def _print_outcomes(outcomes: list["Outcome"]) -> None:
     multiple=True,
     help="Tag the resources of this kind. Repeat it for more.",
 )
+@common.collection_option("Tag only this collection's resources.")
 @click.option("--under", metavar="URL", help="Tag only resources whose URL starts so.")
 @click.option("--show", is_flag=True, help="Of `rules`: print them, and vote on nothing.")
 @click.option("--watch", is_flag=True, help="Go on, and tag again after new resources and reviews.")
@@ -53,6 +54,7 @@ def tag(
     vocabulary: str,
     relation: str | None,
     kinds: tuple[str, ...],
+    collection: str | None,
     under: str | None,
     show: bool,
     watch: bool,
@@ -69,7 +71,9 @@ def tag(
     if show and (watch or list(taggers) != ["rules"]):
         raise click.UsageError("--show goes with `rules` alone, and without --watch")
     client = connect()
-    read = partial(reading.read_task, client, vocabulary, relation, kinds=kinds, under=under)
+    read = partial(
+        reading.read_task, client, vocabulary, relation, kinds=kinds, under=under, collection=collection
+    )
     task = read()
     if show:
         (learner := rules.Rules(task.corpus)).fit(task.examples)
@@ -78,7 +82,9 @@ def tag(
         )
         return print_table(("tag", "confidence", "if the text has"), rows)
     if not (task.wanted or watch):
-        raise click.ClickException("there is no resource to tag; import some, or see --kind and --under")
+        raise click.ClickException(
+            "there is no resource to tag; import some, or see --collection, --kind and --under"
+        )
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the keys are revoked.
     with panel.Run(client, taggers, say) as run:
         _print_outcomes(outcomes := run.tag(task))

@@ -173,9 +173,10 @@ def tag(
     relation: str | None = None,
     kinds: Collection[str] = (),
     under: str | None = None,
+    collection: str | None = None,
 ) -> list[Outcome]:
     """Run some taggers, by name or as factories, and return once the consensus includes their votes."""
-    task = read_task(client, vocabulary, relation, kinds=kinds, under=under)
+    task = read_task(client, vocabulary, relation, kinds=kinds, under=under, collection=collection)
     if not isinstance(panel, Mapping):
         panel = named(panel) if isinstance(panel, str) else named(*panel)
     with Run(client, panel) as run:
