@@ -158,7 +158,7 @@ def store(server: servers.Server, ballots: Ballots) -> None:
         client.scopes.wait("about:topics")
         print(
             f"    combined in {time.perf_counter() - stored:.0f} s; peak memory: API {peak_megabytes(pid)} MB, "
-            f"combiner {max(map(peak_megabytes, servers.children(pid)))} MB",
+            f"combiner {max(map(peak_megabytes, servers.children(pid, 'combiner')))} MB",
             flush=True,
         )
         client.reviews.settle("about:topics")

@@ -17,6 +17,7 @@ import psycopg
 
 ADMIN_KEY = "an-admin-key-for-tests-0123456789abcdef"
 COMBINER_KEY = "a-combiner-key-for-tests-0123456789abcdef"
+WORKER_KEY = "a-worker-key-for-tests-0123456789abcdef"
 PROGRAM = sys.executable, "-m", "linkify_cli"
 DATA = Path(os.environ.get("LINKIFY_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -40,8 +41,10 @@ def listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def children(pid):
-    found = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True)
+def children(pid, command=""):
+    """With `command`, only those that run that `linkify` command."""
+    only = ["-f", f"linkify_cli {command}"] if command else []
+    found = subprocess.run(["pgrep", "-P", str(pid), *only], capture_output=True, text=True)
     return [int(child) for child in found.stdout.split()]
 
 

@@ -91,7 +91,10 @@ class Faults:
             self._kill(self.dice.choice(self.stack.combiners))
         else:
             with suppress(ProcessLookupError):
-                os.kill(eventually(lambda: children(self.stack.apis[0].process.pid))[0], signal.SIGKILL)
+                os.kill(
+                    eventually(lambda: children(self.stack.apis[0].process.pid, "combiner"))[0],
+                    signal.SIGKILL,
+                )
 
     def _flush_redis(self) -> None:
         with closing(redis.Redis.from_url(self.stack.redis.url)) as connection:

@@ -2,7 +2,15 @@
 
 from typing import TYPE_CHECKING, Any
 
-from linkify.errors import ApiError, CombineError, InputError, LimitError, LinkifyError, UnreachableError
+from linkify.errors import (
+    ApiError,
+    CombineError,
+    InputError,
+    JobError,
+    LimitError,
+    LinkifyError,
+    UnreachableError,
+)
 
 if TYPE_CHECKING:
     from linkify.client import Client
@@ -12,6 +20,7 @@ __all__ = [
     "Client",
     "CombineError",
     "InputError",
+    "JobError",
     "LimitError",
     "LinkifyError",
     "UnreachableError",

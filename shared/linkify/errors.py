@@ -5,6 +5,7 @@ LinkifyError
 │   └── LimitError    it is past a stated limit
 ├── ApiError          the server refused, with an RFC 9457 problem
 ├── UnreachableError  the server did not answer, retries included
+├── JobError          the job that was waited for failed, was cancelled, or was not taken up
 └── CombineError      the consensus that was waited for did not come
 """
 
@@ -43,3 +44,13 @@ class UnreachableError(LinkifyError):
 
 class CombineError(LinkifyError):
     """The combiner failed on a scope, or did not finish in the time allowed."""
+
+
+class JobError(LinkifyError):
+    """A job did not come to a good end."""
+
+
+def is_transient(error: BaseException) -> bool:
+    """Whether the server was out of reach or busy, so that the same call may succeed later."""
+    is_busy = isinstance(error, ApiError) and error.status in (429, 502, 503, 504)
+    return is_busy or isinstance(error, UnreachableError)

@@ -16,6 +16,12 @@ REPLACED_LINKS = 100_000
 """Links, sources and targets, each, in one replacement."""
 TRUSTED_ACTORS = 100
 
+UNFINISHED_JOBS = 20
+"""Of one actor. As many of its ended jobs keep their files."""
+JOB_ATTEMPTS = 5
+JOB_FILE_SECONDS = 86_400
+"""For which an ended job keeps its file."""
+
 JSON_BYTES = 8 * 2**20
 """A call takes less if its fields cannot fill that."""
 JSON_FIELDS = 200

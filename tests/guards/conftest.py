@@ -30,6 +30,7 @@ def stocked(api):
         "concept": link.target.id,
         "link": link.id,
         "upload": upload,
+        "job": tagger.jobs.start("tag", vocabulary="topics").id,
         "key": next(admin.keys.list("tagger")).id,
         "document": case,
         "item": package["CFItems"][0]["identifier"],

@@ -16,9 +16,10 @@ import httpx
 import pytest
 
 from linkify_api.db.tables import scopes
-from testkit.servers import ADMIN_KEY, COMBINER_KEY
+from testkit.servers import ADMIN_KEY, COMBINER_KEY, WORKER_KEY
 
 COMBINERS = ["publish_consensus", "publish_assessment", "take_lease", "renew_lease", "release_lease"]
+WORKERS = ["list_waiting_jobs", "take_job_lease", "renew_job_lease", "release_job_lease"]
 PHASES = os.environ.get("FUZZ_PHASES", "fuzzing,stateful").split(",")
 BOTH = ["sqlite", "postgresql"]
 # The short run tries sequences and webhooks only on the database that refuses more values.
@@ -58,6 +59,7 @@ def configuration(stocked):
     lines = preferring(known)
     operations = {
         f"include-operation-id = {json.dumps(COMBINERS)}": f'headers.Authorization = "Bearer {COMBINER_KEY}"',
+        f"include-operation-id = {json.dumps(WORKERS)}": f'headers.Authorization = "Bearer {WORKER_KEY}"',
         # Neither may hit the keys that the run itself uses.
         'include-operation-id = "revoke_key"': f"parameters.id = {stocked['key']}",
         'include-path-regex = "/actors/.name"': 'parameters.name = "tagger"',

@@ -5,17 +5,17 @@ import re
 import httpx
 from fastapi.routing import iter_route_contexts
 
-from testkit.servers import ADMIN_KEY, COMBINER_KEY
+from testkit.servers import ADMIN_KEY, COMBINER_KEY, WORKER_KEY
 from tests.harness.live import SITE, Live
 
 # `nobody` and `anonymous` send no key; the second asks a server with anonymous reading. `read-only` is an
 # admin's key. `owner` is the algorithm whose key, upload and votes the paths name.
 KEYLESS = {"nobody", "anonymous"}
-ADMIN, COMBINER = {"admin"}, {"combiner"}
+ADMIN, COMBINER, WORKER = {"admin"}, {"combiner"}, {"worker"}
 WRITERS = {"person", "expert", "session", "site", "algorithm", "owner", "admin"}
 READERS = WRITERS | {"read-only"}
 ALGORITHMS = {"algorithm", "owner"}
-ANYONE = READERS | COMBINER | KEYLESS
+ANYONE = READERS | COMBINER | WORKER | KEYLESS
 
 TAG = {"source": "r1", "target": "a", "vocabulary": "topics"}
 GOAL = {"vocabulary": "topics", "goals": ["b"]}
@@ -116,6 +116,18 @@ TABLE = [
     call("POST scopes/{scope}/leases/{token}/release", COMBINER),
     call("PUT scopes/{scope}/consensus", COMBINER, or_status=422),
     call("PUT scopes/{scope}/assessment", COMBINER, or_status=422),
+    *gets(READERS, "jobs"),
+    *gets(ADMIN | {"read-only", "owner"}, "jobs/{id}"),
+    call("GET jobs/{id}/file", ADMIN | {"read-only", "owner"}, or_status=404),
+    call("POST jobs", WRITERS, {"kind": "tag"}),
+    call("POST jobs", READERS, {"kind": "export-vocabulary", "parameters": TOPICS}),
+    call("POST jobs/imports", WRITERS, content="not a table"),
+    *gets(WORKER, "jobs/waiting"),
+    call("POST jobs/{id}/leases", WORKER),
+    call("PUT jobs/{id}/leases/{token}", WORKER, {}, or_status=409),
+    call("POST jobs/{id}/leases/{token}/release", WORKER, {}),
+    call("POST jobs/{id}/cancel", ADMIN | {"owner"}),
+    call("POST jobs/{id}/retry", ADMIN | {"owner"}, or_status=409),
     call("DELETE links/{id}", ADMIN, or_status=409),
     call("DELETE links/{id}/vote", WRITERS),
     call("DELETE scopes/{scope}/reviews/{id}", WRITERS),
@@ -168,6 +180,7 @@ def callers(api):
         "owner": api.admin.keys.create("tagger").key,
         "read-only": api.admin.keys.create("admin", read_only=True).key,
         "combiner": COMBINER_KEY,
+        "worker": WORKER_KEY,
         "admin": ADMIN_KEY,
     }
     bearers = {who: {"Authorization": f"Bearer {key}"} for who, key in keys.items()}
@@ -177,7 +190,10 @@ def callers(api):
 def filled(path, stocked):
     """Each parameter names something that exists, chosen by the segment before it."""
     after = {
-        **{f"{thing}s": stocked[thing] for thing in ("scope", "actor", "relation", "link", "upload", "key")},
+        **{
+            f"{thing}s": stocked[thing]
+            for thing in ("scope", "actor", "relation", "link", "upload", "key", "job")
+        },
         "resources": stocked["resource"],
         "reviews": stocked["resource"],
         "concepts": stocked["concept"],

@@ -12,7 +12,7 @@ from linkify.schemas.consensus import Fit
 from linkify_api import server
 from linkify_api.settings import ApiSettings
 from linkify_combiner.job import Jobs
-from testkit.servers import ADMIN_KEY, COMBINER_KEY
+from testkit.servers import ADMIN_KEY, COMBINER_KEY, WORKER_KEY
 
 SITE = "https://example.org/"
 
@@ -20,7 +20,12 @@ SITE = "https://example.org/"
 class Live(ExitStack):
     def __init__(self, database_url, **settings):
         super().__init__()
-        given = {"admin_key": ADMIN_KEY, "combiner_key": COMBINER_KEY, "redis_url": None} | settings
+        given = {
+            "admin_key": ADMIN_KEY,
+            "combiner_key": COMBINER_KEY,
+            "worker_key": WORKER_KEY,
+            "redis_url": None,
+        } | settings
         self.settings = ApiSettings(database_url=database_url, **given)
         self.db, _ = server.prepare(self.settings)
         listener = self.enter_context(server.listen("127.0.0.1", 0))

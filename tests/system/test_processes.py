@@ -61,12 +61,12 @@ def test_a_short_admin_key_is_refused_and_not_echoed(tmp_path):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_no_combiner_outlives_serve(tmp_path, stop):
+def test_no_combiner_or_worker_outlives_serve(tmp_path, stop):
     with closing(Server("serve", tmp_path)) as server:
-        (child,) = children(server.wait_until_ready().process.pid)
+        combiner, worker = children(server.wait_until_ready().process.pid)
         server.process.send_signal(stop)
         assert server.process.wait(30) == (-stop if stop == signal.SIGKILL else 0)
-        eventually(lambda: not runs(child))
+        eventually(lambda: not (runs(combiner) or runs(worker)))
 
 
 def age_keys(api, *which):

@@ -26,6 +26,9 @@ from linkify_api.http import docs_page
 from linkify_api.http.context import Context
 from linkify_api.http.edge import Edge
 from linkify_api.imports import endpoints as imports
+from linkify_api.jobs import endpoints as jobs
+from linkify_api.jobs import files as job_files
+from linkify_api.jobs.runner import Runner
 from linkify_api.ledger import history
 from linkify_api.ledger.staging import Stagings
 from linkify_api.links import endpoints as links
@@ -39,8 +42,8 @@ from linkify_api.relations import endpoints as relations
 from linkify_api.resources import endpoints as resources
 from linkify_api.review import endpoints as review
 from linkify_api.scopes import endpoints as scopes
-from linkify_api.scopes.sweeper import sweep
 from linkify_api.settings import ApiSettings
+from linkify_api.sweeper import sweep
 from linkify_api.uploads import endpoints as uploads
 from linkify_api.vocabularies import endpoints as vocabularies
 from linkify_api.web import pages
@@ -60,6 +63,7 @@ FEATURES = (
     uploads,
     imports,
     exports,
+    jobs,
     gaps,
     paths,
     scopes,
@@ -77,6 +81,7 @@ Send `Authorization: Bearer KEY`. Lists are paged: pass an answer's `next` as `a
 def create_app(settings: ApiSettings, db: Database) -> FastAPI:
     """The app over a migrated database, which it closes when it stops. Without Redis, nothing is enqueued."""
     context = Context(settings, db, Stagings(db))
+    job_runner = Runner(context.stagings)
     producer = Producer(settings.redis_url.get_secret_value()) if settings.redis_url else None
 
     prefix, metrics = ((settings.public_url and settings.public_url.path) or "").rstrip("/"), health.Metrics()
@@ -91,10 +96,13 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
         with periodic.repeating(
             (1.5, context.stagings.beat),
             (2, context.stagings.clear_dead),
+            (1, job_runner.start_due),
+            (60, partial(job_files.forget, db, settings.history_days)),
             (3600, partial(history.forget, db, settings.history_days)),
             (temporary_keys.RENEWAL, partial(temporary_keys.delete_lapsed, db)),
         ):
             yield
+        periodic.briefly(job_runner.give_up)
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -114,7 +122,7 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
         responses=errors.DOCUMENTED,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.context, app.state.metrics = context, metrics
+    app.state.context, app.state.metrics, app.state.job_runner = context, metrics, job_runner
     for feature in FEATURES:
         app.include_router(feature.router, prefix="/api/v1")
     app.include_router(case_endpoints.router)

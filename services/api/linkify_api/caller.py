@@ -30,11 +30,14 @@ class Caller:
     """The id of the API key, if it came with one."""
     session: int = 0
     """The id of the session, if the caller is a person in a browser."""
+    for_worker: bool = False
+    lease: str | None = None
+    """The lease of a job, if the key ends with it."""
     csrf: str = ""
 
     @property
     def is_combiner(self) -> bool:
-        return self.id == CONSENSUS_ID
+        return self.id == CONSENSUS_ID and not self.for_worker
 
     def may_add(self, things: str) -> bool:
         return self.admin or self.kind == _ADDED_BY[things]

@@ -54,13 +54,16 @@ def url_of(listener: socket.socket) -> str:
 
 
 @contextmanager
-def passing_combiner_key(db: Database) -> Iterator[str]:
-    """A key for a combiner that lives as long as this server, and is known to nobody else."""
+def passing_combiner_key(db: Database, *, for_worker: bool = False) -> Iterator[str]:
+    """A key for a combiner or a worker that lives as long as this server, and is known to nobody else."""
     key = temporary_keys.new_secret()
 
-    db.write_now(temporary_keys.renew, key)
+    def renew() -> None:
+        db.write_now(temporary_keys.renew, key, for_worker)
+
+    renew()
     try:
-        with periodic.repeating((temporary_keys.RENEWAL, lambda: db.write_now(temporary_keys.renew, key))):
+        with periodic.repeating((temporary_keys.RENEWAL, renew)):
             yield key
     finally:
         periodic.briefly(lambda: db.write_now(temporary_keys.delete, key))  # Failing that, it lapses.

@@ -27,6 +27,7 @@ class ApiSettings(BaseSettings):
     redis_url: SecretStr | None = None
     admin_key: SecretStr | None = Field(default=None, min_length=32)
     combiner_key: SecretStr | None = Field(default=None, min_length=32)
+    worker_key: SecretStr | None = Field(default=None, min_length=32)
     public_url: HttpUrl | None = None
     anonymous_reading: bool = False
     allowed_origins: Annotated[list[str], NoDecode, BeforeValidator(_origins)] = Field(default_factory=list)

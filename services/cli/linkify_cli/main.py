@@ -9,6 +9,7 @@ from linkify.errors import LinkifyError
 from linkify_cli import (
     actors,
     collections,
+    jobs,
     offline,
     operations,
     paths,
@@ -49,6 +50,7 @@ def main() -> None:
 for module in (
     actors,
     collections,
+    jobs,
     offline,
     operations,
     paths,

@@ -1,4 +1,4 @@
-"""The combiner as a child process that ends with its parent, and logging."""
+"""The combiner and the worker as child processes that end with their parent, and logging."""
 
 import logging
 import os
@@ -13,6 +13,8 @@ from linkify.errors import InputError
 from linkify.runtime.logs import log_to_stderr
 
 log = logging.getLogger(__name__)
+
+_FOR_TAGGERS = ("LINKIFY_EMBEDDING_MODEL", "LINKIFY_CACHE")
 
 
 def start_logging(default: str) -> str:
@@ -35,18 +37,22 @@ def end_with_parent() -> None:
 
 
 @contextmanager
-def child_combiner(api_url: str, redis_url: str, key: str, log_format: str) -> Iterator[None]:
-    """Keep a combiner running. It is told nothing of the database or of other keys."""
-    env = {name: value for name, value in os.environ.items() if not name.startswith("LINKIFY_")}
+def keep_running(role: str, api_url: str, redis_url: str, key: str, log_format: str) -> Iterator[None]:
+    """Keep a `combiner` or a `worker` running. It is told nothing of the database or of other keys."""
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("LINKIFY_") or name in _FOR_TAGGERS
+    }
     env |= {
         "LINKIFY_URL": api_url,
         "LINKIFY_REDIS_URL": redis_url,
-        "LINKIFY_COMBINER_KEY": key,
+        f"LINKIFY_{role.upper()}_KEY": key,
         "LINKIFY_LOG_FORMAT": log_format,
         "no_proxy": "*",
     }
     # -P keeps the working folder off the module path. In a session of its own, Ctrl-C reaches only the parent.
-    command = [sys.executable, "-P", "-m", "linkify_cli", "combiner", "--until-stdin-closes"]
+    command = [sys.executable, "-P", "-m", "linkify_cli", role, "--until-stdin-closes"]
     stopping = threading.Event()
 
     def keep() -> None:
@@ -57,7 +63,7 @@ def child_combiner(api_url: str, redis_url: str, key: str, log_format: str) -> I
                 if stopping.is_set():
                     child.kill()  # It holds no state, and the API that it would say goodbye to has stopped.
                 else:
-                    log.warning("The combiner ended with status %s; starting another.", child.returncode)
+                    log.warning("The %s ended with status %s; starting another.", role, child.returncode)
             stopping.wait(0.5)
 
     keeper = threading.Thread(target=keep, daemon=True)

@@ -27,7 +27,7 @@ def address_options(command: F) -> F:
 @data_option
 @address_options
 def serve(data: Path | None, host: str, port: int) -> None:
-    """Run the API, a combiner and the queue together.
+    """Run the API, a combiner, a worker and the queue together.
 
     They use SQLite and an embedded queue unless LINKIFY_DATABASE_URL and LINKIFY_REDIS_URL are set.
     """
@@ -40,7 +40,7 @@ def serve(data: Path | None, host: str, port: int) -> None:
 @data_option
 @address_options
 def api(data: Path | None, host: str, port: int) -> None:
-    """Run the API alone. It enqueues work for combiners at LINKIFY_REDIS_URL."""
+    """Run the API alone. It enqueues work for combiners and workers at LINKIFY_REDIS_URL."""
     from linkify_cli import stack
 
     stack.run(stack.settings(data), host, port, with_combiner=False)
@@ -55,6 +55,38 @@ def combiner(jobs: int, until_stdin_closes: bool) -> None:
     It needs LINKIFY_URL, LINKIFY_REDIS_URL, and a key of the actor `consensus` in LINKIFY_COMBINER_KEY or
     LINKIFY_API_KEY.
     """
+    redis_url = _start_process(until_stdin_closes)
+
+    from linkify.client import Client
+    from linkify_combiner.worker import work
+
+    with Client(key=os.environ.get("LINKIFY_COMBINER_KEY"), retries=2) as client:
+        work(client, redis_url, jobs)
+
+
+@click.command()
+@click.option("--jobs", type=click.IntRange(1, 64), default=1, show_default=True, help="Jobs at once.")
+@click.option("--until-stdin-closes", is_flag=True, hidden=True)
+def worker(jobs: int, until_stdin_closes: bool) -> None:
+    """Run one worker, which takes jobs such as tagging.
+
+    It needs LINKIFY_URL, LINKIFY_REDIS_URL, and the same LINKIFY_WORKER_KEY as the API.
+    """
+    if not (key := os.environ.get("LINKIFY_WORKER_KEY")):
+        raise click.UsageError(
+            "set LINKIFY_WORKER_KEY, here and for the API, to a secret of 32 characters or more"
+        )
+    redis_url = _start_process(until_stdin_closes)
+
+    from linkify.client import Client
+    from linkify_algorithms.worker import work
+
+    with Client(key=key) as client:
+        work(client, redis_url, jobs)
+
+
+def _start_process(until_stdin_closes: bool) -> str:
+    """What a combiner and a worker both do first. Returns the URL of Redis."""
     from linkify.runtime import queue
     from linkify_cli import processes
 
@@ -64,12 +96,7 @@ def combiner(jobs: int, until_stdin_closes: bool) -> None:
     if until_stdin_closes:
         processes.end_with_parent()
     processes.start_logging("json")
-
-    from linkify.client import Client
-    from linkify_combiner.worker import work
-
-    with Client(key=os.environ.get("LINKIFY_COMBINER_KEY"), retries=2) as client:
-        work(client, redis_url, jobs)
+    return redis_url
 
 
 @click.command()
@@ -96,10 +123,16 @@ def demo(data: Path, port: int | None) -> None:
     key = f"lfy_demo_{secrets.token_urlsafe(24)}"
     # The sample never goes into a database that the environment happens to name.
     settings = stack.settings(
-        data, admin_key=key, database_url=None, redis_url=None, combiner_key=None, public_url=None
+        data,
+        admin_key=key,
+        database_url=None,
+        redis_url=None,
+        combiner_key=None,
+        worker_key=None,
+        public_url=None,
     )
     ports = (8000, 0) if port is None else (port,)
     stack.run(settings, "127.0.0.1", *ports, with_combiner=True, when_ready=lambda url: sample.show(url, key))
 
 
-COMMANDS = [serve, api, combiner, migrate, demo]
+COMMANDS = [serve, api, combiner, worker, migrate, demo]

@@ -1,4 +1,4 @@
-"""Wires the API, the queue and a combiner together."""
+"""Wires the API, the queue, a combiner and a worker together."""
 
 import logging
 import signal
@@ -72,10 +72,13 @@ def run(
         if with_combiner:
             redis_url = chosen.redis_url or SecretStr(parts.enter_context(_embedded_queue()))
             chosen = chosen.model_copy(update={"redis_url": redis_url})
-            key = parts.enter_context(server.passing_combiner_key(db))
-            parts.enter_context(processes.child_combiner(url, redis_url.get_secret_value(), key, log_format))
+            for role in ("combiner", "worker"):
+                key = parts.enter_context(server.passing_combiner_key(db, for_worker=role == "worker"))
+                parts.enter_context(
+                    processes.keep_running(role, url, redis_url.get_secret_value(), key, log_format)
+                )
         elif not chosen.redis_url:
-            tell("LINKIFY_REDIS_URL is not set, so no combiner is told of new votes.")
+            tell("LINKIFY_REDIS_URL is not set, so no combiner is told of new votes, and no worker of jobs.")
         api = server.server_for(chosen, db)
 
         def greet() -> None:

@@ -5,26 +5,45 @@ import signal
 import sys
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from linkify_cli import common
 from linkify_cli.common import connect, print_table, say
+from linkify_cli.jobs import follow
 from linkify_cli.reviewing import print_report
 
 if TYPE_CHECKING:
-    from linkify_algorithms.taggers.panel import Outcome
+    from linkify.client import Client
 
 
-def _print_outcomes(outcomes: list["Outcome"]) -> None:
+def _print_outcomes(outcomes: list[dict[str, Any]]) -> None:
     print_table(
         ("tagger", "tagged", "abstained", "votes added", "changed", "removed"),
         (
-            (one.tagger, one.tagged, one.abstained, one.votes.added, one.votes.changed, one.votes.removed)
+            (
+                *(one[name] for name in ("tagger", "tagged", "abstained")),
+                *(one["votes"][name] for name in ("added", "changed", "removed")),
+            )
             for one in outcomes
         ),
     )
+
+
+def _print_run(client: "Client", scope: str, outcomes: list[dict[str, Any]], *, with_report: bool) -> None:
+    _print_outcomes(outcomes)
+    if not any(one["tagged"] for one in outcomes):
+        say("Nothing to go on. Describe the concepts, link what teaches them, or review a few resources.")
+    elif with_report:
+        click.echo()
+        print_report(client.reviews.report(scope))
+
+
+def _tag_as_job(**parameters: Any) -> None:
+    client = connect()
+    result = follow(client, client.jobs.start("tag", **parameters).id).result or {}
+    _print_run(client, result["scope"], result["outcomes"], with_report=len(result["outcomes"]) > 1)
 
 
 @click.command()
@@ -41,6 +60,7 @@ def _print_outcomes(outcomes: list["Outcome"]) -> None:
 @common.collection_option("Tag only this collection's resources.")
 @click.option("--under", metavar="URL", help="Tag only resources whose URL starts so.")
 @click.option("--show", is_flag=True, help="Of `rules`: print them, and vote on nothing.")
+@click.option("--job", is_flag=True, help="Run it on a worker of the server, and wait for it.")
 @click.option("--watch", is_flag=True, help="Go on, and tag again after new resources and reviews.")
 @click.option(
     "--every",
@@ -57,6 +77,7 @@ def tag(
     collection: str | None,
     under: str | None,
     show: bool,
+    job: bool,
     watch: bool,
     every: float,
 ) -> None:
@@ -65,15 +86,25 @@ def tag(
     They are lexical, linear, neighbours, lda, rules, graph, embeddings, hybrid, and any that are plugged in. By default
     they tag a book's exercises, and other resources that do not teach the concepts.
     """
+    chosen: dict[str, Any] = {
+        "vocabulary": vocabulary,
+        "relation": relation,
+        "kinds": kinds,
+        "under": under,
+        "collection": collection,
+    }
+    if job:
+        if show or watch:
+            raise click.UsageError("--job goes with neither --show nor --watch")
+        return _tag_as_job(taggers=names, **chosen)
+
     from linkify_algorithms.taggers import panel, reading, rules
 
     taggers = panel.named(*map(str.lower, names))
     if show and (watch or list(taggers) != ["rules"]):
         raise click.UsageError("--show goes with `rules` alone, and without --watch")
     client = connect()
-    read = partial(
-        reading.read_task, client, vocabulary, relation, kinds=kinds, under=under, collection=collection
-    )
+    read = partial(reading.read_task, client, **chosen)
     task = read()
     if show:
         (learner := rules.Rules(task.corpus)).fit(task.examples)
@@ -82,22 +113,16 @@ def tag(
         )
         return print_table(("tag", "confidence", "if the text has"), rows)
     if not (task.wanted or watch):
-        raise click.ClickException(
-            "there is no resource to tag; import some, or see --collection, --kind and --under"
-        )
+        raise click.ClickException(panel.NOTHING_TO_TAG)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the keys are revoked.
     with panel.Run(client, taggers, say) as run:
-        _print_outcomes(outcomes := run.tag(task))
-        if not any(one.tagged for one in outcomes):
-            say("Nothing to go on. Describe the concepts, link what teaches them, or review a few resources.")
-        elif len(taggers) > 1:
-            click.echo()
-            print_report(client.reviews.report(task.scope))
+        outcomes = [one.as_json() for one in run.tag(task)]
+        _print_run(client, task.scope, outcomes, with_report=len(taggers) > 1)
         if watch:
             say("Watching; stop with Ctrl-C.")
             with suppress(KeyboardInterrupt):
-                for outcomes in run.watch(read, task, every):
-                    _print_outcomes(outcomes)
+                for again in run.watch(read, task, every):
+                    _print_outcomes([one.as_json() for one in again])
     return None
 
 

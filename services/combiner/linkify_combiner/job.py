@@ -1,14 +1,14 @@
 """One run on one scope: take its lease, read its tensor, combine, publish what changed."""
 
 import logging
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from linkify.client import Client
 from linkify.consensus.publication import Delta
-from linkify.errors import ApiError, LinkifyError, UnreachableError
+from linkify.errors import ApiError, LinkifyError, is_transient
+from linkify.runtime.leases import renewing
 from linkify.runtime.logs import request_id
 from linkify.schemas.scopes import Lease
 from linkify_combiner import engine
@@ -68,24 +68,15 @@ class Jobs:
         lease = self._scopes.lease(scope)
         request_id.set(lease.request_id)
         self._held[lease.token] = scope, lease
-        done, failure = threading.Event(), None
-
-        def renew() -> None:
-            while not done.wait(lease.seconds / 4):
-                with suppress(LinkifyError):  # A lost lease may waste this run, but cannot spoil a result.
-                    self._scopes.renew(scope, lease)
-
-        threading.Thread(target=renew, daemon=True).start()
+        failure = None
         try:
-            yield
+            # A lost lease may waste this run, but cannot spoil a result.
+            with renewing(lease.seconds, lambda: self._scopes.renew(scope, lease)):
+                yield
         except Exception as error:
-            passing = isinstance(error, UnreachableError) or (
-                isinstance(error, ApiError) and error.status in (409, 429, 502, 503, 504)
-            )
-            if not passing:
+            if not (is_transient(error) or (isinstance(error, ApiError) and error.status == 409)):
                 failure = str(error) if isinstance(error, LinkifyError) else repr(error)
             raise
         finally:
-            done.set()
             del self._held[lease.token]
             self._scopes.release(scope, lease, failure and failure[:2000])

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, TypedDict, Unpac
 
 from linkify import limits
 from linkify.client.collections import Actors, Collection, Keys, Links, Webhooks
+from linkify.client.jobs import Jobs
 from linkify.client.paths import Paths
 from linkify.client.resource_collections import Collections
 from linkify.client.reviews import Reviews
@@ -19,6 +20,7 @@ from linkify.errors import InputError
 from linkify.schemas.actors import Actor
 from linkify.schemas.assessment import Why
 from linkify.schemas.formats import FileFormat
+from linkify.schemas.jobs import Job
 from linkify.schemas.nodes import (
     Concept,
     ConceptChange,
@@ -41,6 +43,9 @@ if TYPE_CHECKING:
 
 Progress = Callable[[int, int], None]
 """Called with the bytes sent so far and their total."""
+
+_LONG_IMPORT = 2**18
+"""Bytes from which an import runs as a job, so that no request stays open while it is worked on."""
 
 
 class SimilarFilters(TypedDict, total=False):
@@ -104,6 +109,7 @@ class Client:
         self.collections = Collections(session)
         self.links, self.actors, self.keys = Links(session), Actors(session), Keys(session)
         self.paths, self.webhooks = Paths(session), Webhooks(session)
+        self.jobs = Jobs(session)
         self.scopes, self.reviews = Scopes(session), Reviews(session)
 
     def __enter__(self) -> Self:
@@ -295,7 +301,11 @@ class Client:
                 if progress:
                     progress(file.tell(), total)
 
-        receipt = self.session.call(Receipt, "POST", where, params, body=pieces, slow=True)
+        if where == "imports" and file.seek(0, os.SEEK_END) >= _LONG_IMPORT:
+            job = self.session.call(Job, "POST", "jobs/imports", params, body=pieces, slow=True)
+            receipt = Receipt.model_validate(self.jobs.wait(job.id, timeout=3600).result)
+        else:
+            receipt = self.session.call(Receipt, "POST", where, params, body=pieces, slow=True)
         if wait:
             self.scopes.wait_for(receipt.versions)
         return receipt

@@ -1,9 +1,10 @@
 """The report, the review queue and reviews."""
 
-import time
 from collections.abc import Sequence
+from functools import partial
 
 from linkify.client.session import Session, checked, path
+from linkify.client.waiting import wait_until
 from linkify.errors import InputError
 from linkify.schemas.assessment import (
     ConceptAccuracy,
@@ -24,10 +25,9 @@ class Reviews:
 
     def settle(self, scope: str) -> None:
         """The report and the queue follow the consensus by a moment. Wait for that, if a combiner is at it."""
-        first = status = self._session.call(Scope, "GET", path("scopes", scope))
-        while status.combining and status.assessed_version < first.combined_version:
-            time.sleep(0.05)
-            status = self._session.call(Scope, "GET", path("scopes", scope))
+        read = partial(self._session.call, Scope, "GET", path("scopes", scope))
+        if (first := read()).combining:
+            wait_until(read, lambda now: not now.combining or now.assessed_version >= first.combined_version)
 
     def report(self, scope: str) -> Report:
         self.settle(scope)

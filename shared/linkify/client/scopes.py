@@ -1,12 +1,12 @@
 """The calls on scopes, those of a combiner included."""
 
 import builtins
-import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from linkify.client.collections import Listing
 from linkify.client.session import Session, checked, path
+from linkify.client.waiting import wait_until
 from linkify.errors import CombineError
 from linkify.schemas.consensus import CONSENSUS, Skill
 from linkify.schemas.scopes import Lease, Release, Scope, SettingsChange, TableFormat, scope_name
@@ -55,23 +55,25 @@ class Scopes(Listing[Scope]):
 
         `timeout` counts only the seconds in which no combiner works on the scope.
         """
-        started = worked = time.monotonic()
-        while True:
-            status, now = self.get(scope), time.monotonic()
-            version = status.version if version is None else version
-            if status.combined_version >= version:
-                return status
-            if status.last_error and status.last_error.version >= version:
-                raise CombineError(
-                    f"the votes are stored, but combining {scope} failed: {status.last_error.message}"
-                )
-            if status.combining:
-                worked = now
-            if now - worked > timeout:
-                raise CombineError(
-                    f"the votes are stored, but no combiner took up {scope} in {timeout:g} s; is one running?"
-                )
-            time.sleep(min(0.01 + (now - started) / 20, 1))
+        wanted = self.get(scope).version if version is None else version
+
+        def failure(status: Scope) -> str | None:
+            error = status.last_error
+            return error.message if error and error.version >= wanted else None
+
+        status = wait_until(
+            lambda: self.get(scope),
+            lambda status: status.combined_version >= wanted or failure(status) is not None,
+            lambda status: status.combining,
+            timeout,
+        )
+        if status.combined_version >= wanted:
+            return status
+        if (cause := failure(status)) is not None:
+            raise CombineError(f"the votes are stored, but combining {scope} failed: {cause}")
+        raise CombineError(
+            f"the votes are stored, but no combiner took up {scope} in {timeout:g} s; is one running?"
+        )
 
     def wait_for(self, versions: Mapping[str, int], timeout: float = 300) -> None:
         """The same for the `versions` of an upload's receipt."""

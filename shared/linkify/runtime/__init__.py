@@ -1,1 +1,1 @@
-"""What every service's process needs: its log and the queue."""
+"""What every service's process needs: its log, the queues, leases, and the loop that answers a queue."""

@@ -30,5 +30,5 @@ def log_to_stderr(form: str) -> None:
     plain = logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%H:%M:%S")
     handler.setFormatter(JsonFormatter() if form == "json" else plain)
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
-    for package in ("linkify_api", "linkify_combiner"):
+    for package in ("linkify_api", "linkify_combiner", "linkify_algorithms", "linkify.runtime"):
         logging.getLogger(package).setLevel(logging.INFO if form == "json" else logging.WARNING)

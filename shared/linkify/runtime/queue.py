@@ -1,4 +1,4 @@
-"""The queue between the API and the combiners. Nothing else knows of arq or Redis."""
+"""The queues from the API to the combiners and to the workers. Nothing else knows of arq or Redis."""
 
 import asyncio
 import logging
@@ -22,9 +22,11 @@ from linkify.errors import InputError
 
 log = logging.getLogger(__name__)
 
-QUEUE = "linkify:recombine"
-JOB = "recombine"
-_JOB_LIFE = 60  # Seconds. The API enqueues again for as long as a scope is stale.
+SCOPES, JOBS = "linkify:recombine", "linkify:jobs"
+"""The combiners' queue holds the names of scopes, and the workers' the ids of jobs."""
+_POLL_SECONDS = {SCOPES: 0.02, JOBS: 0.25}
+_FUNCTION = "run"
+_JOB_LIFE = 60  # Seconds. The API enqueues again for as long as the work is undone.
 _TIMEOUT = 2  # Seconds. A frozen Redis accepts a connection and never answers.
 
 
@@ -56,7 +58,7 @@ def check_server(url: str) -> None:
     try:
         with Redis.from_url(url, **_options(url)) as redis:
             # A job's keys are in different hash slots, as these two are. Unlike INFO, this needs no further right.
-            redis.exists(QUEUE, f"{QUEUE}:health")
+            redis.exists(SCOPES, f"{SCOPES}:health")
     except (RedisError, OSError) as error:
         if re.search("CROSSSLOT|CLUSTERDOWN|MOVED|cluster mode|same slot", repr(error), re.IGNORECASE):
             raise InputError(
@@ -88,7 +90,7 @@ def _options(url: str) -> dict[str, Any]:
 def _connect(url: str) -> ArqRedis:
     check_url(url)
     pool = ConnectionPool.from_url(url, **_options(url))
-    return ArqRedis(pool, job_serializer=_serialise, job_deserializer=orjson.loads, default_queue_name=QUEUE)
+    return ArqRedis(pool, job_serializer=_serialise, job_deserializer=orjson.loads)
 
 
 async def _stoppable(work: Awaitable[object]) -> None:
@@ -110,24 +112,25 @@ class Producer:
     def __init__(self, url: str) -> None:
         self._redis = _connect(url)
 
-    async def enqueue(self, scope: str, attempt: str) -> None:
-        """Ask for a scope to be combined. Calls with the same attempt make one job."""
+    async def enqueue(self, item: str, attempt: str, queue: str = SCOPES) -> None:
+        """Calls with the same item and attempt make one entry."""
+        entry = f"{queue}:{item}:{attempt}"
         await _stoppable(
-            self._redis.enqueue_job(JOB, scope, _job_id=f"{scope}:{attempt}", _expires=_JOB_LIFE)
+            self._redis.enqueue_job(_FUNCTION, item, _job_id=entry, _queue_name=queue, _expires=_JOB_LIFE)
         )
-        # With no combiner running, expired jobs would stay listed for ever.
-        await _stoppable(self._redis.zremrangebyscore(QUEUE, 0, (time.time() - _JOB_LIFE) * 1000))
+        # With nobody answering, expired entries would stay listed for ever.
+        await _stoppable(self._redis.zremrangebyscore(queue, 0, (time.time() - _JOB_LIFE) * 1000))
 
     async def close(self) -> None:
         await self._redis.connection_pool.disconnect()
 
 
-async def answer(url: str, recombine: Callable[[str], Awaitable[None]], jobs: int) -> None:
-    """The combiner's end: run up to `jobs` jobs at once until cancelled, through any restart of Redis."""
+async def answer(url: str, handle: Callable[[str], Awaitable[None]], jobs: int, queue: str = SCOPES) -> None:
+    """The other end: handle up to `jobs` items at once until cancelled, through any restart of Redis."""
 
     async def job(ctx: dict[Any, Any], *args: Any, **kwargs: Any) -> None:
         # Cancelling a job would have arq log a traceback, so it ends by itself when its worker does.
-        run = asyncio.ensure_future(recombine(args[0]))
+        run = asyncio.ensure_future(handle(args[0]))
         await asyncio.wait([run, ctx["ended"]], return_when=asyncio.FIRST_COMPLETED)
         run.cancel()
 
@@ -135,18 +138,18 @@ async def answer(url: str, recombine: Callable[[str], Awaitable[None]], jobs: in
     while True:
         redis, ended = _connect(url), asyncio.get_running_loop().create_future()
         worker = Worker(
-            [func(job, name=JOB)],
-            queue_name=QUEUE,
+            [func(job, name=_FUNCTION)],
+            queue_name=queue,
             redis_pool=redis,
             ctx={"ended": ended},
             handle_signals=False,
             max_jobs=jobs,
             job_timeout=86_400,
             keep_result=0,  # A kept result would block its job id.
-            poll_delay=0.02,
+            poll_delay=_POLL_SECONDS[queue],
             retry_jobs=False,
             health_check_interval=10,
-            health_check_key=f"{QUEUE}:health:{secrets.token_hex(8)}",
+            health_check_key=f"{queue}:health:{secrets.token_hex(8)}",
             job_serializer=_serialise,
             job_deserializer=orjson.loads,
         )

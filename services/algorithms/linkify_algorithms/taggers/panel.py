@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib.metadata import entry_points
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,7 @@ WITH_MODEL: dict[str, TaggerFactory] = {
 }
 FAMILY = "linkify-taggers"
 """The included taggers read the same words, and so make the same mistakes."""
+NOTHING_TO_TAG = "there is no resource to tag; import some, or see --collection, --kind and --under"
 
 Panel = Mapping[str, TaggerFactory]
 Say = Callable[[str], object]
@@ -88,6 +90,9 @@ class Outcome:
     tagged: int
     abstained: int
     votes: Counts
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"votes": self.votes.model_dump()}
 
 
 class Run(ExitStack):

@@ -25,6 +25,10 @@ def provide(conn: sa.Connection, settings: ApiSettings) -> str | None:
     """
     if settings.combiner_key:
         _adopt(conn, CONSENSUS_ID, "LINKIFY_COMBINER_KEY", settings.combiner_key.get_secret_value())
+    if settings.worker_key:
+        _adopt(
+            conn, CONSENSUS_ID, "LINKIFY_WORKER_KEY", settings.worker_key.get_secret_value(), for_worker=True
+        )
     if settings.admin_key:
         _adopt(conn, None, "LINKIFY_ADMIN_KEY", settings.admin_key.get_secret_value())
     return ensure_admin(conn)
@@ -46,9 +50,10 @@ def needing_a_link(conn: sa.Connection) -> str | None:
     return found.name if found else None
 
 
-def revoke_configured(conn: sa.Connection, actor_id: int, *, but: str) -> None:
+def revoke_configured(conn: sa.Connection, actor_id: int, *, but: str, for_worker: bool = False) -> None:
     """Revoke the actor's keys that came from a setting, except the one whose digest is `but`."""
     earlier = keys.update().where(keys.c.actor_id == actor_id, keys.c.hint == "", keys.c.revoked_at.is_(None))
+    earlier = earlier.where(keys.c.for_worker == for_worker)
     conn.execute(earlier.where(keys.c.digest != but).values(revoked_at=time.time()))
 
 
@@ -61,16 +66,18 @@ def _admin_id(conn: sa.Connection) -> int:
     return int(found.id)
 
 
-def _adopt(conn: sa.Connection, actor_id: int | None, variable: str, secret: str) -> None:
+def _adopt(
+    conn: sa.Connection, actor_id: int | None, variable: str, secret: str, *, for_worker: bool = False
+) -> None:
     """Store a key from an environment variable. A new value revokes the one before; a revoked value stays revoked."""
     secret = secret.strip()
     hashed = digest(secret)
     known = conn.execute(sa.select(keys).where(keys.c.digest == hashed)).first()
     if known is None:
         actor_id = actor_id or _admin_id(conn)
-        key_service.store(conn, actor_id, NewKey(label=variable), secret)
-        revoke_configured(conn, actor_id, but=hashed)
-    elif (known.actor_id == CONSENSUS_ID) != (actor_id == CONSENSUS_ID):
+        key_service.store(conn, actor_id, NewKey(label=variable), secret, for_worker=for_worker)
+        revoke_configured(conn, actor_id, but=hashed, for_worker=for_worker)
+    elif (known.actor_id == CONSENSUS_ID) != (actor_id == CONSENSUS_ID) or known.for_worker != for_worker:
         raise InputError(f"{variable} is already another actor's key; choose a different one")
     elif known.revoked_at is None:  # A restore may have brought an earlier value back.
-        revoke_configured(conn, known.actor_id, but=hashed)
+        revoke_configured(conn, known.actor_id, but=hashed, for_worker=for_worker)

@@ -16,8 +16,8 @@ from linkify_api.problems import ConflictError, ForbiddenError, NotFoundError
 
 PREFIX = "lfy_"
 SERVE_HINT = PREFIX + "serve."
-"""The start of the key of `linkify serve`'s own combiner. It identifies that key: no other has a dot there, whereas
-anyone can choose a label.
+"""The start of the keys of `linkify serve`'s own combiner and worker. It identifies them: no other key has a dot
+there, whereas anyone can choose a label.
 """
 _KEYS = sa.select(keys, actors.c.name.label("actor")).join_from(keys, actors)
 
@@ -27,11 +27,19 @@ def new_secret() -> str:
 
 
 def store(
-    conn: sa.Connection, actor_id: int, new: NewKey, secret: str | None = None, issuer_id: int | None = None
+    conn: sa.Connection,
+    actor_id: int,
+    new: NewKey,
+    secret: str | None = None,
+    issuer_id: int | None = None,
+    *,
+    lease: str | None = None,
+    for_worker: bool = False,
 ) -> IssuedKey:
     """Make a key, or store one that the operator chose, of which no part is kept as a hint."""
     key = secret or new_secret()
     values = {"digest": digest(key), "hint": "" if secret else key[:10], "created_at": time.time()}
+    values |= {"lease": lease, "for_worker": for_worker}
     insert = keys.insert().values(actor_id=actor_id, issuer_id=issuer_id, **new.model_dump(), **values)
     key_id = conn.execute(insert.returning(keys.c.id)).scalar_one()
     return IssuedKey(**conn.execute(_KEYS.where(keys.c.id == key_id)).mappings().one(), key=key)
@@ -44,7 +52,10 @@ def create_actor(conn: sa.Connection, caller: Caller, new: NewActor) -> IssuedAc
 
 def issue(conn: sa.Connection, caller: Caller, name: str, new: NewKey) -> IssuedKey:
     actor = service.row(conn, name)
-    return store(conn, _managed(caller, actor), new, issuer_id=_issuer(conn, caller, actor))
+    # A key that a job makes ends with the job's lease too.
+    return store(
+        conn, _managed(caller, actor), new, issuer_id=_issuer(conn, caller, actor), lease=caller.lease
+    )
 
 
 def _issuer(conn: sa.Connection, caller: Caller, actor: sa.RowMapping) -> int | None:
@@ -82,7 +93,8 @@ def revoke(conn: sa.Connection, caller: Caller, key_id: int) -> None:
     key = get(conn, caller, key_id)
     if key.hint == SERVE_HINT:
         raise ConflictError(
-            "The built-in combiner needs this key, which nobody else has. Restart `linkify serve` to replace it."
+            "The built-in combiner or worker needs this key, which nobody else has. "
+            "Restart `linkify serve` to replace it."
         )
     if key.revoked_at is None:
         conn.execute(keys.update().where(keys.c.id == key_id).values(revoked_at=time.time()))

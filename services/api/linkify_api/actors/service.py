@@ -98,7 +98,7 @@ def _owned(conn: sa.Connection, owner: str | None) -> dict[str, int | None]:
 
 
 HAS_WORKING_KEY = sa.exists().where(
-    keys.c.actor_id == actors.c.id, keys.c.revoked_at.is_(None), ~keys.c.read_only
+    keys.c.actor_id == actors.c.id, keys.c.revoked_at.is_(None), ~keys.c.read_only, keys.c.lease.is_(None)
 )
 
 

@@ -1,4 +1,4 @@
-"""The key that `linkify serve` makes for its own combiner, which must not outlive it.
+"""The keys that `linkify serve` makes for its own combiner and worker, which must not outlive it.
 
 Several servers may share a database, and one that is killed cannot tidy up. So each dates its key anew every few
 seconds, and every API deletes those that have not been renewed.
@@ -23,14 +23,15 @@ def new_secret() -> str:
     return SERVE_HINT + secrets.token_urlsafe(32)
 
 
-def renew(conn: sa.Connection, secret: str) -> None:
+def renew(conn: sa.Connection, secret: str, for_worker: bool = False) -> None:
     """It returns if it was taken for dead during an outage."""
     now = {"created_at": time.time()}
     insert = upsert(conn, keys).values(
         actor_id=CONSENSUS_ID,
         digest=digest(secret),
         hint=SERVE_HINT,
-        label="linkify serve",
+        label="linkify serve, worker" if for_worker else "linkify serve",
+        for_worker=for_worker,
         read_only=False,
         **now,
     )

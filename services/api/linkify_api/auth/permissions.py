@@ -12,6 +12,7 @@ from fastapi.openapi.models import HTTPBearer
 from fastapi.security.base import SecurityBase
 
 from linkify_api.auth import audit_log as audit
+from linkify_api.auth.job_access import live_lease
 from linkify_api.auth.tokens import COOKIE, csrf_token, digest
 from linkify_api.caller import Caller
 from linkify_api.db.database import Query
@@ -25,6 +26,7 @@ _ACTOR = (actors.c.id, actors.c.name, actors.c.kind, actors.c.admin)
 
 def _key_owner() -> Query:
     query: Query = sa.select(*_ACTOR, keys.c.read_only, actors.c.expert, keys.c.id).join_from(keys, actors)
+    query = query.add_columns(sa.literal_column("0"), keys.c.for_worker, keys.c.lease)
     return query.where(keys.c.digest == sa.bindparam("digest", ""), keys.c.revoked_at.is_(None))
 
 
@@ -44,7 +46,10 @@ async def identify(request: Request) -> Caller | None:
             raise UnauthorizedError(_NO_KEY)
         if not (rows := await db.fetch(_key_owner, digest=digest(key.strip()))):
             raise UnauthorizedError("The API key is unknown or revoked.")
-        return Caller(origin, *rows[0])
+        caller = Caller(origin, *rows[0])
+        if caller.lease and not await db.fetch(live_lease, lease=caller.lease, now=time.time()):
+            raise UnauthorizedError("The API key has ended with its job's lease.")
+        return caller
     secret = request.cookies.get(COOKIE)
     if not (secret and (rows := await db.fetch(_session_owner, digest=digest(secret), now=time.time()))):
         return None
@@ -73,7 +78,9 @@ class Permission(SecurityBase):
                 return Caller(origin_of(request))
             raise UnauthorizedError(_NO_KEY)
         request.scope["linkify.actor"] = caller.name
-        if not caller.is_combiner:
+        if caller.for_worker and self.allows is not _is_worker:
+            raise ForbiddenError("A worker's key leases jobs, and nothing else.")
+        if not (caller.is_combiner or caller.for_worker):
             context.rates.admit((caller.key, caller.session), context.settings.rate_limit)
         if not self.allows(caller):
             raise ForbiddenError(self.refusal)
@@ -82,6 +89,10 @@ class Permission(SecurityBase):
         if self.writes and request.method != "GET":
             await audit.note(request, caller)
         return caller
+
+
+def _is_worker(caller: Caller) -> bool:
+    return caller.for_worker
 
 
 def _not_combiner(caller: Caller) -> bool:
@@ -103,4 +114,7 @@ Combiner = Annotated[
 ]
 CombinerOrAdmin = Annotated[
     Caller, Depends(Permission(lambda who: who.admin or who.is_combiner, "This takes an admin.", writes=True))
+]
+Worker = Annotated[
+    Caller, Depends(Permission(_is_worker, "This takes the key in the API's LINKIFY_WORKER_KEY."))
 ]

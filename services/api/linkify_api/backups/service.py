@@ -24,7 +24,7 @@ from linkify_api.db import dialects
 from linkify_api.db.bulk import CHUNK
 from linkify_api.db.database import Database
 from linkify_api.db.migrate import alembic_config
-from linkify_api.db.tables import actors, metadata, nodes, scopes
+from linkify_api.db.tables import actors, jobs, metadata, nodes, scopes
 
 Progress = Callable[[int, int], None]
 
@@ -37,7 +37,7 @@ _TYPES: dict[str, Any] = {
     "bytes": sa.LargeBinary,
     "text": sa.Text,
 }
-_PIECE = {"nodes": 1_000, "findings": 1, "journal": 50}
+_PIECE = {"nodes": 1_000, "findings": 1, "journal": 50, "job_files": 4}
 """Rows in one file of the zip, for the tables whose rows are large."""
 
 
@@ -145,6 +145,9 @@ def _replace_all(
     now = sa.literal(int(time.time() * 1000), sa.BigInteger)
     conn.execute(actors.update().values(counter=now, forgotten=now))
     conn.execute(scopes.update().values(revision=now, lease=None, held_until=0))
+    # Running a backup's unfinished jobs could redo the very change that the restore takes back.
+    unfinished = jobs.update().where(jobs.c.ended_at.is_(None))
+    conn.execute(unfinished.values(state="cancelled", ended_at=time.time(), lease=None))
     return first_keys.ensure_admin(conn)
 
 

@@ -20,6 +20,7 @@ from sqlalchemy import (
     SmallInteger,
     Table,
     Text,
+    false,
     text,
 )
 
@@ -89,6 +90,9 @@ keys = _numbered(
     Column("created_at", Double, nullable=False),
     Column("revoked_at", Double),
     Column("issuer_id", Id),  # The other actor whose removal revokes it.
+    # A key of the actor `consensus` that leases jobs, and can do nothing else.
+    Column("for_worker", Boolean, nullable=False, server_default=false()),
+    Column("lease", Text),  # The job's lease with which it ends.
     Index("ix_keys_actor", "actor_id"),
 )
 
@@ -428,6 +432,37 @@ journal = _numbered(
     Index("ix_journal_position", "position"),
     _partial("ix_journal_staging", "staging_id", where="staging_id IS NOT NULL"),
     _partial("ix_journal_turned", "turned", where="turned IS NOT NULL"),
+)
+
+jobs = _numbered(
+    "jobs",
+    # The origin is the server's public address, as the creator saw it.
+    *(Column(name, Text, nullable=False) for name in ("kind", "state", "origin")),
+    Column("in_api", Boolean, nullable=False),  # Otherwise a worker runs it.
+    Column("creator_id", ForeignKey("actors.id", ondelete="CASCADE"), nullable=False),
+    *(Column(name, Id) for name in ("key_id", "session_id")),  # What it was started with.
+    _count("attempts"),
+    _count("turn"),  # Counts its changes of state, so that each wait has an id of its own in the queue.
+    Column("lease", Text),
+    Column(
+        "held_until", Double, nullable=False, server_default="0"
+    ),  # By a lease, or a pause after a failure.
+    Column("created_at", Double, nullable=False),
+    *(Column(name, Double) for name in ("started_at", "ended_at")),
+    Column("file", Name),  # In `job_files`: an import's input, or an export's output.
+    Column("progress", Text),
+    *(Column(name, Json) for name in ("parameters", "result", "error")),
+    Index("ix_jobs_creator", "creator_id"),
+    _partial("ix_jobs_unfinished", "id", where="ended_at IS NULL"),
+)
+
+job_files = Table(
+    "job_files",
+    metadata,
+    Column("name", Name, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("data", LargeBinary, nullable=False),
 )
 
 audit = _numbered(

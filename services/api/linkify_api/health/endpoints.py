@@ -15,7 +15,7 @@ from prometheus_client import (
 )
 
 from linkify_api.db.database import Query
-from linkify_api.db.tables import scopes, stagings, webhooks
+from linkify_api.db.tables import jobs, scopes, stagings, webhooks
 from linkify_api.http.context import Db
 from linkify_api.scopes.service import EXISTING, STALE
 
@@ -27,6 +27,8 @@ _GAUGES = {
     "oldest_stale_seconds": "For how long a scope has waited for its next result.",
     "uploads_running": "Uploads and publications that are being staged.",
     "failing_webhooks": "Webhooks whose last call failed.",
+    "unfinished_worker_jobs": "Jobs that wait for a worker, or that one is running.",
+    "oldest_waiting_job_seconds": "The age of the oldest job that nobody is running.",
 }
 _TIMEOUT = 2
 
@@ -57,7 +59,14 @@ def _state() -> Query:
         sa.select(sa.func.count(column)).scalar_subquery()
         for column in (stagings.c.id, webhooks.c.last_error)
     )
-    return sa.select(stale, failing, waited, running, broken).where(EXISTING)
+    unfinished, now = jobs.c.ended_at.is_(None), sa.bindparam("now", 0.0)
+    for_workers = sa.select(sa.func.count(jobs.c.id)).where(unfinished, ~jobs.c.in_api)
+    oldest = sa.select(sa.func.coalesce(sa.func.max(now - jobs.c.created_at), 0))
+    of_jobs = (
+        for_workers.scalar_subquery(),
+        oldest.where(unfinished, jobs.c.held_until < now).scalar_subquery(),
+    )
+    return sa.select(stale, failing, waited, running, broken, *of_jobs).where(EXISTING)
 
 
 @router.get("/healthz")

@@ -14,6 +14,7 @@ import anyio
 import anyio.to_thread
 import sqlalchemy as sa
 
+from linkify.schemas.uploads import Receipt
 from linkify_api.db.database import Database, Service
 from linkify_api.db.tables import nodes, stagings
 from linkify_api.ledger import journal
@@ -41,6 +42,10 @@ class Staging:
         self.written = 0
         self.has_statements = False
         self.made_nodes: list[int] = []
+        self.before_step: Callable[[sa.Connection], object] = lambda conn: None
+        """Runs first in each transaction. It raises to stop the staging."""
+        self.on_receipt: Callable[[sa.Connection, Receipt], None] = lambda conn, receipt: None
+        """Runs last in the transaction that shows an upload or an import."""
         self._batches = Batches({})
         self._used: set[Writer] = set()
         self._stale: set[int] = set()
@@ -53,6 +58,7 @@ class Staging:
             mine = stagings.update().where(stagings.c.id == self.id, ~stagings.c.aborted)
             if not conn.execute(mine.values(alive_at=time.time())).rowcount:
                 raise TimeoutError("the upload stalled and was taken back")
+            self.before_step(conn)
             return service(conn, *args, **kwargs)
 
         deadline = time.monotonic() + WAIT_TIMEOUT

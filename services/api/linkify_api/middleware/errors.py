@@ -62,7 +62,7 @@ def problem(
 async def answer(request: Request, error: Exception) -> Response:
     if isinstance(error, BeforeBodyError):
         raise error.error  # The next layer answers it as if a dependency had raised it.
-    plain = _as_problem(request, error)
+    plain = as_problem(error, request)
     if request.scope["path"].startswith(case_errors.PREFIX):
         headers = {name: value for name, value in plain.headers.items() if not name.startswith("content-")}
         return case_errors.status_info(request.scope["path"], orjson.loads(plain.body), headers)
@@ -75,7 +75,7 @@ async def answer(request: Request, error: Exception) -> Response:
     return page
 
 
-def _as_problem(request: Request, error: Exception) -> Response:
+def as_problem(error: Exception, request: Request | None = None) -> Response:
     match error:
         case RefusalError():
             return problem(error.status, error.code, str(error), error.headers)
@@ -88,10 +88,10 @@ def _as_problem(request: Request, error: Exception) -> Response:
             if isinstance(error.body, bytes):
                 detail = "send the body as JSON, with the header `Content-Type: application/json`"
             return problem(422, "invalid", detail)
-        case HTTPException(status_code=404):
+        case HTTPException(status_code=404) if request:
             hint = "" if wants_page(request) else "; /docs lists the API's calls"
             return problem(404, "not-found", f"Nothing is served at this path{hint}.")
-        case HTTPException(status_code=405):
+        case HTTPException(status_code=405) if request:
             detail = f"This path does not take {request.method}; /docs lists the API's calls."
             return problem(405, "method-not-allowed", detail, error.headers)
         case HTTPException():

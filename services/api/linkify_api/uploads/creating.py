@@ -108,7 +108,12 @@ def finish(
         add_to_history(conn, staging.id, caller, options.filename, receipt)
         return concluded | {"upload": staging.id}
 
-    return receipt.model_copy(update=staging.finish(record))
+    def show(conn: sa.Connection) -> Receipt:
+        final = receipt.model_copy(update=record(conn))
+        staging.on_receipt(conn, final)
+        return final
+
+    return staging.finish(show)
 
 
 def add_to_history(

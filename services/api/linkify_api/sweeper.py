@@ -1,6 +1,7 @@
-"""Enqueues a job for every stale scope: just after each write, and every second.
+"""Enqueues every stale scope for the combiners, and every waiting job for the workers: after each write, and
+every second.
 
-No write waits for Redis, and a lost queue loses nothing, since staleness is a fact in the database.
+No write waits for Redis, and a lost queue loses nothing, since what needs doing is recorded in the database.
 """
 
 import asyncio
@@ -11,20 +12,26 @@ from contextlib import suppress
 
 import sqlalchemy as sa
 
-from linkify.runtime.queue import Producer
+from linkify.runtime.queue import JOBS, SCOPES, Producer
 from linkify_api.db.database import Database, Query
 from linkify_api.db.tables import scopes
+from linkify_api.jobs.service import due as due_jobs
 from linkify_api.scopes.service import EXISTING, STALE
 
 log = logging.getLogger(__name__)
 
 REPEAT = 5
-"""Seconds after which a scope that no combiner has taken up is enqueued again."""
+"""Seconds after which what nobody has taken up is enqueued again."""
 
 
 def _due() -> Query:
-    return sa.select(scopes.c.name, scopes.c.attempt).where(
+    """Whether each item is a job, its name or id, and its attempt."""
+    stale = sa.select(sa.false(), scopes.c.name, scopes.c.attempt).where(
         EXISTING, STALE | scopes.c.lease.is_not(None), scopes.c.held_until < sa.bindparam("now", 0.0)
+    )
+    job = due_jobs(in_api=False).subquery()
+    return sa.select(
+        sa.union_all(stale, sa.select(sa.true(), sa.cast(job.c.id, sa.Text), job.c.turn)).subquery()
     )
 
 
@@ -36,7 +43,7 @@ async def sweep(db: Database, producer: Producer, report: Callable[[bool], None]
             loop.call_soon_threadsafe(written.set)
 
     db.after_write = wake
-    enqueued: set[tuple[str, str]] = set()
+    enqueued: set[tuple[str, str, str]] = set()
     failing = False
     while True:
         written.clear()
@@ -44,14 +51,19 @@ async def sweep(db: Database, producer: Producer, report: Callable[[bool], None]
             # A burst of votes makes one job, since they share its id. An id is never needed again once a
             # job with it has begun, so a killed job's lock in Redis is in nobody's way.
             period = int(time.time() // REPEAT)
-            due = {(name, f"{attempt}:{period}") for name, attempt in await db.fetch(_due, now=time.time())}
-            for name, attempt in sorted(due - enqueued):
-                await producer.enqueue(name, attempt)
-            enqueued, failing = due, False
+            rows = await db.fetch(_due, now=time.time())
+            due = [
+                (item, f"{attempt}:{period}", JOBS if is_job else SCOPES) for is_job, item, attempt in rows
+            ]
+            for entry in due:
+                if entry not in enqueued:
+                    await producer.enqueue(*entry)
+            enqueued, failing = set(due), False
         except Exception as error:
             if not failing:
                 log.warning(
-                    "Cannot enqueue work for a combiner; votes are kept, and this is tried again: %r", error
+                    "Cannot enqueue work for a combiner or a worker; it is kept, and this is tried again: %r",
+                    error,
                 )
             failing = True
         report(not failing)
