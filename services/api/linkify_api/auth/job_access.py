@@ -14,7 +14,7 @@ def creator_has_access(now: float | sa.BindParameter[float]) -> sa.ColumnElement
 
 def live_lease() -> Query:
     """Gives a row if the keys that belong to a lease still work."""
-    now = sa.bindparam("now", 0.0)
+    now: sa.BindParameter[float] = sa.bindparam("now", 0.0)
     return sa.select(jobs.c.id).where(
         jobs.c.lease == sa.bindparam("lease", ""), jobs.c.held_until > now, creator_has_access(now)
     )

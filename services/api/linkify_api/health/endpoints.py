@@ -59,7 +59,8 @@ def _state() -> Query:
         sa.select(sa.func.count(column)).scalar_subquery()
         for column in (stagings.c.id, webhooks.c.last_error)
     )
-    unfinished, now = jobs.c.ended_at.is_(None), sa.bindparam("now", 0.0)
+    unfinished = jobs.c.ended_at.is_(None)
+    now: sa.BindParameter[float] = sa.bindparam("now", 0.0)
     for_workers = sa.select(sa.func.count(jobs.c.id)).where(unfinished, ~jobs.c.in_api)
     oldest = sa.select(sa.func.coalesce(sa.func.max(now - jobs.c.created_at), 0))
     of_jobs = (
