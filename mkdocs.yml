@@ -30,6 +30,7 @@ nav:
       - how-to/web.md
       - how-to/paths.md
       - how-to/responses.md
+      - how-to/jobs.md
       - how-to/running.md
       - how-to/deploying.md
       - how-to/sizing.md

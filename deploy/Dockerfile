@@ -6,7 +6,7 @@ COPY migrations migrations
 COPY services services
 COPY shared shared
 RUN python -m venv --without-pip /opt/linkify \
-    && python -m pip --python /opt/linkify/bin/python install --no-cache-dir -c constraints.txt .
+    && python -m pip --python /opt/linkify/bin/python install --no-cache-dir -c constraints.txt '.[algorithms]'
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --user-group --no-create-home linkify \

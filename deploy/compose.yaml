@@ -1,4 +1,4 @@
-# The four secrets have no defaults; docs/how-to/deploying.md makes them. Two go into URLs, so keep them to hex.
+# The five secrets have no defaults; docs/how-to/deploying.md makes them. Two go into URLs, so keep them to hex.
 name: linkify
 
 x-linkify: &linkify
@@ -13,7 +13,6 @@ x-linkify: &linkify
 
 x-queue: &queue
   LINKIFY_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in deploy/.env}@redis:6379/0
-  LINKIFY_COMBINER_KEY: ${LINKIFY_COMBINER_KEY:?set it in deploy/.env}
 
 services:
   api:
@@ -24,6 +23,8 @@ services:
       <<: *queue
       LINKIFY_DATABASE_URL: postgresql://linkify:${POSTGRES_PASSWORD:?set it in deploy/.env}@postgres/linkify
       LINKIFY_ADMIN_KEY: ${LINKIFY_ADMIN_KEY:?set it in deploy/.env}
+      LINKIFY_COMBINER_KEY: ${LINKIFY_COMBINER_KEY:?set it in deploy/.env}
+      LINKIFY_WORKER_KEY: ${LINKIFY_WORKER_KEY:?set it in deploy/.env}
       LINKIFY_PUBLIC_URL: ${LINKIFY_PUBLIC_URL:-}
       LINKIFY_TRUSTED_PROXIES: ${LINKIFY_TRUSTED_PROXIES:-}
     ports: ["127.0.0.1:${LINKIFY_PORT:-8000}:8000"]
@@ -43,8 +44,20 @@ services:
     environment:
       <<: *queue
       LINKIFY_URL: http://api:8000
+      LINKIFY_COMBINER_KEY: ${LINKIFY_COMBINER_KEY:?set it in deploy/.env}
     tmpfs: [/tmp]
     depends_on:  # So it also stops first, while the API can take its scopes back.
+      api: {condition: service_healthy}
+
+  worker:
+    <<: *linkify
+    command: [worker]
+    environment:
+      <<: *queue
+      LINKIFY_URL: http://api:8000
+      LINKIFY_WORKER_KEY: ${LINKIFY_WORKER_KEY:?set it in deploy/.env}
+    tmpfs: [/tmp]
+    depends_on:
       api: {condition: service_healthy}
 
   postgres:

@@ -2,7 +2,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: linkify
-resources: [api.yaml, combiner.yaml]
+resources: [api.yaml, combiner.yaml, worker.yaml]
 images:
   - name: linkify
     newName: linkify  # Where you pushed it.

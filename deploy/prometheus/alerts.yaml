@@ -1,4 +1,4 @@
-# Every API reports the same figures on scopes and webhooks, so those rules take the maximum over an install.
+# Every API reports the same figures on scopes, jobs and webhooks, so those rules take the maximum over an install.
 groups:
   - name: linkify
     rules:
@@ -48,6 +48,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A scope cannot be combined. `linkify scope list` has the error.
+      - alert: LinkifyJobLate
+        expr: max by (namespace, job) (linkify_oldest_waiting_job_seconds) > 600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A job has waited fifteen minutes. `linkify job list` names it. Check the workers, or add some.
       - alert: LinkifyWebhookFailing
         expr: max by (namespace, job) (linkify_failing_webhooks) > 0
         for: 30m

@@ -51,6 +51,8 @@ tests:
       - {series: linkify_database_up, values: 1x40}
       - {series: 'linkify_oldest_stale_seconds{instance="a"}', values: 0+60x40}
       - {series: 'linkify_oldest_stale_seconds{instance="b"}', values: 0+60x40}
+      - {series: 'linkify_oldest_waiting_job_seconds{instance="a"}', values: 0+60x40}
+      - {series: 'linkify_oldest_waiting_job_seconds{instance="b"}', values: 0+60x40}
       - {series: 'linkify_failing_scopes{instance="a"}', values: 1x40}
       - {series: 'linkify_failing_scopes{instance="b"}', values: 1x40}
       - {series: 'linkify_failing_webhooks{instance="a"}', values: 1x40}
@@ -60,6 +62,7 @@ tests:
         eval_time: 35m
         exp_samples:
           - {labels: '{alertname="LinkifyConsensusLate"}', value: 1}
+          - {labels: '{alertname="LinkifyJobLate"}', value: 1}
           - {labels: '{alertname="LinkifyScopeFailing"}', value: 1}
           - {labels: '{alertname="LinkifyWebhookFailing"}', value: 1}
 

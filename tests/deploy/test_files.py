@@ -39,7 +39,7 @@ def test_the_commands_parse():
         *(container["args"] for pod in PODS for container in pod["containers"]),
         *map(shlex.split, re.findall(r"^ExecStart=\S+/linkify (.*)", TEXT, re.M)),
     ]
-    assert {name for name, *_ in commands} == {"serve", "api", "combiner"}
+    assert {name for name, *_ in commands} == {"serve", "api", "combiner", "worker"}
     for name, *arguments in commands:
         main.commands[name].make_context(name, arguments)
     hints = re.findall(r"`linkify (\w+) (\w+)`", TEXT)

@@ -76,8 +76,8 @@ def test_a_worker_starts_without_the_extra_and_a_job_says_what_to_install():
 
 def test_the_kind_in_the_docs_works_as_one_file(course, tmp_path, monkeypatch):
     (page,) = (ROOT / "docs").rglob("jobs.md")
-    (tmp_path / "untitled.py").write_text(page.read_text().rpartition("```python\n")[2].partition("```")[0])
+    (tmp_path / "short.py").write_text(page.read_text().rpartition("```python\n")[2].partition("```")[0])
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(jobs, "entry_points", lambda group: [EntryPoint("untitled", "untitled", group)])
-    found = jobs.run("untitled", {"kind": "exercise"}, course.admin, print)
+    monkeypatch.setattr(jobs, "entry_points", lambda group: [EntryPoint("short", "short", group)])
+    found = jobs.run("short", {"words": 12}, course.admin, print)
     assert set(found["urls"]) == course.truth.keys()
