@@ -80,6 +80,13 @@ def test_another_api_finishes_an_import_whose_api_stopped_and_it_is_applied_once
         assert len(second.admin.uploads()) == 1
 
 
+def test_a_collection_is_imported_and_exported_by_jobs(api):
+    job = api.admin.session.call(Job, "POST", "jobs/imports", {"collection": "course"}, body=lambda: TABLE)
+    api.admin.jobs.wait(job.id)
+    export = api.admin.jobs.wait(api.admin.jobs.start("export-resources", collection="course").id)
+    assert api.admin.jobs.file(export.id).decode().splitlines()[1].startswith(f"{SITE}one,")
+
+
 def test_an_export_as_a_job_is_the_direct_one_until_its_file_expires(api):
     api.course()
     api.actor("svm").upload([("r1", "a")], "topics")

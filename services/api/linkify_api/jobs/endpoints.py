@@ -36,8 +36,8 @@ async def list_jobs(db: Db, caller: Reader, wanted: Annotated[service.JobFilter,
 
 @router.post("", status_code=202)
 async def start_job(db: Db, caller: Reader, new: NewJob, request: Request, after: BackgroundTasks) -> Job:
-    """The API runs `export-tags` and `export-vocabulary`, which a read-only key may start. Any other kind, such as
-    `tag`, goes to a worker, which checks its parameters."""
+    """The API runs `export-tags`, `export-vocabulary` and `export-resources`, which a read-only key may start. Any
+    other kind, such as `tag`, goes to a worker, which checks its parameters."""
     kind = KINDS.get(new.kind)
     if not (kind and kind.reads_only):
         if caller.read_only:

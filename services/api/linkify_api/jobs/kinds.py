@@ -9,13 +9,13 @@ from typing import Any, BinaryIO, cast
 import sqlalchemy as sa
 from pydantic import BaseModel
 
+from linkify.formats import registry
 from linkify.schemas.base import ActorName, Key, Request, Slug
 from linkify.schemas.consensus import CONSENSUS
 from linkify.schemas.scopes import TABLE_MEDIA_TYPES, TableFormat
 from linkify.schemas.uploads import ImportOptions, Receipt
-from linkify.schemas.vocabularies import VOCABULARY_MEDIA_TYPES, VocabularyFormat
 from linkify_api.caller import Caller
-from linkify_api.exports import vocabularies
+from linkify_api.exports import resources, vocabularies
 from linkify_api.imports.service import import_file
 from linkify_api.jobs import files, leases
 from linkify_api.ledger.staging import Staging, Stagings
@@ -56,7 +56,12 @@ class TagsExport(Request):
 
 class VocabularyExport(Request):
     vocabulary: Slug
-    format: VocabularyFormat = "csv"
+    format: Slug = "csv"
+
+
+class ResourcesExport(Request):
+    collection: Slug
+    format: TableFormat = "csv"
 
 
 class Exported(BaseModel):
@@ -94,7 +99,12 @@ def _export_vocabulary(attempt: Attempt, wanted: VocabularyExport) -> None:
     data = attempt.stagings.db.read_now(
         vocabularies.written, attempt.creator, wanted.vocabulary, wanted.format
     )
-    _deliver(attempt, data, VOCABULARY_MEDIA_TYPES[wanted.format])
+    _deliver(attempt, data, registry.writer(wanted.format).media_type)
+
+
+def _export_resources(attempt: Attempt, wanted: ResourcesExport) -> None:
+    data = attempt.stagings.db.read_now(resources.written, wanted.collection, wanted.format)
+    _deliver(attempt, data, TABLE_MEDIA_TYPES[wanted.format])
 
 
 def _deliver(attempt: Attempt, data: bytes, media_type: str) -> None:
@@ -105,6 +115,7 @@ def _deliver(attempt: Attempt, data: bytes, media_type: str) -> None:
 
 KINDS = {
     "import": Kind(ImportOptions, _import, reads_only=False),
+    "export-resources": Kind(ResourcesExport, _export_resources, reads_only=True),
     "export-tags": Kind(TagsExport, _export_tags, reads_only=True),
     "export-vocabulary": Kind(VocabularyExport, _export_vocabulary, reads_only=True),
 }
