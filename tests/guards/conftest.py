@@ -16,6 +16,7 @@ def stocked(api):
     admin.relations.create(name="likes")
     link = tagger.links.create("r1", "a", vocabulary="topics")
     api.combine()
+    api.worker()
     case = admin.session.http.get(f"{api.url}/ims/case/v1p1/CFDocuments").json()["CFDocuments"][0][
         "identifier"
     ]

@@ -10,6 +10,7 @@ from linkify.consensus.publication import Delta
 from linkify.consensus.result import Pairs
 from linkify.schemas.consensus import Fit
 from linkify_api import server
+from linkify_api.actors import first_keys
 from linkify_api.settings import ApiSettings
 from linkify_combiner.job import Jobs
 from testkit.servers import ADMIN_KEY, COMBINER_KEY, WORKER_KEY
@@ -20,8 +21,7 @@ SITE = "https://example.org/"
 class Live(ExitStack):
     def __init__(self, database_url, **settings):
         super().__init__()
-        keys = {"admin_key": ADMIN_KEY, "combiner_key": COMBINER_KEY, "worker_key": WORKER_KEY}
-        given = keys | {"redis_url": None} | settings
+        given = {"admin_key": ADMIN_KEY, "combiner_key": COMBINER_KEY, "redis_url": None} | settings
         self.settings = ApiSettings(database_url=database_url, **given)
         self.db, _ = server.prepare(self.settings)
         listener = self.enter_context(server.listen("127.0.0.1", 0))
@@ -43,6 +43,11 @@ class Live(ExitStack):
 
     def actor(self, name, kind="algorithm", **flags):
         return self.client(self.admin.actors.create(name, kind, **flags).key)
+
+    def worker(self):
+        """A client with a worker's key, which is stored only for the tests that ask for it."""
+        self.db.write_now(first_keys.provide, ApiSettings(worker_key=WORKER_KEY))
+        return self.client(WORKER_KEY)
 
     def combine(self):
         """Twice over, since a result may move a record that other scopes have read. Then all must have settled."""

@@ -5,14 +5,13 @@ import pytest
 from linkify import JobError, limits
 from linkify.schemas.jobs import JobOutcome
 from linkify_api.db.tables import jobs
-from testkit.servers import WORKER_KEY
 from tests.harness.checks import refused
 from tests.harness.live import Live
 
 
 @pytest.fixture
 def worker(api):
-    return api.client(WORKER_KEY).jobs
+    return api.worker().jobs
 
 
 def lapse(api):
