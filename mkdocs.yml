@@ -25,6 +25,7 @@ nav:
       - tutorials/ops.md
   - How-to:
       - how-to/content.md
+      - how-to/collections.md
       - how-to/taggers.md
       - how-to/review.md
       - how-to/web.md

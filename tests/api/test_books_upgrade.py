@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.api.test_books import concept, links_from, one_section, only_unchanged, page, resource, sums
-from tests.formats.openstax_books import zipped
+from tests.formats.openstax_books import book, exercise, module, zipped
 from tests.harness.live import Live
 
 RELEASE = "27042df"
@@ -111,3 +111,30 @@ def test_real_books_are_repaired_to_what_a_new_install_holds(earlier, database_u
         for book in books:
             new.admin.import_file(book)
         assert contents(repaired) == contents(new)
+
+
+def test_the_migration_gives_books_the_collections_that_an_import_would(earlier, database_url, tmp_path):
+    def files(slug, ids):
+        return book(
+            {id: module(f"On {id}", exercise("e", f"{id}?"), uuid=id) for id in ids.split()}, slug=slug
+        )
+
+    first = written(tmp_path / "first.zip", files("sums", "m1 m2 m3"))
+    second = written(tmp_path / "second.zip", files("more-sums", "m4 m2 m5"))
+    earlier([f"admin.import_file({str(second)!r}, 'more')", "admin.merge('m3#e', 'm5#e')"], first)
+    with Live(database_url) as api:
+
+        def held():
+            collections = api.admin.collections
+            return {
+                one.name: [each.key for each in collections.resources(one.name)] for one in collections.list()
+            }
+
+        expected = {
+            "sums": ["book:sums", "chapter:m1", "m1", "m1#e", "m2", "m2#e", "m3", "m5#e"],
+            "more-sums": ["book:more", "chapter:m4", "m4", "m4#e", "m2", "m2#e", "m5", "m5#e"],
+        }
+        assert held() == expected
+        api.admin.import_file(first)
+        api.admin.import_file(second, "more")
+        assert held() == expected
