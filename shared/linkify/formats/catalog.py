@@ -58,7 +58,7 @@ class ConceptRow:
     """As CASE writes them: `KG`, `01`, … `12`."""
     identifier: str | None = None
     """A UUID. An export always has one."""
-    details: Details | None = None
+    details: Details = field(default_factory=dict)
     module: str | None = None
     """In a book, the key of the page that it comes from."""
 

@@ -117,7 +117,7 @@ def cut(staging: Staging, caller: Caller, name: str, wanted: Cut) -> Receipt:
             vocabulary=wanted.name,
             uri=row.uri or f"urn:uuid:{row.identifier}",
             identifier=None,
-            details=None,
+            details={},
         )
         for row in part.concepts
     ]

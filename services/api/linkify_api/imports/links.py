@@ -1,6 +1,8 @@
 """The links of an import, as one actor's votes in each scope that they fall in."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NoReturn
 
 import sqlalchemy as sa
 
@@ -12,10 +14,11 @@ from linkify_api.db.dialects import given_rows
 from linkify_api.db.tables import nodes
 from linkify_api.imports.matching import at_line
 from linkify_api.ledger.tables import Entries
-from linkify_api.nodes.addresses import Found, by_label, candidates, choose, look_up
+from linkify_api.nodes.addresses import Found
 from linkify_api.problems import NotFoundError
 from linkify_api.relations import service as relations
 from linkify_api.uploads.link_votes import LinkVotes, ScopeKey
+from linkify_api.uploads.resolving import resolve
 from linkify_api.vocabularies import service as vocabularies
 
 
@@ -28,27 +31,25 @@ class LinkImport:
     unlinked: set[str] = field(default_factory=set)
     """Outside URIs that no concept has."""
     _relations: dict[str, Relation] = field(default_factory=dict)
-    _ends: dict[tuple[str, End], Found] = field(default_factory=dict)
 
     def resolve(self, conn: sa.Connection, actor_id: int) -> dict[ScopeKey, Entries]:
         plans = []
-        places: dict[tuple[str, End], list[str]] = {}
-        keys_of = None if self.catalog.work else self.options.vocabulary
+        lines: dict[End, dict[str, int]] = defaultdict(
+            dict
+        )  # The first line of each name, by the sort it must be.
         for row in self.catalog.links:
             with at_line(self.catalog, row.line):
                 name = row.relation or self.options.relation
                 relation = self._relation(conn, name) if name else None
-                sorts: tuple[End, End] = (relation.source, relation.target) if relation else ("any", "any")
-                ends = list(zip((row.source, row.target), sorts, strict=True))
-                for end in ends:
-                    if end not in places:
-                        places[end] = candidates(*end, keys_of, self.options.base_url)
-                plans.append((row, relation, ends))
-        known = (
-            look_up(conn, {address for some in places.values() for address in some} - set(self.named))
-            | self.named
+            sorts: tuple[End, End] = (relation.source, relation.target) if relation else ("any", "any")
+            ends = list(zip((row.source, row.target), sorts, strict=True))
+            for name, sort in ends:
+                lines[sort].setdefault(name, row.line)
+            plans.append((row, relation, ends))
+        found = {sort: self._nodes(conn, sort, some) for sort, some in lines.items()}
+        outside = self._outside(
+            conn, [name for some in lines.values() for name in some if name.startswith(OUTSIDE)]
         )
-        outside = self._outside(conn, [name for name, _ in places if name.startswith(OUTSIDE)])
 
         votes = LinkVotes()
         for row, relation, ends in plans:
@@ -57,9 +58,10 @@ class LinkImport:
                 continue
             with at_line(self.catalog, row.line):
                 source, target = (
-                    outside.get(end[0]) or self._node(conn, end, places[end], known) for end in ends
+                    outside.get(name) or found[sort].get(name) or self._unknown(name, sort)
+                    for name, sort in ends
                 )
-                if source.id != target.id or row.source == row.target:  # Two twins need no link.
+                if source.id != target.id or row.source == row.target:  # Two names of one node need no link.
                     relation = relation or self._default_relation(conn, source, target)
                     votes.add(relation, source, target, row.vote, row.score)
         return votes.by_scope(actor_id)
@@ -80,22 +82,23 @@ class LinkImport:
                 raise InputError(str(error)) from None
         return self._relations[name]
 
-    def _node(
-        self, conn: sa.Connection, end: tuple[str, End], places: list[str], known: dict[str, Found]
-    ) -> Found:
-        if end not in self._ends:
-            (name, sort), vocabulary = end, self.options.vocabulary
-            if not (found := choose(name, places, known) or by_label(conn, name, sort, vocabulary)):
-                hint = (
-                    "import it first"
-                    if vocabulary or sort == "resource"
-                    else "for concepts' keys, give --vocabulary"
-                )
-                raise InputError(
-                    f"unknown {'resource or concept' if sort == 'any' else sort} {name!r}; {hint}"
-                )
-            self._ends[end] = found
-        return self._ends[end]
+    def _nodes(self, conn: sa.Connection, sort: End, lines: dict[str, int]) -> dict[str, Found | None]:
+        names = [name for name in lines if not name.startswith(OUTSIDE)]
+        resolved = resolve(
+            conn,
+            names,
+            sort,
+            None if self.catalog.work else self.options.vocabulary,
+            self.options.base_url,
+            error_at=lambda cause, at: InputError(cause, self.catalog.source, lines[names[at]]),
+            own=self.named,
+        )
+        return dict(zip(names, resolved.nodes, strict=True))
+
+    def _unknown(self, name: str, sort: End) -> NoReturn:
+        is_findable = self.options.vocabulary or sort == "resource"
+        hint = "import it first" if is_findable else "for concepts' keys, give --vocabulary"
+        raise InputError(f"unknown {'resource or concept' if sort == 'any' else sort} {name!r}; {hint}")
 
     def _outside(self, conn: sa.Connection, names: list[str]) -> dict[str, Found | None]:
         """For each outside URI, the oldest live concept that has it, outside this import."""

@@ -21,6 +21,7 @@ from linkify_api.nodes.addresses import Found, candidates, key_address, look_up
 from linkify_api.nodes.draft import Draft
 from linkify_api.nodes.reading import IS_CONCEPT
 from linkify_api.problems import ConflictError, ForbiddenError
+from linkify_api.uploads.resolving import new_resource
 
 
 @contextmanager
@@ -46,7 +47,7 @@ class ImportRow:
     given: dict[str, Any]
     node: int | None = None
     borrowed: bool = False
-    """The node is another's that stands for this one, a twin's or a merge's, and so is not changed."""
+    """The row matches a twin, a merge's survivor or another book's node, which the import must not change."""
     twin: "ImportRow | None" = None
     """An earlier row whose new node stands for this one."""
     former_uri: str | None = None
@@ -63,7 +64,12 @@ def concept_row(
         "aliases": row.aliases,
         "uri": qualified(former_uri, catalog.work or "") if former_uri else row.uri,
     }
-    given |= {"codes": row.codes, "grades": row.grades, "identifier": row.identifier, "details": row.details}
+    given |= {
+        "codes": row.codes,
+        "grades": row.grades,
+        "identifier": row.identifier,
+        "details": row.details or None,
+    }
     with at_line(catalog, row.line):
         blank = Draft.concept(vocabulary, row.key)
     return ImportRow(row.line, [blank.url], blank, _given(catalog, given, position), former_uri=former_uri)
@@ -83,11 +89,10 @@ def resource_row(
     given |= {"markup": row.markup, "details": row.details, "uri": row.uri}
     with at_line(catalog, row.line):
         places = candidates(row.url, "resource", base_url=base_url)
-    url = places[0] if is_url(row.url) else places[-1] if base_url else None
+    blank = new_resource(row.url, places) if base_url or is_url(row.url) else None
     if key:  # The key is the stabler name: a new URL beside a known key is a move.
         places.insert(0, key_address(key))
-        given["url"] = url if is_url(row.url) else None
-    blank = Draft("resource", url, url if is_url(row.url) else row.url) if url else None
+        given["url"] = blank.url if blank and is_url(row.url) else None
     shared = sharing.shared.get(row.key or "")
     return ImportRow(row.line, places, blank, _given(catalog, given, position), shared, shared is not None)
 
@@ -183,7 +188,7 @@ class Matcher:
                     and normal_label(incoming.given.get("title", "")) != normal_label(old.title)
                 )
                 is_current = (old.url == incoming.addresses[0] or "key" in edited) and not reused
-                if found.borrowed:  # Only for as long as the row still means what it meant then.
+                if found.borrowed:  # The key finds a twin only while they still share a label.
                     if "title" not in incoming.given or not _normal(
                         incoming.blank and incoming.blank.changed(**incoming.given)
                     ).isdisjoint(_normal(old)):
@@ -275,7 +280,7 @@ class Matcher:
                 for one in own:
                     holders[one].append(
                         labels.Holder(~at, draft.key or "", draft.uri)
-                    )  # No id yet: its place.
+                    )  # A new concept has no id yet; a negative number stands for its row.
             elif twin.id < 0:
                 incoming.twin, incoming.borrowed = drafts[~twin.id][0], True
             else:

@@ -1,4 +1,4 @@
-"""The concepts and resources of an import: new ones are staged, and the others change at the flip."""
+"""The concepts and resources of an import: new ones are staged, and stored ones change when it commits."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -94,7 +94,7 @@ class NodeImport:
         self._heed_late_edits(conn)
         store.change(conn, self.caller, self._edits, takes="former" if self.catalog.work else "borrowed")
         store.point(conn, self._borrowed, over=False, borrowed=True)
-        for node_id, incoming in self._successors.items():  # Reworded twice: the first wording follows on.
+        for node_id, incoming in self._successors.items():  # Earlier wordings get the new successor too.
             earlier = (nodes.c.vocabulary == (incoming.blank and incoming.blank.vocabulary)) & (
                 nodes.c.status == "retired"
             )
@@ -144,7 +144,10 @@ class NodeImport:
         for (incoming, draft), node_id in zip(new.items(), made, strict=True):
             incoming.node = node_id
             if any(address in taken for address in draft.addresses()):
-                self._edits[node_id] = draft, draft  # It gets them once their owner has moved on.
+                self._edits[node_id] = (
+                    draft,
+                    draft,
+                )  # Another node holds its URL or key until the import commits.
         for incoming in incoming_rows:
             node_id = (incoming.twin or incoming).node or 0
             self.ids.setdefault(things, []).append(node_id)

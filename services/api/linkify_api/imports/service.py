@@ -92,7 +92,7 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
                 for name, value in asdict(row).items()
                 if value is not None and name not in ("name", "relation")
             }
-            # Two cuts of one standard are two documents.
+            # A second cut of the same standard cannot share the first one's identifier.
             if conn.execute(
                 sa.select(vocabularies.c.name).where(vocabularies.c.identifier == (row.identifier or ""))
             ).first():
@@ -136,8 +136,7 @@ def _make_vocabularies(
         new = NewVocabulary(
             name=row.name, one_of=options.one_of, relation=options.relation or row.relation or "about"
         )
-        made += creating.vocabulary(staging, caller, new)
-        creating.check_one_of(staging.db.read_now(vocabulary_service.row, row.name), options.one_of)
+        made += creating.vocabulary(staging, caller, new)[1]
     return {"vocabularies": Counts(added=made)} if made else {}
 
 
@@ -151,8 +150,7 @@ def _voter(staging: Staging, caller: Caller, catalog: Catalog, options: ImportOp
 
     def make(conn: sa.Connection) -> int:
         if catalog.work and not is_taken(conn, actors, name):
-            actor_service.create(conn, NewActor(name=name, kind="person", expert=True))
-            staging.note_made(conn, actors, [name])
+            creating.new_actors(conn, staging, [NewActor(name=name, kind="person", expert=True)])
         return int(actor_service.row(conn, name)["id"])
 
     return staging.step(make)

@@ -46,7 +46,7 @@ class ChunkedBallots(Ballots):
         ends = self._ends(resource_ids)
         places: list[list[int]] = [[] for _ in ends[1:]]
         shape = len(self.actors), len(resource_ids), len(self.concepts)
-        with tempfile.SpooledTemporaryFile(max_size=2**20) as shelf:
+        with tempfile.SpooledTemporaryFile(max_size=2**20) as spool:
             for block in self.blocks():
                 of_votes, of_coverage = (
                     np.searchsorted(ends, resource_ids[table.resource], side="right") - 1
@@ -55,10 +55,10 @@ class ChunkedBallots(Ballots):
                 touched = distinct(np.concatenate([of_votes, of_coverage]))
                 for at in touched[touched >= 0]:
                     votes, coverage = np.flatnonzero(of_votes == at), np.flatnonzero(of_coverage == at)
-                    places[at].append(shelf.tell())
-                    shelf.write(pack("rows", {}, votes=block.votes[votes], coverage=block.coverage[coverage]))
+                    places[at].append(spool.tell())
+                    spool.write(pack("rows", {}, votes=block.votes[votes], coverage=block.coverage[coverage]))
             for partition, starts in zip(pairwise(ends), places, strict=True):
-                some = [(self.votes[:0], self.coverage[:0]), *(_shelved(shelf, at, shape) for at in starts)]
+                some = [(self.votes[:0], self.coverage[:0]), *(_read_rows(spool, at, shape) for at in starts)]
                 cast, looked = zip(*some, strict=True)
                 yield (
                     range(*partition),
@@ -76,7 +76,7 @@ class ChunkedBallots(Ballots):
         return [0, *distinct(starts[starts > 0]).tolist(), 2**62]
 
 
-def _shelved(shelf: IO[bytes], place: int, shape: tuple[int, int, int]) -> tuple[Votes, Coverage]:
-    shelf.seek(place)
-    with unpacking("rows", next(containers(shelf))) as package:
+def _read_rows(spool: IO[bytes], place: int, shape: tuple[int, int, int]) -> tuple[Votes, Coverage]:
+    spool.seek(place)
+    with unpacking("rows", next(containers(spool))) as package:
         return Votes.unpack(package, shape), Coverage.unpack(package, *shape[:2], 1)

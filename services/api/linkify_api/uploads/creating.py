@@ -1,4 +1,4 @@
-"""What a staging may make besides votes: nodes, actors, a vocabulary and scopes."""
+"""What an upload or an import may make besides votes: nodes, actors, a vocabulary and scopes."""
 
 import time
 from collections.abc import Callable, Collection
@@ -7,9 +7,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from linkify.errors import InputError
+from linkify.schemas.actors import NewActor
 from linkify.schemas.scopes import scope_name
 from linkify.schemas.uploads import FileOptions, Receipt
 from linkify.schemas.vocabularies import NewVocabulary
+from linkify_api.actors.service import values_of
 from linkify_api.caller import Caller
 from linkify_api.db.bulk import among, chunks
 from linkify_api.db.named import is_taken
@@ -22,8 +24,10 @@ from linkify_api.scopes import service as scope_service
 from linkify_api.vocabularies import service as vocabulary_service
 
 
-def vocabulary(staging: Staging, caller: Caller, new: NewVocabulary) -> bool:
-    """Make a vocabulary unless it exists. Returns whether it is new."""
+def vocabulary(
+    staging: Staging, caller: Caller, new: NewVocabulary, *, create: bool = True
+) -> tuple[sa.RowMapping, bool]:
+    """The vocabulary, and whether this call made it. One that exists must be one-of if `new` is."""
 
     def make(conn: sa.Connection) -> bool:
         if is_taken(conn, vocabularies, new.name):
@@ -32,18 +36,26 @@ def vocabulary(staging: Staging, caller: Caller, new: NewVocabulary) -> bool:
         staging.note_made(conn, vocabularies, [new.name])
         return True
 
-    if staging.db.read_now(is_taken, vocabularies, new.name):
-        return False
-    staging.hold_catalog()
-    return staging.step(make)
-
-
-def check_one_of(stored: sa.RowMapping, one_of: bool) -> None:
-    if one_of and not stored["one_of"]:
+    is_new = create and not staging.db.read_now(is_taken, vocabularies, new.name)
+    if is_new:
+        staging.hold_catalog()
+        is_new = staging.step(make)
+    stored = staging.db.read_now(vocabulary_service.row, new.name)
+    if new.one_of and not stored["one_of"]:
         raise InputError(
             f"the vocabulary {stored['name']!r} is not one-of, as --one-of or the headings worker, task and label"
             " say; leave those out, or have an admin change the vocabulary"
         )
+    return stored, is_new
+
+
+def new_actors(conn: sa.Connection, staging: Staging, new: list[NewActor]) -> list[int]:
+    """Make actors that are known to be missing, and return their ids."""
+    rows = dict(sorted({one.name: values_of(one) for one in new}.items()))
+    staging.note_made(conn, actors, list(rows))
+    insert = actors.insert().returning(actors.c.name, actors.c.id)
+    made: dict[str, int] = dict(conn.execute(insert, list(rows.values())).all())
+    return [made[one.name] for one in new]
 
 
 def scope(staging: Staging, relation: str, vocabulary: str | None) -> int:
@@ -57,7 +69,7 @@ def scope(staging: Staging, relation: str, vocabulary: str | None) -> int:
 
 
 def nodes(staging: Staging, caller: Caller, drafts: list[Draft], later: Collection[str] = ()) -> list[int]:
-    """Stage new nodes. The staging held the catalog when it found them missing."""
+    """Stage new nodes. Call `hold_catalog` before finding them missing, so that no other upload adds them too."""
     staging.written += len(drafts)
     pieces = (drafts[part] for part in chunks(len(drafts), 2_000))
     made = [
@@ -82,7 +94,7 @@ def finish(
     options: FileOptions,
     log: CatalogLog,
 ) -> Receipt:
-    """Show it all, or in a dry run only try to. Returns the receipt with the scopes' versions.
+    """Commit what was staged, or in a dry run roll it back. Returns the receipt with the scopes' versions.
 
     `conclude` may add to the log.
     """

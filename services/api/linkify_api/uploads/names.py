@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -20,17 +19,15 @@ from linkify.schemas.consensus import CONSENSUS
 from linkify.schemas.explain import explain
 from linkify.schemas.uploads import Counts, Skipped, UploadOptions
 from linkify.votes.ballots import AXES, CALLER, Axis, Ballots
-from linkify_api.actors.service import values_of
 from linkify_api.caller import Caller, who_adds
 from linkify_api.db.dialects import given_rows
 from linkify_api.db.tables import actors
 from linkify_api.ledger.staging import Staging
-from linkify_api.nodes import labels
-from linkify_api.nodes.addresses import candidates, look_up
 from linkify_api.nodes.draft import Draft
 from linkify_api.problems import ForbiddenError
 from linkify_api.uploads import creating
 from linkify_api.uploads.chunks import ChunkedBallots
+from linkify_api.uploads.resolving import new_resource, resolve
 
 MISSING = -1
 _LISTED = 1_000
@@ -60,7 +57,7 @@ class Names:
     """The pending suggestions at URLs that the upload would have added, and what it would have added."""
 
     def check(self) -> None:
-        """Whatever can be told without the database. A packed upload has passed no reader."""
+        """Check the names as far as is possible without the database. No file reader has checked a packed upload."""
         for axis in AXES:
             for block in self._blocks(axis):
                 names = getattr(block, axis)
@@ -109,8 +106,8 @@ class Names:
 
     def _resolve(self, axis: Axis, block: Ballots, *, hopeless: bool) -> Ints:
         """The ids of a block's names. What is missing is made, unless the upload is going to be refused."""
-        names, options = getattr(block, axis), self._candidates(axis, block)
-        ids = self.staging.db.read_now(self._look_up, axis, block, options)
+        names = getattr(block, axis)
+        ids, addresses = self.staging.db.read_now(self._look_up, axis, block)
         wanted = [at for at in _missing(ids) if self._may_make(axis, names[at])]
         if hopeless or not wanted:
             return ids
@@ -119,54 +116,43 @@ class Names:
             self.staging.hold_catalog()
             return self._resolve(axis, block, hopeless=False)
         if axis == "actors":
-            ids[wanted] = self.staging.step(self._make_actors, [names[at] for at in wanted])
+            ids[wanted] = self.staging.step(
+                creating.new_actors,
+                self.staging,
+                [NewActor(name=names[at], kind="algorithm") for at in wanted],
+            )
         elif axis == "concepts":
             spelt = one_spelling([names[at] for at in wanted])
             ids[wanted] = self._make_nodes([Draft.concept(self.options.vocabulary, name) for name in spelt])
         else:
-            ids[wanted] = self._make_nodes([_resource(names[at], options[at]) for at in wanted])
+            ids[wanted] = self._make_nodes([new_resource(names[at], addresses[at]) for at in wanted])
         self.made[axis] = self.made.get(axis, Counts()) + Counts(added=len(distinct(ids[wanted])))
         return ids
 
-    def _candidates(self, axis: Axis, block: Ballots) -> list[list[str]]:
-        found: list[list[str]] = []
-        try:
-            if axis == "concepts":
-                found.extend(candidates(name, "concept", self.options.vocabulary) for name in block.concepts)
-            elif axis == "resources":
-                base_url = self.options.base_url
-                found.extend(candidates(name, "resource", base_url=base_url) for name in block.resources)
-        except InputError as error:
-            raise block.error(error.cause, axis, len(found)) from None
-        return found
-
-    def _look_up(self, conn: sa.Connection, axis: Axis, block: Ballots, options: list[list[str]]) -> Ints:
-        names = getattr(block, axis)
+    def _look_up(self, conn: sa.Connection, axis: Axis, block: Ballots) -> tuple[Ints, list[list[str]]]:
+        """Each name's id and, for a node, the addresses that it may have."""
+        names, vocabulary = getattr(block, axis), self.options.vocabulary if axis == "concepts" else None
         if axis == "actors":
             given = given_rows(conn, [(name,) for name in names], name=sa.Text)
             query = sa.select(actors.c.name, actors.c.id).where(actors.c.name.in_(sa.select(given.c.name)))
             known = dict(conn.execute(query).all()) | {CALLER: self.caller.id}
-            return np.array([known.get(name, MISSING) for name in names], np.int64)
-        # Whatever is staged while this upload holds the catalog is its own, from an earlier block.
-        found = look_up(conn, chain.from_iterable(options), staged=self.staging.holds_catalog)
-        ids = np.full(len(names), MISSING, np.int64)
-        for at, some in enumerate(options if found else []):
-            if hit := next((found[address] for address in some if address in found), None):
-                if hit.vocabulary != (self.options.vocabulary if axis == "concepts" else None):
-                    raise block.error(f"{names[at]!r} is a concept of {hit.vocabulary!r}", axis, at)
-                ids[at] = hit.id
-                if hit.status == "proposed" and self._may_make(axis, names[at]):
-                    self.suggested[hit.id] = _resource(names[at], some)
-        if axis == "concepts":
-            missing = _missing(ids)
-            holders = labels.by_names(conn, self.options.vocabulary, [names[at] for at in missing])
-            for at, some_holders in zip(missing, holders, strict=True):
-                try:
-                    twin = labels.twin_among(names[at], None, some_holders)
-                except InputError as error:
-                    raise block.error(error.cause, axis, at) from None
-                ids[at] = twin.id if twin else MISSING
-        return ids
+            return np.array([known.get(name, MISSING) for name in names], np.int64), []
+        nodes, addresses = resolve(
+            conn,
+            names,
+            "concept" if vocabulary else "resource",
+            vocabulary,
+            self.options.base_url,
+            error_at=lambda cause, at: block.error(cause, axis, at),
+            # Whatever is staged while this upload holds the catalog is its own, from an earlier block.
+            staged=self.staging.holds_catalog,
+        )
+        for at, node in enumerate(nodes):
+            if node and node.vocabulary != vocabulary:
+                raise block.error(f"{names[at]!r} is a concept of {node.vocabulary!r}", axis, at)
+            if node and node.status == "proposed" and self._may_make(axis, names[at]):
+                self.suggested[node.id] = new_resource(names[at], addresses[at])
+        return np.array([node.id if node else MISSING for node in nodes], np.int64), addresses
 
     def _may_make(self, axis: Axis, name: str) -> bool:
         addressable = axis != "resources" or bool(self.options.base_url) or is_url(name)
@@ -186,15 +172,6 @@ class Names:
             cause += f"; {adding}, and --skip-unknown leaves their rows out"
         return InputError(cause, self.ballots.source, line or None)
 
-    def _make_actors(self, conn: sa.Connection, names: list[str]) -> list[int]:
-        unique = sorted(set(names))
-        self.staging.note_made(conn, actors, unique)
-        rows = [values_of(NewActor(name=name, kind="algorithm")) for name in unique]
-        made: dict[str, int] = dict(
-            conn.execute(actors.insert().returning(actors.c.name, actors.c.id), rows).all()
-        )
-        return [made[name] for name in names]
-
     def _make_nodes(self, drafts: list[Draft]) -> list[int]:
         """Spellings of one URL or label make one node."""
         unique = dict(sorted({draft.url: draft for draft in drafts}.items()))
@@ -207,7 +184,3 @@ class Names:
 def _missing(ids: Ints) -> list[int]:
     missing: list[int] = np.flatnonzero(ids == MISSING).tolist()
     return missing
-
-
-def _resource(name: str, addresses: list[str]) -> Draft:
-    return Draft("resource", addresses[-1], addresses[-1] if is_url(name) else name)

@@ -1,4 +1,4 @@
-"""An upload of votes and coverage, from the file to the flip that shows it."""
+"""An upload of votes and coverage, from the file to the commit that makes it visible."""
 
 import io
 from typing import BinaryIO
@@ -24,7 +24,6 @@ from linkify_api.problems import ConflictError
 from linkify_api.uploads import creating
 from linkify_api.uploads.chunks import ChunkedBallots
 from linkify_api.uploads.names import MISSING, Names
-from linkify_api.vocabularies import service as vocabularies
 
 
 def upload_file(staging: Staging, caller: Caller, file: BinaryIO, options: UploadOptions) -> Receipt:
@@ -32,16 +31,15 @@ def upload_file(staging: Staging, caller: Caller, file: BinaryIO, options: Uploa
     if not is_packed(file.read(9)):
         file.seek(0)
         file = io.BytesIO(read_votes(file, options.filename or "upload").to_bytes())
-    db, ballots = staging.db, ChunkedBallots.open(file)
+    ballots = ChunkedBallots.open(file)
     names = Names(staging, caller, ballots, options)
     names.check()
     new = NewVocabulary(
         name=options.vocabulary, one_of=options.one_of or ballots.one_of, relation=options.relation or "about"
     )
-    if options.create and creating.vocabulary(staging, caller, new):
+    vocabulary, is_new = creating.vocabulary(staging, caller, new, create=options.create)
+    if is_new:
         names.made["vocabularies"] = Counts(added=1)
-    vocabulary = db.read_now(vocabularies.row, options.vocabulary)
-    creating.check_one_of(vocabulary, new.one_of)
     scope_id = creating.scope(staging, options.relation or vocabulary["relation"], options.vocabulary)
     names.resolve()
 
@@ -61,7 +59,7 @@ def upload_file(staging: Staging, caller: Caller, file: BinaryIO, options: Uploa
     receipt = Receipt(counts=counts | names.made, skipped=names.skipped)
     named = options.model_copy(update={"filename": options.filename or ballots.source})
     log = CatalogLog()
-    if options.create and ballots.known is not None:  # It would have made these, even without a vote on them.
+    if options.create and ballots.known is not None:  # Known concepts count as named, even without votes.
         log.named["nodes"] = _present(names.ids["concepts"]).tolist()
 
     def conclude(conn: sa.Connection) -> dict[str, int]:

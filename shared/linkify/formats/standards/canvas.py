@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import BinaryIO
 
 from linkify.errors import InputError
-from linkify.formats.catalog import Catalog, Details
+from linkify.formats.catalog import Catalog, ConceptRow, Details
 from linkify.formats.source import Source
 from linkify.formats.standards.codes import guid, key_in, short_codes
-from linkify.formats.standards.draft import Draft, Entry, compact
+from linkify.formats.standards.draft import Draft, compact
 from linkify.formats.standards.outline import Outline, label, title
 from linkify.formats.standards.rows import described, read_rows
 from linkify.formats.standards.text import as_html, clean, plain, shorten, whole_label
@@ -86,7 +86,9 @@ def _catalog(table: Table, name: str, vocabulary: str | None) -> Catalog:
                 "description": None if row["description"] == as_html(text) else row["description"],
                 "ratings": cells[: max((at + 1 for at, cell in enumerate(cells) if cell), default=0)],
             }
-            entry = Entry(line, key_in(identifier), short, text, details={"canvas": compact(kept)})
+            entry = ConceptRow(
+                line, key_in(identifier), label=short, description=text, details={"canvas": compact(kept)}
+            )
             if re.fullmatch(r"(?=.*\d)\w+(?:[.-]\w+)+", short):
                 entry.codes = [short, *short_codes(short)]
             draft.add(identifier, entry)

@@ -6,7 +6,7 @@ from typing import Any
 
 from linkify import limits
 from linkify.errors import InputError, LimitError
-from linkify.formats.catalog import OUTSIDE, Catalog, Details
+from linkify.formats.catalog import OUTSIDE, Catalog, ConceptRow, Details
 from linkify.formats.standards.case_shapes import (
     RELATIONS,
     TIME,
@@ -18,7 +18,7 @@ from linkify.formats.standards.case_shapes import (
     unknown_fields,
 )
 from linkify.formats.standards.codes import as_grades, natural
-from linkify.formats.standards.draft import Draft, Entry, compact, is_address
+from linkify.formats.standards.draft import Draft, compact, is_address
 from linkify.formats.standards.text import ANY_UUID, as_uri, as_uuid, clean, label_of, plain, uri_of
 from linkify.tables.header import fold
 
@@ -58,7 +58,7 @@ class PackageReader:
             self._read_association(association)
         catalog = self.draft.catalog(vocabulary, self._arrange)
         for concept in catalog.concepts:
-            if concept.details and TIME in concept.details.get("case", {}):
+            if TIME in concept.details.get("case", {}):
                 concept.details["case"]["fingerprint"] = fingerprint(concept)
         return catalog
 
@@ -108,12 +108,11 @@ class PackageReader:
             kept["extensions"] = {key: value for key, value in kept["extensions"].items() if key != "linkify"}
         else:
             ours = {}
-        entry = Entry(
+        entry = ConceptRow(
             line,
             code,
-            short or label_of(statement) or code,
-            "" if statement == short else statement,
-            key=clean(ours.get("key")),
+            label=short or label_of(statement) or code,
+            description="" if statement == short else statement,
             uri=uri,
             identifier=as_uuid(identifier) if identifier else None,
             aliases=list(map(clean, listed(ours["aliases"]))) if "aliases" in ours else None,
@@ -123,6 +122,7 @@ class PackageReader:
         )
         entry.details |= {"case": compact(kept), "labels": _labels(ours.get("labels"))}
         self.draft.add(name, entry)
+        self.draft.stated_keys.setdefault(name, clean(ours.get("key")))
         self._names |= dict.fromkeys(filter(None, (name, uri)), name)
 
     def _end(self, association: Details, side: str) -> tuple[str | None, Details]:
@@ -169,7 +169,7 @@ class PackageReader:
             return sorted(siblings, key=lambda one: self._sequence.get((parent, one), float("inf")))
         entries = [self.draft.entries[one] for one in siblings]
         for marks in (
-            [entry.code for entry in entries],
+            [entry.key for entry in entries],
             [entry.details["case"].get("listEnumeration", "") for entry in entries],
         ):
             if all(re.search(r"\d|\b[A-Za-z]\W?$", mark) for mark in marks):

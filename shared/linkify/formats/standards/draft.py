@@ -1,4 +1,4 @@
-"""What every reader fills in, and how that becomes a catalog: tree order, keys, codes and links."""
+"""What every reader of a standard fills in, and how that becomes a catalog: tree order, keys, codes and links."""
 
 import re
 import unicodedata
@@ -28,24 +28,6 @@ from linkify.tables.cells import shown
 
 Arrange = Callable[[str | None, list[str]], list[str]]
 """Puts in order the children of an entry, or of None for the top."""
-
-
-@dataclass(slots=True)
-class Entry:
-    """A concept as its file has it. Empty text was not given."""
-
-    line: int
-    code: str
-    label: str
-    description: str = ""
-    key: str = ""
-    """The key to have in place of the code."""
-    uri: str = ""
-    identifier: str | None = None
-    aliases: list[str] | None = None
-    codes: list[str] = field(default_factory=list)
-    grades: list[str] = field(default_factory=list)
-    details: Details = field(default_factory=dict)
 
 
 def compact(fields: dict[str, Any]) -> Details:
@@ -79,20 +61,23 @@ class Draft:
     description: str = ""
     identifier: str | None = None
     details: Details = field(default_factory=dict)
-    entries: dict[str, Entry] = field(default_factory=dict)
-    """By the identifier that the file's links use."""
+    entries: dict[str, ConceptRow] = field(default_factory=dict)
+    """By the identifier that the file's links use. Until `catalog` is called, a row's key is the file's code,
+    which may be empty or repeated."""
+    stated_keys: dict[str, str] = field(default_factory=dict)
+    """By identifier, the keys that the file gives apart from its codes."""
     links: list[tuple[str, str, str]] = field(default_factory=list)
     """Source, relation and target. An end is an entry's identifier, or `OUTSIDE` and a URI."""
     _notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
-    def add(self, identifier: str, entry: Entry) -> None:
+    def add(self, identifier: str, entry: ConceptRow) -> None:
         """A file may repeat a concept, but not disagree about it."""
         first = self.entries.setdefault(identifier, entry)
-        if (first.code, first.label, first.description) != (entry.code, entry.label, entry.description):
+        if (first.key, first.label, first.description) != (entry.key, entry.label, entry.description):
             other = f"line {first.line}" if first.line else shown(first.label)
             cause = f"{shown(entry.label)} has the identifier {shown(identifier)}, as {other} has"
             raise InputError(f"{cause}; give each its own", self.source, entry.line)
-        if len(entry.description) > limits.TEXT_LENGTH:
+        if len(entry.description or "") > limits.TEXT_LENGTH:
             cause = f"the text of {shown(entry.label)} is over the limit of {limits.TEXT_LENGTH:,} characters"
             raise LimitError(cause, self.source, entry.line)
 
@@ -108,8 +93,8 @@ class Draft:
         places = {identifier: at for at, identifier in enumerate(tree)}
         entries = [self.entries[identifier] for identifier in tree]
         keys = make_keys(
-            [entry.key or entry.code for entry in entries],
-            [entry.label for entry in entries],
+            [self.stated_keys.get(identifier) or self.entries[identifier].key for identifier in tree],
+            [entry.label or "" for entry in entries],
             [None if parent is None else places[parent] for parent in tree.values()],
         )
         paths = {identifier: concept_path(name, key) for identifier, key in zip(tree, keys, strict=True)}
@@ -121,9 +106,8 @@ class Draft:
                 inside.details.setdefault("outside", []).append([ends[0], relation, ends[1]])
             line = inside.line if inside else 0
             rows.append(LinkRow(line, paths.get(source, source), paths.get(target, target), relation))
-        concepts = [
-            self._concept(name, *row) for row in zip(entries, keys, _codes(entries, keys), strict=True)
-        ]
+        for identifier, key, codes in zip(tree, keys, _codes(entries, keys), strict=True):
+            self._complete(identifier, name, key, codes)
         own = VocabularyRow(
             name,
             shorten(self.title, limits.TITLE_LENGTH) or None,
@@ -132,7 +116,7 @@ class Draft:
             details=compact(self.details),
         )
         notes = [f"{what}: {len(found):,}, such as {shown(found[0])}" for what, found in self._notes.items()]
-        return Catalog(self.source, concepts, [], rows, [own], f"vocabulary:{name}", self.format, notes)
+        return Catalog(self.source, entries, [], rows, [own], f"vocabulary:{name}", self.format, notes)
 
     def _usable_links(self) -> list[tuple[str, str, str]]:
         links: dict[tuple[str, str, str], None] = {}
@@ -179,35 +163,30 @@ class Draft:
                 cause = f"the hierarchy is over {limits.NESTING} levels deep at {shown(entry.label)}"
                 raise LimitError(cause, self.source, entry.line)
             if above is None and identifier in below:
-                self.note("cycles in the hierarchy, kept as they are", entry.label)
+                self.note("cycles in the hierarchy, kept as they are", entry.label or "")
         return tree
 
-    def _concept(self, name: str, entry: Entry, key: str, codes: list[str]) -> ConceptRow:
-        if key != entry.code:
-            entry.details["made"] = {"key": key, "code": entry.code}
-            if entry.code and not entry.key:
-                self.note("codes that are repeated or unfit for a key, and were given another", entry.code)
-        return ConceptRow(
-            entry.line,
-            key,
-            name,
-            shorten(entry.label, limits.TITLE_LENGTH) or key,
-            entry.description or None,
-            self._aliases(entry),
-            entry.uri if is_address(entry.uri) else f"urn:linkify:concept:{name}:{quote(key, safe='')}",
-            codes,
-            entry.grades or None,
-            entry.identifier,
-            compact(entry.details),
+    def _complete(self, identifier: str, vocabulary: str, key: str, codes: list[str]) -> None:
+        """Give a row its final key, and bring its fields within the limits."""
+        row = self.entries[identifier]
+        label = row.label or ""
+        if key != row.key:
+            row.details["made"] = {"key": key, "code": row.key}
+            if row.key and not self.stated_keys.get(identifier):
+                self.note("codes that are repeated or unfit for a key, and were given another", row.key)
+        if (aliases := row.aliases) is not None:
+            row.aliases = usable_aliases(aliases, label)
+            if len(row.aliases) < len(set(aliases) - {"", label}):
+                self.note("concepts with more aliases, or longer ones, than the limits allow", label)
+        if not is_address(row.uri or ""):
+            row.uri = f"urn:linkify:concept:{vocabulary}:{quote(key, safe='')}"
+        row.key, row.vocabulary, row.codes = key, vocabulary, codes
+        row.label = shorten(label, limits.TITLE_LENGTH) or key
+        row.description, row.grades, row.details = (
+            row.description or None,
+            row.grades or None,
+            compact(row.details),
         )
-
-    def _aliases(self, entry: Entry) -> list[str] | None:
-        if entry.aliases is None:
-            return None
-        aliases = usable_aliases(entry.aliases, entry.label)
-        if len(aliases) < len(set(entry.aliases) - {"", entry.label}):
-            self.note("concepts with more aliases, or longer ones, than the limits allow", entry.label)
-        return aliases
 
 
 def _folded(identifier: str) -> str:
@@ -219,10 +198,14 @@ def usable_aliases(texts: list[str], label: str) -> list[str]:
     return list(dict.fromkeys(fitting))[: limits.ALIASES]
 
 
-def _codes(entries: list[Entry], keys: list[str]) -> list[list[str]]:
+def _codes(entries: list[ConceptRow], keys: list[str]) -> list[list[str]]:
     """A code that two concepts could claim finds neither."""
     claims = [
-        [code for code in dict.fromkeys([*short_codes(key), *entry.codes]) if code != key and is_key(code)]
+        [
+            code
+            for code in dict.fromkeys([*short_codes(key), *(entry.codes or [])])
+            if code != key and is_key(code)
+        ]
         for entry, key in zip(entries, keys, strict=True)
     ]
     uses = Counter(code for codes in (*claims, keys) for code in codes)

@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import BinaryIO
 
 from linkify.errors import InputError
-from linkify.formats.catalog import Catalog, Details
+from linkify.formats.catalog import Catalog, ConceptRow, Details
 from linkify.formats.source import Source
 from linkify.formats.standards.case_shapes import number
 from linkify.formats.standards.codes import guid, key_in
-from linkify.formats.standards.draft import Draft, Entry, compact
+from linkify.formats.standards.draft import Draft, compact
 from linkify.formats.standards.outline import Outline, label, title
 from linkify.formats.standards.rows import described, read_rows
 from linkify.formats.standards.text import as_html, clean, label_of, plain, shorten, whole_label
@@ -89,7 +89,13 @@ def _catalog(table: Table, name: str, vocabulary: str | None) -> Catalog:
         elif not short and not text:
             raise InputError("the short name is empty", line=line)
         else:
-            entry = Entry(line, key_in(row["id"]), short or label_of(text), text, details={"moodle": kept})
+            entry = ConceptRow(
+                line,
+                key_in(row["id"]),
+                label=short or label_of(text),
+                description=text,
+                details={"moodle": kept},
+            )
             draft.add(row["id"], entry)
             rows.append(row)
     for row in rows:

@@ -5,10 +5,10 @@ from collections import Counter
 from typing import Any
 from urllib.parse import unquote
 
-from linkify.formats.catalog import OUTSIDE, Catalog, Details
+from linkify.formats.catalog import OUTSIDE, Catalog, ConceptRow, Details
 from linkify.formats.standards import rdf
 from linkify.formats.standards.codes import as_grades
-from linkify.formats.standards.draft import Draft, Entry, compact, usable_aliases, vocabulary_name
+from linkify.formats.standards.draft import Draft, compact, usable_aliases, vocabulary_name
 from linkify.formats.standards.rdf import DCT, LABELS, OWL, RDFS, SKOS, TYPE, XKOS, XL, Graph, Term, Text
 from linkify.formats.standards.skos import Syntax
 from linkify.formats.standards.text import ANY_UUID, clean, label_of
@@ -137,7 +137,7 @@ class _Reader:
                 found[field], found["places"][field] = text.text, [predicate, *text[1:]]
         return found
 
-    def _entry(self, subject: str) -> Entry:
+    def _entry(self, subject: str) -> ConceptRow:
         said = self.graph[subject]
         labels = [(kind, text) for kind in LABELS for text in self._labels(subject, kind)]
         preferred = [text for kind, text in labels if kind == "prefLabel"]
@@ -169,7 +169,7 @@ class _Reader:
         _drop(said, SKOS + "topConceptOf", self.scheme)
         uri = "" if subject.startswith("_:") else subject
         codes = [text.text for text in notations[1:]]
-        return Entry(0, code, name.text, description, "", uri, None, aliases, codes, grades, details)
+        return ConceptRow(0, code, None, name.text, description, aliases, uri, codes, grades, details=details)
 
     def _read_links(self, subject: str) -> None:
         said = self.graph[subject]

@@ -15,7 +15,7 @@ _INLINE = (
     "a|b|i|u|s|em|strong|span|font|br|sub|sup|img|td|th|code|small|big|abbr|cite|mark|o:p|math|semantics"
     "|annotation|m(?:i|n|o|row|text|frac|sup|sub|sqrt|style|space)"
 )
-# Only tags that HTML has, with well-formed attributes: `a<b and c>d` is mathematics.
+# Only tags that HTML has, with well-formed attributes: `a<b and c>d` is mathematics, which an HTML parser would drop.
 _TAG = re.compile(
     r"<!--.*?(?:-->|\Z)|<(?P<code>script|style)\b.*?(?:</(?P=code)>|\Z)"
     rf"|<(?P<end>/?)(?:(?P<block>{_BLOCKS})|(?P<inline>{_INLINE}))"
