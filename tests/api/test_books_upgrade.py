@@ -106,10 +106,10 @@ def test_real_books_are_repaired_to_what_a_new_install_holds(earlier, database_u
     books = [data / "books/first-chapters" / name for name in ("philosophy", "python", "calculus", "calculo")]
     earlier([], *books)
     with Live(database_url) as repaired, Live(f"sqlite:///{tmp_path / 'new.db'}") as new:
-        for book in reversed(books):
-            repaired.admin.import_file(book)
-        for book in books:
-            new.admin.import_file(book)
+        for one in reversed(books):
+            repaired.admin.import_file(one)
+        for one in books:
+            new.admin.import_file(one)
         assert contents(repaired) == contents(new)
 
 

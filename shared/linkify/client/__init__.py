@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, TypedDict, Unpack
 
 from linkify import limits
-from linkify.client.collections import Actors, Collection, Keys, Links, Webhooks
+from linkify.client.collections import Collections
+from linkify.client.crud import Actors, Crud, Keys, Links, Webhooks
 from linkify.client.jobs import Jobs
 from linkify.client.paths import Paths
-from linkify.client.resource_collections import Collections
 from linkify.client.reviews import Reviews
 from linkify.client.scopes import Scopes
 from linkify.client.session import Session, checked, path
@@ -102,10 +102,10 @@ class Client:
         self, url: str | None = None, key: str | None = None, *, retries: int = 4, timeout: float = 60
     ) -> None:
         self.session = session = Session(url, key, retries, timeout)
-        self.resources = Collection(session, "resources", Resource, NewResource, ResourceChange)
-        self.concepts = Collection(session, "concepts", Concept, NewConcept, ConceptChange)
-        self.vocabularies = Collection(session, "vocabularies", Vocabulary, NewVocabulary, VocabularyChange)
-        self.relations = Collection(session, "relations", Relation, NewRelation, RelationChange)
+        self.resources = Crud(session, "resources", Resource, NewResource, ResourceChange)
+        self.concepts = Crud(session, "concepts", Concept, NewConcept, ConceptChange)
+        self.vocabularies = Crud(session, "vocabularies", Vocabulary, NewVocabulary, VocabularyChange)
+        self.relations = Crud(session, "relations", Relation, NewRelation, RelationChange)
         self.collections = Collections(session)
         self.links, self.actors, self.keys = Links(session), Actors(session), Keys(session)
         self.paths, self.webhooks = Paths(session), Webhooks(session)

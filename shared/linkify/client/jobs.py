@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from linkify.client.collections import Listing
+from linkify.client.crud import Listing
 from linkify.client.session import Session, checked, path
 from linkify.client.waiting import wait_until
 from linkify.errors import ApiError, JobError, UnreachableError, is_transient

@@ -4,7 +4,7 @@ import builtins
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from linkify.client.collections import Listing
+from linkify.client.crud import Listing
 from linkify.client.session import Session, checked, path
 from linkify.client.waiting import wait_until
 from linkify.errors import CombineError
