@@ -7,6 +7,8 @@ from xml.parsers import expat
 from linkify import limits
 from linkify.errors import InputError, LimitError
 
+_MALFORMED = "the XML is broken or cut off"
+
 
 def parse_xml(data: bytes, source: str) -> Element:
     """Tags and attributes are `namespace}name`, without the opening brace of ElementTree."""
@@ -40,11 +42,19 @@ def parse_xml(data: bytes, source: str) -> Element:
     try:
         parser.Parse(data, True)
     except expat.ExpatError as error:
-        raise InputError(
-            f"the XML is broken or cut off: {expat.ErrorString(error.code)}", source, error.lineno
-        ) from None
+        raise InputError(f"{_MALFORMED}: {expat.ErrorString(error.code)}", source, error.lineno) from None
     except (LookupError, ValueError) as error:
         if isinstance(error, InputError):
             raise
         raise InputError(f"the XML cannot be read: {error}", source) from None
     return builder.close()
+
+
+def broken_rule(start: bytes) -> str | None:
+    """Why XML that starts so would be refused even if it were well formed: its entities or its nesting."""
+    try:
+        parse_xml(start, "")
+    except InputError as error:
+        if not error.cause.startswith(_MALFORMED):
+            return error.cause
+    return None

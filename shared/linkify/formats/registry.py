@@ -11,6 +11,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from linkify.errors import InputError
+from linkify.formats.markup import broken_rule
 
 if TYPE_CHECKING:
     from linkify.formats.catalog import Catalog
@@ -174,6 +175,8 @@ def _recognised(source: "Source") -> Format:
             return one
     what = f"is {source.container}, and in" if source.container else "is in"
     cause = f"this file {what} no format that Linkify knows. It imports {summary(readable())}"
+    if source.xml_root and (refusal := broken_rule(source.head)):
+        cause += f". Whatever its format, {refusal}"
     raise InputError(cause, source.name)
 
 

@@ -64,5 +64,5 @@ async def follow_votes(db: Db, caller: Reader, name: ActorName, place: Place) ->
 
 @router.get("/actors/{name}/coverage")
 async def follow_coverage(db: Db, caller: Reader, name: ActorName, place: Place) -> Feed[CoverageChange]:
-    """The same for the resources that it has looked at."""
+    """The resources that an actor has looked at, oldest first; after a cursor, what has changed."""
     return await db.read(feeds.coverage_of, caller, name, place)

@@ -25,8 +25,11 @@ class Edge(NamedTuple):
 
 
 def belief(*, judged: bool = False) -> sa.ColumnElement[int]:
-    """Of a row of `links`: its score if accepted, else 0. Unless `judged`, a yes that awaits a run is enough,
-    if it is an expert's or an admin's, or if those have given the source no link that it could contradict."""
+    """A link's score if the consensus accepts it, else 0.
+
+    Unless `judged`, a link that is not yet combined also counts if it has a yes: from an expert or an admin, or from
+    anyone where experts and admins have given its source no link in that scope.
+    """
     on_it = sa.select().where(on_link(votes), counts_now(votes)).correlate(links)
     verdict = (
         on_it.add_columns(votes.c.yes * votes.c.score)
@@ -42,7 +45,7 @@ def belief(*, judged: bool = False) -> sa.ColumnElement[int]:
 
 
 def _unplaced(end: str) -> sa.ColumnElement[bool]:
-    """Of a row of `links`: no expert or admin has voted for a link of its scope with its source at this end."""
+    """Whether no expert or admin has voted for any link in this link's scope that has its source at `end`."""
     other, vote = links.alias(), votes.alias()
     query = sa.select(1).join_from(other, vote, on_link(vote, other)).correlate(links)
     query = query.where(other.c[end] == links.c.source_id, other.c.scope_id + 0 == links.c.scope_id)
@@ -98,7 +101,7 @@ def equivalents(conn: sa.Connection, ids: Collection[int]) -> list[tuple[int, in
 
 
 def reach(conn: sa.Connection, start: int, *, descendants: bool, same_as: bool) -> dict[int, float]:
-    """A node with its parts at any depth and their equivalents, each with the probability of the way there."""
+    """A node, its descendants and their equivalents, each with the product of the probabilities on its path."""
     reached, frontier = {start: 1.0}, [start]
     for _ in range(limits.NESTING):
         steps = equivalents(conn, frontier) if same_as else []

@@ -220,7 +220,7 @@ class CatalogUndo:
         self.log.compare(now, images(self.conn, node_ids, names), {})
 
     def _change_nodes(self, rows: dict[int, Row], changes: dict[int, Row]) -> dict[int, Draft]:
-        """Returns every one of these nodes as it now is."""
+        """Write the changes to these nodes, and return the nodes as they then are."""
         drafts, edits = {key: _draft(row) for key, row in rows.items()}, {}
         for key in changes.keys() & rows.keys():
             values = changes[key]
@@ -299,7 +299,7 @@ def _cells(log: CatalogLog) -> Iterator[tuple[str, Any, str, Any, Any]]:
 
 
 def _marks(edited: str | dict[str, str] | None) -> dict[str, str]:
-    """Nodes store theirs as JSON text."""
+    """The marks of an `edited` column, which for a node is JSON text."""
     return dict(orjson.loads(edited) if isinstance(edited, str) else edited or {})
 
 

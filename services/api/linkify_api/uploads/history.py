@@ -10,7 +10,7 @@ from linkify_api.paging import Paging, page_of
 
 
 def listing(conn: sa.Connection, caller: Caller, paging: Paging) -> Page[PastUpload]:
-    """Those that can be undone: not what came before a restore, or lies beyond the history that is kept."""
+    """The uploads that can be undone: none from before a restore, or older than the history that is kept."""
     voter = actors.alias()
     forgotten = sa.exists().where(
         batches.c.staging_id == uploads.c.id,

@@ -25,14 +25,14 @@ from linkify_api.uploads.catalog_undo import CatalogUndo
 
 
 def reaches_catalog(conn: sa.Connection, upload_id: int) -> bool:
-    """Whether nodes may go or return: the upload's own, or those of an undone one that only it still uses."""
+    """Whether the undo may remove or restore nodes: the upload's own, or an undone upload's that it uses."""
     c = journal.c
     original = _original(_undone_by(conn), upload_id)
     return conn.execute(ENTRIES.where((c.staging_id == original) | c.undone).limit(1)).first() is not None
 
 
 def votes_only(staging: Staging, caller: Caller, upload_id: int) -> Receipt:
-    """Staged, so that other writes go on."""
+    """Undo an upload that changed only votes. The undo is staged, so other writes go on."""
     read = staging.db.read_now
     writers = read(read(_Undo.plan, caller, upload_id).writers)
     staging.claim(writers)
@@ -51,7 +51,7 @@ def votes_only(staging: Staging, caller: Caller, upload_id: int) -> Receipt:
 
 
 def with_catalog(conn: sa.Connection, caller: Caller, upload_id: int) -> Receipt:
-    """In a write that runs alone."""
+    """Undo an upload that also changed nodes. Call it in a write that runs alone."""
     undo = _Undo.plan(conn, caller, upload_id)
     if undo.is_done:
         return undo.receipt
@@ -82,7 +82,7 @@ class _Undo:
     original: int
     """The upload itself or, if that is an undo, the upload at the start of the chain."""
     undone: bool
-    """What the original is to become."""
+    """Whether the original upload ends up undone."""
     is_done: bool
     """Whether there is nothing to do."""
     receipt: Receipt = field(
@@ -136,7 +136,7 @@ class _Undo:
         return found
 
     def edits(self, conn: sa.Connection, run: Run, writers: set[Writer]) -> Iterator[Edit]:
-        """Counts them in the receipt as it goes."""
+        """Yields the edits of the undo, and counts them in the receipt."""
         by_scope = defaultdict(list)
         for scope_id, actor_id in sorted(writers):
             by_scope[scope_id].append(actor_id)

@@ -30,7 +30,7 @@ from linkify.formats.standards.text import ANY_UUID, as_statement, as_uuid, clea
 _TYPE_OF = {relation: kind for kind, relation in reversed(RELATIONS.items())}
 
 _Link = tuple[End | None, str, End | None]
-"""None is the document."""
+"""An end of an association. None stands for the document."""
 
 
 def case_package(catalog: Catalog, origin: str, version: Version) -> Details:
@@ -122,7 +122,7 @@ def _keys_survive(outline: Outline, items: dict[int, Details]) -> bool:
 
 
 class _Associations:
-    """One for each link, as it was read if it was; then those that were read and are no link."""
+    """An association for each link, in its imported form if it has one; then imported ones that are no link."""
 
     def __init__(
         self, outline: Outline, document: Details, items: dict[int, Details], version: Version

@@ -27,7 +27,7 @@ MATCHES = {
     SKOS + "closeMatch": "related_to",
     OWL + "sameAs": "same_as",
 }
-"""These say more or less than their relation does, so they are kept as statements too."""
+"""Predicates that their relation does not express exactly, so they are also kept as statements."""
 _NOT_CONCEPTS = {SKOS + name for name in ("ConceptScheme", "Collection", "OrderedCollection")}
 _PLACED = {SKOS + name for name in ("inScheme", "topConceptOf", "broader", "narrower")}
 

@@ -19,7 +19,7 @@ _PREDICATES = {
     "related_to": (SKOS + "related", SKOS + "related"),
     "same_as": (SKOS + "exactMatch", SKOS + "exactMatch"),
 }
-"""As the source says it, and as the target does."""
+"""For each relation, its predicate from the source and its predicate from the target."""
 
 
 def write(outline: Outline, syntax: Syntax) -> bytes:
