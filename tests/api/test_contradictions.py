@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from tests.harness.servers import linkify
 
 from testkit.servers import linkify
 from tests.harness.live import SITE
