@@ -50,11 +50,11 @@ def parse_xml(data: bytes, source: str) -> Element:
     return builder.close()
 
 
-def broken_rule(start: bytes) -> str | None:
+def broken_rule(start: bytes) -> InputError | None:
     """Why XML that starts so would be refused even if it were well formed: its entities or its nesting."""
     try:
         parse_xml(start, "")
     except InputError as error:
         if not error.cause.startswith(_MALFORMED):
-            return error.cause
+            return error
     return None

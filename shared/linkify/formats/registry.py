@@ -176,7 +176,7 @@ def _recognised(source: "Source") -> Format:
     what = f"is {source.container}, and in" if source.container else "is in"
     cause = f"this file {what} no format that Linkify knows. It imports {summary(readable())}"
     if source.xml_root and (refusal := broken_rule(source.head)):
-        cause += f". Whatever its format, {refusal}"
+        raise type(refusal)(f"{cause}. Whatever its format, {refusal.cause}", source.name)
     raise InputError(cause, source.name)
 
 

@@ -15,7 +15,9 @@ __all__ = ["is_book", "pack_folder", "read", "read_book", "recognise"]
 
 
 def recognise(source: Source) -> bool:
-    return is_book(source.members) or _is_loose_file(source)
+    """A part of a book counts too, so that `read` can say what is missing."""
+    has_modules = any(name.endswith(".cnxml") for name in source.members)
+    return has_modules or is_book(source.members) or _is_loose_file(source)
 
 
 def read(source: Source, options: ImportOptions) -> Catalog:
