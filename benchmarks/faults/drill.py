@@ -25,6 +25,7 @@ _LEFTOVERS = {
     "staged nodes": "nodes WHERE status = 'staged'",
 }
 _RUINS = {
+    "keys of jobs that have ended": "keys WHERE lease IS NOT NULL",
     "nodes of an upload that was cut off": f"nodes WHERE url = '{CUT_OFF}'",
     **{
         f"rows of {book} whose batch is gone": f"{book} WHERE added NOT IN (SELECT id FROM batches)"
@@ -39,7 +40,8 @@ def drill(name: str, logs: Path, faults: int | None = None, seed: int = 0, *, mo
     report, dice = Report(), random.Random(seed)
     with running(name, logs, mount=mount) as stack, ExitStack() as parts:
         load = Load(stack, report, seed, parts)
-        kinds = Faults(load, dice).kinds()
+        breaker = Faults(load, dice)
+        kinds = breaker.kinds()
         rounds = [kind for _ in range(faults or 1) for kind in dice.sample(list(kinds), len(kinds))]
         with load.running():
             for kind in rounds[:faults]:
@@ -54,12 +56,14 @@ def drill(name: str, logs: Path, faults: int | None = None, seed: int = 0, *, mo
         within(last + RECOVERY - time.monotonic(), lambda: time.sleep(0.2) or not _found(stack, _LEFTOVERS))
         report.settled_in = time.monotonic() - last
         report.expect(report.settled_in <= RECOVERY, f"it had not settled after {RECOVERY} s")
+        breaker.jobs.check()
+        within(RECOVERY, lambda: not _found(stack, _LEFTOVERS))  # What the last job wrote is being combined.
         report.breaches += [f"there are {what}" for what in _found(stack, _LEFTOVERS | _RUINS)]
         for scope in {writer.scope for writer in load.writers}:
             load.auditor.check(scope)
         for scope in stack.admin.scopes.list():
             compare_with_offline(stack.admin, scope.name, report)
-        for part in (*stack.apis, *stack.combiners):
+        for part in (*stack.apis, *stack.combiners, *stack.workers):
             report.expect(part.process.poll() is None, f"{part.log.name} has ended by itself")
     for log in logs.glob("*.log"):
         report.expect(

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import redis
 
+from benchmarks.faults.jobs import Jobs
 from benchmarks.faults.load import HUB, REFUSED, RESOURCES, Load
 from benchmarks.faults.model import SITE
 from linkify.errors import CombineError
@@ -31,6 +32,7 @@ def within(seconds: float, check: Callable[[], object]) -> bool:
 class Faults:
     def __init__(self, load: Load, dice: random.Random) -> None:
         self.load, self.stack, self.report, self.dice = load, load.stack, load.report, dice
+        self.jobs = Jobs(self.stack, self.report)
 
     def kinds(self) -> dict[str, Callable[[], None]]:
         everywhere = {
@@ -38,6 +40,8 @@ class Faults:
             "every API killed within an upload": lambda: self._kill_within(consensus=False),
             "every API killed within a result": lambda: self._kill_within(consensus=True),
             "combiner killed": self._kill_combiner,
+            "every worker killed within a job": self._kill_workers,
+            "every API killed within an import job": self._kill_within_import,
             "disk full": self._fill_disk,
             "upload cut off": self._cut_upload,
             "job that always fails": self._fail_job,
@@ -90,11 +94,27 @@ class Faults:
         if self.stack.combiners:
             self._kill(self.dice.choice(self.stack.combiners))
         else:
-            with suppress(ProcessLookupError):
-                os.kill(
-                    eventually(lambda: children(self.stack.apis[0].process.pid, "combiner"))[0],
-                    signal.SIGKILL,
-                )
+            self._kill_child("combiner")
+
+    def _kill_child(self, command: str) -> None:
+        """Of `linkify serve`, which starts another."""
+        with suppress(ProcessLookupError):
+            os.kill(eventually(lambda: children(self.stack.apis[0].process.pid, command))[0], signal.SIGKILL)
+
+    def _wait_until_begun(self, job: int) -> None:
+        begun = f"SELECT 1 FROM jobs WHERE id = {job} AND (progress IS NOT NULL OR ended_at IS NOT NULL)"
+        within(20, lambda: self.stack.rows(begun))
+
+    def _kill_workers(self) -> None:
+        self._wait_until_begun(self.jobs.start_tagging())
+        if self.stack.workers:
+            self._kill(*self.stack.workers)
+        else:
+            self._kill_child("worker")
+
+    def _kill_within_import(self) -> None:
+        self._wait_until_begun(self.jobs.start_import())
+        self._kill(*self.stack.apis)
 
     def _flush_redis(self) -> None:
         with closing(redis.Redis.from_url(self.stack.redis.url)) as connection:

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from benchmarks.faults.disk import Disk
 from linkify import Client
 from linkify_api.db.database import Database
-from testkit.servers import ADMIN_KEY, COMBINER_KEY, Postgres, Process, Redis, Server, eventually
+from testkit.servers import ADMIN_KEY, COMBINER_KEY, WORKER_KEY, Postgres, Process, Redis, Server, eventually
 
 STACKS = ("embedded", "production")
 
@@ -24,6 +24,8 @@ class Stack:
     admin: Client
     combiners: list[Process] = field(default_factory=list)
     """None in the embedded stack, whose server keeps its own."""
+    workers: list[Process] = field(default_factory=list)
+    """Likewise."""
     postgres: Postgres | None = None
     redis: Redis | None = None
 
@@ -38,24 +40,35 @@ def running(name: str, logs: Path, *, mount: bool = True) -> Iterator[Stack]:
         def own(part: Any) -> Any:
             return parts.enter_context(closing(part))
 
-        disk, postgres, redis, combiners = own(Disk(mount=mount)), None, None, []
+        disk, postgres, redis, combiners, workers = own(Disk(mount=mount)), None, None, [], []
         if name == "embedded":
             url = f"sqlite:///{disk.folder / 'linkify.db'}"
             apis = [own(Server("serve", logs, database_url=url))]
         else:
             postgres, redis = own(Postgres(durable=True, within=disk.folder)), own(Redis())
-            url, shared = postgres.new_database(), {"redis_url": redis.url, "combiner_key": COMBINER_KEY}
+            url = postgres.new_database()
+            shared = {"redis_url": redis.url, "combiner_key": COMBINER_KEY, "worker_key": WORKER_KEY}
             apis = [own(Server("api", logs, database_url=url, **shared)) for _ in range(2)]
-            combiners = [
-                own(Process("combiner", log=logs / f"combiner{at}.log", url=api.url, **shared))
-                for at, api in enumerate(apis)
-            ]
+            combiners, workers = (
+                [
+                    own(Process(role, log=logs / f"{role}{at}.log", url=api.url, **shared))
+                    for at, api in enumerate(apis)
+                ]
+                for role in ("combiner", "worker")
+            )
         for api in apis:
             api.wait_until_ready()
-        for combiner in combiners:
-            eventually(lambda log=combiner.log: "waiting for work" in log.read_text())
+        for part in (*combiners, *workers):
+            eventually(lambda log=part.log: "waiting for work" in log.read_text())
         db = Database(url)
         parts.callback(db.backend.engine.dispose)
         yield Stack(
-            disk, db, apis, own(Client(apis[0].url, ADMIN_KEY, retries=6)), combiners, postgres, redis
+            disk,
+            db,
+            apis,
+            own(Client(apis[0].url, ADMIN_KEY, retries=6)),
+            combiners,
+            workers,
+            postgres,
+            redis,
         )

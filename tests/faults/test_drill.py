@@ -13,7 +13,12 @@ def test_no_fault_loses_a_vote_or_shows_half_a_result(name, request, tmp_path):
         request.getfixturevalue("postgres")  # Skips where the servers are not installed.
     report = drill(name, tmp_path)
     assert report.breaches == []
-    for done in ("votes and retractions acknowledged", "kills that left staged rows", "results checked"):
+    for done in (
+        "votes and retractions acknowledged",
+        "kills that left staged rows",
+        "results checked",
+        "jobs done at a later attempt",
+    ):
         assert report.counts[done]
 
 

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from linkify import JobError
 from linkify.schemas.jobs import Job
+from linkify_api.backups.service import back_up, restore
 from linkify_api.db.tables import job_files, jobs
 from linkify_api.jobs import files
 from linkify_api.ledger.staging import Staging
@@ -108,3 +109,17 @@ def test_an_export_as_a_job_is_the_direct_one_until_its_file_expires(api):
     files.forget(api.db, history_days=1)
     with refused(404, "No job"):
         reader.jobs.get(tags.id)
+
+
+def test_a_restore_brings_back_a_jobs_file_and_runs_no_job_by_itself(api, paused, tmp_path):
+    job = start_import(api.admin)
+    assert paused[0].wait(60)
+    with (tmp_path / "backup").open("wb") as out:
+        api.db.read_now(back_up, out, lambda done, total: None)
+    paused[1].set()
+    api.admin.jobs.wait(job)
+    eventually(lambda: stored_chunks(api) == 0)
+    restore(api.db, tmp_path / "backup", lambda done, total: None, force=True)
+    assert (api.admin.jobs.get(job).state, list(api.admin.resources.list())) == ("cancelled", [])
+    api.admin.jobs.wait(api.admin.jobs.retry(job).id)
+    assert [resource.title for resource in api.admin.resources.list()] == ["One"]

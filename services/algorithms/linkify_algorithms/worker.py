@@ -63,7 +63,11 @@ class Worker:
     def _attempt(self, lease: JobLease) -> JobOutcome:
         def say(progress: str) -> None:
             """Raises once the job is cancelled, which ends the work."""
-            self._jobs.renew(lease, _short(progress))
+            try:
+                self._jobs.renew(lease, _short(progress))
+            except LinkifyError as error:
+                if not is_transient(error):
+                    raise
 
         try:
             with Client(self._url, lease.key) as creator:
