@@ -253,11 +253,13 @@ class Load:
     def __init__(self, stack: Stack, report: Report, seed: int, parts: ExitStack) -> None:
         self.stack, self.report, self.seed, self.parts = stack, report, seed, parts
         self.stopping = threading.Event()
-        # Nothing but faults writes in `quiet`. The other scopes get their nodes, and keep no vote, from this.
+        # Nothing but faults writes in `quiet`. This upload also makes the resources of the other scopes.
         rows = [(resource, CONCEPTS[at % len(CONCEPTS)]) for at, resource in enumerate(RESOURCES)]
         stack.admin.upload(rows, "quiet", create=True)
         for vocabulary in ("small", "large"):
-            stack.admin.undo(stack.admin.upload(rows, vocabulary, create=True).upload)
+            stack.admin.vocabularies.create(name=vocabulary)
+            for concept in CONCEPTS:
+                stack.admin.concepts.create(vocabulary=vocabulary, key=concept)
         self.large = LargeUploader(self, "bulk", "large")
         self.writers = [Voter(self, f"voter{at}", "small") for at in range(2)]
         self.writers += [SmallUploader(self, "uploader", "small"), self.large]
