@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from importlib.metadata import EntryPoint
 
 import pytest
@@ -22,7 +23,8 @@ def accepted(course):
 
 
 def test_tag_prints_the_same_as_a_job(course):
-    course.cli("tag", "lexical", "linear", "--job")
+    said = course.cli("tag", "lexical", "linear", "--job").stderr
+    assert [said.count(step) for step in ("[1/2] lexical", "[2/2] linear")] == [1, 1]
     assert accepted(course) == course.truth
     assert course.cli("tag", "lexical", "--job").stdout == course.cli("tag", "lexical").stdout
 
@@ -52,6 +54,13 @@ def test_killing_a_worker_in_the_middle_of_a_job_loses_nothing_and_leaves_no_key
     assert accepted(course) == course.truth
     for outcome in done.result["outcomes"]:
         assert [key for key in admin.keys.list(outcome["tagger"]) if not key.revoked_at] == []
+
+
+def test_a_worker_with_another_key_stops_and_says_which_it_needs(server, redis, tmp_path):
+    settings = {"url": server.url, "redis_url": redis.url, "worker_key": servers.ADMIN_KEY}
+    with closing(servers.Process("worker", log=tmp_path / "log", **settings)) as worker:
+        assert worker.process.wait(120) == 1
+    assert "LINKIFY_WORKER_KEY" in worker.log.read_text()
 
 
 @pytest.mark.parametrize(

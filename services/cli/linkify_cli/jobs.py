@@ -14,13 +14,26 @@ if TYPE_CHECKING:
     from linkify.schemas.jobs import Job
 
 job_argument = click.argument("number", type=click.IntRange(1), metavar="JOB")
-wait_option = click.option("--wait", is_flag=True, help="Return once the job has ended, and fail if it has.")
+wait_option = click.option(
+    "--wait", is_flag=True, help="Wait for the job to end, and fail unless it succeeds."
+)
 
 
 def follow(client: "Client", number: int) -> "Job":
-    """Wait for a job, and show its progress."""
+    """Wait for a job, and show its progress. Lines of the result's `log` that the polling missed follow at the end."""
+    shown: set[str] = set()
+
+    def show_once(line: str) -> None:
+        if line not in shown:
+            shown.add(line)
+            say(plain(line))
+
     say(f"Waiting for job {number}. It goes on after Ctrl-C; `linkify job cancel {number}` stops it.")
-    return client.jobs.wait(number, say=lambda progress: say(plain(progress)))
+    done = client.jobs.wait(number, say=show_once)
+    if isinstance(log := (done.result or {}).get("log"), list):
+        for line in log:
+            show_once(str(line))
+    return done
 
 
 @click.group()
