@@ -152,6 +152,8 @@ def test_reviewing_by_keyboard_changes_the_consensus_and_two_reviewers_do_not_co
     page.get_by_role("link", name="Batches").click()
     page.locator(".rows a").first.click()
     page.locator("#batch [type=checkbox]").first.uncheck()
+    for box in page.locator("#batch [type=checkbox]").all()[1:]:  # An unlikely tag starts unticked.
+        box.check()
     page.get_by_role("button", name="Confirm these").click()
     expect(page.locator("#toast")).to_contain_text("1 no")
 
