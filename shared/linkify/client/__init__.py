@@ -44,8 +44,9 @@ if TYPE_CHECKING:
 Progress = Callable[[int, int], None]
 """Called with the bytes sent so far and their total."""
 
-_LONG_IMPORT = 2**18
-"""Bytes from which an import runs as a job, so that no request stays open while it is worked on."""
+_LONG_IMPORT = 8 * 2**20
+"""Bytes from which an import runs as a job, so that no request stays open while it is worked on. A smaller
+file takes seconds, to which storing it first would only add."""
 
 
 class SimilarFilters(TypedDict, total=False):
