@@ -126,5 +126,5 @@ def test_no_link_may_lead_out_of_the_folder(tmp_path, linked):
 
 
 def test_a_folder_that_is_no_book_is_refused(tmp_path):
-    with pytest.raises(InputError, match="not an OpenStax book"):
+    with pytest.raises(InputError, match=r"not an OpenStax book.* name one file.* SKOS in Turtle \(skos\)"):
         pack_folder(write(tmp_path, {"votes.csv": ""}), io.BytesIO())

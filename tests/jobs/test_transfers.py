@@ -91,6 +91,17 @@ def test_a_collection_is_imported_and_exported_by_jobs(api):
     assert api.admin.jobs.file(export.id).decode().splitlines()[1].startswith(f"{SITE}one,")
 
 
+def test_a_job_exports_the_tags_of_one_collection(api):
+    api.course()
+    api.actor("svm").upload([("r1", "a"), ("r2", "b")], "topics")
+    api.admin.session.send(
+        "POST", "imports", {"collection": "week"}, body=lambda: b"key,collection\nr2,week\n"
+    )
+    job = api.admin.jobs.start("export-tags", scope="about:topics", actor="svm", collection="week")
+    [row] = api.admin.jobs.file(api.admin.jobs.wait(job.id).id).decode().splitlines()[1:]
+    assert "r2,b," in row
+
+
 def test_an_export_as_a_job_is_the_direct_one_until_its_file_expires(api):
     api.course()
     api.actor("svm").upload([("r1", "a")], "topics")

@@ -52,6 +52,7 @@ class TagsExport(Request):
     actor: ActorName = CONSENSUS
     format: TableFormat = "csv"
     matrix: bool = False
+    collection: Slug | None = None
 
 
 class VocabularyExport(Request):
@@ -91,7 +92,9 @@ def _import(attempt: Attempt, options: ImportOptions) -> None:
 
 def _export_tags(attempt: Attempt, wanted: TagsExport) -> None:
     db = attempt.stagings.db
-    data = db.read_now(tensors.tags_table, wanted.scope, wanted.actor, wanted.format, wanted.matrix)
+    data = db.read_now(
+        tensors.tags_table, wanted.scope, wanted.actor, wanted.format, wanted.matrix, wanted.collection
+    )
     _deliver(attempt, data, TABLE_MEDIA_TYPES[wanted.format])
 
 

@@ -13,6 +13,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from linkify import limits
 from linkify.errors import InputError, LimitError
+from linkify.formats import registry
 from linkify.formats.markup import parse_xml
 from linkify.tables.cells import shown
 from linkify.tables.workbook import SWELLING
@@ -121,6 +122,12 @@ def pack_folder(folder: Path, out: BinaryIO) -> None:
         }
         if is_book(list(paths)):
             break
+    else:
+        formats = registry.summary(registry.readable())
+        cause = (
+            f"{_NO_BOOK}. Only a book is imported as a folder, so name one file. Linkify imports {formats}"
+        )
+        raise InputError(cause, source)
     for name, path in paths.items():
         if not path.resolve().is_relative_to(inside):
             raise InputError(f"{name} is a link that leads outside the folder", source)
