@@ -5,6 +5,7 @@ import re
 import signal
 import sys
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -226,3 +227,28 @@ def test_without_the_extra_a_command_says_how_to_install_it(command, tmp_path):
     with closing(Process(*command, log=tmp_path / "log", program=(sys.executable, "-c", code))) as process:
         assert process.process.wait(30) == 1
     assert "pip install '.[algorithms]'" in process.log.read_text()
+
+
+def test_a_run_that_abstains_keeps_what_another_run_uploads_meanwhile(course, monkeypatch):
+    run(course, "lexical")
+    abstained, outside, *others = sorted(course.truth)
+    whole = read_task(course.admin, course.name)
+    task = replace(whole, wanted={url: at for url, at in whole.wanted.items() if url != outside})
+    picks, upload = panel.picks, panel._upload
+    meanwhile = course.truth[abstained] | course.truth[outside] | course.truth[others[0]]
+
+    def upload_second(own, *arguments):
+        own.upload([(outside, key) for key in meanwhile], course.name)
+        return upload(own, *arguments)
+
+    monkeypatch.setattr(
+        panel, "picks", lambda *given: {u: s for u, s in picks(*given).items() if u != abstained}
+    )
+    monkeypatch.setattr(panel, "_upload", upload_second)
+    with panel.Run(course.admin, panel.named("lexical")) as tagging:
+        [outcome] = tagging.tag(task)
+    assert meanwhile != course.truth[outside]
+    assert tags(course, "lexical") == {url: course.truth[url] for url in others} | {outside: meanwhile}
+    assert (outcome.abstained, outcome.votes.removed) == (1, 1)
+    tensor = course.admin.scopes.tensor(course.scope)
+    assert {tensor.resources[at] for at in tensor.coverage.resource} == {outside, *others}

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -123,9 +124,10 @@ class Run(ExitStack):
         before = self._client.scopes.tensor(task.scope) if exists else None
         outcomes, versions = [], dict[str, int]()
         for name, tags in found.items():
-            receipt = _upload(self._own[name], name, task, tags, before)
-            versions |= receipt.versions
-            votes = receipt.counts.get("votes", Counts())
+            votes = Counts()
+            for receipt in _upload(self._own[name], name, task, tags, before):
+                versions |= receipt.versions
+                votes += receipt.counts.get("votes", Counts())
             outcomes.append(Outcome(name, len(tags), len(task.wanted) - len(tags), votes))
         self._client.scopes.wait_for(versions)
         return outcomes
@@ -156,18 +158,14 @@ def tags_of(tensor: Tensor | None, name: str) -> Picks:
     return held
 
 
-def _upload(own: Client, name: str, task: Task, tags: Picks, before: Tensor | None) -> Receipt:
-    held = tags_of(before, name)
-    # Only `replace` takes coverage back, so then the tags of resources outside this run are sent again.
-    replace = any(url in task.wanted and url not in tags for url in held)
-    if replace:
-        tags = {url: scores for url, scores in held.items() if url not in task.wanted} | tags
-    elif not tags:
-        return Receipt(counts={}, versions={})
-    rows = [(url, key, score) for url, scores in tags.items() for key, score in scores.items()]
-    return own.upload(
-        rows, task.vocabulary, relation=task.relation, replace=replace, force=True, skip_unknown=True
-    )
+def _upload(own: Client, name: str, task: Task, tags: Picks, before: Tensor | None) -> Iterator[Receipt]:
+    """Only this run's resources are written to, because a run on another collection may be uploading too."""
+    send = partial(own.upload, vocabulary=task.vocabulary, relation=task.relation, skip_unknown=True)
+    if tags:
+        yield send([(url, key, score) for url, scores in tags.items() for key, score in scores.items()])
+    if abstained := [url for url in tags_of(before, name) if url in task.wanted and url not in tags]:
+        # An empty answer retracts a resource's votes. In a derived upload it retracts the coverage as well.
+        yield send([(url, None) for url in abstained], derived=True)
 
 
 def tag(
