@@ -63,10 +63,11 @@ class Reviewer:
     def audit(self, audited: int, trial: int, *, queue: bool) -> Result:
         """With `queue`, doubtful resources are reviewed too: as many as the queue asks for beside such an
         audit, but no more than half of all."""
-        lots = Status.of(replace(self.unreviewed, tensor=self.renamed(trial))).lots
+        audit_order = Status.of(replace(self.unreviewed, tensor=self.renamed(trial))).audit_order
         others = audited if audited <= LEAST_AUDIT else round(audited / AUDIT_SHARE) - audited
         return self.run(
-            np.append(lots[:audited], self.doubtful[: min(others, len(lots) // 2) * queue]), trial
+            np.append(audit_order[:audited], self.doubtful[: min(others, len(audit_order) // 2) * queue]),
+            trial,
         )
 
     def checks(self, result: Result, assessment: Assessment) -> Iterator[Check]:

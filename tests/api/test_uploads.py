@@ -212,7 +212,7 @@ def test_an_upload_whose_process_died_is_taken_back(api, paused, monkeypatch):
             )
 
     finish = paused(doomed)
-    monkeypatch.setattr(staging, "SILENCE", -1)
+    monkeypatch.setattr(staging, "HEARTBEAT_TIMEOUT", -1)
     staging.Stagings(api.db).clear_dead()  # As another API would.
     finish()
     eventually(lambda: stored(api)["stagings"] == 0)

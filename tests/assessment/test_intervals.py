@@ -38,7 +38,7 @@ def test_the_audit_holds_when_experts_confirm_only_the_tags_that_are_right():
     truth, said = world(resources=1500)
     said |= np.random.default_rng(1).random(truth.shape) < 0.1
     first = combine(said, method="majority")
-    audit = Status.of(first).lots[:200]
+    audit = Status.of(first).audit_order[:200]
     right = np.flatnonzero((accepted(first) == truth).all(axis=1))
     result = with_reviews(said, truth, np.append(audit, right), method="majority")
     precision = assess(result).report.quality.precision
@@ -47,9 +47,9 @@ def test_the_audit_holds_when_experts_confirm_only_the_tags_that_are_right():
 
 def test_the_sample_passes_a_skip_and_stops_before_the_reviews_that_were_chosen():
     truth, said = world()
-    lots = Status.of(combine(said)).lots
-    audit = np.delete(lots[:100], 30)
-    sample = Sample.of(Status.of(with_reviews(said, truth, np.append(audit, lots[101::2]))))
+    audit_order = Status.of(combine(said)).audit_order
+    audit = np.delete(audit_order[:100], 30)
+    sample = Sample.of(Status.of(with_reviews(said, truth, np.append(audit, audit_order[101::2]))))
     assert set(np.flatnonzero(sample.member)) == set(audit)
 
 
@@ -95,7 +95,7 @@ def test_with_many_votes_an_interval_is_the_shift_of_the_log_odds():
 
 def test_reviews_that_are_no_random_sample_give_a_share_without_an_interval():
     truth, said = world()
-    assessment = assess(with_reviews(said, truth, Status.of(combine(said)).lots[100:200]))
+    assessment = assess(with_reviews(said, truth, Status.of(combine(said)).audit_order[100:200]))
     measured = assessment.report.actors[0].measured.precision
     assert (measured.low, measured.high) == (0, 1)
     assert "0–100" not in render(assessment, "votes")

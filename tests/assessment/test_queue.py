@@ -32,7 +32,7 @@ def test_figures_are_estimates_until_the_queues_audit_is_done():
 def test_an_audit_catches_a_mistake_that_all_actors_share():
     truth, said = world(resources=1500)
     said |= np.random.default_rng(1).random(truth.shape) < 0.06
-    result = with_reviews(said, truth, Status.of(combine(said)).lots[:150], method="em")
+    result = with_reviews(said, truth, Status.of(combine(said)).audit_order[:150], method="em")
     quality, (precision, recall) = assess(result).report.quality, precision_recall(accepted(result), truth)
     assert precision < 0.8
     assert quality.precision.low < precision < quality.precision.high < 0.85

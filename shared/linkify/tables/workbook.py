@@ -16,7 +16,7 @@ from linkify.tables.table import CHUNK_ROWS, Chunk, Table, typed_chunk
 # A sheet is held in memory whole, as a rectangle from A1 to its farthest cell.
 UNPACKED_BYTES = 2**29
 SHEET_CELLS = 20_000_000
-SWELLING = 200
+MAX_COMPRESSION_RATIO = 200
 
 _FILLED_CELL = re.compile(rb"""r\s*=\s*["']([A-Za-z]++)(\d++)["'](?![^<>]*/>)""")
 _SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>\s*(\d{1,9})""")
@@ -83,7 +83,9 @@ def _inspect(file: BinaryIO) -> None:
         members = archive.infolist()
         if "xl/workbook.xml" not in archive.namelist():
             raise InputError("this zip is not an xlsx workbook; save the table as xlsx or CSV")
-        limit = min(UNPACKED_BYTES, 2**24 + SWELLING * sum(member.compress_size for member in members))
+        limit = min(
+            UNPACKED_BYTES, 2**24 + MAX_COMPRESSION_RATIO * sum(member.compress_size for member in members)
+        )
         if sum(member.file_size for member in members) > limit:
             raise LimitError(f"the workbook unpacks to more than {limit:,} bytes; save the table as CSV")
         shared = [

@@ -28,7 +28,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
-SILENCE = 8.0
+HEARTBEAT_TIMEOUT = 8.0
 """Seconds without a heartbeat after which a staging is taken for dead."""
 WAIT_TIMEOUT = 600.0
 """Seconds for which one upload waits for another."""
@@ -145,7 +145,7 @@ class Staging:
                 self.db.backend.refresh_statistics("nodes")
         return result
 
-    def rehearse(self, also: Callable[[sa.Connection], object]) -> None:
+    def dry_run(self, also: Callable[[sa.Connection], object]) -> None:
         """A dry run: go through `finish`, raising any errors that it has, and roll everything back."""
 
         def and_back(conn: sa.Connection) -> None:
@@ -212,7 +212,7 @@ class Stagings:
             self.db.write_now(lambda conn: conn.execute(touch.values(alive_at=time.time())))
 
     def clear_dead(self) -> None:
-        timed_out = sa.select(stagings.c.id).where(stagings.c.alive_at < time.time() - SILENCE)
+        timed_out = sa.select(stagings.c.id).where(stagings.c.alive_at < time.time() - HEARTBEAT_TIMEOUT)
         for staging_id in self.db.read_now(lambda conn: conn.execute(timed_out).scalars().all()):
             if staging_id not in self._running:
                 log.warning("Taking back an upload whose process died.")

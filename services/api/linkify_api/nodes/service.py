@@ -114,10 +114,10 @@ def delete(conn: sa.Connection, caller: Caller, sort: Sort, node_id: int, force:
     retraction.retract_all(conn, caller, retraction.on_nodes(conn, this), f"this {sort}", force)
     if row["vocabulary"]:
         mark_stale(conn, scopes.c.vocabulary == row["vocabulary"])  # Coverage may span it with no vote on it.
-    bury(conn, this)
+    mark_deleted(conn, this)
 
 
-def bury(conn: sa.Connection, ids: Query) -> None:
+def mark_deleted(conn: sa.Connection, ids: Query) -> None:
     """Mark nodes as deleted, free their addresses and wipe their text. The rows stay, since retractions name them."""
     conn.execute(addresses.delete().where(addresses.c.node_id.in_(ids)))
     conn.execute(members.delete().where(members.c.node_id.in_(ids)))

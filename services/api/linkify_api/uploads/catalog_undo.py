@@ -33,7 +33,7 @@ from linkify_api.ledger.journal import expired, statements
 from linkify_api.nodes import store
 from linkify_api.nodes.addresses import look_up
 from linkify_api.nodes.draft import Draft
-from linkify_api.nodes.service import bury
+from linkify_api.nodes.service import mark_deleted
 from linkify_api.problems import ConflictError
 from linkify_api.vocabularies import service as vocabulary_service
 
@@ -167,7 +167,7 @@ class CatalogUndo:
         self.log.removed["nodes"] = list(rows.values())
         store.mark_scopes_of(conn, list(rows))
         apply_now(conn, retraction.on_nodes(conn, _ids(conn, rows)))
-        bury(conn, _ids(conn, rows))
+        mark_deleted(conn, _ids(conn, rows))
 
     def _restore_cells(self, undone: set[int | None]) -> None:
         """Give each cell that the upload set the value that the other imports, and people, would have left."""

@@ -99,7 +99,7 @@ def finish(
     `conclude` may add to the log.
     """
     if options.dry_run:
-        staging.rehearse(conclude)
+        staging.dry_run(conclude)
         return receipt.model_copy(update={"dry_run": True})
 
     made = staging.made()

@@ -14,7 +14,7 @@ from linkify_api.ledger.batches import mark_stale
 from linkify_api.ledger.scope_deletion import delete_scopes
 from linkify_api.nodes import edits
 from linkify_api.nodes.addresses import look_up
-from linkify_api.nodes.service import bury
+from linkify_api.nodes.service import mark_deleted
 from linkify_api.paging import Paging, page_of
 from linkify_api.relations import service as relations
 
@@ -63,7 +63,7 @@ def delete(conn: sa.Connection, caller: Caller, name: str, force: bool) -> None:
     own = retraction.in_scopes(conn, its_scopes)
     edits = own + [edit for edit in elsewhere if edit.scope_id not in {mine.scope_id for mine in own}]
     retraction.retract_all(conn, caller, edits, "this vocabulary's concepts", force)
-    bury(conn, concepts)
+    mark_deleted(conn, concepts)
     delete_scopes(conn, its_scopes)
     conn.execute(vocabularies.delete().where(vocabularies.c.name == name))
 

@@ -55,8 +55,8 @@ def together(status: Status) -> list[Together]:
     evidence, votes = status.evidence, tensor.votes
     cells, blocks = evidence.cells, evidence.blocks
     sampled = np.zeros(len(tensor.resources), np.bool_)
-    room = np.cumsum(np.bincount(cells.resource, minlength=len(sampled))[status.lots]) <= _MOST_CELLS
-    sampled[status.lots[room][:_SAMPLE]] = True
+    room = np.cumsum(np.bincount(cells.resource, minlength=len(sampled))[status.audit_order]) <= _MOST_CELLS
+    sampled[status.audit_order[room][:_SAMPLE]] = True
     kept = np.flatnonzero(sampled[cells.resource])
     block = evidence.block[cells.pattern[kept]]
     unvoted = np.outer(

@@ -37,12 +37,12 @@ class Sample:
     def of(cls, status: Status) -> Self:
         # The prefix may include a skipped resource only if enough reviews follow it. Otherwise the sample would run
         # on past its end, and take in the resources that were reviewed for being doubtful.
-        done = status.reviewed[status.lots]
+        done = status.reviewed[status.audit_order]
         balance = np.concatenate([[0], np.cumsum(np.where(done, 1, -_REVIEWS_PER_SKIP))])
         length = np.flatnonzero(balance == balance.max())[-1]
         member = np.zeros(len(done), np.bool_)
-        member[status.lots[:length]] = done[:length]
-        return cls(member, status.lots[~done])
+        member[status.audit_order[:length]] = done[:length]
+        return cls(member, status.audit_order[~done])
 
     def __len__(self) -> int:
         return int(self.member.sum())

@@ -32,7 +32,7 @@ class HeldOut:
         tensor, pairs = status.tensor, status.pairs
         settled = pairs[status.settled]
         touched = status.reviewed | (status.total(status.settled) > 0)
-        order = status.lots[touched[status.lots]]
+        order = status.audit_order[touched[status.audit_order]]
         folds = _FOLDS if len(tensor.votes) < _LARGE else _FOLDS_IF_LARGE
         blind = pairs[:0]
         for fold in range(folds):

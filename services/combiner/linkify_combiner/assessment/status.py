@@ -71,7 +71,7 @@ class Status:
         return settled
 
     @cached_property
-    def lots(self) -> Ints:
+    def audit_order(self) -> Ints:
         """The resources in a random order that follows from their names alone, and so never changes."""
         checksums = np.fromiter(map(zlib.crc32, map(str.encode, self.tensor.resources)), np.int64)
         return np.argsort(scramble(checksums), kind="stable")

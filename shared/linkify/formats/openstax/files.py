@@ -16,7 +16,7 @@ from linkify.errors import InputError, LimitError
 from linkify.formats import registry
 from linkify.formats.markup import parse_xml
 from linkify.tables.cells import shown
-from linkify.tables.workbook import SWELLING
+from linkify.tables.workbook import MAX_COMPRESSION_RATIO
 
 # The last two are the layout of the older downloads from cnx.org.
 _LAYOUT = (
@@ -97,7 +97,8 @@ def unzipped(file: BinaryIO, source: str) -> Iterator[Files]:
             if name.endswith((".xml", ".cnxml")) and not _is_litter(name):
                 members[name] = member
         packed = sum(member.compress_size for member in members.values())
-        _check_size(sum(member.file_size for member in members.values()), 2**24 + SWELLING * packed, source)
+        unpacked = sum(member.file_size for member in members.values())
+        _check_size(unpacked, 2**24 + MAX_COMPRESSION_RATIO * packed, source)
 
         def read(name: str) -> bytes:
             member = members[name]
