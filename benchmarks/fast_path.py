@@ -15,7 +15,8 @@ from benchmarks import load
 from benchmarks.harness import each_install, serving
 from testkit import servers
 
-WITHOUT = {
+CHANGES = {
+    "as shipped": "pass",
     "no bypass": "import linkify_api.app as app; app.Direct = lambda app, **_: app",
     "no shared round trips": "import linkify_api.db.batcher as batcher; batcher._MOST = 1; batcher._MOST_WAIT = 0",
 }
@@ -27,8 +28,8 @@ def main() -> None:
             server = running.enter_context(serving(stack, folder, rate_limit=10**6))
             load.store(server, ballots := load.make_links(count))
             load.warm(load.at_rest(server))
-            apis = {"as shipped": server}
-            for name, change in list(WITHOUT.items())[: 2 if stack == "production" else 1]:
+            apis = {}  # All are new processes, so that none carries what the upload left in its memory.
+            for name, change in list(CHANGES.items())[: 3 if stack == "production" else 2]:
                 program = sys.executable, "-c", f"{change}; from linkify_cli.main import main; main()"
                 settings = {"program": program, "database_url": server.database_url, "rate_limit": 10**6}
                 apis[name] = running.enter_context(closing(servers.Server("serve", folder, **settings)))
