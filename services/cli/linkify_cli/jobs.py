@@ -20,7 +20,7 @@ wait_option = click.option(
 
 
 def follow(client: "Client", number: int) -> "Job":
-    """Wait for a job, and show its progress. Then show the lines of its `log` after the last one seen."""
+    """Wait for a job, and show its progress. Lines of the result's `log` that the polling missed follow at the end."""
     shown: set[str] = set()
 
     def show_once(line: str) -> None:
@@ -31,8 +31,7 @@ def follow(client: "Client", number: int) -> "Job":
     say(f"Waiting for job {number}. It goes on after Ctrl-C; `linkify job cancel {number}` stops it.")
     done = client.jobs.wait(number, say=show_once)
     if isinstance(log := (done.result or {}).get("log"), list):
-        seen = [at for at, line in enumerate(log) if str(line) in shown]
-        for line in log[max(seen, default=0) :]:
+        for line in log:
             show_once(str(line))
     return done
 
