@@ -1,7 +1,6 @@
 """The public sets of votes with gold answers, and how a result is graded against them."""
 
 import csv
-import os
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -15,8 +14,8 @@ from linkify.consensus.tensor import Tensor
 from linkify.schemas.consensus import Settings
 from linkify_combiner import combine
 from linkify_combiner.matrices import with_reviews
+from testkit.servers import DATA
 
-DATA = Path(os.environ.get("LINKIFY_DATA", Path(__file__).parents[2] / "shared" / "data"))
 SUBJECTS = {
     "algebra-objectives": "algebra",
     "prealgebra": "algebra",

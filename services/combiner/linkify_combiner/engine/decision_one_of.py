@@ -10,7 +10,7 @@ from linkify_combiner.engine.choices import Choices
 from linkify_combiner.engine.decision import DIGITS, MARGIN
 from linkify_combiner.engine.grouping import sums_by
 from linkify_combiner.engine.method import Method, Ranking
-from linkify_combiner.engine.panel import reviewed, skills
+from linkify_combiner.engine.panel import reviewed, reviewed_here, skills
 from linkify_combiner.engine.records import SINGLE_YES_CEILING, Records, discredited, least
 
 
@@ -45,7 +45,7 @@ def decide(tensor: Tensor, method: Method) -> Result:
         )
 
     # A review that found nothing stands until somebody picks a concept that it left open.
-    empty = _in_review(choices) & (choices.total(picked) == 0)
+    empty = reviewed_here(choices.tensor, panel.experts) & (choices.total(picked) == 0)
     probability, rest = (probability * ~empty[choices.resource]).round(DIGITS), rest * ~empty
     unvoted = Unvoted(
         profile=np.arange(resources),
@@ -66,12 +66,6 @@ def decide(tensor: Tensor, method: Method) -> Result:
     )
     scores = records.added_to(_skills(choices, probability))
     return Result(tensor, pairs[choices.voted], scores, fit, unvoted, pairs[~choices.voted], ranking.weights)
-
-
-def _in_review(choices: Choices) -> Bools:
-    coverage = choices.tensor.coverage
-    reviews = coverage.resource[choices.panel.experts[coverage.actor]]
-    return np.bincount(reviews, minlength=len(choices.tensor.resources)) > 0
 
 
 def _records(choices: Choices, probability: Floats, tested: Bools) -> Records:
@@ -109,7 +103,7 @@ def _bounded(
     lone = best & alone
     waits = open_pick & (yeses == 1) & reviewed(choices.tensor, panel.experts)[resource]
     # After a review that found no concept, it stays possible that none applies, however many pick a newer one.
-    doubted = (yeses == 1) | _in_review(choices)[resource]
+    doubted = (yeses == 1) | reviewed_here(choices.tensor, panel.experts)[resource]
     bounded = np.minimum(probability, np.where(doubted, SINGLE_YES_CEILING, 1 - MARGIN))
     bounded[lone] = records.lone(actor[lone], bounded[lone])
     bounded = np.maximum(bounded, least(record, ranking.dependence) * unopposed)

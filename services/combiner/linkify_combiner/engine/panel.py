@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 
 from linkify.columnar.arrays import Bools, Floats, Ints
+from linkify.consensus.records import LONE_YES
 from linkify.consensus.tensor import Tensor
 from linkify.schemas.consensus import Skill
 
-BENEFIT_OF_DOUBT = 0.75
+BENEFIT_OF_DOUBT = LONE_YES
 """How far an actor without a record is believed when nobody contradicts it."""
 
 
@@ -30,10 +31,16 @@ class Panel:
         return cls(heard & expert, heard & ~expert, kinds)
 
 
-def reviewed(tensor: Tensor, experts: Bools) -> Bools:
-    """The resources that an expert has reviewed in this vocabulary, under any relation."""
+def reviewed_here(tensor: Tensor, experts: Bools) -> Bools:
+    """The resources that an expert has reviewed in this scope."""
     found = np.zeros(len(tensor.resources), np.bool_)
     found[tensor.coverage.resource[experts[tensor.coverage.actor]]] = True
+    return found
+
+
+def reviewed(tensor: Tensor, experts: Bools) -> Bools:
+    """The resources that an expert has reviewed in this vocabulary, under any relation."""
+    found = reviewed_here(tensor, experts)
     found[tensor.reviewed_elsewhere] = True
     return found
 

@@ -100,13 +100,12 @@ class Fitted:
         false = Tally(heard.patterns * plain - true.patterns, unvoted - true.blocks)
         rates = [(false, expit(self.add)), (true, expit(self.find))]
         residuals = dependence.any_of(evidence, self.model.weight, rates)
-        kinds = 3 * evidence.panel.kinds + np.where(channels.selective, 2, evidence.has_coverage)
         if (scoring := dependence.scoring(evidence.tensor)).any():
             unanimous = (evidence.yeses == evidence.answer_counts.patterns).take(evidence.cells.pattern)
             scoring *= dependence.score_dependence(self.traits, unanimous)
         guessing = dependence.guessing(evidence)
         return dependence.degrees(
-            evidence.tensor, residuals, channels.weight, self.merit, kinds, scoring, guessing
+            evidence.tensor, residuals, channels.weight, self.merit, self.model.kinds, scoring, guessing
         )
 
     @cached_property

@@ -29,7 +29,9 @@ class Model:
     def __init__(self, evidence: Evidence, weight: Floats) -> None:
         self.evidence, self.channels = evidence, Channels(evidence, weight)
         channels, blocks = self.channels, evidence.blocks
-        _centre_priors(channels)
+        self.kinds = 3 * evidence.panel.kinds + np.where(channels.selective, 2, evidence.has_coverage)
+        """A number for each actor, equal for actors of one kind that vote in the same way."""
+        _centre_priors(channels, self.kinds)
         # Actors that only propose never contradict each other, so their agreement would make them infallible.
         channels.highest_accuracy = SINGLE_YES_CEILING
         # Only an actor that goes through the whole vocabulary can overuse a part of it.
@@ -61,7 +63,8 @@ class Model:
         if not overuse:
             return channels.step(own)
         count, ratios = self.evidence.count[self.pattern], overuse.log_ratios(self.actor, self.concept)
-        objective, true, true_by_class = channels.expect(own, self.shift(overuse))
+        shift = sums_by(self.pattern, ratios[:, 1] - ratios[:, 0], len(self.evidence.count))
+        objective, true, true_by_class = channels.expect(own, shift)
         rates, k = overuse.rates[self.overused], self.overused
         objective += (
             count @ ratios[:, 0] + (self.looks - self.yeses)[k] @ np.log1p(-rates) + np.log(rates).sum()
@@ -115,12 +118,11 @@ def _overuse_candidates(outvoted: Floats, looks: Floats) -> tuple[Ints, Floats]:
     return suspects, logit(shares[suspects] - usual)
 
 
-def _centre_priors(model: Channels) -> None:
+def _centre_priors(model: Channels, kind: Ints) -> None:
     """Centre each actor's prior on the error rates of its kind, taking each pair's share of yes as the truth."""
     evidence = model.evidence
     true = model.open * evidence.share_of_yes(model.weight) + model.confirmed
     found, missed = model.answers(Tally(true, np.zeros_like(evidence.heard.blocks)))
-    kind = 3 * evidence.panel.kinds + np.where(model.selective, 2, evidence.has_coverage)
 
     def prior(yes: Floats, no: Floats, own_yes: Floats, own_no: Floats) -> tuple[Floats, Floats]:
         yes = np.bincount(kind, yes * model.weight)[kind] + own_yes
