@@ -31,6 +31,10 @@ FILE_BYTES = 2 * 2**30
 FILE_ROWS = 50_000_000
 DOCUMENT_BYTES = 256 * 2**20
 """A book's text, unpacked, or a JSON, Turtle or XML file: these are read whole."""
+UNPACKED_BYTES = 4 * 2**30
+"""What is read of a zip, or the whole of a gzipped tar archive."""
+ARCHIVE_MEMBERS = 500_000
+FOLDER_DEPTH = 40
 NESTING = 100
 """Levels of XML, of JSON, and of a vocabulary's hierarchy."""
 MATRIX_CELLS = 100_000_000

@@ -1,11 +1,14 @@
 """The files of an import, whether it came as one file, a folder or an archive."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+import posixpath
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
 from linkify.formats.markup import parse_xml
 from linkify.text import decode
+
+_LITTER = {"__MACOSX", "__pycache__", "node_modules", "Thumbs.db", "desktop.ini"}
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,16 @@ class Files:
     names: Collection[str]
     """Paths with forward slashes."""
     read: Callable[[str], bytes]
+    stored: Mapping[str, str] = field(default_factory=dict)
+    """What `zipfile` or `tarfile` calls each member of an archive. Empty for a single file."""
+
+    def unwrapped(self) -> "Files":
+        """Without the one folder that holds everything, if there is one."""
+        tops = {name[: name.find("/") + 1] for name in self.names}
+        if len(tops) != 1 or not (top := tops.pop()):
+            return self
+        stored = {name.removeprefix(top): self.stored[name] for name in self.names}
+        return Files(self.source, stored, lambda name: self.read(top + name), stored)
 
     def place(self, name: str) -> str:
         """A member's name for messages."""
@@ -39,3 +52,13 @@ class Files:
             tag = element.tag
             element.tag = local.get(tag) or local.setdefault(tag, tag.rpartition("}")[2])
         return root
+
+
+def ending(name: str) -> str:
+    """In lower case, with its dot."""
+    return posixpath.splitext(name)[1].lower()
+
+
+def is_litter(name: str) -> bool:
+    """Whether a path is hidden, or is what a system or a tool leaves in a folder."""
+    return any(step in _LITTER or step.startswith((".", "~$")) for step in name.split("/"))

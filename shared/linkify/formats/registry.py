@@ -27,6 +27,16 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class CourseReader:
+    module: str
+    """In `linkify.formats.courses`."""
+    endings: tuple[str, ...]
+    """The module is not loaded for an archive that has no member with one of these."""
+    is_document: bool
+    """Whether each of its files stands alone, and so can be read without the others."""
+
+
+@dataclass(frozen=True)
 class Format:
     name: str
     """What `--format` takes."""
@@ -43,6 +53,8 @@ class Format:
     ending: str = ""
     """Of a file that it writes, with the dot."""
     media_type: str = "application/octet-stream"
+    course: CourseReader | None = None
+    """Set for the included formats of courses, which one folder or archive may mix."""
 
 
 def _included(name: str, title: str, description: str, module: str, *variant: str, **more: Any) -> Format:
@@ -68,6 +80,26 @@ def _table(name: str, title: str, media_type: str) -> Format:
     return _included(name, title, description, "catalog_file", name, ending=f".{name}", media_type=media_type)
 
 
+def _course(
+    name: str, title: str, description: str, module: str, endings: str, alone: bool = False
+) -> Format:
+    def read(source: "Source", options: "ImportOptions") -> "Catalog":
+        from linkify.formats.courses.reading import read_catalog
+
+        return read_catalog(source, options)
+
+    reader = CourseReader(module, tuple(endings.split()), alone)
+    return Format(name, title, description, read=read, course=reader)
+
+
+_document = partial(_course, alone=True)
+
+# A member goes to the first of these that recognises it, so packages come before single files.
+_COURSES: tuple[Format, ...] = (
+    # Packages, such as _course("olx", "Open edX", "an Open edX course", "olx", ".xml")
+    # Question banks
+    # Documents, such as _document("pdf", "PDF", "a PDF", "pdf", ".pdf")
+)
 _TABLES = (
     _table("csv", "CSV", "text/csv"),
     _table("tsv", "TSV", "text/tab-separated-values"),
@@ -95,6 +127,7 @@ INCLUDED = (
     _framework("canvas", "Canvas", "Canvas's table of outcomes", "standards.canvas"),
     _standard("opensalt", "OpenSALT", "OpenSALT's table of items", "standards.opensalt"),
     _included("label-studio", "Label Studio", "Label Studio's export", "label_studio", options=("control",)),
+    *_COURSES,
 )
 
 
@@ -119,6 +152,10 @@ def formats() -> dict[str, Format]:
 
 def readable() -> list[Format]:
     return [one for one in formats().values() if one.read]
+
+
+def courses() -> list[Format]:
+    return list(_COURSES)
 
 
 def writable() -> list[Format]:
@@ -169,15 +206,36 @@ def _named(name: str, among: list[Format], done: str) -> Format:
 
 
 def _recognised(source: "Source") -> Format:
-    # Added formats are asked first, and the plain tables, which take the most, last.
-    for one in sorted(readable(), key=lambda one: (one in INCLUDED, one in _TABLES)):
-        if one.recognise and one.recognise(source):
-            return one
+    # Added formats are asked first, and the plain tables, which take the most, last. A lesson may quote a
+    # table or Turtle, so a file that is named as a course's is offered to the course readers before those.
+    added = [one for one in readable() if one not in INCLUDED]
+    included = sorted(INCLUDED, key=lambda one: one in _TABLES)
+    is_named_as_course = source.ending not in (".xml", ".txt", ".json") and any(
+        one.course and source.ending in one.course.endings for one in _COURSES
+    )
+    found = (
+        _first(added, source)
+        or (is_named_as_course and _course_format(source))
+        or _first(included, source)
+        or _course_format(source)
+    )
+    if found:
+        return found
     what = f"is {source.container}, and in" if source.container else "is in"
     cause = f"this file {what} no format that Linkify knows. It imports {summary(readable())}"
     if source.xml_root and (refusal := broken_rule(source.head)):
         raise type(refusal)(f"{cause}. Whatever its format, {refusal.cause}", source.name)
     raise InputError(cause, source.name)
+
+
+def _first(among: list[Format], source: "Source") -> Format | None:
+    return next((one for one in among if one.recognise and one.recognise(source)), None)
+
+
+def _course_format(source: "Source") -> Format | None:
+    from linkify.formats.courses.reading import find_claims
+
+    return next((claim.format for claim in find_claims(source)), None)
 
 
 def _check_options(chosen: Format, options: "ImportOptions", source: str) -> None:

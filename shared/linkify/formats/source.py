@@ -13,6 +13,8 @@ import orjson
 
 from linkify import limits
 from linkify.errors import InputError, LimitError
+from linkify.formats.archives import is_tar, is_zip, untarred, unzipped
+from linkify.formats.files import Files
 from linkify.tables import Layout, Table, read_table
 
 _BOM = b"\xef\xbb\xbf"
@@ -40,9 +42,24 @@ class Source:
 
     def read(self) -> bytes:
         """The whole file, without a byte-order mark."""
+        return self._whole().removeprefix(_BOM)
+
+    def _whole(self) -> bytes:
         if self._file.seek(0, 2) > limits.DOCUMENT_BYTES:
             raise LimitError(f"a file of this format may have {limits.DOCUMENT_BYTES >> 20} MiB", self.name)
-        return self.open().read().removeprefix(_BOM)
+        return self.open().read()
+
+    @cached_property
+    def is_archive(self) -> bool:
+        """A zip or a tar archive. An Office document is a zip too, but counts as one file."""
+        return is_tar(self.head) or (is_zip(self.head) and "[Content_Types].xml" not in self.members)
+
+    @cached_property
+    def files(self) -> Files:
+        """The members of an archive, or else this one file under its own name."""
+        if not self.is_archive:
+            return Files(self.name, [self.name], lambda _: self._whole())
+        return (unzipped if is_zip(self.head) else untarred)(self.open(), self.name).unwrapped()
 
     @contextmanager
     def table(self, layout: Layout) -> Iterator[Table]:
@@ -56,7 +73,7 @@ class Source:
     @cached_property
     def members(self) -> list[str]:
         """The names in a zip. Empty for any other file."""
-        if not (self.head.startswith(b"PK") and self.head[2:3] < b" "):
+        if not is_zip(self.head):
             return []
         try:
             with zipfile.ZipFile(self.open()) as archive:
@@ -93,6 +110,8 @@ class Source:
         """What the file is on the outside, such as "a PDF". None for plain text and for a workbook."""
         if self.members:
             return None if self.is_workbook else "a zip"
+        if is_tar(self.head):
+            return "a tar archive"
         if self.xml_root:
             return f"markup that starts with <{self.xml_root}>"
         return next((what for start, what in _SIGNATURES.items() if self.head.startswith(start)), None)
