@@ -6,7 +6,7 @@ from html import escape
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from linkify.formats.openstax.maths import render_maths, script
+from linkify.formats.maths.text import render_maths, script
 
 _BLOCKS = {
     "para": "p",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from xml.etree.ElementTree import Element
 
-from linkify.formats.openstax.mathml import TOKENS, Node, markup_of, to_core
+from linkify.formats.maths.mathml import TOKENS, Node, markup_of, to_core
 
 _GROUP = r"\((?:[^()]|\([^()]*\))*\)"
 _ATOM = re.compile(rf"[\w.,′°∘\u0300-\u036f]+|.|(?:sqrt|root|cancel)?{_GROUP}|\[[^\[\]]*\]|\|[^|]*\|")

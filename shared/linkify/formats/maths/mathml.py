@@ -1,4 +1,4 @@
-"""A book's MathML, rewritten as the MathML Core that browsers draw.
+"""Any MathML, rewritten as the MathML Core that browsers draw.
 
 Core lacks `menclose`, `columnalign` and most of `mathvariant`. They are kept, and the pages' style sheet draws them.
 """

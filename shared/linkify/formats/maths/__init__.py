@@ -1,0 +1,1 @@
+"""MathML and LaTeX, as a line of text and as the MathML that browsers draw."""
