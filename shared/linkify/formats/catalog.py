@@ -4,11 +4,14 @@ A field that is None was not given, and stays as it is on a node that exists.
 """
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from linkify import limits
 from linkify.errors import InputError
+
+if TYPE_CHECKING:
+    from linkify.formats.courses.course import Course
 
 Details = dict[str, Any]
 """JSON that is stored and given back as it is: what a format holds and Linkify has no field for."""
@@ -20,6 +23,16 @@ def concept_path(vocabulary: str, key: str) -> str:
     if key in (".", "..") or len(path) > limits.URL_LENGTH:
         raise InputError(f"the key {key[:80]!r} cannot be part of a URL")
     return path
+
+
+COURSE = "course:"
+"""Begins the work of a course."""
+PARTS = "/parts/"
+
+
+def part_path(course: str, key: str) -> str:
+    """The URL, without a host, of a course's part that has no other. The resource's key is `COURSE:KEY`."""
+    return f"{PARTS}{course}/{key}"
 
 
 OUTSIDE = "uri:"
@@ -61,6 +74,8 @@ class ConceptRow:
     details: Details = field(default_factory=dict)
     module: str | None = None
     """In a book, the key of the page that it comes from."""
+    shared: bool = False
+    """It belongs to no work, as a tag that several courses use. No edition retires it."""
 
 
 @dataclass(slots=True)
@@ -115,3 +130,5 @@ class Catalog:
     """The relations that its format can hold, if not all. Of the others it says nothing."""
     collection: str | None = None
     """The default name of its resources' collection, if the format has a better one than the file's name."""
+    course: "Course | None" = None
+    """The course that the rows were made from."""

@@ -72,7 +72,8 @@ def concept_row(
     }
     with at_line(catalog, row.line):
         blank = Draft.concept(vocabulary, row.key)
-    return ImportRow(row.line, [blank.url], blank, _given(catalog, given, position), former_uri=former_uri)
+    given = _given(None if row.shared else catalog.work, given, position)
+    return ImportRow(row.line, [blank.url], blank, given, former_uri=former_uri)
 
 
 def resource_row(
@@ -87,6 +88,9 @@ def resource_row(
         "key": key,
     }
     given |= {"markup": row.markup, "details": row.details, "uri": row.uri}
+    if catalog.course:  # Its URLs are normalised, and may be paths on this server.
+        given = _given(catalog.work, given | {"url": row.url}, position)
+        return ImportRow(0, [key_address(key or ""), row.url], Draft("resource", row.url, row.url), given)
     with at_line(catalog, row.line):
         places = candidates(row.url, "resource", base_url=base_url)
     blank = new_resource(row.url, places) if base_url or is_url(row.url) else None
@@ -94,11 +98,12 @@ def resource_row(
         places.insert(0, key_address(key))
         given["url"] = blank.url if blank and is_url(row.url) else None
     shared = sharing.shared.get(row.key or "")
-    return ImportRow(row.line, places, blank, _given(catalog, given, position), shared, shared is not None)
+    given = _given(catalog.work, given, position)
+    return ImportRow(row.line, places, blank, given, shared, shared is not None)
 
 
-def _given(catalog: Catalog, given: dict[str, Any], position: int) -> dict[str, Any]:
-    if not catalog.work:
+def _given(work: str | None, given: dict[str, Any], position: int) -> dict[str, Any]:
+    if not work:
         return {name: value for name, value in given.items() if value is not None}
     # An edition is the whole truth about its nodes, so what it leaves out is emptied.
     kept = {
@@ -106,7 +111,7 @@ def _given(catalog: Catalog, given: dict[str, Any], position: int) -> dict[str, 
         for name, value in given.items()
         if value is not None or name not in ("title", "kind", "url", "identifier")
     }
-    return kept | {"work": catalog.work, "position": position, "status": "live", "successor": None}
+    return kept | {"work": work, "position": position, "status": "live", "successor": None}
 
 
 def _normal(draft: Draft | None) -> set[str]:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import sqlalchemy as sa
 
 from linkify.errors import InputError
-from linkify.formats.catalog import concept_path
+from linkify.formats.catalog import PARTS, concept_path
 from linkify.names.urls import is_url, join_url, normalise_url
 from linkify.schemas.relations import End
 from linkify_api.db.bulk import among, chunks
@@ -18,6 +18,7 @@ from linkify_api.nodes import labels
 from linkify_api.problems import NotFoundError
 
 _CONCEPT_PATH = re.compile(r"/concepts/([^/?#]+)/([^/?#]+)$")
+_PART_PATH = re.compile(rf"{PARTS}([^/?#]+)/([^/?#]+)(?:#t=[^/]*)?$")
 
 
 class Found(NamedTuple):
@@ -39,6 +40,9 @@ def candidates(
     found = []
     url = normalise_url(name) if is_url(name) else None
     if sort != "concept":
+        # A course's part keeps its address on this server through a change of host, and beside a later URL.
+        if PARTS in name and (part := _PART_PATH.search(url or name)):
+            found.append(key_address(f"{part[1]}:{part[2]}"))
         found.append(url or key_address(name))
     if sort != "resource" and vocabulary:
         found.append(concept_path(vocabulary, name))

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from linkify import limits
 from linkify.errors import InputError
-from linkify.formats.catalog import Details, concept_path
+from linkify.formats.catalog import PARTS, Details, concept_path
 from linkify.names.labels import normal_label
 from linkify.names.urls import is_url, normalise_url
 from linkify_api.nodes.addresses import key_address
@@ -76,7 +76,9 @@ class Draft:
         if draft.vocabulary:
             draft.url = concept_path(draft.vocabulary, draft.key or "")
             return draft
-        draft.url, draft.kind = normalise_url(draft.url), draft.kind.lower()
+        if not (draft.work and draft.url.startswith(PARTS)):
+            draft.url = normalise_url(draft.url)
+        draft.kind = draft.kind.lower()
         if draft.kind == "concept":
             raise InputError("a resource cannot be of the kind `concept`")
         if draft.key and is_url(draft.key):
