@@ -1,0 +1,72 @@
+"""Open edX's taxonomy table, which Studio imports. It is only written."""
+
+import re
+import unicodedata
+from typing import BinaryIO
+
+from linkify.formats.catalog import Catalog, ConceptRow
+from linkify.formats.standards.outline import Outline, label
+from linkify.formats.standards.text import as_uuid, shorten
+from linkify.tables import write_table
+
+LEVELS = 3
+VALUE_LENGTH = 500
+ID_LENGTH = 255
+_FORMULA = ("=", "+", "-", "@", "'")
+"""A table's writer puts an apostrophe before these, which Studio would keep."""
+
+
+def write(out: BinaryIO, catalog: Catalog, origin: str) -> None:
+    """Parents come first. A concept below the last level moves up to that level."""
+    outline = Outline(catalog, origin)
+    named, ids = values(catalog), _ids(outline.concepts)
+    above: dict[int, list[int]] = {}
+    for at, parent in outline.tree.items():
+        above[at] = [] if parent is None else [*above[parent], parent][: LEVELS - 1]
+    columns = {
+        "id": [ids[at] for at in above],
+        "value": [named[outline.concepts[at].key] for at in above],
+        "parent_id": [ids[ancestors[-1]] if ancestors else "" for ancestors in above.values()],
+    }
+    write_table(out, columns)
+
+
+def values(catalog: Catalog) -> dict[str, str]:
+    """What Studio calls each concept, by key: its label, with its key if another has that label."""
+    found: dict[str, str] = {}
+    taken: set[str] = set()
+    for concept in catalog.concepts:
+        name = label(concept)
+        if concept.codes and not name.startswith((concept.key, *concept.codes)):
+            name = f"{concept.key} {name}"
+        name = _allowed(name)
+        for suffix in ("", f" ({_allowed(concept.key)[:100]})", f" ({as_uuid(concept.key)})"):
+            value = shorten(name, VALUE_LENGTH - len(suffix)) + suffix
+            if folded(value) not in taken:
+                break
+        taken.add(folded(value))
+        found[concept.key] = value
+    return found
+
+
+def folded(value: str) -> str:
+    """Open edX's database compares values without their case and accents."""
+    letters = unicodedata.normalize("NFKD", value.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def _allowed(text: str) -> str:
+    """Open edX reserves tabs, `;` and ` > ` as separators."""
+    text = re.sub("(?<= )>|^>|>$", "\N{FULLWIDTH GREATER-THAN SIGN}", " ".join(text.split()))
+    text = text.replace(";", ",")
+    return f"“{text}”" if text.startswith(_FORMULA) else text
+
+
+def _ids(concepts: list[ConceptRow]) -> list[str]:
+    ids: dict[str, str] = {}
+    for concept in concepts:
+        key = concept.key
+        fits = len(key) <= ID_LENGTH and not key.startswith(_FORMULA) and folded(key) not in ids
+        chosen = key if fits else as_uuid(f"linkify::{key}")
+        ids[folded(chosen)] = chosen
+    return list(ids.values())
