@@ -8,12 +8,11 @@ from linkify.formats.catalog import Catalog, ConceptRow
 from linkify.formats.standards.outline import Outline, label
 from linkify.formats.standards.text import as_uuid, shorten
 from linkify.tables import write_table
+from linkify.tables.delimited import FORMULA
 
 LEVELS = 3
 VALUE_LENGTH = 500
 ID_LENGTH = 255
-_FORMULA = ("=", "+", "-", "@", "'")
-"""A table's writer puts an apostrophe before these, which Studio would keep."""
 
 
 def write(out: BinaryIO, catalog: Catalog, origin: str) -> None:
@@ -59,14 +58,15 @@ def _allowed(text: str) -> str:
     """Open edX reserves tabs, `;` and ` > ` as separators."""
     text = re.sub("(?<= )>|^>|>$", "\N{FULLWIDTH GREATER-THAN SIGN}", " ".join(text.split()))
     text = text.replace(";", ",")
-    return f"“{text}”" if text.startswith(_FORMULA) else text
+    # Studio would keep the apostrophe that a table's writer puts before a formula.
+    return f"“{text}”" if FORMULA.match(text) else text
 
 
 def _ids(concepts: list[ConceptRow]) -> list[str]:
     ids: dict[str, str] = {}
     for concept in concepts:
         key = concept.key
-        fits = len(key) <= ID_LENGTH and not key.startswith(_FORMULA) and folded(key) not in ids
+        fits = len(key) <= ID_LENGTH and not FORMULA.match(key) and folded(key) not in ids
         chosen = key if fits else as_uuid(f"linkify::{key}")
         ids[folded(chosen)] = chosen
     return list(ids.values())

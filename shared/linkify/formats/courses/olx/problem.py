@@ -25,6 +25,12 @@ _OPTION_SEPARATOR = re.compile(r"""(?<!\\)['"]\s*+,\s*+['"]""")
 
 
 def problem_html(problem: Element) -> str:
+    # Older problems have their question in an attribute of the input, and most in a paragraph too.
+    written = {(element.text or "").strip() for element in problem.iter()}
+    for response in [element for element in problem.iter() if element.tag.endswith("response")]:
+        label = next(filter(None, (child.get("label", "").strip() for child in response)), "")
+        if label and label not in written:
+            response.text = f"{response.text or ''} {label}"
     return _html(problem)
 
 
@@ -35,9 +41,9 @@ def response_types(problem: Element) -> list[str]:
 
 
 def inner_html(element: Element) -> str:
-    """What is inside an element of XHTML."""
-    inner = (_html(child) + escape(child.tail or "", quote=False) for child in element)
-    return "".join(inner)
+    """The content of an inline `html` block. Open edX takes the text before its first child as HTML."""
+    children = (_html(child) + escape(child.tail or "", quote=False) for child in element)
+    return (element.text or "") + "".join(children)
 
 
 def _html(element: Element, in_math: bool = False) -> str:
@@ -51,10 +57,8 @@ def _html(element: Element, in_math: bool = False) -> str:
     inner = escape(element.text or "", quote=False) + "".join(pieces)
     if in_math:
         return f"<{tag}{_attributes(element.attrib)}>{inner}</{tag}>"
-    # Older problems have their question in an attribute of the input, and often in a paragraph too.
-    label = escape(element.get("label", ""))
     if tag == "draggable":
-        return f"<li>{label}</li>" if label else ""
+        inner = escape(element.get("label", ""))
     if tag == "optioninput" and not len(element):
         inner = "".join(f"<li>{escape(option)}</li>" for option in _options(element.get("options", "")))
     if tag == "clarification":
