@@ -21,7 +21,9 @@ def recognise(files: Files) -> list[str]:
 def read(files: Files, names: list[str]) -> Course:
     exports = _exports(files, names)
     if not exports:
-        raise InputError("an Open edX export has a course.xml or library.xml, and this has none", files.source)
+        raise InputError(
+            "an Open edX export has a course.xml or library.xml, and this has none", files.source
+        )
     courses = [OutlineReader(export).read() for export in exports]
     if len(courses) == 1:
         return courses[0]

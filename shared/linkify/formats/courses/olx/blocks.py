@@ -93,7 +93,9 @@ class Export:
                 try:
                     policy = orjson.loads(self.text(name).strip() or "{}")
                 except orjson.JSONDecodeError as error:
-                    raise InputError("the JSON is broken or cut off", self.place(name), error.lineno) from None
+                    raise InputError(
+                        "the JSON is broken or cut off", self.place(name), error.lineno
+                    ) from None
                 return policy if isinstance(policy, dict) else {}
         return {}
 

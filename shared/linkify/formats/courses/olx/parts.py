@@ -8,6 +8,7 @@ from linkify.errors import InputError, LimitError
 from linkify.formats.courses.clips import clips
 from linkify.formats.courses.content import from_html
 from linkify.formats.courses.course import Course, Kind, Part
+from linkify.formats.courses.headings import fill_page
 from linkify.formats.courses.olx.blocks import Block, Export
 from linkify.formats.courses.olx.problem import inner_html, problem_html, response_types
 from linkify.formats.courses.olx.tags import TagsFile
@@ -93,8 +94,8 @@ class OutlineReader:
             self.course.left_out["blocks whose files are missing"] += 1
             return []
         else:
-            self._fill_page(part, _with_usual_delimiters(html))
-        if block.title in _DEFAULT_TITLES:
+            fill_page(part, _with_usual_delimiters(html))
+        if not part.title:
             opening = shorten(" ".join(part.content.text[: 2 * _TITLE_LENGTH].split()), _TITLE_LENGTH)
             first_section = part.parts[0].title if part.kind == "page" and part.parts else ""
             part.title = opening or first_section or unit or block.title or block.type
@@ -115,13 +116,16 @@ class OutlineReader:
             block = self.export.block(element)
             if block and not block.staff_only:
                 return block
-            reason = "staff-only blocks, with all that is in them" if block else "blocks whose files are missing"
+            reason = (
+                "staff-only blocks, with all that is in them" if block else "blocks whose files are missing"
+            )
         self.course.left_out[reason] += 1
         return None
 
     def _part(self, block: Block) -> Part:
         place = f"{self.export.folder}{block.type}/{block.name or f'#{len(self.blocks)}'}"
-        part = Part(_LEAVES.get(block.type, "module"), block.title, place, path=self.export.path(block))
+        title = "" if block.title in _DEFAULT_TITLES else block.title
+        part = Part(_LEAVES.get(block.type, "module"), title, place, path=self.export.path(block))
         if block.name:
             # Blocks of different types may share a name.
             part.id = f"{block.type}@{block.name}" if block.name in self._ids else block.name
@@ -138,9 +142,6 @@ class OutlineReader:
         stem = filename.removesuffix(".html")
         names = (f"html/{folder}/{stem}.html", f"html/{stem}.html")
         return next((self.export.text(name) for name in names if self.export.has(name)), None)
-
-    def _fill_page(self, page: Part, html: str) -> None:
-        page.content = from_html(html)
 
     def _add_clips(self, video: Part, block: Block) -> None:
         cues = transcript(self.export, block.element, self._language)

@@ -12,7 +12,9 @@ _WITHHELD = {
 """So is every element with `hint` in its name."""
 _AS_HTML = {
     **dict.fromkeys(("label", "description", "comment", "comment_prompt", "tag_prompt", "title"), "p"),
-    **dict.fromkeys(("choicegroup", "checkboxgroup", "radiogroup", "radiotextgroup", "checkboxtextgroup"), "ul"),
+    **dict.fromkeys(
+        ("choicegroup", "checkboxgroup", "radiogroup", "radiotextgroup", "checkboxtextgroup"), "ul"
+    ),
     **dict.fromkeys(("optioninput", "options", "drag_and_drop_input"), "ul"),
     **dict.fromkeys(("choice", "option", "draggable"), "li"),
     **dict.fromkeys(("textbox", "initial_display"), "pre"),

@@ -63,7 +63,9 @@ class TagsFile:
         out = io.StringIO()
         line_end = "\n" if self._text and "\r\n" not in self._text else "\r\n"
         quoted = not self._text or self._text.startswith('"')
-        writer = csv.writer(out, quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL, lineterminator=line_end)
+        writer = csv.writer(
+            out, quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL, lineterminator=line_end
+        )
         writer.writerows(row + [""] * (len(self.header) - len(row)) for row in [self.header, *self.rows])
         return out.getvalue().encode()
 
