@@ -43,6 +43,8 @@ nav:
       - reference/client.md
       - reference/files.md
       - reference/books.md
+      - Courses:
+          - reference/courses/open-edx.md
       - reference/standards.md
       - reference/consensus.md
       - reference/combiner-protocol.md

@@ -12,6 +12,7 @@ from linkify.formats.catalog import Catalog, ConceptRow, LinkRow, VocabularyRow,
 from linkify.formats.courses import olx
 from linkify.formats.courses.course import Tag, Tags
 from linkify.formats.files import Files
+from linkify.schemas.uploads import ImportOptions
 
 JUMP = "/courses/course-v1:Org+M1+2030/jump_to/block-v1:Org+M1+2030+type@"
 SRT = (
@@ -300,3 +301,7 @@ def test_a_taxonomy_keeps_to_open_edxs_rules():
         ("d", "x" * 499 + "…", "b"),
     ]
     assert (len(last[0]), last[1]) == (36, "“-ing”")
+    out.seek(0)
+    again = registry.read_file(out, ImportOptions(filename="maths.csv"))
+    assert (again.format, len(again.links)) == ("Open edX", 3)
+    assert [(row.key, row.label) for row in again.concepts[:2]] == [("a", "Resume (a)"), ("b", "résumé")]

@@ -96,7 +96,8 @@ _document = partial(_course, alone=True)
 
 # A member goes to the first of these that recognises it, so packages come before single files.
 _COURSES: tuple[Format, ...] = (
-    # Packages, such as _course("olx", "Open edX", "an Open edX course", "olx", ".xml")
+    # Packages
+    _course("olx", "Open edX", "an Open edX course", "olx", ".xml"),
     # Question banks
     # Documents, such as _document("pdf", "PDF", "a PDF", "pdf", ".pdf")
 )
@@ -125,6 +126,7 @@ INCLUDED = (
     ),
     _framework("moodle", "Moodle", "Moodle's table of competencies", "standards.moodle"),
     _framework("canvas", "Canvas", "Canvas's table of outcomes", "standards.canvas"),
+    _framework("openedx", "Open edX", "Open edX's taxonomy", "standards.openedx"),
     _standard("opensalt", "OpenSALT", "OpenSALT's table of items", "standards.opensalt"),
     _included("label-studio", "Label Studio", "Label Studio's export", "label_studio", options=("control",)),
     *_COURSES,

@@ -1,18 +1,47 @@
-"""Open edX's taxonomy table, which Studio imports. It is only written."""
+"""Open edX's taxonomy table, which Studio imports and exports."""
 
 import re
 import unicodedata
+from dataclasses import replace
 from typing import BinaryIO
 
+from linkify.errors import InputError
 from linkify.formats.catalog import Catalog, ConceptRow
+from linkify.formats.source import Source
+from linkify.formats.standards.draft import Draft
 from linkify.formats.standards.outline import Outline, label
+from linkify.formats.standards.rows import read_rows
 from linkify.formats.standards.text import as_uuid, shorten
-from linkify.tables import write_table
+from linkify.schemas.uploads import ImportOptions
+from linkify.tables import Layout, write_table
 from linkify.tables.delimited import FORMULA
 
 LEVELS = 3
 VALUE_LENGTH = 500
 ID_LENGTH = 255
+_COLUMNS = ["id", "value", "parent_id"]
+LAYOUT = Layout({name: [] for name in (*_COLUMNS, "comments")}, needs=_COLUMNS)
+"""Studio's template has a column of comments."""
+
+
+def recognise(source: Source) -> bool:
+    """A table with further columns is a plain table of concepts."""
+    if not source.has_header(LAYOUT):
+        return False
+    with source.table(LAYOUT) as table:
+        return len(table.positions(LAYOUT)) == sum(map(bool, table.headings))
+
+
+def read(source: Source, options: ImportOptions) -> Catalog:
+    draft = Draft(source.name, "Open edX")
+    with source.table(LAYOUT) as table:
+        for line, row in read_rows(table, LAYOUT, draft):
+            if not row["id"] or not row["value"]:
+                raise InputError("a tag needs an id and a value", source.name, line)
+            draft.add(row["id"], ConceptRow(line, row["id"], label=row["value"]))
+            if row["parent_id"]:
+                draft.links.append((row["id"], "part_of", row["parent_id"]))
+    return replace(draft.catalog(options.vocabulary), relations=("part_of",))
 
 
 def write(out: BinaryIO, catalog: Catalog, origin: str) -> None:

@@ -35,6 +35,8 @@ _DEFAULT_TITLES = {"", "Text", "Raw HTML", "Video", "Problem", "Blank Problem", 
 _DEFAULT_TITLES |= {"Multiple Choice", "Checkboxes", "Dropdown", "Numerical Input", "Text Input"}
 _DEFAULT_TITLES |= {"Single select", "Multi-select", "Numerical input", "Text input"}
 _TITLE_LENGTH = 80
+_IMAGE = re.compile(r"\[[^\]]*\]")
+"""How an image stands in a text."""
 _DELIMITERS = {"[mathjaxinline]": r"\(", "[/mathjaxinline]": r"\)", "[mathjax]": r"\[", "[/mathjax]": r"\]"}
 _DELIMITER = re.compile("|".join(map(re.escape, _DELIMITERS)))
 
@@ -96,7 +98,8 @@ class OutlineReader:
         else:
             fill_page(part, _with_usual_delimiters(html))
         if not part.title:
-            opening = shorten(" ".join(part.content.text[: 2 * _TITLE_LENGTH].split()), _TITLE_LENGTH)
+            lines = part.content.text.split("\n")
+            opening = shorten(next((line for line in lines if not _IMAGE.fullmatch(line)), ""), _TITLE_LENGTH)
             first_section = part.parts[0].title if part.kind == "page" and part.parts else ""
             part.title = opening or first_section or unit or block.title or block.type
         self.blocks |= {inner.place: block for inner in Course(part.parts).walk()}
