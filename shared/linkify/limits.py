@@ -35,6 +35,7 @@ UNPACKED_BYTES = 4 * 2**30
 """What is read of a zip, or the whole of a gzipped tar archive."""
 ARCHIVE_MEMBERS = 500_000
 FOLDER_DEPTH = 40
+FRONT_MATTER_LENGTH = 100_000
 HTML_NESTING = 200
 FORMULA_LENGTH = 10_000
 """Longer LaTeX stays as it was written."""

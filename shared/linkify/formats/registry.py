@@ -100,6 +100,9 @@ _COURSES: tuple[Format, ...] = (
     _course("olx", "Open edX", "an Open edX course", "olx", ".xml"),
     # Question banks
     # Documents, such as _document("pdf", "PDF", "a PDF", "pdf", ".pdf")
+    _document("markdown", "Markdown", "a Markdown file", "markdown", ".md .markdown .rmd .qmd"),
+    _document("html", "HTML", "a web page", "html", ".html .htm .xhtml"),
+    _document("notebook", "Jupyter", "a Jupyter notebook", "notebook", ".ipynb"),
 )
 _TABLES = (
     _table("csv", "CSV", "text/csv"),

@@ -16,6 +16,7 @@ EXERCISE = "data-exercise"
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 # A heading in one of these labels a box or an item, and the section around it goes on afterwards.
 _BOXES = frozenset(("aside", "blockquote", "figure", "li", "th"))
+_EXERCISE_TITLE = ", ".join((*_LEVELS, ".admonition-title"))
 _NOT_IN_A_SLUG = re.compile(r"[^\w\- ]")
 _TITLE_LENGTH = 300
 
@@ -55,11 +56,6 @@ def fill_page(
     return page
 
 
-def sections(html: str, place: str, *, path: str | None = None, url: str | None = None) -> list[Part]:
-    """The tree of sections alone. `fill_page` also keeps the text before the first heading."""
-    return fill_page(Part("page", "\0", place, path=path, url=url), html).parts
-
-
 class _Splitter(Writer):
     def __init__(self, page: Part, slug: Callable[[str], str]) -> None:
         super().__init__()
@@ -68,7 +64,11 @@ class _Splitter(Writer):
         self.anchors: Counter[str] = Counter()
 
     def element(self, node: LexborNode, tag: str, attributes: Attributes) -> None:
-        if tag in _LEVELS and _BOXES.isdisjoint(self.open) and 0 < len(title := _line(node)) < _TITLE_LENGTH:
+        if (
+            tag in _LEVELS
+            and _BOXES.isdisjoint(self.open)
+            and 0 < len(title := line_of(node)) < _TITLE_LENGTH
+        ):
             self.current.content = self.take()
             self.current = self.part(Part("section", title, ""), _anchor(node))
             self.sections.append((_LEVELS[tag], self.current))
@@ -93,9 +93,9 @@ class _Splitter(Writer):
 
     def exercise(self, node: LexborNode, title: str) -> None:
         anchor = node.id
-        if not title and (heading := node.css_first(",".join(_LEVELS))) is not None:
-            title, anchor = _line(heading), anchor or heading.id
-            heading.decompose()
+        if not title and (heading := node.css_first(_EXERCISE_TITLE)) is not None:
+            title, anchor = line_of(heading), anchor or heading.id
+            heading.decompose(recursive=False)
         writer = Writer()
         writer.depth = self.depth
         writer.inside(node)
@@ -104,7 +104,7 @@ class _Splitter(Writer):
             self.current.parts.append(self.part(Part("exercise", title, "", content), anchor))
 
 
-def _line(heading: LexborNode) -> str:
+def line_of(heading: LexborNode) -> str:
     writer = Writer()
     writer.inside(heading)
     return " ".join(writer.take().text.split())

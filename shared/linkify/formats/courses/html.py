@@ -1,0 +1,84 @@
+"""Web pages, as site generators, browsers and word processors save them."""
+
+import re
+from collections import Counter
+from urllib.parse import quote
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from linkify.formats.courses.course import Course, Part
+from linkify.formats.courses.documents import named, read_pages, title_of
+from linkify.formats.courses.exercises import mark_exercises
+from linkify.formats.courses.headings import fill_page, line_of
+from linkify.formats.courses.html_main import main_content
+from linkify.formats.courses.html_tree import parse_html
+from linkify.formats.files import Files
+
+_ADDRESS = re.compile(r"https?://[^\s/]+\S*")
+_SAVED_FROM = re.compile(r"<!-- saved from url=\(\d+\)(\S+)")
+_RAISED_CLASS = re.compile(r"\.([\w-]+)\{[^{}]*?(vertical-align:(?:super|sub))")
+_SITE_NAME = re.compile(r"\s[|·•»]\s.*|\s[—–-]\s[^—–]*\bdocumentation$")
+_TITLE_PARAGRAPH = "p.MsoTitle, body > p.title"
+"""How Word and Google Docs write the title of a document."""
+
+
+def recognise(files: Files) -> list[str]:
+    return named(files, (".html", ".htm", ".xhtml"))
+
+
+def read(files: Files, names: list[str]) -> Course:
+    course = read_pages(files, names, _page)
+    # Some sites name their home page as the canonical address of every page.
+    counts = Counter(page.url for page in course.parts)
+    for page in course.parts:
+        if counts[page.url] > 1:
+            for part in Course([page]).walk():
+                part.url = None
+    return course
+
+
+def _page(files: Files, name: str, course: Course) -> Part:
+    html = files.text(name)
+    tree = parse_html(html)
+    page = Part("page", "", name, url=_address(tree, html), path=quote(name))
+    if tree.body is None or tree.css_first('meta[http-equiv="refresh" i][content*="url" i]'):
+        return page
+    _apply_raised_classes(tree)
+    title = _title(tree)
+    root = main_content(tree.body)
+    mark_exercises(root, course.left_out)
+    tops = root.css("h1")
+    first = next(iter(tops or root.css("h2")), None)
+    opening = "" if first is None else line_of(first)
+    if opening and re.match(rf"{re.escape(opening)}\s[—–|:-]\s", title):
+        title = opening
+    page.title = "" if len(tops) == 1 and not _has_title_paragraph(root) else title
+    return fill_page(page, root, fallback_title=title or title_of(name))
+
+
+def _address(tree: LexborHTMLParser, html: str) -> str | None:
+    given = [link.attributes.get("href") for link in tree.css('link[rel="canonical" i]')]
+    given += [meta.attributes.get("content") for meta in tree.css('meta[property="og:url"]')]
+    given += _SAVED_FROM.findall(html[:1000])
+    return next((url for one in given if _ADDRESS.fullmatch(url := (one or "").strip())), None)
+
+
+def _has_title_paragraph(root: LexborNode) -> bool:
+    return root.css_first(_TITLE_PARAGRAPH) is not None
+
+
+def _title(tree: LexborHTMLParser) -> str:
+    if (paragraph := tree.css_first(_TITLE_PARAGRAPH)) and (title := line_of(paragraph)):
+        return title
+    element = tree.css_first("head > title")
+    return _SITE_NAME.sub("", " ".join(element.text().split())[:500]) if element else ""
+
+
+def _apply_raised_classes(tree: LexborHTMLParser) -> None:
+    """Google Docs writes superscripts and subscripts as classes of its style sheet."""
+    styles = dict(
+        found for sheet in tree.css("head > style") for found in _RAISED_CLASS.findall(sheet.text())
+    )
+    for span in tree.css("span[class]") if styles else ():
+        for name in styles.keys() & (span.attributes["class"] or "").split():
+            span.attrs["style"] = styles[name]
