@@ -1,0 +1,63 @@
+"""Word documents. Each is a page, with a section for each heading."""
+
+import posixpath
+from io import BytesIO
+from urllib.parse import quote
+from xml.etree.ElementTree import Element
+
+from linkify import limits
+from linkify.errors import InputError
+from linkify.formats.archives import unzipped
+from linkify.formats.courses.course import Course, Part
+from linkify.formats.courses.docx.body import Body
+from linkify.formats.courses.docx.elements import attribute
+from linkify.formats.courses.docx.styles import Lists, read_styles
+from linkify.formats.courses.headings import fill_page
+from linkify.formats.courses.titles import stored_title
+from linkify.formats.files import Files, ending
+
+_OLE = b"\xd0\xcf\x11\xe0"
+
+
+def recognise(files: Files) -> list[str]:
+    return [name for name in files.names if ending(name) == ".docx"]
+
+
+def read(files: Files, names: list[str]) -> Course:
+    course = Course()
+    for name in names:
+        data, source = files.read(name), files.place(name)
+        if data.startswith(_OLE):
+            cause = "the document is locked, or is in Word's older format; save it as .docx without a password"
+            raise InputError(cause, source)
+        page = _page(unzipped(BytesIO(data), source, limits.DOCUMENT_BYTES), name, course)
+        if page.content.text or page.parts:
+            course.parts.append(page)
+        elif len(names) == 1:
+            raise InputError("the document has no text", source)
+        else:
+            course.left_out["Word documents without text"] += 1
+    return course
+
+
+def _page(package: Files, name: str, course: Course) -> Part:
+    def member(path: str) -> Element:
+        return package.xml(path) if path in package.names else Element("missing")
+
+    # Word on the web writes document2.xml.
+    main = next((one for one in ("word/document.xml", "word/document2.xml") if one in package.names), "")
+    if (content := member(main).find("body")) is None:
+        raise InputError("this is not a Word document: it has no word/document.xml", package.source)
+    related = {
+        posixpath.basename(one.get("Type", "")): posixpath.join("/word", one.get("Target", ""))[1:]
+        for one in member(f"word/_rels/{posixpath.basename(main)}.rels")
+    }
+    styles, numbering, footnotes, endnotes = (
+        member(related.get(kind, f"word/{kind}.xml")) for kind in ("styles", "numbering", "footnotes", "endnotes")
+    )
+    notes = {f"{note.tag} {attribute(note, 'id')}": note for note in (*footnotes, *endnotes)}
+    body = Body(read_styles(styles), Lists(numbering), notes)
+    html = body.html(content)
+    course.left_out += body.left_out
+    fallback = stored_title(member("docProps/core.xml").findtext("title") or "", name)
+    return fill_page(Part("page", body.title, name, path=quote(name)), html, fallback_title=fallback)
