@@ -4,42 +4,11 @@ import random
 import zlib
 from typing import NamedTuple
 
-WORDS = [
-    "a",
-    "the",
-    "of",
-    "and",
-    "in",
-    "is",
-    "that",
-    "each",
-    "every",
-    "fraction",
-    "number",
-    "line",
-    "graph",
-    "slope",
-    "angle",
-    "triangle",
-    "area",
-    "equal",
-    "sum",
-    "product",
-    "measure",
-    "compare",
-    "solve",
-    "explain",
-    "energy",
-    "force",
-    "cell",
-    "wave",
-    "pattern",
-    "model",
-    "table",
-    "value",
-    "ratio",
-    "circle",
-]
+PROSE = (
+    "a the of and in is that each every fraction number line graph slope angle triangle area equal sum product "
+    "measure compare solve explain energy force cell wave pattern model table value ratio circle"
+)
+WORDS = PROSE.split()
 IMAGE = "image"
 """In place of a page's lines, for a page that is one picture, as in a scan."""
 

@@ -103,6 +103,9 @@ _COURSES: tuple[Format, ...] = (
     _document("markdown", "Markdown", "a Markdown file", "markdown", ".md .markdown .rmd .qmd"),
     _document("html", "HTML", "a web page", "html", ".html .htm .xhtml"),
     _document("notebook", "Jupyter", "a Jupyter notebook", "notebook", ".ipynb"),
+    _document("docx", "Word", "a Word document", "docx", ".docx"),
+    _document("pdf", "PDF", "a PDF", "pdf", ".pdf"),
+    _document("subtitles", "Subtitles", "SRT or WebVTT subtitles", "subtitles", ".srt .vtt"),
 )
 _TABLES = (
     _table("csv", "CSV", "text/csv"),

@@ -2,11 +2,12 @@
 
 import re
 from pathlib import PurePosixPath
+from urllib.parse import quote
 
 from linkify.errors import InputError
 from linkify.formats.courses.clips import Cue, clips
 from linkify.formats.courses.course import Course, Part
-from linkify.formats.files import Files
+from linkify.formats.files import Files, ending
 from linkify.tables.cells import shown
 
 _TIME = r"(?:(\d{1,4}):)?(\d{1,3}):(\d{1,2})(?:[.,](\d{1,9}))?"
@@ -16,7 +17,7 @@ _NOT_A_CUE = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
 
 
 def recognise(files: Files) -> list[str]:
-    return [name for name in files.names if name.lower().endswith((".srt", ".vtt"))]
+    return [name for name in files.names if ending(name) in (".srt", ".vtt")]
 
 
 def read(files: Files, names: list[str]) -> Course:
@@ -25,7 +26,12 @@ def read(files: Files, names: list[str]) -> Course:
         cues = parse_cues(files.text(name), files.place(name))
         if parts := clips(cues, name):
             minutes = round(max(cue.end for cue in cues) / 60, 2)
-            course.parts.append(Part("video", PurePosixPath(name).stem, name, minutes=minutes, parts=parts))
+            video = Part("video", PurePosixPath(name).stem, name, minutes=minutes, parts=parts)
+            # The base URL is that of a lone video, or that of the folder of several.
+            video.path = quote(name.rpartition(".")[0]) if len(names) > 1 else ""
+            for clip in parts:
+                clip.path = f"{video.path}{clip.path}"
+            course.parts.append(video)
         elif len(names) == 1:
             cause = "it has no speech under a line of times such as 00:00:01,000 --> 00:00:04,000"
             raise InputError(cause, files.place(name))

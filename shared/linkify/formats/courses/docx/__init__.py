@@ -12,6 +12,7 @@ from linkify.formats.courses.course import Course, Part
 from linkify.formats.courses.docx.body import Body
 from linkify.formats.courses.docx.elements import attribute
 from linkify.formats.courses.docx.styles import Lists, read_styles
+from linkify.formats.courses.docx.unstyled import mark_headings
 from linkify.formats.courses.headings import fill_page
 from linkify.formats.courses.titles import stored_title
 from linkify.formats.files import Files, ending
@@ -28,7 +29,9 @@ def read(files: Files, names: list[str]) -> Course:
     for name in names:
         data, source = files.read(name), files.place(name)
         if data.startswith(_OLE):
-            cause = "the document is locked, or is in Word's older format; save it as .docx without a password"
+            cause = (
+                "the document is locked, or is in Word's older format; save it as .docx without a password"
+            )
             raise InputError(cause, source)
         page = _page(unzipped(BytesIO(data), source, limits.DOCUMENT_BYTES), name, course)
         if page.content.text or page.parts:
@@ -53,11 +56,15 @@ def _page(package: Files, name: str, course: Course) -> Part:
         for one in member(f"word/_rels/{posixpath.basename(main)}.rels")
     }
     styles, numbering, footnotes, endnotes = (
-        member(related.get(kind, f"word/{kind}.xml")) for kind in ("styles", "numbering", "footnotes", "endnotes")
+        member(related.get(kind, f"word/{kind}.xml"))
+        for kind in ("styles", "numbering", "footnotes", "endnotes")
     )
     notes = {f"{note.tag} {attribute(note, 'id')}": note for note in (*footnotes, *endnotes)}
     body = Body(read_styles(styles), Lists(numbering), notes)
     html = body.html(content)
+    if not body.has_headings and mark_headings(content):
+        body = Body(body.styles, Lists(numbering), notes)
+        html = body.html(content)
     course.left_out += body.left_out
     fallback = stored_title(member("docProps/core.xml").findtext("title") or "", name)
     return fill_page(Part("page", body.title, name, path=quote(name)), html, fallback_title=fallback)

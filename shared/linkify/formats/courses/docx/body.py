@@ -33,15 +33,15 @@ _Piece = tuple[tuple[str, ...], str]
 class Body:
     def __init__(self, styles: dict[str | None, Style], lists: Lists, notes: dict[str, Element]) -> None:
         """`notes` are the footnotes and endnotes, by a key such as "footnote 2"."""
-        self.styles, self.lists, self.notes = styles, lists, notes
-        self.title = ""
+        self.styles, self.lists, self.notes = styles, lists, dict(notes)
+        self.title, self.has_headings = "", False
         self.left_out: Counter[str] = Counter()
         self._fields: list[bool] = []
         """For each field that is open, whether it is or lies in a table of contents or an index."""
         self._asides: list[Element] = []
         """The text boxes and notes of the current paragraph."""
 
-    def html(self, container: Element, has_headings: bool = True) -> str:
+    def html(self, container: Element, with_headings: bool = True) -> str:
         out: list[str] = []
         lists: list[tuple[int, str, str]] = []  # The level, id and tag of each open list.
 
@@ -55,7 +55,7 @@ class Body:
                 continue
             if block.tag == "tbl":
                 close_lists()
-                out.append(self._table(block))
+                out.append(self._table(block, with_headings))
                 continue
             properties = block.find("pPr")
             style = self.styles.get(setting(properties, "pStyle"), _PLAIN).with_properties(properties)
@@ -66,8 +66,9 @@ class Body:
                 pass
             elif style.name == "title" and not self.title:
                 self.title = _unformatted(pieces)
-            elif style.level and has_headings:
+            elif style.level and with_headings:
                 close_lists()
+                self.has_headings = True
                 if not is_navigation(_unformatted(pieces)):
                     out.append(f"<h{min(style.level, 6)}>{inner}</h{min(style.level, 6)}>")
             elif item := self.lists.next_item(style):
@@ -88,11 +89,11 @@ class Body:
         close_lists()
         return "".join(out)
 
-    def _table(self, table: Element) -> str:
+    def _table(self, table: Element, with_headings: bool) -> str:
         rows = [row for row in _within(table, ("tr",)) if row.find("trPr/del") is None]
         cells = [list(_within(row, ("tc",))) for row in rows]
         if all(len(row) == 1 for row in cells):  # One column is a frame around text, and may hold headings.
-            return "".join(self.html(row[0]) for row in cells)
+            return "".join(self.html(row[0], with_headings) for row in cells)
         out = ["<table>"]
         for row, own in zip(rows, cells, strict=True):
             tag = "th" if is_on(row.find("trPr"), "tblHeader") else "td"

@@ -15,7 +15,13 @@ _SCRIPTS = {
     "limUpp": ("mover", "e", "lim"),
 }
 # Word stores an accent as a combining character.
-_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0305\u0307\u0308\u030c\u20d6\u20d7\u20e1", "`´^~¯¯˙¨ˇ←→↔", strict=True))
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0305\u0307\u0308\u030c\u20d6\u20d7\u20e1",
+        "`´^~¯¯˙¨ˇ←→↔",
+        strict=True,
+    )
+)
 
 
 def mathml(equation: Element, is_block: bool = False) -> str:
@@ -53,7 +59,9 @@ def _convert(element: Element, is_name: bool) -> str:
         case "rad":
             return f"<mroot>{rows('e', 'deg')}</mroot>"
         case "sPre":
-            return f"<mmultiscripts>{rows('e')}<mprescripts></mprescripts>{rows('sub', 'sup')}</mmultiscripts>"
+            return (
+                f"<mmultiscripts>{rows('e')}<mprescripts></mprescripts>{rows('sub', 'sup')}</mmultiscripts>"
+            )
         case "d":
             inside = sign("sepChr", "|").join(map(_row, element.findall("e")))
             return f"<mrow>{sign('begChr', '(')}{inside}{sign('endChr', ')')}</mrow>"
@@ -72,7 +80,9 @@ def _convert(element: Element, is_name: bool) -> str:
             name, line = ("mover", "¯") if setting(properties, "pos") == "top" else ("munder", "_")
             return f"<{name}>{rows('e')}{sign('chr', line if tag == 'bar' else '⏟')}</{name}>"
         case "m" | "eqArr":
-            table = [row.findall("e") for row in element.findall("mr")] or [[row] for row in element.findall("e")]
+            table = [row.findall("e") for row in element.findall("mr")] or [
+                [row] for row in element.findall("e")
+            ]
             cells = ("".join(f"<mtd>{_row(cell)}</mtd>" for cell in row) for row in table)
             return f"<mtable>{''.join(f'<mtr>{row}</mtr>' for row in cells)}</mtable>"
         case "phant" if setting(properties, "show") in ("0", "off", "false"):

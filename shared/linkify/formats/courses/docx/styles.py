@@ -68,7 +68,10 @@ class Lists:
     def __init__(self, root: Element) -> None:
         abstract = {
             attribute(element, "abstractNumId"): {
-                number(attribute(level, "ilvl"), 0): (setting(level, "numFmt"), number(setting(level, "start"), 1))
+                number(attribute(level, "ilvl"), 0): (
+                    setting(level, "numFmt"),
+                    number(setting(level, "start"), 1),
+                )
                 for level in element.findall("lvl")
             }
             for element in root.findall("abstractNum")

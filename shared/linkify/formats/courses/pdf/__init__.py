@@ -8,7 +8,7 @@ from urllib.parse import quote
 from linkify.errors import InputError
 from linkify.formats.courses.course import Course, Part
 from linkify.formats.courses.pdf.extraction import Line, Pdf, extractor
-from linkify.formats.courses.pdf.margins import remove_margins
+from linkify.formats.courses.pdf.margins import remove_contents, remove_margins
 from linkify.formats.courses.pdf.outline import Start, outline
 from linkify.formats.courses.pdf.prose import Prose, clean
 from linkify.formats.courses.titles import is_navigation, stored_title
@@ -44,9 +44,10 @@ def _add(course: Course, pdf: Pdf, name: str) -> None:
             sizes[line.size] += len(line.text)
     body_size = max(sizes, key=sizes.__getitem__, default=0)
     remove_margins(pdf.pages, body_size)
+    remove_contents(pdf.pages)
     lengths = [sum(len(line.text) for line in page.lines) for page in pdf.pages]
     scans = [at + 1 for at, page in enumerate(pdf.pages) if page.is_picture and lengths[at] < _STAMP_LENGTH]
-    if not any(length for at, length in enumerate(lengths) if not pdf.pages[at].is_picture or length >= _STAMP_LENGTH):
+    if sum(lengths) == sum(lengths[number - 1] for number in scans):
         course.left_out["PDFs without text"] += 1
         course.notes.append(f"{name} has no text. If it is a scan, {_ADVICE}.")
         return
@@ -83,20 +84,34 @@ def _fill(document: Part, pdf: Pdf, starts: list[Start]) -> None:
     for at, start in enumerate(starts):
         first = offsets[start.page] + start.line
         end = cuts[bisect_left(cuts, (first, at)) + 1][0]
-        content = prose.content(lines[first + start.heading_lines : end])
+        own = lines[first + start.heading_lines : end]
         while parents[-1][0] >= start.depth:
             parents.pop()
-        if is_navigation(start.title) and len(content.text) < 200:
+        if _lists_pages(start.title, own):
             continue
         path = f"{document.path}#page={start.page + 1}"
-        section = Part("section", start.title, f"{document.place}#{at}", content, path=path)
+        section = Part("section", start.title, f"{document.place}#{at}", prose.content(own), path=path)
         section.details["page"] = start.page + 1
         parents[-1][1].parts.append(section)
         parents.append((start.depth, section))
 
 
+def _lists_pages(title: str, lines: list[Line]) -> bool:
+    """Whether a section is a table of contents or an index, unlike one on the price index."""
+    is_named = is_navigation(title) or title.casefold().endswith("index")
+    with_numbers = sum(line.text[-1].isdecimal() or len(line.text) == 1 for line in lines)
+    return (
+        is_named
+        and with_numbers >= len(lines) // 2
+        and (with_numbers > 0 or is_navigation(title) or not lines)
+    )
+
+
 def _ranges(numbers: list[int]) -> str:
     """Such as "2, 5-9"."""
-    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    runs = [
+        [number for _, number in run]
+        for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
+    ]
     shown = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs[:10])
     return shown + (" and more" if runs[10:] else "")

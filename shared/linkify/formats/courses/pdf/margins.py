@@ -1,15 +1,31 @@
-"""Running headers, footers and page numbers."""
+"""Running headers, footers, page numbers and tables of contents."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from linkify.formats.courses.pdf.extraction import Line, Page
+from linkify.formats.courses.titles import is_navigation
 
 _MARGIN = 0.2
 """The share of a page's height, at its top and at its foot, in which they are looked for."""
 _NUMBER = re.compile(r"\d{1,6}|^[ivxl]{1,7}\b|\b[ivxl]{1,7}$")
 _PAGE_NUMBER = re.compile(r"(?:page |[-–] ?)?(\d{1,5})(?: ?(?:of|/) ?\d+| ?[-–])?", re.IGNORECASE)
+_LEADERS = re.compile(r"(?:\. ?){5}\s?(?:\d{1,4}|[ivxl]{1,7})(?:, \d{1,4}){0,9}$")
+_FEWEST_PAGES_WITH_CONTENTS = 6
+
+
+def remove_contents(pages: list[Page]) -> None:
+    """Removes runs of lines that lead by dots to a number. On a worksheet, such a number is a question's marks."""
+    for page in pages:
+        lines = page.lines
+        entries = [at for at, line in enumerate(lines) if _LEADERS.search(line.text[-40:])]
+        if len(entries) < 3 or len(entries) <= (entries[-1] - entries[0]) / 2:
+            continue
+        first = entries[0]
+        heading = next((at for at in range(max(first - 5, 0), first) if is_navigation(lines[at].text)), None)
+        if heading is not None or len(pages) >= _FEWEST_PAGES_WITH_CONTENTS:
+            del lines[first if heading is None else heading : entries[-1] + 1]
 
 
 def remove_margins(pages: list[Page], body_size: float) -> None:
@@ -20,7 +36,9 @@ def remove_margins(pages: list[Page], body_size: float) -> None:
     by_height: dict[int, list[tuple[int, Line]]] = defaultdict(list)
     for number, page in enumerate(pages):
         for line in _outer_lines(page):
-            by_height[round(line.y if line.y < page.height / 2 else line.y - page.height)].append((number, line))
+            by_height[round(line.y if line.y < page.height / 2 else line.y - page.height)].append(
+                (number, line)
+            )
     running: dict[int, set[Line]] = defaultdict(set)
     for lines in by_height.values():
         for number, line in _running(lines, len(pages), body_size):

@@ -13,7 +13,7 @@ from linkify.formats.courses.pdf.extraction import Bookmark, Line, Page, Pdf
 _LARGER = 1.15
 """How many times the size of the text a heading is, at least."""
 _LONGEST_SECTION = 30
-"""In pages. Headings that leave a longer one are not to be trusted."""
+"""In pages. Headings that leave most pages in longer sections are not to be trusted."""
 _NEAREST = 20
 """How many lines a bookmark is compared with."""
 _LABEL = re.compile(r"(?:[^\W\d]{3,12} (?:\d+|[A-Z]|[IVX]+)|\d+)[.:]?")
@@ -96,6 +96,9 @@ def _key(title: str) -> str:
 def _at_headings(pages: list[Page], body_size: float) -> list[Start]:
     """Nothing, unless the headings are several, are not most of the text, and are spread through it."""
     found = [heading for at, page in enumerate(pages) for heading in _headings(at, page.lines, body_size)]
+    # Where most headings are numbered, the others on the first page are the authors and the date.
+    if sum(bool(_NUMBERED.match(start.title)) for _, start in found) > len(found) / 2:
+        found = [(rank, start) for rank, start in found if start.page or _NUMBERED.match(start.title)]
     # A size that only the first page has is that of the title or the authors.
     later = {rank for rank, start in found if start.page}
     uses = Counter(rank for rank, _ in found)
@@ -103,7 +106,8 @@ def _at_headings(pages: list[Page], body_size: float) -> list[Start]:
     depths = {rank: min(depth, 5) for depth, rank in enumerate(ranks)}
     starts = [start._replace(depth=depths[rank]) for rank, start in found if rank in depths]
     edges = [0, *(start.page for start in starts), len(pages)]
-    is_spread = max(after - before for before, after in pairwise(edges)) <= _LONGEST_SECTION
+    lengths = (after - before for before, after in pairwise(edges))
+    is_spread = sum(length for length in lengths if length > _LONGEST_SECTION) < len(pages) / 2
     return starts if is_spread and 2 <= len(starts) <= sum(len(page.lines) for page in pages) / 2 else []
 
 

@@ -107,7 +107,11 @@ def _lines(page: pypdfium2.PdfPage, frame: _Frame) -> list[tuple[str, float, flo
             first = style(start)
             place = frame.point(x.value, y.value)
             # A large initial does not make a line large, and a footnote's mark does not make it small.
-            size = first[0] if first[0] == last[0] else sorted((first, last, style(start + len(text) // 2)))[1][0]
+            size = (
+                first[0]
+                if first[0] == last[0]
+                else sorted((first, last, style(start + len(text) // 2)))[1][0]
+            )
             if math.isfinite(size + sum(place)):
                 lines.append((text.replace("\ufffe", "-"), *place, size, first[1] and last[1]))
     return lines

@@ -15,24 +15,20 @@ _LIGATURES = {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in ra
 _LIGATURES |= dict(zip("\x1b\x1c\x1d\x1e\x1f", ("ff", "fi", "fl", "ffi", "ffl"), strict=True))
 _LIGATURES |= {"\x0b": "ff", "\x0c": "fi", "\x0e": "ffi"}
 _ACCENTS = dict(zip("´¨ˆ˜ˇ¸", "\u0301\u0308\u0302\u0303\u030c\u0327", strict=True))
-_ODD = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\ue000-\uf8ff\ufb00-\ufb06\ufffd]|[´¨ˆ˜ˇ¸][aeiouncszAEIOUC]")
+_ODD = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\ue000-\uf8ff\ufb00-\ufb06\ufffd]|[´¨ˆ˜ˇ¸][aeiouncszAEIOUC]"
+)
 _LETTERS = re.compile(r"[a-z]{2}")
-_LEADERS = re.compile(r"(?:\. ?){5}\s?(?:\d{1,4}|[ivxl]{1,7})(?:, \d{1,4}){0,9}$")
 _BULLET = re.compile(r"[•◦▪‣●■] ?|(?:\d{1,3}|[a-h])[.)] ")
 _PUNCTUATION = "\"'“”‘’()[].,;:!?"
 
 
 def clean(page: Page) -> None:
-    """Spells out ligatures, puts accents on their letters, and drops the lines of a table of contents."""
-    lines = [
+    """Spells out ligatures, and puts accents on their letters."""
+    lines = (
         line if line.text.isascii() and line.text.isprintable() else line._replace(text=_mended(line.text))
         for line in page.lines
-    ]
-    entries = {at for at, line in enumerate(lines) if _LEADERS.search(line.text[-40:])}
-    if len(entries) >= max(5, len(lines) / 2):
-        lines = []
-    elif len(entries) >= 3:
-        lines = lines[: min(entries)] + lines[max(entries) + 1 :] if len(entries) > (max(entries) - min(entries)) / 2 else lines
+    )
     page.lines = [line for line in lines if line.text]
 
 
