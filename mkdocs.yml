@@ -44,6 +44,7 @@ nav:
       - reference/files.md
       - reference/books.md
       - Courses:
+          - reference/courses/moodle.md
           - reference/courses/open-edx.md
       - reference/standards.md
       - reference/consensus.md

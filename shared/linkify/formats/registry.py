@@ -99,6 +99,8 @@ _COURSES: tuple[Format, ...] = (
     # Packages
     _course("olx", "Open edX", "an Open edX course", "olx", ".xml"),
     # Question banks
+    _course("moodle-xml", "Moodle XML", "questions in Moodle XML", "moodle.xml_file", ".xml"),
+    _course("gift", "GIFT", "questions in GIFT", "moodle.gift", ".gift .txt"),
     # Documents, such as _document("pdf", "PDF", "a PDF", "pdf", ".pdf")
     _document("markdown", "Markdown", "a Markdown file", "markdown", ".md .markdown .rmd .qmd"),
     _document("html", "HTML", "a web page", "html", ".html .htm .xhtml"),
