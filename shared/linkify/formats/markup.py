@@ -10,9 +10,16 @@ from linkify.errors import InputError, LimitError
 _MALFORMED = "the XML is broken or cut off"
 
 
-def parse_xml(data: bytes, source: str) -> Element:
-    """Tags and attributes are `namespace}name`, without the opening brace of ElementTree."""
-    builder, parser, depth = TreeBuilder(), expat.ParserCreate(namespace_separator="}"), 0
+def parse_xml(data: bytes, source: str, namespaces: bool = True) -> Element:
+    """Tags and attributes are `namespace}name`, without the opening brace of ElementTree.
+
+    Without `namespaces` they are as written, and a prefix need not be declared.
+    """
+    builder, parser, depth = (
+        TreeBuilder(),
+        expat.ParserCreate(namespace_separator="}" if namespaces else None),
+        0,
+    )
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal depth

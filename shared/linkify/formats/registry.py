@@ -98,6 +98,8 @@ _document = partial(_course, alone=True)
 _COURSES: tuple[Format, ...] = (
     # Packages
     _course("olx", "Open edX", "an Open edX course", "olx", ".xml"),
+    _course("common-cartridge", "Common Cartridge", "a Common Cartridge", "cartridge", ".xml"),
+    _course("qti", "QTI", "QTI", "qti", ".xml .qti"),
     # Question banks
     _course("moodle-xml", "Moodle XML", "questions in Moodle XML", "moodle.xml_file", ".xml"),
     _course("gift", "GIFT", "questions in GIFT", "moodle.gift", ".gift .txt"),

@@ -7,7 +7,19 @@ from typing import Literal
 
 from linkify.formats.catalog import Catalog, Details
 
-Kind = Literal["module", "category", "quiz", "page", "section", "exercise", "video", "clip", "link"]
+Kind = Literal[
+    "module",
+    "category",
+    "quiz",
+    "page",
+    "section",
+    "exercise",
+    "video",
+    "clip",
+    "link",
+    "assignment",
+    "discussion",
+]
 
 
 @dataclass(frozen=True, slots=True)

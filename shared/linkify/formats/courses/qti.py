@@ -9,6 +9,15 @@ from linkify.formats.files import Files, ending
 
 __all__ = ["read", "recognise", "write"]
 
+_NO_BLOCK = (
+    "QTI 1.2 has no place for tags that other systems read. Export the questions as a QTI 2 or 3 package "
+    "and import that"
+)
+_NO_MANIFEST = (
+    "tags go into a package's imsmanifest.xml, and these items have none. Export them as a package and "
+    "import that"
+)
+
 
 def recognise(files: Files) -> list[str]:
     found = members(files.names, manifests(files.names))
@@ -36,7 +45,12 @@ def write(files: Files, names: list[str], tags: Tags) -> dict[str, bytes]:
         if wanted:
             changed[manifest] = with_standards(package, wanted)
     if not changed:
-        refuse(names, tags, files.source, _NO_BLOCK if manifests(names) or _is_old(files, names) else _NO_MANIFEST)
+        refuse(
+            names,
+            tags,
+            files.source,
+            _NO_BLOCK if manifests(names) or _is_old(files, names) else _NO_MANIFEST,
+        )
         return {}
     own = set(names)
     if others := sum(
@@ -44,15 +58,14 @@ def write(files: Files, names: list[str], tags: Tags) -> dict[str, bytes]:
         for place, given in tags.by_place.items()
     ):
         tags.notes.append(
-            f"Only the items and tests that a QTI 2 or 3 manifest lists can hold tags. Parts without theirs: {others:,}."
+            "Only the items and tests that a QTI 2 or 3 manifest lists can hold tags. "
+            f"Parts that went without: {others:,}."
         )
-    tags.notes.append("The tags are standards in imsmanifest.xml. Canvas ignores these when it imports a package.")
+    tags.notes.append(
+        "The tags are standards in imsmanifest.xml. Canvas ignores these when it imports a package."
+    )
     return changed
 
 
 def _is_old(files: Files, names: list[str]) -> bool:
     return root_name(files, names[0]) == "questestinterop"
-
-
-_NO_BLOCK = "QTI 1.2 has no place for tags that other systems read. Export the questions as a QTI 2 or 3 package and import that"
-_NO_MANIFEST = "tags go into a package's imsmanifest.xml, and these items have none. Export them as a package and import that"

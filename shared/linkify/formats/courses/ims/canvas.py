@@ -11,6 +11,12 @@ from linkify.formats.courses.ims.metadata import words
 from linkify.formats.courses.ims.package import Package, Resource
 
 QUIZZES = "non_cc_assessments"
+_PLACEHOLDER = re.compile(r"\$(?:CANVAS_[A-Z]+_REFERENCE|WIKI_REFERENCE|IMS[-_]CC[-_]FILEBASE)\$/?")
+
+
+def without_placeholders(html: str) -> str:
+    """An export puts these in place of the course's URL. Their dollar signs would be read as maths."""
+    return _PLACEHOLDER.sub("", html)
 
 
 class Canvas:

@@ -98,7 +98,9 @@ class _Contents:
         listed = {package.manifest}
         for resource in package.resources:
             hrefs = (file.get("href", "") for file in resource.element.findall("file"))
-            listed.update(package.require(href, resource.base) or "" for href in hrefs if href and "://" not in href)
+            listed.update(
+                package.require(href, resource.base) or "" for href in hrefs if href and "://" not in href
+            )
             listed.add(package.find(resource.href, resource.base) or "")
         others = [name for name in names if name not in listed and name not in package.opened]
         roots = {

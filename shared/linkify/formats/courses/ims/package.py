@@ -141,7 +141,11 @@ def _resources(parent: Element, base: str) -> Iterator[Resource]:
         if child.tag in ("manifest", "resources"):
             yield from _resources(child, base)
         elif child.tag == "resource":
-            hrefs = (child.get("href"), attribute(child, "file"), *(f.get("href") for f in child.iter("file")))
+            hrefs = (
+                child.get("href"),
+                attribute(child, "file"),
+                *(f.get("href") for f in child.iter("file")),
+            )
             yield Resource(
                 child.get("identifier", ""),
                 child.get("type", "").lower(),

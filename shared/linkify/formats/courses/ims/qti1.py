@@ -9,7 +9,7 @@ from linkify.formats.courses import content
 from linkify.formats.courses.course import Content, Part
 from linkify.formats.courses.ims import metadata
 from linkify.formats.courses.ims.package import Package
-from linkify.formats.courses.ims.questions import BLANK, bullets, in_sorted_order, question_title
+from linkify.formats.courses.ims.questions import BLANK, DEFAULT_SECTION, bullets, in_sorted_order, question_title
 
 ROOT = "questestinterop"
 _RESPONSES = frozenset({"response_lid", "response_str", "response_num", "response_xy", "response_grp"})
@@ -49,7 +49,7 @@ class Reader:
                 title = element.get("title", "").strip() or _fields(element).get("bank_title", "")
                 blocks = (*element.findall("rubric"), *element.findall("presentation_material"))
                 html = "".join(_flow(block) for block in blocks if _is_for_candidates(block))
-                is_wrapper = not title or (is_only_section and element.find("selection_ordering") is None)
+                is_wrapper = DEFAULT_SECTION.fullmatch(title) or (is_only_section and element.find("selection_ordering") is None)
                 if element.tag == "section" and is_wrapper and not html and parent.tag != ROOT:
                     parts += inner
                 elif inner or element.tag == "assessment":
@@ -81,7 +81,7 @@ class Reader:
         is_new = part is None
         if part is None:
             is_answered = bool(kind) or any(element.tag in _RESPONSES for element in item.iter())
-            title = question_title(item.get("title", ""), text)
+            title = question_title(item, text)
             part = Part("exercise" if is_answered and kind not in _TEXT_ONLY else "page", title, place, text)
             part.id = fields.get("qmd_globalid") or key or None
             if kind and part.kind == "exercise":
@@ -117,7 +117,9 @@ def text_html(element: Element) -> str:
     if len(element):
         return escape(text) + "".join(tostring(child, "unicode", method="html") for child in element)
     media = element.get("texttype") or element.get("type", "")
-    is_html = "html" in media.lower() or media == "SMART_TEXT" or (not media and _LOOKS_LIKE_HTML.search(text))
+    is_html = (
+        "html" in media.lower() or media == "SMART_TEXT" or (not media and _LOOKS_LIKE_HTML.search(text))
+    )
     return text if is_html else escape(text).replace("\n", "<br>")
 
 
@@ -148,7 +150,7 @@ class _Question:
         presentation = item.find("presentation")
         rubrics = "".join(f"<div>{_flow(r)}</div>" for r in item.findall("rubric") if _is_for_candidates(r))
         html = "" if presentation is None else self._html(presentation)
-        html = html.strip().removesuffix(BLANK.strip())
+        html = html.strip().removesuffix(BLANK)
         self.html = rubrics + html + bullets(in_sorted_order(self._matches))
 
     def _html(self, element: Element) -> str:
@@ -167,9 +169,11 @@ class _Question:
         prompt = " ".join(_flow(child) for child in response if child.tag in ("material", "flow_mat"))
         if (blank := response.find("render_fib")) is not None:
             around = "".join(BLANK if c.tag.endswith("_label") else _flow(c) for c in blank)
-            return prompt + (around if BLANK in around else around + BLANK)
+            return f"{prompt} {around if BLANK in around else around + BLANK}".strip()
         prompt += " ".join(map(_flow, response.findall("render_choice/material")))
-        choices = [_flow(label) or escape((label.text or "").strip()) for label in response.iter("response_label")]
+        choices = [
+            _flow(label) or escape((label.text or "").strip()) for label in response.iter("response_label")
+        ]
         if self.is_matching:
             self._matches.update(dict.fromkeys(choices))
             return f"<div>{prompt}</div>"

@@ -12,7 +12,7 @@ from linkify.errors import LimitError
 from linkify.formats.courses import content
 from linkify.formats.courses.course import Part
 from linkify.formats.courses.ims.package import Package
-from linkify.formats.courses.ims.questions import BLANK, bullets, in_sorted_order, question_title
+from linkify.formats.courses.ims.questions import BLANK, DEFAULT_SECTION, bullets, in_sorted_order, question_title
 
 ROOTS = frozenset({"assessmentItem", "assessmentTest", "assessmentSection"})
 _HIDDEN = frozenset(
@@ -39,10 +39,8 @@ class Reader:
 
     def read(self, name: str, root: Element, depth: int = 0) -> Part:
         self.package.opened.add(name)
-        if root.tag == "assessmentItem":
-            part = self._item(name, root)
-        else:
-            part = self._group(name, root, name, depth)
+        is_item = root.tag == "assessmentItem"
+        part = self._item(name, root) if is_item else self._group(name, root, name, depth)
         part.id = root.get("identifier")
         self.parts[name] = part
         return part
@@ -57,7 +55,7 @@ class Reader:
             for element in root.iter()
             if element.tag.endswith("Interaction") and element.tag not in _HIDDEN
         )
-        part = Part("exercise" if types else "page", question_title(root.get("title", ""), text), name, text)
+        part = Part("exercise" if types else "page", question_title(root, text), name, text)
         if types:
             part.details["type"] = ", ".join(types)
         if body.passage:
@@ -66,7 +64,9 @@ class Reader:
 
     def _group(self, name: str, element: Element, place: str, depth: int) -> Part:
         if depth > limits.NESTING:
-            raise LimitError(f"sections are nested over {limits.NESTING} deep", self.package.files.place(name))
+            raise LimitError(
+                f"sections are nested over {limits.NESTING} deep", self.package.files.place(name)
+            )
         is_test = element.tag == "assessmentTest"
         title = element.get("title", "").strip() or element.get("identifier") or name
         part = Part("quiz" if is_test else "category", title, place)
@@ -79,7 +79,10 @@ class Reader:
             if child.tag == "assessmentSection":
                 section = self._group(name, child, f"{place}#{number}", depth + 1)
                 # A test must have a section, so an only section says nothing about its questions.
-                if not section.content.text and (child.get("visible") == "false" or (is_test and sections == 1)):
+                is_unnamed = DEFAULT_SECTION.fullmatch(child.get("title", "").strip())
+                if not section.content.text and (is_unnamed or 
+                    child.get("visible") == "false" or (is_test and sections == 1)
+                ):
                     part.parts += section.parts
                 elif section.parts or section.content.text:
                     part.parts.append(section)
@@ -140,7 +143,7 @@ class _Body:
         if tag == "object":
             return self._object(element)
         if tag == "inlineChoiceInteraction":
-            return f" [{' | '.join(self._choices(element))}] "
+            return f"[{' | '.join(self._choices(element))}]"
         if tag.lower().endswith("custominteraction"):
             # The rest is a vendor's settings, which often hold the answer.
             return "".join(map(self.html, element.findall("prompt")))

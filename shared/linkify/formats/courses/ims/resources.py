@@ -12,19 +12,31 @@ from linkify.formats.courses.course import Content, Kind, Part
 from linkify.formats.courses.headings import fill_page
 from linkify.formats.courses.html_tree import parse_html
 from linkify.formats.courses.ims import metadata, qti1, qti2
-from linkify.formats.courses.ims.canvas import Canvas
+from linkify.formats.courses.ims.canvas import Canvas, without_placeholders
 from linkify.formats.courses.ims.metadata import words
 from linkify.formats.courses.ims.package import Package, Resource, attribute, root_name
 from linkify.formats.courses.outline import web_url
-from linkify.formats.courses.reading import reader_of
+from linkify.formats.courses.reading import Claim
 from linkify.formats.files import ending
 
 QTI_ROOTS = frozenset({qti1.ROOT, *qti2.ROOTS})
 XML_ENDINGS = (".xml", ".qti", ".dat")
 LTI_LINKS = "LTI links"
-_XML_TYPES = ("imsqti_xml", "imsqti_item", "imsqti_test", "imsqti_section", "imswl", "imsdt", "assignment_xml")
+_XML_TYPES = (
+    "imsqti_xml",
+    "imsqti_item",
+    "imsqti_test",
+    "imsqti_section",
+    "imswl",
+    "imsdt",
+    "assignment_xml",
+)
 _INLINE = frozenset({"webLink", "topic", "assignment", qti1.ROOT})
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")
+
+
+def _content(html: str) -> Content:
+    return content.from_html(without_placeholders(html))
 
 
 class Resources:
@@ -96,7 +108,7 @@ class Resources:
             return [self._canvas_page(Part("page", title, name, path=path))]
         if settings := self.canvas.assignment_settings(name):
             title = title or words(package.xml(settings).find("title"))
-            return [Part("assignment", title, name, content.from_html(package.files.text(name)))]
+            return [Part("assignment", title, name, _content(package.files.text(name)))]
         return self._document(name, title)
 
     def _from_xml(
@@ -108,7 +120,7 @@ class Resources:
             settings = self.canvas.settings_of(resource, "quiz")
             parts = self.qti1.read(name, root, words(settings.find("shuffle_answers")) == "true")
             if len(parts) == 1 and (description := settings.findtext("description")):
-                parts[0].content = content.from_html(description)
+                parts[0].content = _content(description)
             return parts
         title = title or words(root.find("title"))
         if root.tag == "webLink":
@@ -120,14 +132,18 @@ class Resources:
         elif root.tag in ("topic", "assignment"):
             kind: Kind = "discussion" if root.tag == "topic" else "assignment"
             text = root.find("text")
-            return [Part(kind, title, name, Content() if text is None else content.from_html(qti1.text_html(text)))]
+            return [
+                Part(
+                    kind, title, name, Content() if text is None else _content(qti1.text_html(text))
+                )
+            ]
         else:
             self.left_out["other files"] += 1
         return []
 
     def _canvas_page(self, page: Part) -> Part:
         """The file holds only what the author wrote, so there is no navigation to take out."""
-        tree = parse_html(self.package.files.text(page.place))
+        tree = parse_html(without_placeholders(self.package.files.text(page.place)))
         if heading := tree.css_first("title"):
             page.title = heading.text().strip() or page.title
         return fill_page(page, tree.body or "", fallback_title=posixpath.basename(page.place))
@@ -137,10 +153,11 @@ class Resources:
         for format in registry.courses():
             if not (format.course and format.course.is_document and ending(name) in format.course.endings):
                 continue
+            reader = Claim(format, [name]).reader
             try:
-                if not reader_of(format).recognise(files):
+                if not reader.recognise(files):
                     continue
-                document = reader_of(format).read(files, [name])
+                document = reader.read(files, [name])
             except LimitError:
                 raise
             except InputError as error:

@@ -42,7 +42,10 @@ def with_standards(package: Package, tags: dict[Resource, list[Tag]]) -> bytes:
     edits = [edit for resource, wanted in tags.items() for edit in manifest.edits(resource, wanted)]
     pieces, done = [data[: len(data) - len(manifest.data)]], 0
     for start, end, text in sorted(edits):
-        pieces += manifest.data[done:start], text.encode("ascii", "xmlcharrefreplace").decode().encode(manifest.codec)
+        pieces += (
+            manifest.data[done:start],
+            text.encode("ascii", "xmlcharrefreplace").decode().encode(manifest.codec),
+        )
         done = end
     return b"".join([*pieces, manifest.data[done:]])
 
@@ -87,8 +90,15 @@ class _Manifest:
     def edits(self, resource: Resource, tags: list[Tag]) -> Iterator[tuple[int, int, str]]:
         """The bytes to replace, and their replacement."""
         element = resource.element
-        named = {words(name).lower() for entry in element.iter("labelledGUID") for name in entry if name.tag != "label"}
-        new = [tag for tag in tags if named.isdisjoint(n.lower() for n in (tag.identifier, tag.uri, tag.code))]
+        named = {
+            words(name).lower()
+            for entry in element.iter("labelledGUID")
+            for name in entry
+            if name.tag != "label"
+        }
+        new = [
+            tag for tag in tags if named.isdisjoint(n.lower() for n in (tag.identifier, tag.uri, tag.code))
+        ]
         if not new:
             return
         if (block := element.find(f"metadata//{STANDARDS}")) is not None:
