@@ -8,11 +8,30 @@ from linkify.errors import InputError, LimitError
 from linkify.formats.catalog import Catalog
 from linkify.formats.courses import qti
 from linkify.formats.courses.course import Standard, Tag, Tags
-from tests.formats.ims_packages import choices, files, item, manifest, material, old_item, outline, quiz, read, resource, standards
+from tests.formats.ims_packages import (
+    choices,
+    files,
+    item,
+    manifest,
+    material,
+    old_item,
+    outline,
+    quiz,
+    read,
+    resource,
+    standards,
+)
 
 ESSAY = "<p>Why?</p><extendedTextInteraction/>"
+FEEDBACK = "<feedbackInline>SECRET</feedbackInline>"
 ITEM = "imsqti_item_xmlv2p2"
-TAG = Tag("tides", "ES.1", "Tides & the Moon's pull, ½", "0b0f6c1e-0000-4000-8000-000000000001", "https://example.org/1")
+TAG = Tag(
+    "tides",
+    "ES.1",
+    "Tides & the Moon's pull, ½",
+    "0b0f6c1e-0000-4000-8000-000000000001",
+    "https://example.org/1",
+)
 
 
 def options(tag, *texts):
@@ -22,16 +41,44 @@ def options(tag, *texts):
 @pytest.mark.parametrize(
     ("body", "lines"),
     [
-        (f"<choiceInteraction><prompt>Pick</prompt>{options('simpleChoice', 'b<feedbackInline>SECRET</feedbackInline>', 'a')}</choiceInteraction>", ["Pick", "b", "a"]),
-        (f'<choiceInteraction shuffle="true">{options("simpleChoice", "c", "b")}<simpleChoice fixed="true">All</simpleChoice></choiceInteraction>', ["b", "c", "All"]),
-        (f"<orderInteraction>{options('simpleChoice', 'one', 'two', 'three')}</orderInteraction>", ["one", "three", "two"]),
-        (f"<gapMatchInteraction>{options('gapText', 'moon', 'ice')}<p>The <gap/>.</p></gapMatchInteraction>", ["The _____.", "ice", "moon"]),
-        (f"<p>It <inlineChoiceInteraction>{options('inlineChoice', 'rises', 'falls')}</inlineChoiceInteraction>.</p>", ["It [falls | rises]."]),
+        (
+            f"<choiceInteraction><prompt>Pick</prompt>{options('simpleChoice', 'b' + FEEDBACK, 'a')}"
+            f"</choiceInteraction>",
+            ["Pick", "b", "a"],
+        ),
+        (
+            f'<choiceInteraction shuffle="true">{options("simpleChoice", "c", "b")}'
+            f'<simpleChoice fixed="true">All</simpleChoice></choiceInteraction>',
+            ["b", "c", "All"],
+        ),
+        (
+            f"<orderInteraction>{options('simpleChoice', 'one', 'two', 'three')}</orderInteraction>",
+            ["one", "three", "two"],
+        ),
+        (
+            f"<gapMatchInteraction>{options('gapText', 'moon', 'ice')}<p>The <gap/>.</p></gapMatchInteraction>",
+            ["The _____.", "ice", "moon"],
+        ),
+        (
+            f"<p>It <inlineChoiceInteraction>{options('inlineChoice', 'rises', 'falls')}"
+            f"</inlineChoiceInteraction>.</p>",
+            ["It [falls | rises]."],
+        ),
         ('<p><printedVariable identifier="A"/> &lt;b&gt; <textEntryInteraction/></p>', ["[A] <b> _____"]),
-        (f'<rubricBlock view="scorer">SECRET</rubricBlock><rubricBlock view="candidate">Be brief</rubricBlock>{ESSAY}', ["Be brief", "Why?"]),
-        ("<customInteraction><prompt>Draw</prompt><properties>SECRET</properties></customInteraction>", ["Draw"]),
+        (
+            f'<rubricBlock view="scorer">SECRET</rubricBlock>'
+            f'<rubricBlock view="candidate">Be brief</rubricBlock>{ESSAY}',
+            ["Be brief", "Why?"],
+        ),
+        (
+            "<customInteraction><prompt>Draw</prompt><properties>SECRET</properties></customInteraction>",
+            ["Draw"],
+        ),
         (f'<feedbackBlock showHide="hide" identifier="right">SECRET</feedbackBlock>{ESSAY}', ["Why?"]),
-        ("<p><m:math><m:msup><m:mi>x</m:mi><m:mn>2</m:mn></m:msup></m:math></p><uploadInteraction/>", ["x^2"]),
+        (
+            "<p><m:math><m:msup><m:mi>x</m:mi><m:mn>2</m:mn></m:msup></m:math></p><uploadInteraction/>",
+            ["x^2"],
+        ),
     ],
 )
 def test_an_item_has_its_prompt_and_choices_and_nothing_that_tells_the_answer(body, lines):
@@ -56,9 +103,21 @@ def test_an_adaptive_item_shows_only_its_opening_feedback():
         ("multiple_choice_question", choices("b", "a"), ["b", "a"]),
         ("multiple_dropdowns_question", choices("b", "a", prompt="gap"), ["gap", "a", "b"]),
         ("fill_in_multiple_blanks_question", choices("SECRET", prompt="gap"), []),
-        ("matching_question", choices("z", "y", prompt="A") + choices("z", "y", prompt="B"), ["A", "B", "y", "z"]),
-        ("Matching", f'<flow class="RIGHT_MATCH_BLOCK">{options("flow", material("z"), material("y"))}</flow>', ["y", "z"]),
-        ("short_answer_question", "<response_str><render_fib><response_label/></render_fib></response_str>", []),
+        (
+            "matching_question",
+            choices("z", "y", prompt="A") + choices("z", "y", prompt="B"),
+            ["A", "B", "y", "z"],
+        ),
+        (
+            "Matching",
+            f'<flow class="RIGHT_MATCH_BLOCK">{options("flow", material("z"), material("y"))}</flow>',
+            ["y", "z"],
+        ),
+        (
+            "short_answer_question",
+            "<response_str><render_fib><response_label/></render_fib></response_str>",
+            [],
+        ),
         ("file_upload_question", "", []),
     ],
 )
@@ -69,7 +128,9 @@ def test_an_old_item_does_not_tell_the_answer(kind, responses, lines):
 
 
 def test_old_items_that_share_an_identifier_stay_apart():
-    members = {f"{text}.xml": quiz(old_item("1", text, choices("a")), text.upper()) for text in ("ebb", "flow")}
+    members = {
+        f"{text}.xml": quiz(old_item("1", text, choices("a")), text.upper()) for text in ("ebb", "flow")
+    }
     course = read(qti, members)
     assert outline(course.parts) == [("EBB", ["ebb"]), ("FLOW", ["flow"])]
     assert {part.id for part in course.walk()} == {None}
@@ -88,15 +149,22 @@ def test_a_test_orders_loose_items_and_they_share_a_stimulus():
         '<qti-assessment-section-ref href="test.xml"/></qti-assessment-section>'
         for title, name in [("Moon", "b"), ("Sun", "a")]
     )
-    course = read(qti, {
-        "items/a.xml": question("A"),
-        "items/b.xml": question("B"),
-        "test.xml": f'<qti-assessment-test title="Final"><qti-test-part>{sections}</qti-test-part></qti-assessment-test>',
-        "text.xml": "<qti-assessment-stimulus><qti-stimulus-body><p>Seas rise.</p></qti-stimulus-body></qti-assessment-stimulus>",
-    })
+    course = read(
+        qti,
+        {
+            "items/a.xml": question("A"),
+            "items/b.xml": question("B"),
+            "test.xml": f'<qti-assessment-test title="Final"><qti-test-part>{sections}</qti-test-part>'
+            f"</qti-assessment-test>",
+            "text.xml": "<qti-assessment-stimulus><qti-stimulus-body><p>Seas rise.</p></qti-stimulus-body>"
+            "</qti-assessment-stimulus>",
+        },
+    )
     assert outline(course.parts) == [("Final", [("Moon", ["B"]), ("Sun", ["A"])])]
     exercises = [part for part in course.walk() if part.kind == "exercise"]
-    assert {(part.content.text, part.details["group"]) for part in exercises} == {("Seas rise.\nWhy?", "text.xml")}
+    assert {(part.content.text, part.details["group"]) for part in exercises} == {
+        ("Seas rise.\nWhy?", "text.xml")
+    }
     assert not course.left_out
 
 
@@ -113,10 +181,19 @@ def test_entities_are_refused():
 
 
 def test_a_manifest_gives_ids_keywords_and_standards_however_it_spells_paths():
-    about = f"<metadata>{standards('s1')}<lom><general><keyword><string>sea</string></keyword></general></lom></metadata>"
-    listed = resource("one", ITEM, "My%20Item.XML", about) + resource("two", ITEM, "sub\\b.xml") + resource("three", ITEM, "gone.xml")
+    about = (
+        f"<metadata>{standards('s1')}<lom><general><keyword><string>sea</string></keyword></general></lom>"
+        f"</metadata>"
+    )
+    listed = (
+        resource("one", ITEM, "My%20Item.XML", about)
+        + resource("two", ITEM, "sub\\b.xml")
+        + resource("three", ITEM, "gone.xml")
+    )
     text = manifest(listed, metadata=standards("all")).replace("<resources>", '<resources xml:base="items/">')
-    course = read(qti, {"imsmanifest.xml": text, "items/my item.xml": item(ESSAY), "items/sub/b.xml": item(ESSAY)})
+    course = read(
+        qti, {"imsmanifest.xml": text, "items/my item.xml": item(ESSAY), "items/sub/b.xml": item(ESSAY)}
+    )
     assert [(part.id, part.tags, [one.identifier for one in part.standards]) for part in course.parts] == [
         ("one", ["sea"], ["s1", "all"]),
         ("two", [], ["all"]),
@@ -143,7 +220,9 @@ def write(members, place="a.xml"):
 )
 def test_the_writer_only_inserts_and_adds_nothing_the_second_time(inner, encoding):
     head = f'<?xml version="1.0" encoding="{encoding.removesuffix("-sig")}"?><!-- café -->'
-    text = head + manifest(resource("one", "imsqti_item_xmlv3p0", "a.xml", inner) + resource("two", ITEM, "b.xml"))
+    text = head + manifest(
+        resource("one", "imsqti_item_xmlv3p0", "a.xml", inner) + resource("two", ITEM, "b.xml")
+    )
     members = {"imsmanifest.xml": text.encode(encoding), "a.xml": item(ESSAY), "b.xml": item(ESSAY)}
     written = members | write(members)
     new = codecs.decode(written["imsmanifest.xml"], encoding)
@@ -155,7 +234,10 @@ def test_the_writer_only_inserts_and_adds_nothing_the_second_time(inner, encodin
     assert new.count("\n") == new.count("\r\n")
     before, after = read(qti, members).parts, read(qti, written).parts
     assert [part.content for part in after] == [part.content for part in before]
-    assert [part.standards for part in after] == [[*before[0].standards, Standard(TAG.identifier, TAG.label)], []]
+    assert [part.standards for part in after] == [
+        [*before[0].standards, Standard(TAG.identifier, TAG.label)],
+        [],
+    ]
     assert written | write(written) == written
 
 
@@ -171,7 +253,9 @@ def test_each_version_gets_its_own_namespace(version, namespace, fields):
     text = manifest(f'<resource identifier="one" type="imsqti_item_xml{version}" href="a.xml"/>')
     root = ElementTree.fromstring(write({"imsmanifest.xml": text, "a.xml": item(ESSAY)})["imsmanifest.xml"])
     entry = root.find("resources/resource/metadata/*/*/*/*")
-    assert [child.tag for child in entry] == [f"{{http://www.imsglobal.org/xsd/{namespace}}}{name}" for name in fields]
+    assert [child.tag for child in entry] == [
+        f"{{http://www.imsglobal.org/xsd/{namespace}}}{name}" for name in fields
+    ]
 
 
 @pytest.mark.parametrize(("text", "cause"), [(item(ESSAY), "have none"), (quiz(""), "QTI 1.2 has no place")])

@@ -82,12 +82,14 @@ class _Contents:
         reference = item.get("identifierref", "")
         if reference and (resource := self.package.by_id.get(reference)):
             return self.resources.parts(resource, title, place)
-        entry = self.canvas.module_items.get(item.get("identifier", ""), Element("item"))
+        entries = self.canvas.module_items
+        entry = entries.get(reference, entries.get(item.get("identifier", ""), Element("item")))
         kind = words(entry.find("content_type"))
         if kind == "ExternalUrl":
             return self.resources.link(words(entry.find("url")), title, place)
         if kind == "ContextExternalTool":
-            self.course.left_out[LTI_LINKS] += 1
+            is_counted_later = words(entry.find("identifierref")) in self.package.by_id
+            self.course.left_out[LTI_LINKS] += not is_counted_later
         elif reference:
             self.course.left_out["entries that point to nothing"] += 1
         return []

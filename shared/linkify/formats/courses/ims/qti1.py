@@ -9,7 +9,13 @@ from linkify.formats.courses import content
 from linkify.formats.courses.course import Content, Part
 from linkify.formats.courses.ims import metadata
 from linkify.formats.courses.ims.package import Package
-from linkify.formats.courses.ims.questions import BLANK, DEFAULT_SECTION, bullets, in_sorted_order, question_title
+from linkify.formats.courses.ims.questions import (
+    BLANK,
+    DEFAULT_SECTION,
+    bullets,
+    in_sorted_order,
+    question_title,
+)
 
 ROOT = "questestinterop"
 _RESPONSES = frozenset({"response_lid", "response_str", "response_num", "response_xy", "response_grp"})
@@ -49,7 +55,9 @@ class Reader:
                 title = element.get("title", "").strip() or _fields(element).get("bank_title", "")
                 blocks = (*element.findall("rubric"), *element.findall("presentation_material"))
                 html = "".join(_flow(block) for block in blocks if _is_for_candidates(block))
-                is_wrapper = DEFAULT_SECTION.fullmatch(title) or (is_only_section and element.find("selection_ordering") is None)
+                is_wrapper = DEFAULT_SECTION.fullmatch(title) or (
+                    is_only_section and element.find("selection_ordering") is None
+                )
                 if element.tag == "section" and is_wrapper and not html and parent.tag != ROOT:
                     parts += inner
                 elif inner or element.tag == "assessment":

@@ -12,7 +12,13 @@ from linkify.errors import LimitError
 from linkify.formats.courses import content
 from linkify.formats.courses.course import Part
 from linkify.formats.courses.ims.package import Package
-from linkify.formats.courses.ims.questions import BLANK, DEFAULT_SECTION, bullets, in_sorted_order, question_title
+from linkify.formats.courses.ims.questions import (
+    BLANK,
+    DEFAULT_SECTION,
+    bullets,
+    in_sorted_order,
+    question_title,
+)
 
 ROOTS = frozenset({"assessmentItem", "assessmentTest", "assessmentSection"})
 _HIDDEN = frozenset(
@@ -80,8 +86,8 @@ class Reader:
                 section = self._group(name, child, f"{place}#{number}", depth + 1)
                 # A test must have a section, so an only section says nothing about its questions.
                 is_unnamed = DEFAULT_SECTION.fullmatch(child.get("title", "").strip())
-                if not section.content.text and (is_unnamed or 
-                    child.get("visible") == "false" or (is_test and sections == 1)
+                if not section.content.text and (
+                    is_unnamed or child.get("visible") == "false" or (is_test and sections == 1)
                 ):
                     part.parts += section.parts
                 elif section.parts or section.content.text:

@@ -132,11 +132,7 @@ class Resources:
         elif root.tag in ("topic", "assignment"):
             kind: Kind = "discussion" if root.tag == "topic" else "assignment"
             text = root.find("text")
-            return [
-                Part(
-                    kind, title, name, Content() if text is None else _content(qti1.text_html(text))
-                )
-            ]
+            return [Part(kind, title, name, Content() if text is None else _content(qti1.text_html(text)))]
         else:
             self.left_out["other files"] += 1
         return []
