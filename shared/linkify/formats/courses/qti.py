@@ -24,8 +24,7 @@ def recognise(files: Files) -> list[str]:
     loose = [
         name
         for name in found.pop("", [])
-        if (ending(name) in (".xml", ".qti") or name == files.source)
-        and root_name(files, name) in {*QTI_ROOTS, "assessmentStimulus"}
+        if (ending(name) in (".xml", ".qti") or name == files.source) and root_name(files, name) in QTI_ROOTS
     ]
     return [name for names in found.values() for name in names] + loose
 

@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import count
 from xml.etree.ElementTree import Element
 
+from linkify.errors import InputError
 from linkify.formats.courses import content
 from linkify.formats.courses.course import Course, Part
 from linkify.formats.courses.ims import metadata
@@ -110,7 +111,11 @@ class _Contents:
             for name in others
             if not package.manifest or ending(name) in XML_ENDINGS
         }
-        questions = [name for name in roots if roots[name] in QTI_ROOTS or not package.manifest]
+        questions = [name for name in roots if roots[name] in QTI_ROOTS]
+        if not questions and not package.manifest:
+            raise InputError(
+                "this is neither QTI nor a package with an imsmanifest.xml", package.files.source
+            )
         for name in sorted(questions, key=lambda name: _rank(roots[name].lower().removeprefix("assessment"))):
             if name not in package.opened:
                 self.course.parts += self.resources.questions(name)
