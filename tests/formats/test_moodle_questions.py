@@ -1,10 +1,14 @@
 """Reading Moodle XML and GIFT."""
 
+import io
+
 import pytest
 
 from linkify.errors import InputError
 from linkify.formats.courses.moodle import gift, xml_file
 from linkify.formats.files import Files
+from linkify.formats.registry import read_file
+from linkify.schemas.uploads import ImportOptions
 
 
 def files_of(members):
@@ -246,3 +250,14 @@ def test_other_text_is_not_taken_for_gift(text):
 def test_a_file_without_questions_is_refused(reader, text):
     with pytest.raises(InputError, match=r"it holds no .*question"):
         reader.read(files_of({"a": text}), ["a"])
+
+
+@pytest.mark.parametrize(
+    ("text", "format"),
+    [
+        ("Red, or blue? {=red ~blue}\n\nIce floats.{T}\n", "GIFT"),
+        ("key,label\na,Sets {T}\nb,Maps\n", "table"),
+    ],
+)
+def test_a_txt_file_is_gift_or_a_table_by_what_it_holds(text, format):
+    assert read_file(io.BytesIO(text.encode()), ImportOptions(filename="a.txt")).format == format

@@ -133,3 +133,10 @@ def test_an_export_has_the_same_questions_plus_the_tags(module, name, text, code
     remaining = iter(written)
     assert all(byte in remaining for byte in data)
     assert export(module, name, written, *codes)[0] == written
+
+
+def test_xml_in_an_older_encoding_keeps_it():
+    data = XML.replace("{encoding}", "ISO-8859-1").encode("latin-1")
+    written, _ = export(xml_file, "a.xml", data, ["Ω"])
+    first = questions(xml_file, "a.xml", written)[0]
+    assert (first.title, first.tags) == ("Première", ["Ω"])

@@ -222,7 +222,7 @@ def _recognised(source: "Source") -> Format:
     # table or Turtle, so a file that is named as a course's is offered to the course readers before those.
     added = [one for one in readable() if one not in INCLUDED]
     included = sorted(INCLUDED, key=lambda one: one in _TABLES)
-    is_named_as_course = source.ending not in (".xml", ".txt", ".json") and any(
+    is_named_as_course = source.ending not in (".xml", ".json") and any(
         one.course and source.ending in one.course.endings for one in _COURSES
     )
     found = (

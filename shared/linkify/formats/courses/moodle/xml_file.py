@@ -84,8 +84,8 @@ def _tags(question: Element) -> list[str]:
 def _read_file(bank: Bank, files: Files, name: str, category: Part | None) -> Part | None:
     """Returns the category that is current at the file's end."""
     questions = _questions(files, name)
-    text = files.text(name)
-    locations = _locations(text.encode()) if "<!-- question: " in text else None
+    is_export = b"<!-- question: " in files.read(name)
+    locations = _locations(files.text(name).encode()) if is_export else None
     for number, element in enumerate(questions):
         type = element.get("type", "").strip()
         if type == "category":
@@ -94,7 +94,7 @@ def _read_file(bank: Bank, files: Files, name: str, category: Part | None) -> Pa
             bank.leave_out("random picks from a category")
         elif not type or (element.find("questiontext") is None and element.find("name") is None):
             cause = "this question has " + ("no <name> and no <questiontext>" if type else "no type")
-            raise InputError(cause, files.place(name), _locations(text.encode())[number].line)
+            raise InputError(cause, files.place(name), _locations(files.text(name).encode())[number].line)
         else:
             type = _OTHER_NAMES.get(type, type)
             question = Question(type, text_of(element.find("name")), *question_html(element, type))
@@ -143,7 +143,8 @@ def _locations(data: bytes) -> list[_Location]:
         path.pop()
 
     parser.CommentHandler, parser.StartElementHandler, parser.EndElementHandler = comment, start, end
-    parser.Parse(data, True)
+    # The declaration need not be true of this copy, which is in UTF-8.
+    parser.Parse(data.replace(b"<?xml", b"<?old", 1), True)
     return found
 
 
