@@ -21,7 +21,8 @@ from pathlib import Path
 import numpy as np
 
 from linkify import Client
-from linkify.formats.openstax import pack_folder, read_book
+from linkify.formats.folders import pack_folder
+from linkify.formats.openstax import read_book
 from linkify_algorithms.naming import keywords
 from linkify_algorithms.taggers import panel, voting
 from linkify_algorithms.taggers.corpus import PASSAGE

@@ -3,7 +3,8 @@
 import io
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from linkify.formats.openstax import pack_folder, read_book
+from linkify.formats.folders import pack_folder
+from linkify.formats.openstax import read_book
 
 SPACES = 'xmlns:md="http://cnx.rice.edu/mdml" xmlns:m="http://www.w3.org/1998/Math/MathML"'
 

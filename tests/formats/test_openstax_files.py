@@ -1,11 +1,16 @@
 import io
+import shutil
+from pathlib import Path
 from zipfile import ZIP_BZIP2, ZipFile
 
 import pytest
 
 from linkify import limits
 from linkify.errors import InputError, LimitError
-from linkify.formats.openstax import is_book, pack_folder, read_book
+from linkify.formats.folders import pack_folder
+from linkify.formats.openstax import is_book, read_book
+from linkify.formats.registry import read_file
+from linkify.schemas.uploads import ImportOptions
 from tests.formats.openstax_books import book, exercise, module, read, zipped
 
 BOOK = book({"m1": module("Adding", exercise("a", "1+1"))})
@@ -125,6 +130,7 @@ def test_no_link_may_lead_out_of_the_folder(tmp_path, linked):
         pack_folder(folder, io.BytesIO())
 
 
-def test_a_folder_that_is_no_book_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"not an OpenStax book.* name one file.* SKOS in Turtle \(skos\)"):
-        pack_folder(write(tmp_path, {"votes.csv": ""}), io.BytesIO())
+def test_a_book_may_come_as_a_tar_archive(tmp_path):
+    packed = shutil.make_archive(tmp_path / "packed", "gztar", write(tmp_path / "book", BOOK))
+    with Path(packed).open("rb") as file:
+        assert read_file(file, ImportOptions(filename="book.zip")).resources == read(BOOK).resources

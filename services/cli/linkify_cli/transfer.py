@@ -17,6 +17,7 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Report what it wo
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
 @common.vocabulary_option(required=False, help="Where its concepts go, and where keys are looked up.")
 @click.option("--format", metavar="NAME", help="One of `linkify formats`.  [default: told from the content]")
+@click.option("--encoding", metavar="NAME", help="Of a course's text files.  [default: told from each file]")
 @common.collection_option("Where its resources go.  [default: a book's slug, or the file's name]")
 @common.relation_option
 @common.base_url_option
@@ -33,9 +34,10 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Report what it wo
 @dry_run_option
 @common.wait_option
 def import_(path: Path, vocabulary: str | None, wait: bool, **settings: Any) -> None:
-    """Import a book, a standard, a table of concepts, resources or links, or Label Studio's export.
+    """Import a course, a book, a standard, a table, or Label Studio's export.
 
-    The content tells which. All of it takes effect or none, and importing it again changes nothing.
+    PATH is a file, a folder or an archive, and its content tells the format.
+    All of it takes effect or none, and importing it again changes nothing.
     """
     client = connect()
     with progress("Sending", then="Storing") as show:

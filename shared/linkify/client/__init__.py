@@ -74,6 +74,7 @@ class FileSettings(TypedDict, total=False):
 
 class ImportSettings(FileSettings, total=False):
     format: str | None
+    encoding: str | None
     collection: str | None
     actor: str | None
     without_placement: bool
@@ -237,7 +238,7 @@ class Client:
         progress: Progress | None = None,
         **settings: Unpack[ImportSettings],
     ) -> Receipt:
-        """Import a table, a book's folder or zip, a standard, or Label Studio's export: all of it or none."""
+        """Import a course, a book, a standard or a table, from a file, folder or archive: all of it or none."""
         source = Path(file)
         params = checked(ImportOptions, vocabulary=vocabulary, filename=source.resolve().name, **settings)
         with _opened(source) as opened:
@@ -323,14 +324,14 @@ def _about(node: int | str) -> dict[str, int | str]:
 
 @contextmanager
 def _opened(source: Path) -> Iterator[BinaryIO]:
-    """A file as it is, or a book's folder as a zip."""
+    """A file as it is, or a folder as a zip."""
     try:
         file = tempfile.TemporaryFile() if source.is_dir() else source.open("rb")  # noqa: SIM115
     except OSError as error:
         raise InputError(error.strerror or "cannot be read", str(source)) from None
     with file:
         if source.is_dir():
-            from linkify.formats.openstax import pack_folder
+            from linkify.formats.folders import pack_folder
 
             pack_folder(source, file)
         yield file

@@ -39,25 +39,39 @@ def is_tar(head: bytes) -> bool:
     return head[257:263] in (b"ustar\0", b"ustar ")
 
 
-def unzipped(file: BinaryIO, source: str, most: int = limits.UNPACKED_BYTES) -> Files:
-    """Only the members that are read count towards `most` bytes, so media may be of any size."""
+class Allowance:
+    """How many bytes an archive may unpack to, together with the archives inside it."""
+
+    def __init__(self, file: BinaryIO, most: int = limits.UNPACKED_BYTES) -> None:
+        self._limit = min(2**24 + MAX_COMPRESSION_RATIO * file.seek(0, 2), most)
+        self._spent = 0
+
+    def spend(self, size: int, source: str) -> None:
+        self._spent += size
+        if self._spent > self._limit:
+            raise LimitError(f"it unpacks to more than {self._limit:,} bytes", source)
+
+
+def unpacked(file: BinaryIO, source: str, allowance: Allowance) -> Files:
+    file.seek(0)
+    return (_untarred if is_tar(file.read(2**16)) else _unzipped)(file, source, allowance)
+
+
+def _unzipped(file: BinaryIO, source: str, allowance: Allowance) -> Files:
+    """Only the members that are read count towards the allowance, so media may be of any size."""
     with _reading("zip", source):
         archive = ZipFile(file)
     members = _by_name(((zip_name(one), one) for one in archive.infolist()), "zip", source)
     counted: set[str] = set()
-    packed = unpacked = 0
 
     def read(name: str) -> bytes:
-        nonlocal packed, unpacked
         member = members[name]
         # Only with these, and only when asked for a size, does zipfile stop at a size that is a lie.
         if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
             raise InputError(f"{name} is compressed in an unusual way; zip it with deflate", source)
-        if name not in counted:
-            counted.add(name)
-            packed, unpacked = packed + member.compress_size, unpacked + member.file_size
-        _check_unpacked(unpacked, packed, most, source)
         check_member(name, member.file_size, source)
+        allowance.spend(0 if name in counted else member.file_size, source)
+        counted.add(name)
         with _reading("zip", source), archive.open(member) as part:
             return part.read(member.file_size)
 
@@ -65,10 +79,10 @@ def unzipped(file: BinaryIO, source: str, most: int = limits.UNPACKED_BYTES) -> 
     return _files(source, {name: one.filename for name, one in members.items()}, links, read)
 
 
-def untarred(file: BinaryIO, source: str) -> Files:
+def _untarred(file: BinaryIO, source: str, allowance: Allowance) -> Files:
     file.seek(0)
     is_gzipped = file.read(2) == _GZIP
-    plain = _gunzipped(file, source) if is_gzipped else file
+    plain = _gunzipped(file, source, allowance) if is_gzipped else file
     plain.seek(0)
     with _reading("archive", source):
         archive = tarfile.TarFile(fileobj=plain)
@@ -134,22 +148,16 @@ def _by_name(listed: Iterable[tuple[str, _Member]], what: str, source: str) -> d
     return members
 
 
-def _gunzipped(file: BinaryIO, source: str) -> IO[bytes]:
+def _gunzipped(file: BinaryIO, source: str, allowance: Allowance) -> IO[bytes]:
     """A temporary copy, because each seek backwards in gzip unpacks it again from the start."""
-    packed = file.seek(0, 2)
     file.seek(0)
     plain = tempfile.TemporaryFile()  # noqa: SIM115
     weakref.finalize(file, plain.close)
     with _reading("archive", source), gzip.GzipFile(fileobj=file, mode="rb") as stream:
         while block := stream.read(2**20):
-            _check_unpacked(plain.tell() + len(block), packed, limits.UNPACKED_BYTES, source)
+            allowance.spend(len(block), source)
             plain.write(block)
     return plain
-
-
-def _check_unpacked(unpacked: int, packed: int, most: int, source: str) -> None:
-    if unpacked > (limit := min(2**24 + MAX_COMPRESSION_RATIO * packed, most)):
-        raise LimitError(f"it unpacks to more than {limit:,} bytes", source)
 
 
 @contextmanager

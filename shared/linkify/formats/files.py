@@ -1,14 +1,16 @@
 """The files of an import, whether it came as one file, a folder or an archive."""
 
 import posixpath
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
 from linkify.formats.markup import parse_xml
-from linkify.text import decode
+from linkify.text import decode, detect
 
-_LITTER = {"__MACOSX", "__pycache__", "node_modules", "Thumbs.db", "desktop.ini"}
+_XML_DECLARATION = re.compile(r"\A<\?xml\s[^>]*>")
+LITTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db", "desktop.ini"}
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,10 @@ class Files:
     read: Callable[[str], bytes]
     stored: Mapping[str, str] = field(default_factory=dict)
     """What `zipfile` or `tarfile` calls each member of an archive. Empty for a single file."""
+    encoding: str | None = None
+    """The encoding that the user gave for every member."""
+    encodings: dict[str, str] = field(default_factory=dict)
+    """The encoding of each member whose text has been read."""
 
     def unwrapped(self) -> "Files":
         """Without the one folder that holds everything, if there is one."""
@@ -35,18 +41,21 @@ class Files:
 
     def head(self, name: str) -> str:
         """The start of a member's text, to recognise it by."""
-        return self.text(name)[: 2**16]
+        start = self.read(name)[: 2**16]
+        return start.decode(self.encoding or detect(start), "replace").removeprefix("\ufeff")
 
     def text(self, name: str) -> str:
         return self.decoded(name)[0]
 
     def decoded(self, name: str) -> tuple[str, str]:
         """The text without a byte-order mark, and the encoding that writes it back as it was."""
-        return decode(self.read(name), self.place(name))
+        text, self.encodings[name] = decode(self.read(name), self.place(name), self.encoding)
+        return text, self.encodings[name]
 
     def xml(self, name: str) -> Element:
         """Tags lose their namespaces, which files spell in several ways."""
-        root = parse_xml(self.read(name), self.place(name))
+        data = _XML_DECLARATION.sub("", self.text(name)).encode() if self.encoding else self.read(name)
+        root = parse_xml(data, self.place(name))
         local: dict[str, str] = {}
         for element in root.iter():
             tag = element.tag
@@ -61,4 +70,4 @@ def ending(name: str) -> str:
 
 def is_litter(name: str) -> bool:
     """Whether a path is hidden, or is what a system or a tool leaves in a folder."""
-    return any(step in _LITTER or step.startswith((".", "~$")) for step in name.split("/"))
+    return any(step in LITTER or step.startswith((".", "~$")) for step in name.split("/"))

@@ -88,8 +88,8 @@ def _course(
 
         return read_catalog(source, options)
 
-    reader = CourseReader(module, tuple(endings.split()), alone)
-    return Format(name, title, description, read=read, course=reader)
+    course = CourseReader(module, tuple(endings.split()), alone)
+    return Format(name, title, description, read=read, options=("encoding",), course=course)
 
 
 _document = partial(_course, alone=True)
@@ -185,6 +185,14 @@ def write_file(out: BinaryIO, catalog: "Catalog", name: str, origin: str) -> Non
     write(out, catalog, origin)
 
 
+def reader(source: "Source", options: "ImportOptions") -> Format:
+    """The format that the options name, or else the one that recognises the file."""
+    source.encoding = options.encoding
+    chosen = _named(options.format, readable(), "imported") if options.format else _recognised(source)
+    _check_options(chosen, options, source.name)
+    return chosen
+
+
 def read_file(file: BinaryIO, options: "ImportOptions") -> "Catalog | Ballots":
     """Read a file in the format that the options name, or else in the one that recognises it."""
     from linkify.formats.catalog import Catalog
@@ -192,8 +200,7 @@ def read_file(file: BinaryIO, options: "ImportOptions") -> "Catalog | Ballots":
     from linkify.formats.standards.selection import cut
 
     source = Source(file, options.filename or "import")
-    chosen = _named(options.format, readable(), "imported") if options.format else _recognised(source)
-    _check_options(chosen, options, source.name)
+    chosen = reader(source, options)
     assert chosen.read
     found = chosen.read(source, options)
     if not isinstance(found, Catalog):
@@ -233,6 +240,7 @@ def _recognised(source: "Source") -> Format:
     )
     if found:
         return found
+    source.refuse_if_unsupported()
     what = f"is {source.container}, and in" if source.container else "is in"
     cause = f"this file {what} no format that Linkify knows. It imports {summary(readable())}"
     if source.xml_root and (refusal := broken_rule(source.head)):
@@ -245,9 +253,13 @@ def _first(among: list[Format], source: "Source") -> Format | None:
 
 
 def _course_format(source: "Source") -> Format | None:
-    from linkify.formats.courses.reading import find_claims
+    from linkify.formats.courses.claims import find_claims
+    from linkify.formats.file_kinds import ARCHIVES
 
-    return next((claim.format for claim in find_claims(source)), None)
+    claims, left = find_claims(source)
+    if not claims and source.is_archive and any(name.lower().endswith(ARCHIVES) for name in left):
+        return _COURSES[0]  # Any of them reads the archives inside an archive.
+    return claims[0].format if claims else None
 
 
 def _check_options(chosen: Format, options: "ImportOptions", source: str) -> None:

@@ -4,7 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
 from typing import Any, BinaryIO
@@ -13,7 +13,8 @@ import orjson
 
 from linkify import limits
 from linkify.errors import InputError, LimitError
-from linkify.formats.archives import is_tar, is_zip, untarred, unzipped
+from linkify.formats.archives import Allowance, is_tar, is_zip, unpacked
+from linkify.formats.file_kinds import advice
 from linkify.formats.files import Files
 from linkify.tables import Layout, Table, read_table
 
@@ -27,10 +28,13 @@ _SIGNATURES = {b"%PDF-": "a PDF", b"\x1f\x8b": "a gzip archive", b"\xd0\xcf\x11\
 class Source:
     """Each view is worked out once, however many formats ask for it."""
 
-    def __init__(self, file: BinaryIO, name: str) -> None:
+    def __init__(self, file: BinaryIO, name: str, allowance: Allowance | None = None) -> None:
         self._file = file
         self.name = name
         """The file's name, for messages."""
+        self.allowance = allowance or Allowance(file)
+        self.encoding: str | None = None
+        """The encoding that the user gave for the text of `files`."""
         self.ending = PurePath(name).suffix.lower()
         self.head = self.open().read(2**16).removeprefix(_BOM)
         """The first 64 KiB, without a byte-order mark."""
@@ -54,12 +58,25 @@ class Source:
         """A zip or a tar archive. An Office document is a zip too, but counts as one file."""
         return is_tar(self.head) or (is_zip(self.head) and "[Content_Types].xml" not in self.members)
 
-    @cached_property
+    @property
     def files(self) -> Files:
         """The members of an archive, or else this one file under its own name."""
+        return replace(self._files, encoding=self.encoding)
+
+    @cached_property
+    def _files(self) -> Files:
         if not self.is_archive:
             return Files(self.name, [self.name], lambda _: self._whole())
-        return (unzipped if is_zip(self.head) else untarred)(self.open(), self.name).unwrapped()
+        return unpacked(self._file, self.name, self.allowance).unwrapped()
+
+    @cached_property
+    def advice(self) -> str | None:
+        """What to bring instead, if this is a common kind of file that is not read."""
+        return advice(self.name, self.head, self.members)
+
+    def refuse_if_unsupported(self) -> None:
+        if self.advice:
+            raise InputError(self.advice, self.name) from None
 
     @contextmanager
     def table(self, layout: Layout) -> Iterator[Table]:
@@ -72,7 +89,9 @@ class Source:
 
     @cached_property
     def members(self) -> list[str]:
-        """The names in a zip. Empty for any other file."""
+        """The names in a zip or a tar archive. Empty for any other file."""
+        if is_tar(self.head):
+            return list(self._files.stored.values())
         if not is_zip(self.head):
             return []
         try:
@@ -108,10 +127,10 @@ class Source:
     @cached_property
     def container(self) -> str | None:
         """What the file is on the outside, such as "a PDF". None for plain text and for a workbook."""
-        if self.members:
-            return None if self.is_workbook else "a zip"
         if is_tar(self.head):
             return "a tar archive"
+        if self.members:
+            return None if self.is_workbook else "a zip"
         if self.xml_root:
             return f"markup that starts with <{self.xml_root}>"
         return next((what for start, what in _SIGNATURES.items() if self.head.startswith(start)), None)

@@ -1,10 +1,22 @@
 """Bulk uploads of votes, and imports of concepts, resources and links."""
 
 from datetime import datetime
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from linkify.schemas.base import ActorName, Address, Key, Request, Response, Slug, Title
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        b"text".decode(name, "replace")
+    except (LookupError, ValueError):
+        raise ValueError(f"no encoding is named {name!r}; try utf-8, cp1252 or utf-16") from None
+    return name
+
+
+Encoding = Annotated[str, Field(max_length=40), AfterValidator(_known_encoding)]
 
 
 class FileOptions(Request):
@@ -44,6 +56,10 @@ class UploadOptions(FileOptions):
 class ImportOptions(FileOptions):
     format: Slug | None = Field(
         default=None, description="A name from `GET /formats`. The default is told from the content."
+    )
+    encoding: Encoding | None = Field(
+        default=None,
+        description="Of a course's text files, such as cp1252. The default is told from each file.",
     )
     collection: Slug | None = Field(
         default=None, description="Where its resources go. The default is a book's slug, or the file's name."

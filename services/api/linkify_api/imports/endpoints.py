@@ -15,6 +15,6 @@ router = APIRouter(tags=["bulk"])
 async def import_file(
     stager: Stager, caller: Writer, options: Annotated[ImportOptions, Query()], request: Request
 ) -> Receipt:
-    """Import the file in the body: a table, a zipped book, a standard, or Label Studio's export."""
+    """Import the file in the body: a table, a course, a zipped book, a standard, or Label Studio's export."""
     async with spooled(request) as file:
         return await stager.upload(service.import_file, caller, file, options)

@@ -239,6 +239,13 @@ class NodeImport:
             raise ForbiddenError(
                 f"This edition lacks {len(dropped):,} {things}, and only an admin may retire them."
             )
+        unread = self.catalog.course.unread if self.catalog.course else []
+        if dropped and unread and not self.options.force:
+            raise ConflictError(
+                f"This would retire {len(dropped):,} {things}, perhaps only because a file cannot be read"
+                f" ({unread[0]}). Mend or remove that file, or add --force.",
+                "needs-force",
+            )
         if 2 * len(dropped) > before and not (self.options.force or self.options.dry_run):
             raise ConflictError(
                 f"This would retire {len(dropped):,} of the {before:,} {things} of {self.catalog.work}. If it is "

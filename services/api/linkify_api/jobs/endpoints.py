@@ -15,7 +15,7 @@ from linkify_api.auth import audit_log
 from linkify_api.auth.permissions import Reader, Worker, Writer
 from linkify_api.http.bodies import file_body, spooled
 from linkify_api.http.context import Db, PathId
-from linkify_api.jobs import files, leases, service
+from linkify_api.jobs import files, import_files, leases, service
 from linkify_api.jobs.kinds import KINDS
 from linkify_api.problems import ConflictError, ForbiddenError, NotFoundError
 
@@ -65,9 +65,10 @@ async def start_import(
     """Store the file in the body, and import it as `POST /imports` does. The job's result is the receipt."""
     await db.read(service.check_may_start, caller)
     async with spooled(request) as file:
-        name = await anyio.to_thread.run_sync(files.store, db, file)
+        kept, parameters = await anyio.to_thread.run_sync(import_files.to_store, file, options)
+        name = await anyio.to_thread.run_sync(files.store, db, kept)
     _start_soon(request, after)
-    new = NewJob(kind="import", parameters=options.model_dump(mode="json", exclude_defaults=True))
+    new = NewJob(kind="import", parameters=parameters.model_dump(mode="json", exclude_defaults=True))
     return await db.write(service.create, caller, new, in_api=True, file=name)
 
 

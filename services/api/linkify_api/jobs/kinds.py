@@ -13,11 +13,12 @@ from linkify.formats import registry
 from linkify.schemas.base import ActorName, Key, Request, Slug
 from linkify.schemas.consensus import CONSENSUS
 from linkify.schemas.scopes import TABLE_MEDIA_TYPES, TableFormat
-from linkify.schemas.uploads import ImportOptions, Receipt
+from linkify.schemas.uploads import Receipt
 from linkify_api.caller import Caller
 from linkify_api.exports import resources, vocabularies
-from linkify_api.imports.service import import_file
+from linkify_api.imports.service import import_catalog, import_file
 from linkify_api.jobs import files, leases
+from linkify_api.jobs.import_files import ImportParameters, stored_catalog
 from linkify_api.ledger.staging import Staging, Stagings
 from linkify_api.scopes import tensors
 
@@ -70,7 +71,7 @@ class Exported(BaseModel):
     bytes: int
 
 
-def _import(attempt: Attempt, options: ImportOptions) -> None:
+def _import(attempt: Attempt, options: ImportParameters) -> None:
     db = attempt.stagings.db
     assert attempt.file
 
@@ -79,6 +80,8 @@ def _import(attempt: Attempt, options: ImportOptions) -> None:
         staging.before_step = lambda conn: leases.check(conn, attempt.job_id, attempt.token)
         staging.on_receipt = attempt.succeed
         file.seek(0)
+        if options.is_read:
+            return import_catalog(staging, attempt.creator, stored_catalog(file, options), options)
         return import_file(staging, attempt.creator, file, options)
 
     with tempfile.TemporaryFile() as file:
@@ -117,7 +120,7 @@ def _deliver(attempt: Attempt, data: bytes, media_type: str) -> None:
 
 
 KINDS = {
-    "import": Kind(ImportOptions, _import, reads_only=False),
+    "import": Kind(ImportParameters, _import, reads_only=False),
     "export-resources": Kind(ResourcesExport, _export_resources, reads_only=True),
     "export-tags": Kind(TagsExport, _export_tags, reads_only=True),
     "export-vocabulary": Kind(VocabularyExport, _export_vocabulary, reads_only=True),

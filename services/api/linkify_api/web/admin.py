@@ -7,6 +7,8 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request, Response
 
 from linkify.consensus.methods import METHOD_NAMES
+from linkify.formats.file_kinds import needed_endings
+from linkify.formats.files import LITTER
 from linkify.schemas.base import ActorKind, Slug
 from linkify_api.actors import service as actors
 from linkify_api.auth import audit_log as audit
@@ -51,7 +53,10 @@ async def people(
 
 @router.get("/import")
 async def importing(request: Request, db: Db, me: AdminReader) -> Response:
-    return await _show(request, db, me, "import", lambda conn: {"names": vocabularies.names(conn)})
+    packing = {"neededEndings": needed_endings(), "litter": sorted(LITTER)}
+    return await _show(
+        request, db, me, "import", lambda conn: {"names": vocabularies.names(conn), "packing": packing}
+    )
 
 
 @router.get("/vocabularies")

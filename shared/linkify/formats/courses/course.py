@@ -76,6 +76,8 @@ class Course:
     left_out: Counter[str] = field(default_factory=Counter)
     """How many were not read, by a plural noun such as "LTI links"."""
     notes: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    """Each file that could not be read, with the cause. Its parts may be missing only for that reason."""
 
     def walk(self) -> Iterator[Part]:
         """Every part in reading order, each before its own parts."""

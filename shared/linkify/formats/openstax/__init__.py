@@ -7,11 +7,11 @@ and `maths` write its text, `pages` knows the public URLs, and `book` joins it a
 from linkify.errors import InputError
 from linkify.formats.catalog import Catalog
 from linkify.formats.openstax.book import read_book
-from linkify.formats.openstax.files import is_book, pack_folder
+from linkify.formats.openstax.files import is_book
 from linkify.formats.source import Source
 from linkify.schemas.uploads import ImportOptions
 
-__all__ = ["is_book", "pack_folder", "read", "read_book", "recognise"]
+__all__ = ["is_book", "read", "read_book", "recognise"]
 
 
 def recognise(source: Source) -> bool:

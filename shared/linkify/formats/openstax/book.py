@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element
 
 from linkify import limits
 from linkify.errors import InputError
+from linkify.formats.archives import Allowance, is_tar, unpacked
 from linkify.formats.catalog import (
     Catalog,
     ConceptRow,
@@ -20,7 +21,7 @@ from linkify.formats.catalog import (
     concept_path,
 )
 from linkify.formats.openstax.exercises import Reference
-from linkify.formats.openstax.files import unzipped
+from linkify.formats.openstax.files import module_file
 from linkify.formats.openstax.module import Budget, Entry, Exercise, Module, read_module
 from linkify.formats.openstax.outline import Outline, Part, read_outline
 from linkify.formats.openstax.pages import book_url, gathered_on, page_url, slugify
@@ -37,19 +38,23 @@ _PREFIX_LENGTH = limits.NAME_LENGTH - len("-objectives")
 def read_book(
     file: BinaryIO, name: str, *, prefix: str | None = None, placement: bool = True, book: str | None = None
 ) -> Catalog:
-    """A zipped book. `name` stands for the file in messages.
+    """A book in a zip or a tar archive. `name` stands for the file in messages.
 
     `prefix` takes the place of the slug in the names of the vocabularies and of the work. `book` is the slug
     of the one to read, if there are several. Without `placement`, nothing but an exercise's key and URL says
     which section or objective it is for.
     """
-    with located(name), unzipped(file, name) as files:
+    with located(name):
+        file.seek(0)
+        # A tar archive is unpacked with its media. Of a zip, only the XML is.
+        most = limits.UNPACKED_BYTES if is_tar(file.read(2**16)) else limits.DOCUMENT_BYTES
+        files = unpacked(file, name, Allowance(file, most))
         outline = read_outline(files, book)
         prefix = prefix or slugify(outline.slug)
         if not re.fullmatch(SLUG, prefix) or len(prefix) > _PREFIX_LENGTH:
             rule = f"up to {_PREFIX_LENGTH} of the letters a to z, digits, and _ . - after the first"
             raise InputError(f"{shown(prefix)} cannot begin a vocabulary's name; give a name of {rule}")
-        members = {id: files.module(outline.file, id) for id in outline.book.modules()}
+        members = {id: module_file(files, outline.file, id) for id in outline.book.modules()}
         budget = Budget(name)
         modules, identities = {}, {}
         for id, member in members.items():

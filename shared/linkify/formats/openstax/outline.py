@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
 from linkify.errors import InputError
-from linkify.formats.openstax.files import Files
+from linkify.formats.files import Files
+from linkify.formats.openstax.files import collection_files
 from linkify.formats.openstax.pages import slugify
 from linkify.formats.openstax.render import line_of
 from linkify.tables.cells import shown
@@ -33,7 +34,7 @@ class Outline:
 
 
 def read_outline(files: Files, wanted: str | None) -> Outline:
-    outlines = [_outline(files, name, slug) for name, slug in files.collections().items()]
+    outlines = [_outline(files, name, slug) for name, slug in collection_files(files).items()]
     chosen = [outline for outline in outlines if wanted is None or slugify(wanted) == slugify(outline.slug)]
     if len(chosen) != 1:
         slugs = ", ".join(outline.slug for outline in outlines)

@@ -1,10 +1,14 @@
-// Importing a file: dropped or chosen, previewed by a dry run, then sent for good.
-import { call, element, headers, problemOf, root } from "./api.js";
+// Importing files or a folder: dropped or chosen, previewed by a dry run, then sent for good.
+import { call, element, headers, problemOf, root, toast } from "./api.js";
 import "./app.js";
+import { filesUnder, packed } from "./packing.js";
 
-const [form, file, holds, outcome, progress, go] = ["import", "file", "holds", "outcome", "progress", "go"].map((id) => document.getElementById(id));
+const [form, file, folder, chosen, holds, outcome, progress, go] = ["import", "file", "folder", "chosen", "holds", "outcome", "progress", "go"].map((id) => document.getElementById(id));
 const FOR_VOTES = ["vocabulary", "base_url", "one_of"];
+const { neededEndings, litter } = JSON.parse(form.dataset.packing);
+const isLitter = (name) => name.startsWith(".") || litter.includes(name);
 let latest = 0;
+let body;
 
 function showProgress(text, done, total) {
   const [bar, label] = progress.children;
@@ -37,7 +41,7 @@ async function resultOf(job, isOutdated) {
 function send(dryRun, isOutdated) {
   const votes = holds.value === "uploads";
   const given = [...new FormData(form)].filter(([name, value]) => value && (!votes || FOR_VOTES.includes(name)));
-  const query = new URLSearchParams([...given, ["filename", file.files[0].name], ["dry_run", dryRun], ...(votes ? [["create", true]] : [])]);
+  const query = new URLSearchParams([...given, ["filename", body.name], ["dry_run", dryRun], ...(votes ? [["create", true]] : [])]);
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open("POST", `${root}/api/v1/${votes ? "uploads" : "jobs/imports"}?${query}`);
@@ -50,7 +54,7 @@ function send(dryRun, isOutdated) {
       else reject(problemOf(request.status, request.response));
     };
     request.onerror = () => reject(new Error("The connection broke. Sending the file again is safe."));
-    request.send(file.files[0]);
+    request.send(body);
   });
 }
 
@@ -87,23 +91,37 @@ async function run(dryRun) {
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  run(event.submitter !== go);
+  if (body) run(event.submitter !== go);
+  else outcome.replaceChildren(element("p", { className: "alert" }, "Choose a file or a folder first."));
 });
 form.addEventListener("input", () => {
   latest++;
   go.disabled = true;
   showProgress("");
 });
-file.addEventListener("change", () => file.files.length && run(true));
 
-const zone = file.parentElement;
+function choose(files) {
+  file.value = folder.value = ""; // So that choosing the same file again, after an edit, is a change.
+  if (!files.length) return outcome.replaceChildren(element("p", { className: "alert" }, "The folder has no files."));
+  body = packed(files, neededEndings, isLitter);
+  const isFolder = files.every(({ path }) => path.startsWith(`${body.name}/`));
+  const others = files.length > 1 ? ` and ${(files.length - 1).toLocaleString("en")} more` : "";
+  chosen.textContent = isFolder ? `The folder ${body.name}` : body.name + others;
+  run(true);
+}
+
+const withPaths = (files) => [...files].map((one) => ({ path: one.webkitRelativePath || one.name, file: one }));
+for (const input of [file, folder]) input.addEventListener("change", () => input.files.length && choose(withPaths(input.files)));
+
+const zone = file.closest(".drop");
 for (const name of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(name, (event) => {
     event.preventDefault();
     zone.classList.toggle("over", name === "dragover");
     if (name === "drop" && event.dataTransfer.files.length) {
-      file.files = event.dataTransfer.files;
-      run(true);
+      const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
+      if (entries.some((entry) => entry.isDirectory)) filesUnder(entries, isLitter).then(choose, (error) => toast(error.message));
+      else choose(withPaths(event.dataTransfer.files));
     }
   });
 }
