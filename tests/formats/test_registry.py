@@ -87,15 +87,12 @@ def test_every_export_is_recognised_and_can_be_named(server):
 @pytest.mark.parametrize(
     ("name", "content", "what"),
     [
-        ("quiz.xml", b'<?xml version="1.0"?>\n<!-- <RDF> -->\n<quiz><question/></quiz>', "<quiz>"),
-        ("page.html", b"<!DOCTYPE html>\n<html><p>Text", "<html>"),
-        ("paper.pdf", b"%PDF-1.4\n\xe2\xe3", "a PDF"),
-        ("paper.csv", b"%PDF-1.4\n\xe2\xe3", "a PDF"),
-        ("course.imscc", zipped("imsmanifest.xml"), "a zip"),
-        ("notes.docx", zipped("[Content_Types].xml", "word/document.xml"), "a zip"),
+        ("feed.xml", b'<?xml version="1.0"?>\n<!-- <RDF> -->\n<feed><entry/></feed>', "<feed>"),
+        ("photos.zip", zipped("a.png"), "a zip"),
+        ("drawing.vsdx", zipped("[Content_Types].xml", "visio/document.xml"), "a zip"),
         ("course.tar.gz", b"\x1f\x8b\x08\0", "gzip"),
-        ("lesson.ipynb", b'{\n"cells": []\n}', ""),
-        ("quiz.gift", b"::Q1:: 1+1=2 {T}\n", ""),
+        ("settings.json", b'{\n"colours": []\n}', ""),
+        ("script.py", b"print(1)\n", ""),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -104,15 +101,26 @@ def test_an_unknown_file_is_told_which_formats_exist(name, content, what):
         read(content, name)
 
 
-def test_real_course_files_are_unknown_and_not_broken(data):
-    files = [path for path in (data / "courses").glob("*/*") if path.is_file()]
-    assert files
-    for path in files:
-        with pytest.raises(InputError, match="no format that Linkify knows"):
-            read(path.read_bytes(), path.name)
+@pytest.mark.parametrize(
+    ("name", "content", "advice"),
+    [
+        ("backup.mbz", zipped("moodle_backup.xml", "questions.xml"), "Moodle backup.*Moodle XML"),
+        ("backup.zip", zipped("moodle_backup.xml"), "Moodle backup"),
+        ("export.zip", zipped("imsmanifest.xml", ".bb-package-info"), "Blackboard.*Common Cartridge"),
+        ("talk.pptx", zipped("[Content_Types].xml", "ppt/presentation.xml"), "slide deck. Save it as PDF"),
+        ("notes.doc", b"\xd0\xcf\x11\xe0\xa1", "as .docx or PDF"),
+        ("notes.odt", zipped("mimetype", "content.xml"), "as .docx or PDF"),
+        ("course.7z", b"7z\xbc\xaf", "pack it as a zip"),
+        ("lecture.mp4", b"\0\0\0 ftypisom\xff", "Import its subtitles"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_common_file_that_is_not_read_is_told_what_to_bring(name, content, advice):
+    with pytest.raises(InputError, match=f"^{name}: .*{advice}"):
+        read(content, name)
 
 
-@pytest.mark.parametrize("format", [one.name for one in registry.INCLUDED])
+@pytest.mark.parametrize("format", [one.name for one in registry.INCLUDED if not one.course])
 @pytest.mark.parametrize("content", [b"", b"[]", b"{}", b"<quiz/>", b"%PDF-\xe2", b"x,y\n1,2\n"])
 def test_a_file_that_is_not_in_the_named_format_is_refused(format, content):
     with pytest.raises(InputError, match=r"^mine"):
@@ -122,8 +130,9 @@ def test_a_file_that_is_not_in_the_named_format_is_refused(format, content):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"format": "pdf"}, "no format named 'pdf' can be imported; these can: .*opensalt"),
+        ({"format": "tex"}, "no format named 'tex' can be imported; these can: .*opensalt"),
         ({"book": "physics"}, "--book is for openstax, and this is a table"),
+        ({"encoding": "cp1252"}, "--encoding is for .*markdown.*, and this is a table"),
         ({"leaves": True}, "--leaves is for case, .*`linkify vocabulary cut`"),
     ],
 )
