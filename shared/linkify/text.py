@@ -2,8 +2,6 @@
 
 import codecs
 
-import chardet
-
 from linkify.errors import InputError
 
 
@@ -22,6 +20,8 @@ def decode(data: bytes, source: str, encoding: str | None = None) -> tuple[str, 
 
 
 def detect(data: bytes) -> str:
+    import chardet
+
     era = chardet.EncodingEra.MODERN_WEB
     found = chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1, prefer_superset=True)
     return found["encoding"] or "utf-8"

@@ -1,0 +1,40 @@
+"""The Import page with a folder, and with several files, in Chromium."""
+
+from playwright.sync_api import expect
+
+from tests.formats.course_archives import lesson, written
+
+LONG = "Größen und Einheiten " * 6 + "1"
+MEMBERS = {
+    f"{LONG}/a.md": lesson("Lengths"),
+    "b.md": lesson("Areas"),
+    "c.md": lesson("Angles"),
+    "a.png": b"x",
+}
+
+
+def test_a_folder_is_chosen_or_dropped_and_so_are_several_files(site, people, tmp_path):
+    folder = written(tmp_path / "maths", MEMBERS | {".git/x.md": lesson("Hidden")})
+    admin = people()
+    page = admin.accept(site.admin.actors.invite("admin").url)
+    page.goto("/admin/import")
+    outcome = page.locator("#outcome")
+    page.get_by_label("Choose a folder").set_input_files(folder)
+    expect(outcome).to_contain_text("Left out: images: 1.")
+    expect(page.locator("#chosen")).to_have_text("The folder maths")
+    admin.check_accessibility()
+    page.screenshot(path="/tmp/intake/page.png")
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(outcome).to_contain_text("Imported")
+    assert {one.title for one in site.admin.resources.list()} == {"maths", LONG, "Lengths", "Areas", "Angles"}
+    assert site.admin.import_file(folder).counts["resources"].unchanged == 5
+
+    devtools = page.context.new_cdp_session(page)
+    dragged = {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 400, "y": 300, "data": dragged})
+    expect(outcome).to_contain_text("resources: 5 unchanged")
+
+    page.get_by_label("Choose files").set_input_files([folder / "c.md", folder / "b.md"])
+    expect(page.locator("#chosen")).to_have_text("b.md and 1 more")
+    expect(outcome).to_contain_text("resources: 3 added")
