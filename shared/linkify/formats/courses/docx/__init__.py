@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from linkify import limits
 from linkify.errors import InputError
-from linkify.formats.archives import unzipped
+from linkify.formats.archives import Allowance, unpacked
 from linkify.formats.courses.course import Course, Part
 from linkify.formats.courses.docx.body import Body
 from linkify.formats.courses.docx.elements import attribute
@@ -33,7 +33,8 @@ def read(files: Files, names: list[str]) -> Course:
                 "the document is locked, or is in Word's older format; save it as .docx without a password"
             )
             raise InputError(cause, source)
-        page = _page(unzipped(BytesIO(data), source, limits.DOCUMENT_BYTES), name, course)
+        file = BytesIO(data)
+        page = _page(unpacked(file, source, Allowance(file, limits.DOCUMENT_BYTES)), name, course)
         if page.content.text or page.parts:
             course.parts.append(page)
         elif len(names) == 1:

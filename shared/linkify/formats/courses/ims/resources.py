@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 from linkify.errors import InputError, LimitError
 from linkify.formats import registry
 from linkify.formats.courses import content
+from linkify.formats.courses.claims import Claim
 from linkify.formats.courses.course import Content, Kind, Part
 from linkify.formats.courses.headings import fill_page
 from linkify.formats.courses.html_tree import parse_html
@@ -16,7 +17,6 @@ from linkify.formats.courses.ims.canvas import Canvas, without_placeholders
 from linkify.formats.courses.ims.metadata import words
 from linkify.formats.courses.ims.package import Package, Resource, attribute, root_name
 from linkify.formats.courses.outline import web_url
-from linkify.formats.courses.reading import Claim
 from linkify.formats.files import ending
 
 QTI_ROOTS = frozenset({qti1.ROOT, *qti2.ROOTS})
