@@ -282,6 +282,10 @@ def test_tags_join_the_column_that_studio_named():
     assert "export ID" not in notes
 
 
+def test_a_typed_row_finds_its_block():
+    assert blocks(export(PROBLEM, tags_csv="Name,Type,ID,level\nHalve, Problem, p ,Easy\n"))[0].tags == ["Easy"]
+
+
 def test_a_block_gets_no_more_tags_than_open_edx_takes():
     keys = [f"k{at}" for at in range(103)]
     written, notes = write(export(PROBLEM), {"run/problem/p": keys}, vocabulary({key: key for key in keys}))

@@ -31,7 +31,8 @@ class TagsFile:
             raise InputError("expected the columns Type and ID, with commas between", export.place(_NAME), 1)
         self.changed = False
         kind, name = self.header.index("Type"), self.header.index("ID")
-        self._by_block = {(row[kind], row[name]): row for row in self.rows if len(row) > max(kind, name)}
+        whole = (row for row in self.rows if len(row) > max(kind, name))
+        self._by_block = {(row[kind].strip().lower(), row[name].strip()): row for row in whole}
 
     def of(self, block: Block, column: str | None = None) -> list[str]:
         """A block's tags in one taxonomy, or in all."""
