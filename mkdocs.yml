@@ -46,6 +46,7 @@ nav:
       - Courses:
           - reference/courses/moodle.md
           - reference/courses/open-edx.md
+          - reference/courses/word-pdf-subtitles.md
       - reference/standards.md
       - reference/consensus.md
       - reference/combiner-protocol.md
