@@ -16,8 +16,19 @@ from linkify.formats.courses.docx.unstyled import mark_headings
 from linkify.formats.courses.headings import fill_page
 from linkify.formats.courses.titles import stored_title
 from linkify.formats.files import Files, ending
+from linkify.tables.workbook import MAX_COMPRESSION_RATIO
 
 _OLE = b"\xd0\xcf\x11\xe0"
+
+
+class _SharedAllowance(Allowance):
+    """Grows with each document that is opened."""
+
+    def __init__(self) -> None:
+        super().__init__(BytesIO())
+
+    def extend(self, packed: int) -> None:
+        self._limit = min(self._limit + MAX_COMPRESSION_RATIO * packed, limits.UNPACKED_BYTES)
 
 
 def recognise(files: Files) -> list[str]:
@@ -26,6 +37,8 @@ def recognise(files: Files) -> list[str]:
 
 def read(files: Files, names: list[str]) -> Course:
     course = Course()
+    # One allowance for all, or each of many small documents could swell by a whole one.
+    allowance = _SharedAllowance()
     for name in names:
         data, source = files.read(name), files.place(name)
         if data.startswith(_OLE):
@@ -33,8 +46,8 @@ def read(files: Files, names: list[str]) -> Course:
                 "the document is locked, or is in Word's older format; save it as .docx without a password"
             )
             raise InputError(cause, source)
-        file = BytesIO(data)
-        page = _page(unpacked(file, source, Allowance(file, limits.DOCUMENT_BYTES)), name, course)
+        allowance.extend(len(data))
+        page = _page(unpacked(BytesIO(data), source, allowance), name, course)
         if page.content.text or page.parts:
             course.parts.append(page)
         elif len(names) == 1:
