@@ -45,6 +45,7 @@ nav:
       - reference/books.md
       - Courses:
           - reference/courses/moodle.md
+          - reference/courses/qti.md
           - reference/courses/open-edx.md
           - reference/courses/word-pdf-subtitles.md
       - reference/standards.md

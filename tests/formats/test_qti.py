@@ -228,7 +228,9 @@ def test_the_writer_only_inserts_and_adds_nothing_the_second_time(inner, encodin
     new = codecs.decode(written["imsmanifest.xml"], encoding)
     rest = iter(new)
     assert all(character in rest for character in text)
-    assert new.startswith(text[: text.index("v3p0")])
+    declaration = ' xmlns:csm="http://www.imsglobal.org/xsd/qti/qtiv3p0/imscsmd_v1p1"'
+    assert new.replace(f"<manifest{declaration}", "<manifest").startswith(text[: text.index("v3p0")])
+    assert (f"<manifest{declaration}" in new) == ("old" not in inner)
     assert new.endswith(text[text.index('<file href="a.xml"') :])
     assert new.count("curriculumStandardsMetadataSet") == 2
     assert new.count("\n") == new.count("\r\n")
@@ -260,5 +262,5 @@ def test_each_version_gets_its_own_namespace(version, namespace, fields):
 
 @pytest.mark.parametrize(("text", "cause"), [(item(ESSAY), "have none"), (quiz(""), "QTI 1.2 has no place")])
 def test_files_that_cannot_hold_tags_say_what_to_do(text, cause):
-    with pytest.raises(InputError, match=f"{cause}.*export correlation"):
+    with pytest.raises(InputError, match=f"{cause}.*export tags"):
         write({"a.xml": text})

@@ -15,7 +15,7 @@ _SCHEMA = re.compile(r"schema>[^<]{0,100}Common Cartridge", re.IGNORECASE)
 
 def recognise(files: Files) -> list[str]:
     """Every package that is not one of QTI alone."""
-    found = members(files.names, manifests(files.names))
+    found = members(files.names, manifests(files, files.names))
     heads = {manifest: files.head(manifest) for manifest in found if manifest}
     own = [manifest for manifest, head in heads.items() if _SCHEMA.search(head) or "imsqti" not in head]
     return [name for manifest in own for name in found[manifest]]
@@ -24,7 +24,7 @@ def recognise(files: Files) -> list[str]:
 def write(files: Files, names: list[str], tags: Tags) -> dict[str, bytes]:
     cause = (
         "tags are not written into a cartridge, since Canvas ignores standards in one. In Canvas, import the "
-        "vocabulary as outcomes (`linkify export vocabulary NAME --format canvas`) and align them to question "
+        "vocabulary as outcomes (`linkify export concepts --format canvas`) and align them to question "
         "banks and assignments"
     )
     refuse(names, tags, files.source, cause)

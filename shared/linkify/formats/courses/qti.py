@@ -20,7 +20,7 @@ _NO_MANIFEST = (
 
 
 def recognise(files: Files) -> list[str]:
-    found = members(files.names, manifests(files.names))
+    found = members(files.names, manifests(files, files.names))
     loose = [
         name
         for name in found.pop("", [])
@@ -32,7 +32,7 @@ def recognise(files: Files) -> list[str]:
 def write(files: Files, names: list[str], tags: Tags) -> dict[str, bytes]:
     """Adds the tags of items and tests to their resources in the manifest."""
     changed, written = {}, set()
-    found = members(names, manifests(names))
+    found = members(names, manifests(files, names))
     for manifest in filter(None, found):
         package = Package(files, found[manifest], manifest, Course())
         wanted: dict[Resource, list[Tag]] = {}
@@ -48,7 +48,7 @@ def write(files: Files, names: list[str], tags: Tags) -> dict[str, bytes]:
             names,
             tags,
             files.source,
-            _NO_BLOCK if manifests(names) or _is_old(files, names) else _NO_MANIFEST,
+            _NO_BLOCK if manifests(files, names) or _is_old(files, names) else _NO_MANIFEST,
         )
         return {}
     own = set(names)
@@ -61,7 +61,7 @@ def write(files: Files, names: list[str], tags: Tags) -> dict[str, bytes]:
             f"Parts that went without: {others:,}."
         )
     tags.notes.append(
-        "The tags are standards in imsmanifest.xml. Canvas ignores these when it imports a package."
+        "The tags are standards in imsmanifest.xml. A receiver must know them by the same GUIDs."
     )
     return changed
 

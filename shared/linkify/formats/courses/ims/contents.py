@@ -18,7 +18,7 @@ from linkify.formats.files import Files, ending
 def read(files: Files, names: list[str]) -> Course:
     whole = Course()
     # Loose items name passages and images that were not recognised as QTI, so they may look at every file.
-    found = members(names, manifests(names))
+    found = members(names, manifests(files, names))
     for manifest, own in found.items():
         course = Course(left_out=whole.left_out, notes=whole.notes)
         _Contents(Package(files, own if manifest else list(files.names), manifest, course)).read(own)

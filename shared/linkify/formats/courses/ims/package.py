@@ -20,8 +20,9 @@ _NAMED_MISSING = 10
 _ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:[\w.-]+:)?([A-Za-z][\w.-]*)", re.DOTALL)
 
 
-def manifests(names: Iterable[str]) -> list[str]:
-    return [name for name in names if posixpath.basename(name).lower() == MANIFEST]
+def manifests(files: Files, names: Iterable[str]) -> list[str]:
+    named = (name for name in names if posixpath.basename(name).lower() == MANIFEST)
+    return [name for name in named if root_name(files, name) == "manifest"]
 
 
 def members(names: Iterable[str], packages: Iterable[str]) -> dict[str, list[str]]:

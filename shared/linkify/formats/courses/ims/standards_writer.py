@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from xml.etree.ElementTree import Element
 from xml.parsers import expat
 from xml.sax.saxutils import escape
@@ -40,6 +41,7 @@ def with_standards(package: Package, tags: dict[Resource, list[Tag]]) -> bytes:
     data = package.files.read(package.manifest)
     manifest = _Manifest(data.lstrip(), package.root)
     edits = [edit for resource, wanted in tags.items() for edit in manifest.edits(resource, wanted)]
+    edits += manifest.declarations()
     pieces, done = [data[: len(data) - len(manifest.data)]], 0
     for start, end, text in sorted(edits):
         pieces += (
@@ -52,7 +54,7 @@ def with_standards(package: Package, tags: dict[Resource, list[Tag]]) -> bytes:
 
 def refuse(names: list[str], tags: Tags, source: str, cause: str) -> None:
     """An error that says why these files cannot hold tags, or only a note if other files have tags to take."""
-    cause += ", or list the tags with `linkify export correlation`"
+    cause += ", or list the tags with `linkify export tags`"
     own = set(names)
     if all(place.partition("#")[0] in own for place in tags.by_place):
         raise InputError(cause, source)
@@ -83,6 +85,11 @@ class _Manifest:
     def __init__(self, data: bytes, root: Element) -> None:
         self.data = data
         self.spans = dict(zip(root.iter(), _spans(data), strict=True))
+        self.root = self.spans[root]
+        self._prefixes = {uri: prefix for prefix, uri in self.root.prefixes.items() if prefix}
+        self._taken = {
+            prefix for span in self.spans.values() for prefix in (*span.prefixes, span.prefix[:-1])
+        }
         marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
         self.codec = marks.get(data[:2], "latin-1")
         """Only ASCII is written, which is the same in every other encoding that expat reads."""
@@ -108,13 +115,27 @@ class _Manifest:
             yield self._insert(block, None, _group(new, span.prefix, has_uris=namespace.endswith("v1p1")))
             return
         namespace = _QTI_3 if "v3p" in resource.type else _QTI_2_2 if "v2p2" in resource.type else _QTI_2_1
-        group = _group(new, "csm:", has_uris=namespace == _QTI_3)
-        lines = _wrap(f"csm:{STANDARDS}", group, f' xmlns:csm="{namespace}"')
+        prefix = self._prefix(namespace)
+        lines = _wrap(prefix + STANDARDS, _group(new, prefix, has_uris=namespace == _QTI_3))
         if (metadata := element.find("metadata")) is not None:
             yield self._insert(metadata, metadata.find("lom") if namespace == _QTI_3 else None, lines)
         else:
             lines = _wrap(f"{self.spans[element].prefix}metadata", lines)
             yield self._insert(element, next(iter(element), None), lines)
+
+    def _prefix(self, namespace: str) -> str:
+        if namespace not in self._prefixes:
+            free = next(name for n in count() if (name := f"csm{n or ''}") not in self._taken)
+            self._prefixes[namespace] = free
+            self._taken.add(free)
+        return f"{self._prefixes[namespace]}:"
+
+    def declarations(self) -> Iterator[tuple[int, int, str]]:
+        """New prefixes are declared on the root, since TAO looks for them nowhere else."""
+        at = self.root.start + len(f"<{self.root.name}".encode(self.codec))
+        for namespace, prefix in self._prefixes.items():
+            if prefix not in self.root.prefixes:
+                yield at, at, f' xmlns:{prefix}="{namespace}"'
 
     def _insert(self, parent: Element, before: Element | None, lines: list[str]) -> tuple[int, int, str]:
         """Puts lines before a child of `parent`, or after them all, indented as the file is."""
@@ -125,12 +146,12 @@ class _Manifest:
         empty = "/>".encode(self.codec)
         if not len(parent) and self.data.endswith(empty, 0, span.end):
             indent = self._indent(span.start)
-            inner = indent and indent + "  "
+            inner = indent + "  "
             return span.end - len(empty), span.end, f">{inner}{_join(lines, inner)}{indent}</{span.name}>"
         indent = self._indent(span.end)
         inner = self._indent(self.spans[parent[-1]].start) if len(parent) else indent
         at = span.end - len(indent.encode(self.codec))
-        return at, at, inner + _join(lines, inner)
+        return at, at, (inner or " ") + _join(lines, inner)
 
     def _indent(self, at: int) -> str:
         """The line end and the spaces before a position, if it starts a line."""
@@ -139,11 +160,12 @@ class _Manifest:
 
 
 def _join(lines: list[str], indent: str) -> str:
-    return indent.join(lines) if indent else "".join(line.lstrip() for line in lines)
+    """Elements are always spaced, since TAO takes an element with a single child node for a value."""
+    return indent.join(lines) if indent.strip(" ") else " ".join(line.lstrip() for line in lines)
 
 
-def _wrap(name: str, lines: list[str], attributes: str = "") -> list[str]:
-    return [f"<{name}{attributes}>", *(f"  {line}" for line in lines), f"</{name}>"]
+def _wrap(name: str, lines: list[str]) -> list[str]:
+    return [f"<{name}>", *(f"  {line}" for line in lines), f"</{name}>"]
 
 
 def _group(tags: list[Tag], prefix: str, has_uris: bool) -> list[str]:
