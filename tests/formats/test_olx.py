@@ -283,7 +283,9 @@ def test_tags_join_the_column_that_studio_named():
 
 
 def test_a_typed_row_finds_its_block():
-    assert blocks(export(PROBLEM, tags_csv="Name,Type,ID,level\nHalve, Problem, p ,Easy\n"))[0].tags == ["Easy"]
+    assert blocks(export(PROBLEM, tags_csv="Name,Type,ID,level\nHalve, Problem, p ,Easy\n"))[0].tags == [
+        "Easy"
+    ]
 
 
 def test_a_block_gets_no_more_tags_than_open_edx_takes():

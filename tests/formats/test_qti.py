@@ -1,4 +1,5 @@
 import codecs
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -200,6 +201,18 @@ def test_a_manifest_gives_ids_keywords_and_standards_however_it_spells_paths():
     ]
     assert course.left_out == {"missing files": 1}
     assert "gone.xml" in course.notes[0]
+
+
+def test_a_named_encoding_holds_for_reading_and_writing():
+    text = "\n<?xml version='1.0'?><!-- été -->" + manifest(resource("one", ITEM, "a.xml"))
+    members = {"imsmanifest.xml": text.encode("cp1252"), "a.xml": item(ESSAY, "Marée").encode("cp1252")}
+    given = replace(files(members), encoding="cp1252")
+    assert outline(qti.read(given, list(members)).parts) == ["Marée"]
+    written = qti.write(given, list(members), Tags({"a.xml": [TAG]}, Catalog("vocabulary")))[
+        "imsmanifest.xml"
+    ]
+    assert written.startswith(text.partition("<manifest")[0].encode("cp1252"))
+    assert TAG.identifier.encode() in written
 
 
 def write(members, place="a.xml"):

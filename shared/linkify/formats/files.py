@@ -52,10 +52,13 @@ class Files:
         text, self.encodings[name] = decode(self.read(name), self.place(name), self.encoding)
         return text, self.encodings[name]
 
-    def xml(self, name: str) -> Element:
-        """Tags lose their namespaces, which files spell in several ways."""
+    def xml(self, name: str, lenient: bool = False) -> Element:
+        """Tags lose their namespaces, which files spell in several ways.
+
+        With `lenient`, the file may start with blank lines, and names keep their prefixes, declared or not.
+        """
         data = _XML_DECLARATION.sub("", self.text(name)).encode() if self.encoding else self.read(name)
-        root = parse_xml(data, self.place(name))
+        root = parse_xml(data.lstrip() if lenient else data, self.place(name), namespaces=not lenient)
         local: dict[str, str] = {}
         for element in root.iter():
             tag = element.tag

@@ -13,7 +13,6 @@ from linkify import limits
 from linkify.errors import LimitError
 from linkify.formats.courses.course import Course
 from linkify.formats.files import Files
-from linkify.formats.markup import parse_xml
 
 MANIFEST = "imsmanifest.xml"
 _NAMED_MISSING = 10
@@ -85,7 +84,7 @@ class Package:
 
     def xml(self, name: str) -> Element:
         """Namespaces are not resolved, since real packages use prefixes that they never declare."""
-        root = parse_xml(self.files.read(name).lstrip(), self.files.place(name), namespaces=False)
+        root = self.files.xml(name, lenient=True)
         for element in root.iter():
             element.tag = local_name(element.tag)
         return root

@@ -61,9 +61,9 @@ def refuse(names: list[str], tags: Tags, source: str, cause: str) -> None:
     tags.notes.append(f"Some files are as they were: {cause}.")
 
 
-def _spans(data: bytes) -> list[_Span]:
+def _spans(data: bytes, codec: str) -> list[_Span]:
     """In the order of `Element.iter`. The XML has been parsed once already, within the limits."""
-    parser = expat.ParserCreate()
+    parser = expat.ParserCreate("iso-8859-1" if codec == "latin-1" and data.startswith(b"<") else None)
     spans: list[_Span] = []
     stack = [_Span("", 0)]
 
@@ -84,15 +84,15 @@ def _spans(data: bytes) -> list[_Span]:
 class _Manifest:
     def __init__(self, data: bytes, root: Element) -> None:
         self.data = data
-        self.spans = dict(zip(root.iter(), _spans(data), strict=True))
+        marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+        self.codec = marks.get(data[:2], "latin-1")
+        """Only ASCII is written, which is the same in the other encodings."""
+        self.spans = dict(zip(root.iter(), _spans(data, self.codec), strict=True))
         self.root = self.spans[root]
         self._prefixes = {uri: prefix for prefix, uri in self.root.prefixes.items() if prefix}
         self._taken = {
             prefix for span in self.spans.values() for prefix in (*span.prefixes, span.prefix[:-1])
         }
-        marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-        self.codec = marks.get(data[:2], "latin-1")
-        """Only ASCII is written, which is the same in every other encoding that expat reads."""
 
     def edits(self, resource: Resource, tags: list[Tag]) -> Iterator[tuple[int, int, str]]:
         """The bytes to replace, and their replacement."""
