@@ -58,6 +58,7 @@ TABLE = [
         /ims/case/{version}/CFItemAssociations/{identifier}
         / /account /actors /actors/{name} /browse /gaps /paths /sites /review/batches /review/disputes
         /vocabularies/{name} /concepts/{vocabulary}/{key:path} /resources/{id} /resources/{id}/similar
+        /parts/{course}/{key}
         /links/{id}/why""",
     ),
     *gets(READERS, "search", q="r"),

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from linkify.client import Client
 from linkify.columnar.arrays import Ints
 from linkify.errors import InputError, LimitError
-from linkify.formats.catalog import concept_path
+from linkify.formats.catalog import COURSE, concept_path
 from linkify.names.urls import is_url, normalise_url
 from linkify.schemas.nodes import Concept, Resource
 from linkify.schemas.relations import Relation
@@ -101,13 +101,15 @@ def chosen(
     teaching = {one.work for one in resources if one.url in teachers}
 
     def is_wanted(one: Resource) -> bool:
-        in_book = (one.work or "").startswith("book:")
+        in_book, in_course = ((one.work or "").startswith(start) for start in ("book:", COURSE))
         if not one.url.startswith(under or "") or (members is not None and one.id not in members):
             return False
         if in_book and teaching and one.work not in teaching and not narrowed:
             return False
         if kinds:
             return one.kind in kinds
+        if in_course and not one.text and one.kind not in ("link", "video"):  # It only holds other parts.
+            return False
         return one.kind == "exercise" and bool(one.text) if in_book else one.url not in teachers
 
     return [one for one in resources if is_wanted(one)]

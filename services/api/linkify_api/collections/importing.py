@@ -61,9 +61,8 @@ class CollectionImport:
             name = _in_place_of(conn, caller, default)
             rows[name], imported_as[name] = sorted({*rows.get(name, []), *unplaced}), default
         if catalog.work and every:  # A new edition reaches every collection that holds the work.
-            for name in _collections_of(conn, collection_imports.c.work == catalog.work):
-                if _may_change(conn, caller, name):
-                    rows.setdefault(name, every)
+            for name in collections_with(conn, caller, catalog.work):
+                rows.setdefault(name, every)
         planned = cls(caller, catalog.work, rows, imported_as)
         planned._check_owners(conn)
         return planned
@@ -86,6 +85,12 @@ class CollectionImport:
         query = sa.select(collections.c.name, collections.c.creator_id)
         for name, creator_id in conn.execute(query.where(collections.c.name.in_(self.rows))):
             self.caller.must_own(creator_id, f"the collection {name!r}")
+
+
+def collections_with(conn: sa.Connection, caller: Caller, work: str) -> list[str]:
+    """Those that hold a work and that the caller may change, the latest first."""
+    names = _collections_of(conn, collection_imports.c.work == work)
+    return [name for name in names if _may_change(conn, caller, name)]
 
 
 def _in_place_of(conn: sa.Connection, caller: Caller, default: str) -> str:

@@ -33,8 +33,8 @@ def describe(conn: sa.Connection, caller: Caller, resource_id: int) -> dict[str,
     described: dict[str, Any] = {
         "@context": "https://schema.org",
         "@type": "LearningResource",
-        "@id": resource["url"],
-        "url": resource["url"],
+        "@id": public_url(caller, resource["url"]),
+        "url": public_url(caller, resource["url"]),
         "name": resource["title"],
         "learningResourceType": resource["kind"],
     }

@@ -166,6 +166,8 @@ class Matcher:
                 if self.catalog.work and old.work not in (None, self.catalog.work):
                     dropped = old.status == "retired" and "status" not in (old.edited or {})
                     incoming.borrowed |= not dropped
+                elif self.catalog.course and old.work is None and incoming.given["kind"] == "link":
+                    incoming.borrowed |= old.status != "proposed"  # A course only points to it.
 
     def _is_former(self, found: Found) -> bool:
         """Whether a URL only tells where another resource of this work was, or what an earlier edition shared."""

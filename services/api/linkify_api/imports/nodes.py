@@ -57,8 +57,9 @@ class NodeImport:
             for at, row in enumerate(catalog.resources)
         ]
         for things, incoming_rows in (("concepts", concepts), ("resources", resources)):
-            if incoming_rows:
+            if incoming_rows or catalog.course:
                 self._stage(things, incoming_rows)
+        self.counts = {things: counts for things, counts in self.counts.items() if counts != Counts()}
         self._name_clashing()
         for node_id, incoming in self._successors.items():
             if node_id in self._edits:
@@ -229,13 +230,18 @@ class NodeImport:
 
     def _retire(self, matcher: Matcher, things: str) -> int:
         lacking, before = matcher.dropped(IS_CONCEPT if things == "concepts" else ~IS_CONCEPT, ["live"])
+        is_course = self.catalog.course is not None
+        if is_course and things == "concepts" and not self.caller.admin:
+            return 0
+        if is_course:
+            lacking = sorted(set(lacking) - sharing.linked_by_others(matcher.conn, self.catalog, lacking))
         dropped = {
             node_id: (old, new)
             for node_id in lacking
             for old in [matcher.stored[node_id][0]]
             if (new := self._respecting_edits(node_id, old, old.changed(status="retired"))).status != "live"
         }
-        if dropped and not self.caller.admin:
+        if dropped and not (self.caller.admin or is_course):  # A site's import finds only its own courses.
             raise ForbiddenError(
                 f"This edition lacks {len(dropped):,} {things}, and only an admin may retire them."
             )
@@ -246,10 +252,13 @@ class NodeImport:
                 f" ({unread[0]}). Mend or remove that file, or add --force.",
                 "needs-force",
             )
-        if 2 * len(dropped) > before and not (self.options.force or self.options.dry_run):
+        # A course's concepts are its headings, which go with its resources.
+        is_most = 2 * len(dropped) > before and not (is_course and things == "concepts")
+        if is_most and not (self.options.force or self.options.dry_run):
+            option = "--collection" if is_course else "--vocabulary"
             raise ConflictError(
                 f"This would retire {len(dropped):,} of the {before:,} {things} of {self.catalog.work}. If it is "
-                "another work, give it a --vocabulary of its own; if that is meant, add --force.",
+                f"another work, give it a {option} of its own; if that is meant, add --force.",
                 "needs-force",
             )
         self._edits |= dropped

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Collection
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from linkify.columnar.arrays import distinct
 from linkify.errors import InputError
-from linkify.formats.catalog import Catalog, VocabularyRow
+from linkify.formats.catalog import Catalog, LinkRow, VocabularyRow
 from linkify.formats.registry import read_file
 from linkify.schemas.actors import NewActor
 from linkify.schemas.consensus import CONSENSUS
@@ -24,6 +24,8 @@ from linkify_api.db.bulk import read_columns
 from linkify_api.db.named import is_taken
 from linkify_api.db.tables import actors, batches, scopes, vocabularies
 from linkify_api.db.tables import nodes as node_table
+from linkify_api.imports.courses import service as courses
+from linkify_api.imports.courses.tags import RETURNED
 from linkify_api.imports.links import LinkImport
 from linkify_api.imports.nodes import NodeImport
 from linkify_api.ledger.catalog_log import CatalogLog, images
@@ -55,6 +57,13 @@ def import_file(staging: Staging, caller: Caller, file: BinaryIO, options: Impor
 
 
 def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: ImportOptions) -> Receipt:
+    returned: list[LinkRow] = []
+    if catalog.course:
+        staging.hold_catalog()
+        planned = staging.db.read_now(
+            courses.plan, caller, catalog, options, _voter_name(caller, catalog, options)
+        )
+        catalog, options, returned = planned.catalog, planned.options, planned.returned
     listed = _vocabularies(catalog, options)
     counts = _make_vocabularies(staging, caller, listed, options)
     if options.vocabulary and catalog.links and not catalog.work:
@@ -64,6 +73,12 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
     collected = staging.db.read_now(CollectionImport.plan, caller, catalog, options)
     links = LinkImport(catalog, options, nodes.named)
     scope_ids, voted = _stage_votes(staging, links, _voter(staging, caller, catalog, options))
+    if catalog.course and caller.admin and (returned or staging.db.read_now(is_taken, actors, RETURNED)):
+        again = LinkImport(replace(catalog, links=returned), options, nodes.named)
+        actor_id = staging.step(_actor, staging, NewActor(name=RETURNED, kind="algorithm"))
+        more_scopes, more = _stage_votes(staging, again, actor_id)
+        scope_ids += more_scopes
+        voted = {"votes": voted.get("votes", Counts()) + more["votes"]} if more else voted
     notes = catalog.notes + nodes.notes
     if links.unlinked:
         notes.append(
@@ -140,20 +155,27 @@ def _make_vocabularies(
     return {"vocabularies": Counts(added=made)} if made else {}
 
 
+def _voter_name(caller: Caller, catalog: Catalog, options: ImportOptions) -> str:
+    """Whose votes the links are. An admin's import of a book, a course or a standard speaks for its authors."""
+    return options.actor or (AUTHORS if catalog.work and caller.admin else caller.name)
+
+
 def _voter(staging: Staging, caller: Caller, catalog: Catalog, options: ImportOptions) -> int:
-    """Whose votes the links are. An admin's import of a book or a standard speaks for its authors."""
-    name = options.actor or (AUTHORS if catalog.work and caller.admin else caller.name)
+    name = _voter_name(caller, catalog, options)
     if name == caller.name:
         return caller.id
     if not caller.admin or name == CONSENSUS:
         raise ForbiddenError("Only an admin imports links for another actor, and never for the consensus.")
+    if not catalog.work:
+        return int(staging.db.read_now(actor_service.row, name)["id"])
+    return staging.step(_actor, staging, NewActor(name=name, kind="person", expert=True))
 
-    def make(conn: sa.Connection) -> int:
-        if catalog.work and not is_taken(conn, actors, name):
-            creating.new_actors(conn, staging, [NewActor(name=name, kind="person", expert=True)])
-        return int(actor_service.row(conn, name)["id"])
 
-    return staging.step(make)
+def _actor(conn: sa.Connection, staging: Staging, actor: NewActor) -> int:
+    """The id of the actor with this name, who is made if need be."""
+    if not is_taken(conn, actors, actor.name):
+        creating.new_actors(conn, staging, [actor])
+    return int(actor_service.row(conn, actor.name)["id"])
 
 
 def _stage_votes(staging: Staging, links: LinkImport, actor_id: int) -> tuple[list[int], dict[str, Counts]]:
@@ -184,7 +206,11 @@ def _stage_votes(staging: Staging, links: LinkImport, actor_id: int) -> tuple[li
     concerned = []
     for scope_id, entries in cast.items():
         old = db.read_now(VOTES.read_of, scope_id, actor, distinct(np.concatenate([entries.source, own])))
-        statement = Statement(actor, entries, work=catalog.work, work_nodes=own if catalog.work else own[:0])
+        spoken_of = own if catalog.work else own[:0]
+        if catalog.course:  # Its tags name concepts that are not its own.
+            tags = old[np.isin(old.source, own) & np.isin(old.added, earlier)]
+            spoken_of = distinct(np.concatenate([own, tags.target]))
+        statement = Statement(actor, entries, work=catalog.work, work_nodes=spoken_of)
         edit = stage_statement(staging, scope_id, statement, old, earlier)
         counts += edit.counts()
         concerned += [scope_id] if len(entries) or len(edit.dropped) else []

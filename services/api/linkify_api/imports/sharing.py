@@ -140,6 +140,19 @@ class _Pages:
         return self.conn.execute(query).mappings().first()
 
 
+def linked_by_others(conn: sa.Connection, catalog: Catalog, ids: list[int]) -> set[int]:
+    """Those of a course's web links that another course has too."""
+    own = key_address(f"{(catalog.work or '').partition(':')[2]}:")
+    query = sa.select(addresses.c.node_id, addresses.c.address).where(
+        among(conn, addresses.c.node_id, ids),
+        addresses.c.borrowed,
+        addresses.c.node_id == nodes.c.id,
+        nodes.c.kind.in_(["link", "video"]),
+    )
+    rows = conn.execute(query)
+    return {node for node, address in rows if address.startswith("key:") and not address.startswith(own)}
+
+
 def move_tags(conn: sa.Connection, catalog: Catalog, moves: dict[int, int]) -> None:
     """Move people's tags in this book's vocabularies from the nodes that were mistaken for its resources.
 

@@ -96,7 +96,13 @@ def _import(attempt: Attempt, options: ImportParameters) -> None:
 def _export_tags(attempt: Attempt, wanted: TagsExport) -> None:
     db = attempt.stagings.db
     data = db.read_now(
-        tensors.tags_table, wanted.scope, wanted.actor, wanted.format, wanted.matrix, wanted.collection
+        tensors.tags_table,
+        wanted.scope,
+        wanted.actor,
+        wanted.format,
+        wanted.matrix,
+        wanted.collection,
+        attempt.caller.origin,
     )
     _deliver(attempt, data, TABLE_MEDIA_TYPES[wanted.format])
 

@@ -16,7 +16,7 @@ router = APIRouter(prefix="/resources", tags=["resources"])
 async def list_resources(
     db: Db, caller: Reader, wanted: Annotated[service.ResourceFilter, Query()]
 ) -> Page[Resource]:
-    return await db.read(service.listing, wanted)
+    return await db.read(service.listing, caller, wanted)
 
 
 @router.post("", status_code=201, responses={200: {"model": Resource, "description": "It exists already."}})
@@ -35,7 +35,7 @@ async def suggest_resource(db: Db, caller: Writer, wanted: Suggestion) -> Resour
 
 @router.get("/{id}")
 async def get_resource(db: Db, caller: Reader, id: PathId) -> Resource:
-    return await db.read(service.get, id)
+    return await db.read(service.get, caller, id)
 
 
 @router.patch("/{id}")

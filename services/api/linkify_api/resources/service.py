@@ -1,3 +1,5 @@
+from functools import partial
+
 import sqlalchemy as sa
 from pydantic import Field
 
@@ -10,7 +12,7 @@ from linkify_api.db.tables import members, nodes
 from linkify_api.links import voting
 from linkify_api.nodes import reading, store, suggestions
 from linkify_api.nodes import service as node_service
-from linkify_api.nodes.addresses import candidates, look_up
+from linkify_api.nodes.addresses import candidates, find, look_up
 from linkify_api.nodes.draft import Draft
 
 
@@ -22,11 +24,12 @@ class ResourceFilter(reading.NodeFilter):
     collection: Slug | None = Field(default=None, description="Only this collection's, in its order.")
 
 
-def render(row: sa.RowMapping) -> Resource:
-    return Resource.model_validate({**row, "details": Draft.stored(row).details})
+def render(caller: Caller, row: sa.RowMapping) -> Resource:
+    url = reading.public_url(caller, row["url"])
+    return Resource.model_validate({**row, "url": url, "details": Draft.stored(row).details})
 
 
-def listing(conn: sa.Connection, wanted: ResourceFilter) -> Page[Resource]:
+def listing(conn: sa.Connection, caller: Caller, wanted: ResourceFilter) -> Page[Resource]:
     query = reading.WHOLE.where(~reading.IS_CONCEPT)
     if wanted.kind:
         query = query.where(reading.of_kind(wanted.kind))
@@ -34,31 +37,36 @@ def listing(conn: sa.Connection, wanted: ResourceFilter) -> Page[Resource]:
         found = look_up(conn, candidates(wanted.url, "resource")).values()
         query = query.where(nodes.c.id.in_([node.id for node in found]))
     if not wanted.collection:
-        return reading.listing(conn, query, wanted, render)
+        return reading.listing(conn, query, wanted, partial(render, caller))
     its = members.c.collection_id == collections.row(conn, wanted.collection)["id"]
     query = query.join(members, its & (members.c.node_id == nodes.c.id))
-    return reading.listing(conn, query, wanted, render, order=[members.c.position])
+    return reading.listing(conn, query, wanted, partial(render, caller), order=[members.c.position])
 
 
-def get(conn: sa.Connection, resource_id: int) -> Resource:
-    return render(reading.whole(conn, resource_id, "resource"))
+def get(conn: sa.Connection, caller: Caller, resource_id: int) -> Resource:
+    return render(caller, reading.whole(conn, resource_id, "resource"))
+
+
+def by_key(conn: sa.Connection, caller: Caller, key: str) -> Resource:
+    return get(conn, caller, find(conn, key, "resource").id)
 
 
 def create(conn: sa.Connection, caller: Caller, new: NewResource) -> tuple[Resource, bool]:
     row, is_new = node_service.create(
         conn, caller, "resource", Draft.resource(**new.model_dump(exclude_none=True))
     )
-    return render(row), is_new
+    return render(caller, row), is_new
 
 
 def update(conn: sa.Connection, caller: Caller, resource_id: int, change: ResourceChange) -> Resource:
     changes = change.changes("text", "minutes", "key")
-    return render(node_service.update(conn, caller, "resource", resource_id, changes))
+    return render(caller, node_service.update(conn, caller, "resource", resource_id, changes))
 
 
-def get_many(conn: sa.Connection, ids: list[int]) -> dict[int, Resource]:
+def get_many(conn: sa.Connection, caller: Caller, ids: list[int]) -> dict[int, Resource]:
     return {
-        row["id"]: render(row) for row in conn.execute(reading.WHOLE.where(nodes.c.id.in_(ids))).mappings()
+        row["id"]: render(caller, row)
+        for row in conn.execute(reading.WHOLE.where(nodes.c.id.in_(ids))).mappings()
     }
 
 
@@ -79,4 +87,4 @@ def suggest(conn: sa.Connection, caller: Caller, wanted: Suggestion) -> Resource
         )
     if is_new:
         suggestions.check_quota(conn, caller)
-    return get(conn, resource_id)
+    return get(conn, caller, resource_id)

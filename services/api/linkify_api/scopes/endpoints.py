@@ -87,7 +87,7 @@ async def export_tags(
 ) -> Response:
     """One actor's tags as `resource,concept,probability,accepted`, or with `matrix` as a Q-matrix."""
     return Response(
-        await db.read(tensors.tags_table, scope, actor, format, matrix, collection),
+        await db.read(tensors.tags_table, scope, actor, format, matrix, collection, caller.origin),
         media_type=TABLE_MEDIA_TYPES[format],
     )
 
@@ -95,7 +95,9 @@ async def export_tags(
 @router.get("/{scope}/tensor", response_class=Response, responses=PACKED_ANSWER, tags=["combining"])
 async def get_tensor(db: Db, caller: AnyKey, scope: ScopeName, collection: Slug | None = None) -> Response:
     """The scope's votes and coverage from one snapshot, as a safetensors file."""
-    data = await db.read(lambda conn: tensors.build(conn, scope, collection=collection).to_bytes())
+    data = await db.read(
+        lambda conn: tensors.build(conn, scope, collection=collection, origin=caller.origin).to_bytes()
+    )
     return Response(data, media_type=packing.MEDIA_TYPE)
 
 

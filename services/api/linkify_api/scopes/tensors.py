@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from linkify.columnar.arrays import Ints, distinct, row_keys
 from linkify.consensus.result import Pairs
 from linkify.consensus.tensor import Coverage, Tensor, Votes
+from linkify.formats.catalog import PARTS
 from linkify.formats.tags_file import matrix_columns, tag_columns
 from linkify.schemas.consensus import Settings
 from linkify.schemas.scopes import TableFormat
@@ -34,7 +35,8 @@ class Axis:
     _positions: Ints
 
     @classmethod
-    def read(cls, conn: sa.Connection, name: sa.Column[str], *id_lists: Ints) -> Self:
+    def read(cls, conn: sa.Connection, name: sa.Column[str], *id_lists: Ints, origin: str = "") -> Self:
+        """`origin` makes whole URLs of the addresses that courses' parts have on this server."""
         wanted = distinct(np.concatenate(id_lists))
         rows: list[tuple[str, int]] = []
         for part in chunks(len(wanted)):
@@ -42,6 +44,8 @@ class Axis:
                 among(conn, nodes.c.id, wanted[part]), nodes.c.status == "live"
             )
             rows += [(text, node_id) for text, node_id in conn.execute(query).all()]
+        if origin:
+            rows = [(origin + text if text.startswith(PARTS) else text, node_id) for text, node_id in rows]
         rows.sort()
         ids = np.array([node_id for _, node_id in rows], np.int64)
         positions = np.full(int(wanted.max(initial=0)) + 1, -1, np.int32)
@@ -54,7 +58,11 @@ class Axis:
 
 
 def build(
-    conn: sa.Connection, name: str, about: tuple[int, int] | None = None, collection: str | None = None
+    conn: sa.Connection,
+    name: str,
+    about: tuple[int, int] | None = None,
+    collection: str | None = None,
+    origin: str = "",
 ) -> Tensor:
     """Everything is read in the caller's snapshot, the version too.
 
@@ -78,9 +86,14 @@ def build(
     if about and not (vocabulary and vocabulary["one_of"]):
         spanned = {span: ids[np.isin(ids, np.append(cast.target, target))] for span, ids in spanned.items()}
 
-    rows = Axis.read(conn, nodes.c.url, cast.source, looked.source, source)
+    rows = Axis.read(conn, nodes.c.url, cast.source, looked.source, source, origin=origin)
     columns = Axis.read(
-        conn, nodes.c.key if vocabulary else nodes.c.url, cast.target, target, *spanned.values()
+        conn,
+        nodes.c.key if vocabulary else nodes.c.url,
+        cast.target,
+        target,
+        *spanned.values(),
+        origin="" if vocabulary else origin,
     )
     cast = cast[(rows[cast.source] >= 0) & (columns[cast.target] >= 0)]
     looked = looked[rows[looked.source] >= 0]
@@ -126,6 +139,7 @@ def tags_table(
     form: TableFormat,
     matrix: bool = False,
     collection: str | None = None,
+    origin: str = "",
 ) -> bytes:
     actor_id = actor_service.row(conn, actor)["id"]
     scope = service.for_tags(conn, name)
@@ -146,7 +160,7 @@ def tags_table(
         else []
     )
     rows, columns = (
-        Axis.read(conn, nodes.c.url, cast.source, *looked),
+        Axis.read(conn, nodes.c.url, cast.source, *looked, origin=origin),
         Axis.read(conn, nodes.c.key, cast.target, *every),
     )
     yes, score = cast.yes, cast.score

@@ -124,7 +124,7 @@ async def scope_settings(request: Request, db: Db, me: AdminReader, scope: Chose
 async def suggestions(request: Request, db: Db, me: AdminReader, after: Cursor | None = None) -> Response:
     wanted = resources.ResourceFilter(status="proposed", after=after)
     return await _show(
-        request, db, me, "suggestions", lambda conn: {"found": resources.listing(conn, wanted)}
+        request, db, me, "suggestions", lambda conn: {"found": resources.listing(conn, me, wanted)}
     )
 
 

@@ -48,7 +48,7 @@ async def browse(
         found: Page[Node] | Page[Resource]
         if collection and not q.strip() and kind != "concept":  # In the collection's order.
             found = resources.listing(
-                conn, resources.ResourceFilter(collection=collection, kind=kind, after=after, limit=30)
+                conn, me, resources.ResourceFilter(collection=collection, kind=kind, after=after, limit=30)
             )
         else:
             of_kind, within = kind or (None if q.strip() else "resource"), [collection] if collection else []
@@ -103,7 +103,22 @@ async def resource(
     relation: Slug | None = None,
     after: Cursor | None = None,
 ) -> Response:
-    return await _node_page(request, db, me, await db.read(resources.get, id), relation, after)
+    return await _node_page(request, db, me, await db.read(resources.get, me, id), relation, after)
+
+
+@router.get("/parts/{course}/{key}", response_model=None)
+async def part(
+    request: Request,
+    db: Db,
+    me: Reader,
+    course: Slug,
+    key: Slug,
+    relation: Slug | None = None,
+    after: Cursor | None = None,
+) -> Response | Resource:
+    """The own URL of a course's part: a page for a browser, JSON for a program."""
+    found = await db.read(resources.by_key, me, f"{course}:{key}")
+    return await _node_page(request, db, me, found, relation, after) if wants_page(request) else found
 
 
 @router.get("/concepts/{vocabulary}/{key:path}", response_model=None)

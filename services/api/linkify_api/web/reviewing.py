@@ -35,7 +35,7 @@ class Step(Schema):
     collection: Slug | None = None
 
 
-def _card(conn: sa.Connection, name: str, item: QueueItem | None, blind: bool) -> dict[str, Any]:
+def _card(conn: sa.Connection, me: Caller, name: str, item: QueueItem | None, blind: bool) -> dict[str, Any]:
     """In blind mode nothing of others' votes reaches the page, not even their order."""
     scope = scopes.get(conn, name)
     candidates = item.candidates if item else []
@@ -43,7 +43,7 @@ def _card(conn: sa.Connection, name: str, item: QueueItem | None, blind: bool) -
         "scope": scope,
         "one_of": vocabularies.row(conn, scope.vocabulary or "")["one_of"],
         "item": item,
-        "resource": item and resources.get(conn, item.resource.id),
+        "resource": item and resources.get(conn, me, item.resource.id),
         "candidates": sorted(candidates, key=lambda one: one.concept.title.casefold())
         if blind
         else candidates,
@@ -55,16 +55,16 @@ def _card(conn: sa.Connection, name: str, item: QueueItem | None, blind: bool) -
 def _again(
     conn: sa.Connection, me: Caller, name: str, resource: int, blind: bool, collection: str | None
 ) -> dict[str, Any]:
-    wanted = resources.get(conn, resource).id
+    wanted = resources.get(conn, me, resource).id
     item = assignments.take_again(conn, me, name, wanted, collection)
-    return _card(conn, name, item, blind) | {"taken": not item or item.resource.id != wanted}
+    return _card(conn, me, name, item, blind) | {"taken": not item or item.resource.id != wanted}
 
 
 def _next(
     conn: sa.Connection, me: Caller, name: str, skip: int | None, blind: bool, collection: str | None
 ) -> dict[str, Any]:
     item = assignments.take(conn, me, name, NextReview(skip=skip, collection=collection))
-    return _card(conn, name, item, blind) | {"taken": False}
+    return _card(conn, me, name, item, blind) | {"taken": False}
 
 
 @router.get("")
@@ -138,7 +138,7 @@ async def batches(
             current.name,
             queue.QueueFilter(concept=concept, collection=collection or None, limit=25, after=after),
         )
-        whole = resources.get_many(conn, [item.resource.id for item in found.items])
+        whole = resources.get_many(conn, me, [item.resource.id for item in found.items])
         return page(request, "batch", me, concept=shown, found=found, resources=whole, **chosen)
 
     return await db.read(read)
