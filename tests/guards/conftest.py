@@ -14,6 +14,7 @@ def stocked(api):
     admin.links.create("a", "b", relation="prerequisite_of", vocabulary="topics")
     admin.links.create("c", "b", relation="part_of", vocabulary="topics")
     admin.relations.create(name="likes")
+    admin.resources.create(url=SITE + "notes", key="notes:course")
     link = tagger.links.create("r1", "a", vocabulary="topics")
     api.combine()
     api.worker()

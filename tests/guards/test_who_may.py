@@ -208,7 +208,7 @@ def filled(path, stocked):
         "static": "app.css",
         "assets": "swagger-ui.css",
     }
-    path = path.replace("{vocabulary}/{key:path}", "topics/a")
+    path = path.replace("{vocabulary}/{key:path}", "topics/a").replace("{course}/{key}", "notes/course")
     return re.sub(r"(\w+)/\{\w+}", lambda found: f"{found[1]}/{after.get(found[1], 999)}", path)
 
 

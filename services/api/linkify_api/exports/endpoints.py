@@ -45,7 +45,9 @@ async def export_vocabulary(db: Db, caller: Reader, name: Slug, format: Slug = "
 )
 async def export_collection(db: Db, caller: Reader, name: Slug, format: TableFormat = "csv") -> Response:
     """Its live resources in order, as a table with the columns url, key, title, kind and text."""
-    return Response(await db.read(resources.written, name, format), media_type=TABLE_MEDIA_TYPES[format])
+    return Response(
+        await db.read(resources.written, caller, name, format), media_type=TABLE_MEDIA_TYPES[format]
+    )
 
 
 @router.post("/vocabularies/{name}/cuts")

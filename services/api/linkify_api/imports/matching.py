@@ -95,8 +95,10 @@ def resource_row(
         places = candidates(row.url, "resource", base_url=base_url)
     blank = new_resource(row.url, places) if base_url or is_url(row.url) else None
     if key:  # The key is the stabler name: a new URL beside a known key is a move.
+        # A course's address on this server is stored without its host, and stays so.
+        is_new_url = is_url(row.url) and key_address(key) not in places
+        given["url"] = blank.url if blank and is_new_url else None
         places.insert(0, key_address(key))
-        given["url"] = blank.url if blank and is_url(row.url) else None
     shared = sharing.shared.get(row.key or "")
     given = _given(catalog.work, given, position)
     return ImportRow(row.line, places, blank, given, shared, shared is not None)

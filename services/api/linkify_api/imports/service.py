@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.columnar.arrays import distinct
+from linkify.columnar.arrays import Ints, distinct
 from linkify.errors import InputError
 from linkify.formats.catalog import Catalog, LinkRow, VocabularyRow
 from linkify.formats.registry import read_file
@@ -72,13 +72,12 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
     nodes.stage()
     collected = staging.db.read_now(CollectionImport.plan, caller, catalog, options)
     links = LinkImport(catalog, options, nodes.named)
-    scope_ids, voted = _stage_votes(staging, links, _voter(staging, caller, catalog, options))
+    by_actor = {_voter(staging, caller, catalog, options): links}
+    # Without returned tags, their actor still withdraws those of an earlier import.
     if catalog.course and caller.admin and (returned or staging.db.read_now(is_taken, actors, RETURNED)):
-        again = LinkImport(replace(catalog, links=returned), options, nodes.named)
-        actor_id = staging.step(_actor, staging, NewActor(name=RETURNED, kind="algorithm"))
-        more_scopes, more = _stage_votes(staging, again, actor_id)
-        scope_ids += more_scopes
-        voted = {"votes": voted.get("votes", Counts()) + more["votes"]} if more else voted
+        second = staging.step(_actor, staging, NewActor(name=RETURNED, kind="algorithm"))
+        by_actor.setdefault(second, LinkImport(replace(catalog, links=returned), options, nodes.named))
+    scope_ids, voted = _stage_votes(staging, by_actor)
     notes = catalog.notes + nodes.notes
     if links.unlinked:
         notes.append(
@@ -178,16 +177,37 @@ def _actor(conn: sa.Connection, staging: Staging, actor: NewActor) -> int:
     return int(actor_service.row(conn, actor.name)["id"])
 
 
-def _stage_votes(staging: Staging, links: LinkImport, actor_id: int) -> tuple[list[int], dict[str, Counts]]:
-    db, actor, counts = staging.db, np.array([actor_id]), Counts()
-    cast = {
-        creating.scope(staging, *scope): entries
-        for scope, entries in db.read_now(links.resolve, actor_id).items()
-    }
+def _stage_votes(staging: Staging, by_actor: dict[int, LinkImport]) -> tuple[list[int], dict[str, Counts]]:
+    db, counts = staging.db, Counts()
+    cast: dict[tuple[int, int], Entries] = {}
+    earlier = {}
+    for actor_id, links in by_actor.items():
+        earlier[actor_id], scope_ids = db.read_now(_editions, links.catalog, actor_id)
+        cast |= {(scope_id, actor_id): Entries.none() for scope_id in scope_ids.tolist()}
+        for scope, entries in db.read_now(links.resolve, actor_id).items():
+            cast[creating.scope(staging, *scope), actor_id] = entries
+    staging.claim(set(cast))
     # An edition withdraws the links that an earlier one made, and it does not, between the nodes that it still has.
     catalog = links.catalog
     own = np.array(sorted({found.id for found in links.named.values()}), np.int64)
-    editions = (
+    concerned = []
+    for (scope_id, actor_id), entries in cast.items():
+        actor = np.array([actor_id])
+        old = db.read_now(VOTES.read_of, scope_id, actor, distinct(np.concatenate([entries.source, own])))
+        spoken_of = own if catalog.work else own[:0]
+        if catalog.course:  # Its tags name concepts that are not its own.
+            tags = old[np.isin(old.source, own) & np.isin(old.added, earlier[actor_id])]
+            spoken_of = np.union1d(own, tags.target).astype(np.int64)
+        statement = Statement(actor, entries, work=catalog.work, work_nodes=spoken_of)
+        edit = stage_statement(staging, scope_id, statement, old, earlier[actor_id])
+        counts += edit.counts()
+        concerned += [scope_id] if len(entries) or len(edit.dropped) else []
+    return concerned, {"votes": counts} if concerned else {}
+
+
+def _editions(conn: sa.Connection, catalog: Catalog, actor_id: int) -> list[Ints]:
+    """The batches in which earlier imports of the work cast this actor's votes, and each one's scope."""
+    query = (
         sa.select(batches.c.id, batches.c.scope_id)
         .join(scopes)
         .where(
@@ -197,21 +217,6 @@ def _stage_votes(staging: Staging, links: LinkImport, actor_id: int) -> tuple[li
             EXISTING,
         )
     )
-    earlier, scope_ids = db.read_now(
-        read_columns,
-        editions.where(scopes.c.relation.in_(catalog.relations)) if catalog.relations else editions,
-    )
-    cast = dict.fromkeys(scope_ids.tolist(), Entries.none()) | cast
-    staging.claim({(scope_id, actor_id) for scope_id in cast})
-    concerned = []
-    for scope_id, entries in cast.items():
-        old = db.read_now(VOTES.read_of, scope_id, actor, distinct(np.concatenate([entries.source, own])))
-        spoken_of = own if catalog.work else own[:0]
-        if catalog.course:  # Its tags name concepts that are not its own.
-            tags = old[np.isin(old.source, own) & np.isin(old.added, earlier)]
-            spoken_of = distinct(np.concatenate([own, tags.target]))
-        statement = Statement(actor, entries, work=catalog.work, work_nodes=spoken_of)
-        edit = stage_statement(staging, scope_id, statement, old, earlier)
-        counts += edit.counts()
-        concerned += [scope_id] if len(entries) or len(edit.dropped) else []
-    return concerned, {"votes": counts} if concerned else {}
+    if catalog.relations:
+        query = query.where(scopes.c.relation.in_(catalog.relations))
+    return list(read_columns(conn, query))

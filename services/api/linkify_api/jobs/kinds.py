@@ -102,7 +102,7 @@ def _export_tags(attempt: Attempt, wanted: TagsExport) -> None:
         wanted.format,
         wanted.matrix,
         wanted.collection,
-        attempt.caller.origin,
+        attempt.creator.origin,
     )
     _deliver(attempt, data, TABLE_MEDIA_TYPES[wanted.format])
 
@@ -115,7 +115,7 @@ def _export_vocabulary(attempt: Attempt, wanted: VocabularyExport) -> None:
 
 
 def _export_resources(attempt: Attempt, wanted: ResourcesExport) -> None:
-    data = attempt.stagings.db.read_now(resources.written, wanted.collection, wanted.format)
+    data = attempt.stagings.db.read_now(resources.written, attempt.creator, wanted.collection, wanted.format)
     _deliver(attempt, data, TABLE_MEDIA_TYPES[wanted.format])
 
 

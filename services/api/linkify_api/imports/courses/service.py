@@ -135,7 +135,7 @@ def _avoid_others(
     query = sa.select(nodes.c.id, nodes.c.work).where(
         among(conn, nodes.c.id, sorted(f.id for f in at.values()))
     )
-    works = dict(conn.execute(query).tuples().all())
+    works = dict(conn.execute(query).all())
 
     def is_taken_by_other(entry: Entry) -> bool:
         holder = at.get(entry.url)

@@ -53,7 +53,8 @@ def add_tags(
     if not every:
         return []
     named = _standards(conn, [label for label in every if label.is_standard])
-    named |= _by_key(conn, [vocabulary] if vocabulary else [], every)
+    if vocabulary:
+        named = _in_vocabulary(conn, vocabulary, every) | named
     kept = _by_key(conn, [f"{builder.prefix}-tags"], [label for label in every if label not in named])
     known = kept | named
     prints = {
@@ -109,6 +110,21 @@ def _by_key(conn: sa.Connection, names: Collection[str], given: list[Label]) -> 
     return found
 
 
+def _in_vocabulary(conn: sa.Connection, vocabulary: str, given: list[Label]) -> dict[Label, int]:
+    """By key or code, else by label, else by UUID: an export writes any of these."""
+    query = sa.select(nodes.c.identifier, nodes.c.id).where(
+        nodes.c.vocabulary == vocabulary, nodes.c.status == "live"
+    )
+    ids = dict(conn.execute(query).all())
+    found = {label: ids[label.key] for label in given if label.key in ids}
+    for label, same in zip(
+        given, labels.by_names(conn, vocabulary, [one.name for one in given]), strict=True
+    ):
+        if len(same := [holder for holder in same if holder.key == label.name] or same) == 1:
+            found[label] = same[0].id
+    return found
+
+
 def _standards(conn: sa.Connection, given: list[Label]) -> dict[Label, int]:
     """By identifier or URI, the oldest concept that has it; by a concept's URL; or by a code that only one has."""
     if not given:
@@ -119,7 +135,8 @@ def _standards(conn: sa.Connection, given: list[Label]) -> dict[Label, int]:
     for label in given:
         if "/concepts/" in label.name:
             paths = candidates("/concepts/" + label.name.rpartition("/concepts/")[2], "concept")
-            found |= {label: one.id for one in look_up(conn, paths).values() if one.status == "live"}
+            for one in look_up(conn, paths).values():
+                found[label] = one.id
     spellings = {
         label: (label.name, label.name.rpartition("/")[2].rpartition(":")[2].lower()) for label in given
     }
@@ -131,14 +148,14 @@ def _standards(conn: sa.Connection, given: list[Label]) -> dict[Label, int]:
             nodes.c.status == "live",
             nodes.c.kind == "concept",
         )
-        ids = dict(conn.execute(query.order_by(nodes.c.id.desc())).tuples().all())
+        ids = dict(conn.execute(query.order_by(nodes.c.id.desc())).all())
         found |= {label: ids[both[at]] for label, both in spellings.items() if both[at] in ids}
     return found
 
 
 def _said(conn: sa.Connection, fingerprints: set[str], voter: str) -> dict[str, _Said]:
     by_name = sa.select(actors.c.name, actors.c.id).where(actors.c.name.in_([voter, RETURNED]))
-    ids = dict(conn.execute(by_name).tuples().all())
+    ids = dict(conn.execute(by_name).all())
     tag_scopes = sa.select(scopes.c.id).where(scopes.c.vocabulary.is_not(None), scopes.c.name.is_not(None))
     found: dict[str, _Said] = defaultdict(_Said)
     listed = [(one,) for one in sorted(fingerprints)]
@@ -147,7 +164,7 @@ def _said(conn: sa.Connection, fingerprints: set[str], voter: str) -> dict[str, 
         same = sa.select(nodes.c.id, nodes.c.uri).where(
             nodes.c.uri.in_(sa.select(given.c.uri)), nodes.c.uri.is_not(None)
         )
-        prints = dict(conn.execute(same).tuples().all())
+        prints = dict(conn.execute(same).all())
         query = sa.select(votes.c.source_id, votes.c.target_id, votes.c.actor_id).where(
             votes.c.scope_id.in_(tag_scopes),
             among(conn, votes.c.source_id, sorted(prints)),
@@ -176,4 +193,4 @@ def _concepts(conn: sa.Connection, ids: set[int]) -> dict[int, Draft]:
 def _names(concept: Draft) -> set[str]:
     """What an export may have written for it."""
     written = [concept.key, concept.title, concept.identifier, concept.uri, *(concept.codes or [])]
-    return {normal_label(name) for name in written if name}
+    return {normal_label(name) for name in [*written, *(concept.aliases or [])] if name}
