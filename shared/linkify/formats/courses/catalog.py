@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 _WORDS_A_MINUTE = 150
 _TAG_KEY_LENGTH = 100
-_TEACHING = ("page", "section", "video", "clip", "link")
+_READ = ("page", "section", "clip", "module")
 
 
 class Label(NamedTuple):
@@ -126,21 +126,22 @@ class CourseCatalog:
             self._add_vocabulary("sections", "assesses")
         nearest: dict[Entry, str] = {}
         for entry in entries:
-            paths = [nearest[whole] for whole in entry.wholes if whole in nearest]
+            above = nearest.get(entry.wholes[0]) if entry.wholes else None
             if entry in named:
                 key = entry.key if self.name == self.prefix else self.key(entry)
                 uri = f"urn:linkify:{COURSE}{self.key(entry)}"
                 self.catalog.concepts.append(ConceptRow(0, key, vocabulary, entry.title, uri=uri))
-                own = concept_path(vocabulary, key)
-                self.catalog.links += [LinkRow(0, own, path, "part_of") for path in paths]
-                paths = [own]
-            if paths:
-                nearest[entry] = paths[0]
-            for path in paths:
-                if entry.kind == "exercise":
-                    self.link(entry, "assesses", path)
-                elif entry.kind in _TEACHING and (entry.text or entry.kind in ("link", "video")):
-                    self.link(entry, "teaches", path)
+                nearest[entry] = concept_path(vocabulary, key)
+                if above:
+                    self.catalog.links.append(LinkRow(0, nearest[entry], above, "part_of"))
+            elif above:
+                nearest[entry] = above
+        for entry in entries:
+            if entry.kind in ("exercise", "link", "video") or (entry.kind in _READ and entry.text):
+                relation = "assesses" if entry.kind == "exercise" else "teaches"
+                for heading in [entry] if entry in named else entry.wholes:
+                    if heading in nearest:
+                        self.link(entry, relation, nearest[heading])
 
     def add_tag(self, label: Label) -> str:
         """Add a concept to the vocabulary of tags, if it is not there yet, and return its path."""
