@@ -77,7 +77,11 @@ def _read_yaml(source: str, found: FrontMatter) -> None:
             items = value.value if isinstance(value, yaml.SequenceNode) else []
             found.tags = [item.value for item in items if _is_text(item)]
             if _is_text(value):
-                found.tags = [tag.strip() for tag in value.value.split(",") if tag.strip()]
+                # Jekyll, whose pages name a layout, splits at spaces.
+                is_jekyll = "," not in value.value and any(one.value == "layout" for one, _ in root.value)
+                found.tags = [
+                    tag.strip() for tag in value.value.split(" " if is_jekyll else ",") if tag.strip()
+                ]
 
 
 def _is_text(node: yaml.Node) -> bool:

@@ -97,7 +97,6 @@ class _Splitter(Writer):
             title, anchor = line_of(heading), anchor or heading.id
             heading.decompose(recursive=False)
         writer = Writer()
-        writer.depth = self.depth
         writer.inside(node)
         if (content := writer.take()).text or title:
             title = title or f"Exercise: {self.current.title}".removesuffix(": ")
@@ -117,7 +116,7 @@ def _anchor(heading: LexborNode) -> str | None:
     before = heading.prev
     while before is not None and not before.is_element_node and not (before.text_content or "").strip():
         before = before.prev
-    is_target = before is not None and before.tag in ("a", "span") and before.first_child is None
+    is_target = before is not None and before.tag in ("a", "span") and not before.text().strip()
     parent = heading.parent
     if parent is not None and parent.id and (before is None or is_target):
         classes = parent.attributes.get("class") or ""

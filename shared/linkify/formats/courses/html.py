@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from urllib.parse import quote
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser
 
 from linkify.formats.courses.course import Course, Part
 from linkify.formats.courses.documents import named, read_pages, title_of
@@ -15,11 +15,10 @@ from linkify.formats.courses.html_tree import parse_html
 from linkify.formats.files import Files
 
 _ADDRESS = re.compile(r"https?://[^\s/]+\S*")
+_OLDER_CHARSET = re.compile(r"<meta[^<>]*charset=[\"']?+(?!utf)", re.IGNORECASE)
 _SAVED_FROM = re.compile(r"<!-- saved from url=\(\d+\)(\S+)")
 _RAISED_CLASS = re.compile(r"\.([\w-]+)\{[^{}]*?(vertical-align:(?:super|sub))")
 _SITE_NAME = re.compile(r"\s[|·•»]\s.*|\s[—–-]\s[^—–]*\bdocumentation$")
-_TITLE_PARAGRAPH = "p.MsoTitle, body > p.title"
-"""How Word and Google Docs write the title of a document."""
 
 
 def recognise(files: Files) -> list[str]:
@@ -38,13 +37,16 @@ def read(files: Files, names: list[str]) -> Course:
 
 
 def _page(files: Files, name: str, course: Course) -> Part:
-    html = files.text(name)
+    html, encoding = files.decoded(name)
+    if not files.encoding and not encoding.startswith("utf") and _OLDER_CHARSET.search(html[:1024]):
+        html = LexborHTMLParser(files.read(name), encoding=True).raw_html.decode(errors="replace")
     tree = parse_html(html)
     page = Part("page", "", name, url=_address(tree, html), path=quote(name))
     if tree.body is None or tree.css_first('meta[http-equiv="refresh" i][content*="url" i]'):
         return page
     _apply_raised_classes(tree)
-    title = _title(tree)
+    own_title = _take_title_paragraph(tree)
+    title = own_title or _window_title(tree)
     root = main_content(tree.body)
     mark_exercises(root, course.left_out)
     tops = root.css("h1")
@@ -52,7 +54,7 @@ def _page(files: Files, name: str, course: Course) -> Part:
     opening = "" if first is None else line_of(first)
     if opening and re.match(rf"{re.escape(opening)}\s[—–|:-]\s", title):
         title = opening
-    page.title = "" if len(tops) == 1 and not _has_title_paragraph(root) else title
+    page.title = "" if len(tops) == 1 and not own_title else title
     return fill_page(page, root, fallback_title=title or title_of(name))
 
 
@@ -63,13 +65,15 @@ def _address(tree: LexborHTMLParser, html: str) -> str | None:
     return next((url for one in given if _ADDRESS.fullmatch(url := (one or "").strip())), None)
 
 
-def _has_title_paragraph(root: LexborNode) -> bool:
-    return root.css_first(_TITLE_PARAGRAPH) is not None
+def _take_title_paragraph(tree: LexborHTMLParser) -> str:
+    """Word and Google Docs write a document's title as a paragraph, above any number of top headings."""
+    if (paragraph := tree.css_first("p.MsoTitle, body > p.title")) is None:
+        return ""
+    paragraph.decompose(recursive=False)
+    return line_of(paragraph)
 
 
-def _title(tree: LexborHTMLParser) -> str:
-    if (paragraph := tree.css_first(_TITLE_PARAGRAPH)) and (title := line_of(paragraph)):
-        return title
+def _window_title(tree: LexborHTMLParser) -> str:
     element = tree.css_first("head > title")
     return _SITE_NAME.sub("", " ".join(element.text().split())[:500]) if element else ""
 

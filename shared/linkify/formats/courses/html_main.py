@@ -27,7 +27,7 @@ _FRAME_NAMES = (
 _FRAME = ", ".join(f"{sign}{name}" for name in _FRAME_NAMES.split() for sign in ".#")
 _BESIDE = "body > :is(header, aside, #header), body > div > :is(header, #header)"
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
-_NOTICE = re.compile(r"\s*(?:©|Copyright\s+(?:©|\(c\)|\d{4})|You are here\b)")
+_NOTICE = re.compile(r"\s*(?:©|Copyright\s+(?:©|\(c\)|\d{4})|You are here\b|(?:Next|Previous): .*\bUp: )")
 _SHORT = 200
 
 
@@ -46,7 +46,10 @@ def main_content(body: LexborNode) -> LexborNode:
             node for node in body.css(_BESIDE) if _length(node) < half and not _has_only_title(node, body)
         )
     _remove(node for node in root.css("form:has(input[type=search])") if _length(node) < _SHORT)
-    _remove(link for link in root.css(f":is({_HEADINGS}) a[href*='#']") if link.text().strip() in "¶#§🔗")
+    for heading in root.css(_HEADINGS):
+        for link in heading.css("a[href*='#']"):
+            if link.text().strip() in ("¶", "#", "§", "🔗"):
+                link.attrs["hidden"] = ""  # Its id may be the heading's anchor.
     _remove(filter(_is_signpost, root.css("p, ul, ol")))
     return root
 

@@ -34,6 +34,6 @@ def mathml_element(node: LexborNode, depth: int = limits.NESTING) -> Element:
         raise LimitError(f"a formula is nested over {limits.NESTING} deep")
     attributes = {name: value for name, value in node.attributes.items() if value}
     element = Element((node.tag or "").rpartition(":")[2], attributes)
-    element.extend(mathml_element(child, depth - 1) for child in node.iter() if child.is_element_node)
+    element.extend([mathml_element(child, depth - 1) for child in node.iter() if child.is_element_node])
     element.text = node.text(deep=False)
     return element

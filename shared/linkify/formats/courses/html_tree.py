@@ -8,6 +8,7 @@ from linkify import limits
 from linkify.errors import LimitError
 
 _UNCLOSED = 5_000
+_TOO_DEEP = "body" + " > *" * (limits.HTML_NESTING + 1)
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w:-]*+)")
 _NEEDS_NO_END = frozenset(
     "a area br col dd dt hr img input li link meta option p param path source td th tr track wbr".split()  # noqa: SIM905
@@ -17,18 +18,22 @@ _EMPTY_ELEMENT = re.compile(r"<(\w+:[\w-]+|script|iframe|textarea|title|select|v
 _MATHML_PREFIX = re.compile(r"<(\w+):math[\s>]")
 
 
-def too_deep() -> LimitError:
+def _too_deep() -> LimitError:
     return LimitError(f"the HTML's elements are nested over {limits.HTML_NESTING} deep")
 
 
 def parse_html(html: str) -> LexborHTMLParser:
-    if html.count("<") > _UNCLOSED:
+    if (tags := html.count("<")) > _UNCLOSED:
         _check_depth(html)
     if ":math" in html and (prefix := _MATHML_PREFIX.search(html)):
         html = html.replace(f"<{prefix[1]}:", "<").replace(f"</{prefix[1]}:", "</")
     if "/>" in html:
         html = _EMPTY_ELEMENT.sub(r"<\1\2></\1>", html)
-    return LexborHTMLParser(html)
+    tree = LexborHTMLParser(html)
+    # One tag opens at most three elements: a cell, with its row and the table's body.
+    if tags * 3 > limits.HTML_NESTING and tree.css_first(_TOO_DEEP):
+        raise _too_deep()
+    return tree
 
 
 def _check_depth(html: str) -> None:
@@ -42,4 +47,4 @@ def _check_depth(html: str) -> None:
         step = -min(count, 1) if tag[1] else 1
         unclosed[name] = count + step
         if (depth := depth + step) > _UNCLOSED:
-            raise too_deep()
+            raise _too_deep()

@@ -6,10 +6,8 @@ from html import escape
 
 from selectolax.lexbor import LexborNode
 
-from linkify import limits
 from linkify.formats.courses.course import Content
 from linkify.formats.courses.html_maths import DRAWN, image_latex, mathml_element
-from linkify.formats.courses.html_tree import too_deep
 from linkify.formats.maths.latex import find_formula, render_latex, source_of
 from linkify.formats.maths.text import render_maths, script
 
@@ -51,7 +49,6 @@ class Writer:
         self.words: list[str] = []
         """Text that is not yet written, since a formula may go on past a `<br>` or a `<span>`."""
         self.open: list[str] = []
-        self.depth = 0
 
     def take(self) -> Content:
         """What was written since the last call. Elements that are still open are closed."""
@@ -101,9 +98,6 @@ class Writer:
         self.put(text, markup)
 
     def inside(self, node: LexborNode) -> None:
-        self.depth += 1
-        if self.depth > limits.HTML_NESTING:
-            raise too_deep()
         child = node.first_child
         while child is not None:
             tag = child.tag or ""
@@ -114,7 +108,6 @@ class Writer:
                 if not (attributes and self.by_attributes(child, attributes)):
                     self.element(child, tag, attributes)
             child = child.next
-        self.depth -= 1
 
     def by_attributes(self, node: LexborNode, attributes: Attributes) -> bool:
         """Writes or skips an element whose attributes decide what it is. False for any other."""

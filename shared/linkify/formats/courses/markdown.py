@@ -34,6 +34,9 @@ def write(files: Files, names: list[str], tags: Tags) -> dict[str, bytes]:
                 changed[page.place] = tagged.encode(encoding)
         except InputError as error:
             raise InputError(error.cause, files.place(page.place)) from None
+        except UnicodeEncodeError:
+            cause = f"a tag cannot be written in {encoding}; save the file as UTF-8 and import it again"
+            raise InputError(cause, files.place(page.place)) from None
     return changed
 
 

@@ -47,16 +47,14 @@ _BOXES = re.compile(
 _QUARTO = {"exr": "exercise", "sol": "solution"}
 _ATTRIBUTE_LINE = re.compile(r"((?: ?>)*) *\{:([^{}]*)\}\s*")
 _QUOTES = re.compile(r"(?: ?>)*")
-_TEMPLATE_LINE = re.compile(
-    r"\s*(?:\{%.*%\}|\{\{[<%].*[>%]\}\}|\[TOC\]|\[\[_TOC_\]\]|\+\+\+.*|\\newpage)\s*|% .*"
-)
+_TEMPLATE_LINE = re.compile(r"\s*(?:\{%.*%\}|\{\{[<%].*[>%]\}\}|\[TOC\]|\[\[_TOC_\]\]|\+\+\+.*|\\newpage)\s*")
 _HIGHLIGHT = re.compile(r"\{%\s*(?:end)?highlight\b[^%]*%\}")
 _TARGET = re.compile(r"\(([\w:.-]+)\)=\s*")
 _INLINE = re.compile(
-    r"\{(?P<role>[a-z][\w:-]*)\}`(?P<text>[^`]+)`|(?P<code>`+[^`]*`+)|(?<=[)\]])\{(?::|[.#]|[\w-]+=)[^{}]*\}"
+    r"\{(?P<role>[a-z][\w:-]*)\}`(?P<text>[^`]+)`|(?P<code>`+[^`]*`+)|(?<=[)\]])\{(?::|[.#][a-z]|[a-z-]{3,}=)[^{}]*\}"
 )
 _IMAGE_ALT = re.compile(r"!\[\](\([^()]*\))\{[^{}]*?alt=(?:'([^'{}]*)'|\"([^\"{}]*)\")[^{}]*\}")
-_HEADING_ATTRIBUTES = re.compile(r"\{:?\s*(?:#([\w:.-]++)|[.-])[^{}]*\}$")
+_HEADING_ATTRIBUTES = re.compile(r"\{:?\s*(?:#([\w:.-]++)|\.[a-z]|-(?=\}| \.))[^{}]*\}$")
 
 
 def lesson_html(text: str) -> str:

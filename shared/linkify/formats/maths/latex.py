@@ -16,9 +16,9 @@ ENVIRONMENTS = (
 )
 # No formula reaches past the next opener of its kind, so a search takes linear time.
 _FORMULA = re.compile(
-    r"\\\((?P<inline>(?:[^\\]|\\[^()])++)\\\)"
-    r"|\\\[(?P<display>(?:[^\\]|\\[^][])++)\\\]"
-    r"|\$\$(?P<dollars>(?:[^\\$]|\\.|\$(?!\$))++)\$\$"
+    r"\\(?<!\\\\)\((?P<inline>(?:[^\\]|\\[^()])++)\\\)"
+    r"|\\(?<!\\\\)\[(?P<display>(?:[^\\]|\\[^][])++)\\\]"
+    r"|\$(?<!\\\$)\$(?P<dollars>(?:[^\\$]|\\.|\$(?!\$))++)\$\$"
     r"|\$(?<![\d\\$]\$)(?P<dollar>(?:[^\\$]|\\[^()])++)\$(?!\d)"
     rf"|(?P<environment>\\begin\{{(?P<name>{ENVIRONMENTS})\}}(?:(?!\\begin\{{(?P=name)\}}).)*?\\end\{{(?P=name)\}})",
     re.DOTALL,
