@@ -97,13 +97,13 @@ def test_canvas_gives_its_modules_and_each_question_once(canvas):
         ("assignment", "Write."),
         ("discussion", "Discuss."),
     ]
-    assert canvas.left_out == {"LTI links": 1, "announcements": 1}
+    assert canvas.left_out == {"module items that open an LTI tool": 1, "announcements": 1}
 
 
 def test_canvas_gives_urls_and_outcomes(canvas):
     page, _, link = canvas.parts[0].parts
     assert (canvas.base_url, page.path) == ("https://example.org/courses/7/", "pages/tides")
-    assert link.url == "https://example.org/map"
+    assert (link.url, link.content.text) == ("https://example.org/map", "Map")
     assert [one.identifier for one in canvas.parts[1].standards] == ["ES.1"]
 
 

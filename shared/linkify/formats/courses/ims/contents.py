@@ -11,7 +11,7 @@ from linkify.formats.courses.course import Course, Part
 from linkify.formats.courses.ims import metadata
 from linkify.formats.courses.ims.metadata import words
 from linkify.formats.courses.ims.package import Package, manifests, members, root_name
-from linkify.formats.courses.ims.resources import LTI_LINKS, QTI_ROOTS, XML_ENDINGS, Resources
+from linkify.formats.courses.ims.resources import QTI_ROOTS, XML_ENDINGS, Resources
 from linkify.formats.files import Files, ending
 
 
@@ -89,8 +89,7 @@ class _Contents:
         if kind == "ExternalUrl":
             return self.resources.link(words(entry.find("url")), title, place)
         if kind == "ContextExternalTool":
-            is_counted_later = words(entry.find("identifierref")) in self.package.by_id
-            self.course.left_out[LTI_LINKS] += not is_counted_later
+            self.course.left_out["module items that open an LTI tool"] += 1
         elif reference:
             self.course.left_out["entries that point to nothing"] += 1
         return []

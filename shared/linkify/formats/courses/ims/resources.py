@@ -21,7 +21,6 @@ from linkify.formats.files import ending
 
 QTI_ROOTS = frozenset({qti1.ROOT, *qti2.ROOTS})
 XML_ENDINGS = (".xml", ".qti", ".dat")
-LTI_LINKS = "LTI links"
 _XML_TYPES = (
     "imsqti_xml",
     "imsqti_item",
@@ -72,7 +71,7 @@ class Resources:
         if not url.strip().lower().startswith(("http://", "https://")) or not web_url(url.strip()):
             self.left_out["links that are not to the web"] += 1
             return []
-        return [Part("link", title or url, place, url=url.strip())]
+        return [Part("link", title or url, place, content.from_text(title), url=url.strip())]
 
     def questions(self, name: str) -> list[Part]:
         """A QTI file that no resource names."""
@@ -82,7 +81,7 @@ class Resources:
         package = self.package
         if "lti" in resource.type.removeprefix("ims")[:8]:
             # Its file may hold a key or a secret, and is never opened.
-            self.left_out[LTI_LINKS] += 1
+            self.left_out["LTI links"] += 1
             return []
         if metadata.for_teachers(resource.element) and not resource.type.startswith("imsqti"):
             self.left_out["files for teachers only"] += 1
