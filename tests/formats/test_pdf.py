@@ -22,11 +22,11 @@ def document(data):
 
 
 def test_sections_are_cut_at_their_bookmarks_within_pages():
-    pages = [page("Before.", "1 Sums", "Add.", "Carry."), page("Check.", "Take away.")]
+    pages = [page("Before.", "1 Sums", "Add up.", "Carry."), page("Check.", "Take away.")]
     marks = [Bookmark("Numbers", None, parts=[Bookmark("Sums", 0), Bookmark("Differences", 1, 595)])]
     book = document(pdf(pages, marks, "Arithmetic"))
     assert (book.title, book.content.text, book.details) == ("Arithmetic", "Before.", {"pages": 2})
-    assert tree(book) == [("Numbers", "", [("Sums", "Add. Carry. Check."), ("Differences", "Take away.")])]
+    assert tree(book) == [("Numbers", "", [("Sums", "Add up. Carry. Check."), ("Differences", "Take away.")])]
 
 
 def test_bookmarks_out_of_order_give_each_line_once():
@@ -99,9 +99,9 @@ def test_a_scan_says_so():
         course("scan.pdf", pdf([IMAGE, IMAGE]))
     files = {"mixed.pdf": pdf([page("Text."), IMAGE, IMAGE, [], IMAGE]), "scan.pdf": pdf([IMAGE])}
     read = course("both.zip", zipped(files))
-    assert read.left_out == {"scanned pages": 3, "PDFs without text": 1}
+    assert read.left_out == {"scanned pages": 3}
     assert "mixed.pdf, pages 2-3, 5 are pictures" in read.notes[0]
-    assert "scan.pdf has no text" in read.notes[1]
+    assert "scan.pdf: this PDF has no text" in read.notes[1]
 
 
 def test_broken_and_locked_files_are_refused():
@@ -116,9 +116,10 @@ def test_broken_and_locked_files_are_refused():
 def test_too_many_pages_or_too_much_text_is_refused(monkeypatch):
     with pytest.raises(LimitError, match="more than 50,000 pages"):
         document(pdf([[]]).replace(b"/Count 1/", b"/Count 50001/"))
-    monkeypatch.setattr(limits, "DOCUMENT_BYTES", 10_000)
+    book = textbook(10)
+    monkeypatch.setattr(limits, "DOCUMENT_BYTES", len(book))
     with pytest.raises(LimitError, match="too much memory"):
-        document(textbook(10))
+        document(book)
 
 
 def test_threads_may_read_at_once():

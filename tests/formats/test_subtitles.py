@@ -36,6 +36,7 @@ def test_subtitles_read_the_same_however_they_were_saved(text):
         ("<v Ann><i>Hello</i> &amp; <c.red>bye</c></v>", "Hello & bye"),
         ('{\\an8}<font color="red">Hello</font>', "Hello"),
         (">> PROFESSOR: Hello [Music]\n- Bye ♪", "Hello Bye"),
+        ("\x1b[32mHello\x1b[0m", "Hello"),
         ("if a <b and b> c, take x[i] in [0, 1]", "if a <b and b> c, take x[i] in [0, 1]"),
     ],
 )

@@ -16,7 +16,7 @@ _TITLE_LENGTH = 70
 # Only the tags of the formats, because a lecture may well say "a <b and b> c".
 _TAG = re.compile(
     r"<rt>[^<]*|</?(?:[biuc]|em|strong|ruby|rt|v|lang|font|span)(?:\.[\w.-]+)?>|<(?:v|lang|font|span)[ .][^<>]*>"
-    r"|<[\d:]+\.\d+>|\{\\[^{}]*\}",
+    r"|<[\d:]+\.\d+>|\{\\[^{}]*\}|\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b]",
     re.IGNORECASE,
 )
 _BREAK = re.compile(r"\n|<br ?/?>|\\N\b")

@@ -24,19 +24,16 @@ def read(files: Files, names: list[str]) -> Course:
     course = Course()
     for name in names:
         cues = parse_cues(files.text(name), files.place(name))
-        if parts := clips(cues, name):
-            minutes = round(max(cue.end for cue in cues) / 60, 2)
-            video = Part("video", PurePosixPath(name).stem, name, minutes=minutes, parts=parts)
-            # The base URL is that of a lone video, or that of the folder of several.
-            video.path = quote(name.rpartition(".")[0]) if len(names) > 1 else ""
-            for clip in parts:
-                clip.path = f"{video.path}{clip.path}"
-            course.parts.append(video)
-        elif len(names) == 1:
+        if not (parts := clips(cues, name)):
             cause = "it has no speech under a line of times such as 00:00:01,000 --> 00:00:04,000"
             raise InputError(cause, files.place(name))
-        else:
-            course.left_out["subtitle files without speech"] += 1
+        # The base URL is that of a lone file's video, or that of a folder of videos.
+        path = quote(name.rpartition(".")[0]) if files.stored else ""
+        for clip in parts:
+            clip.path = f"{path}{clip.path}"
+        minutes = round(max(cue.end for cue in cues) / 60, 2)
+        title = PurePosixPath(name).stem
+        course.parts.append(Part("video", title, name, path=path, minutes=minutes, parts=parts))
     return course
 
 

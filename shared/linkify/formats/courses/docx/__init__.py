@@ -21,40 +21,29 @@ from linkify.tables.workbook import MAX_COMPRESSION_RATIO
 _OLE = b"\xd0\xcf\x11\xe0"
 
 
-class _SharedAllowance(Allowance):
-    """Grows with each document that is opened."""
-
-    def __init__(self) -> None:
-        super().__init__(BytesIO())
-
-    def extend(self, packed: int) -> None:
-        self._limit = min(self._limit + MAX_COMPRESSION_RATIO * packed, limits.UNPACKED_BYTES)
-
-
 def recognise(files: Files) -> list[str]:
     return [name for name in files.names if ending(name) == ".docx"]
 
 
 def read(files: Files, names: list[str]) -> Course:
     course = Course()
-    # One allowance for all, or each of many small documents could swell by a whole one.
-    allowance = _SharedAllowance()
     for name in names:
-        data, source = files.read(name), files.place(name)
-        if data.startswith(_OLE):
-            cause = (
-                "the document is locked, or is in Word's older format; save it as .docx without a password"
-            )
-            raise InputError(cause, source)
-        allowance.extend(len(data))
-        page = _page(unpacked(BytesIO(data), source, allowance), name, course)
-        if page.content.text or page.parts:
-            course.parts.append(page)
-        elif len(names) == 1:
-            raise InputError("the document has no text", source)
-        else:
-            course.left_out["Word documents without text"] += 1
+        page = _page(_package(files, name), name, course)
+        if not (page.content.text or page.parts):
+            raise InputError("the document has no text", files.place(name))
+        course.parts.append(page)
     return course
+
+
+def _package(files: Files, name: str) -> Files:
+    data, source = files.read(name), files.place(name)
+    if data.startswith(_OLE):
+        cause = "the document is locked, or is in Word's older format; save it as .docx without a password"
+        raise InputError(cause, source)
+    # An archive may hold thousands of small documents, so there each may swell by less.
+    most = 2**18 + MAX_COMPRESSION_RATIO * len(data) if files.stored else limits.DOCUMENT_BYTES
+    file = BytesIO(data)
+    return unpacked(file, source, Allowance(file, min(most, limits.DOCUMENT_BYTES)))
 
 
 def _page(package: Files, name: str, course: Course) -> Part:

@@ -73,7 +73,8 @@ def _convert(element: Element, is_name: bool) -> str:
             operator = f"<m{name}>{sign('chr', '∫')}{rows(*ends)}</m{name}>" if ends else sign("chr", "∫")
             return f"<mrow>{operator}{rows('e')}</mrow>"
         case "func":
-            return f"<mrow>{_row(element.find('fName'), True)}<mo>\u2061</mo>{rows('e')}</mrow>"
+            gap = "" if element.find("e/d") is not None else '<mspace width="0.167em"></mspace>'
+            return f"<mrow>{_row(element.find('fName'), True)}{gap}{rows('e')}</mrow>"
         case "acc":
             return f'<mover accent="true">{rows("e")}{sign("chr", "^")}</mover>'
         case "bar" | "groupChr":

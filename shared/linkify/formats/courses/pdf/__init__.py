@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from linkify.errors import InputError
 from linkify.formats.courses.course import Course, Part
-from linkify.formats.courses.pdf.extraction import Line, Pdf, extractor
+from linkify.formats.courses.pdf.extraction import Line, Pdf, extract
 from linkify.formats.courses.pdf.margins import remove_contents, remove_margins
 from linkify.formats.courses.pdf.outline import Start, outline
 from linkify.formats.courses.pdf.prose import Prose, clean
@@ -27,16 +27,12 @@ def recognise(files: Files) -> list[str]:
 
 def read(files: Files, names: list[str]) -> Course:
     course = Course()
-    with extractor() as extract:
-        for name in names:
-            _add(course, extract(files.read(name), files.place(name)), name)
-    if not course.parts:
-        what = "this PDF has no text" if len(names) == 1 else "none of its PDFs has text"
-        raise InputError(f"{what}. If it is a scan, {_ADVICE}", files.source)
+    for name in names:
+        _add(course, extract(files.read(name), files.place(name)), name, files.place(name))
     return course
 
 
-def _add(course: Course, pdf: Pdf, name: str) -> None:
+def _add(course: Course, pdf: Pdf, name: str, source: str) -> None:
     sizes: Counter[float] = Counter()
     for page in pdf.pages:
         clean(page)
@@ -48,9 +44,7 @@ def _add(course: Course, pdf: Pdf, name: str) -> None:
     lengths = [sum(len(line.text) for line in page.lines) for page in pdf.pages]
     scans = [at + 1 for at, page in enumerate(pdf.pages) if page.is_picture and lengths[at] < _STAMP_LENGTH]
     if sum(lengths) == sum(lengths[number - 1] for number in scans):
-        course.left_out["PDFs without text"] += 1
-        course.notes.append(f"{name} has no text. If it is a scan, {_ADVICE}.")
-        return
+        raise InputError(f"this PDF has no text. If it is a scan, {_ADVICE}", source)
     if scans:
         course.left_out["scanned pages"] += len(scans)
         which = f"page {scans[0]} is a picture" if len(scans) == 1 else f"pages {_ranges(scans)} are pictures"

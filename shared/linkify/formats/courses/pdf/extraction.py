@@ -6,10 +6,8 @@ PDFium runs in a process of its own. It is not safe in threads, and a small file
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -55,26 +53,20 @@ class Pdf:
     bookmarks: list[Bookmark]
 
 
-@contextmanager
-def extractor() -> Iterator[Callable[[bytes, str], Pdf]]:
-    """Gives a function of a file's bytes and its name for messages. One process serves all its calls."""
+def extract(data: bytes, source: str) -> Pdf:
     command = [sys.executable, "-P", str(Path(__file__).with_name("pdfium.py"))]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe) as process:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         assert process.stdin
         assert process.stdout
         try:
-            yield partial(_extract, process.stdin, process.stdout)
+            with suppress(BrokenPipeError), process.stdin:
+                process.stdin.write(data)
+            return _received(process.stdout, source)
         finally:
             process.kill()
-            with suppress(BrokenPipeError):
-                process.stdin.close()
 
 
-def _extract(requests: IO[bytes], answers: IO[bytes], data: bytes, source: str) -> Pdf:
-    with suppress(BrokenPipeError):
-        requests.writelines((b"%d\n" % len(data), data))
-        requests.flush()
+def _received(answers: IO[bytes], source: str) -> Pdf:
     pages, room, deadline = [], limits.DOCUMENT_BYTES, time.monotonic() + MAX_SECONDS
     while (line := answers.readline(room)).endswith(b"\n") and time.monotonic() < deadline:
         room -= len(line)

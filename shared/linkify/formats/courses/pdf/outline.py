@@ -98,7 +98,7 @@ def _at_headings(pages: list[Page], body_size: float) -> list[Start]:
     found = [heading for at, page in enumerate(pages) for heading in _headings(at, page.lines, body_size)]
     # Where most headings are numbered, the others on the first page are the authors and the date.
     if sum(bool(_NUMBERED.match(start.title)) for _, start in found) > len(found) / 2:
-        found = [(rank, start) for rank, start in found if start.page or _NUMBERED.match(start.title)]
+        found = [(rank, start) for rank, start in found if start.page or _NUMBERING.match(f"{start.title} ")]
     # A size that only the first page has is that of the title or the authors.
     later = {rank for rank, start in found if start.page}
     uses = Counter(rank for rank, _ in found)

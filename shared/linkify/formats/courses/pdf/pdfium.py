@@ -1,7 +1,7 @@
-"""The program that takes lines and bookmarks out of PDFs. `extraction` runs it in a process of its own.
+"""The program that takes lines and bookmarks out of a PDF. `extraction` runs it in a process of its own.
 
-It reads each file from standard input, after a line with its size, and answers with lines of JSON: one for
-each page and then one for the document, or one with an error. It imports nothing of Linkify, to start quickly.
+It reads a file from standard input, and answers with lines of JSON: one for each page and then one for the
+document, or one with an error. It imports nothing of Linkify, so that it starts quickly.
 """
 
 import ctypes
@@ -38,14 +38,11 @@ def main() -> None:
         if not 0 <= allowed <= MAX_MEMORY:
             resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    while size := sys.stdin.buffer.readline():
-        data = sys.stdin.buffer.read(int(size))
+    data = sys.stdin.buffer.read()
+    faulthandler.dump_traceback_later(MAX_PAGE_SECONDS, exit=True)
+    for answer in _answers(data):
+        print(json.dumps(answer), flush=True)
         faulthandler.dump_traceback_later(MAX_PAGE_SECONDS, exit=True)
-        for answer in _answers(data):
-            faulthandler.cancel_dump_traceback_later()
-            print(json.dumps(answer), flush=True)
-            faulthandler.dump_traceback_later(MAX_PAGE_SECONDS, exit=True)
-        faulthandler.cancel_dump_traceback_later()
 
 
 def _answers(data: bytes) -> Iterator[dict[str, Any]]:
