@@ -102,6 +102,7 @@ def test_an_unreadable_document_is_named_and_is_an_error_only_when_alone():
         (lambda: tarred({}, links=[("a.md", "../b.md")]), "a.md is a link"),
         (lambda: tarred(MIXED)[:-30], "broken, cut off"),
         (lambda: tarred({"a.md": lesson("A"), "b.md": b"b" * 5000}, "w")[:3000], "broken, cut off"),
+        (lambda: tarred({"a.md": lesson("A"), "b.md": lesson("B")}, "w")[:1024], "its end is missing"),
         (lambda: zipped({"a.md": lesson("A"), "b.md": b" " * 2**25}), "unpacks to more than"),
         (lambda: tarred({"a.md": lesson("A"), "b.bin": b" " * 2**25}), "unpacks to more than"),
         (lambda: zipped(dict.fromkeys(["a.tgz", "b.tgz", "c.tgz"], tarred({"x": b" " * 2**23}))), "unpacks"),
@@ -136,7 +137,8 @@ def test_a_folder_sends_only_what_may_be_read(tmp_path):
     "text", ["Café", "£5 and €6", "What is ½ of 4?", "Não há ação", "plain " * 50_000 + "it’s"], ids=len
 )
 def test_text_is_read_and_can_be_written_back(text, encoding):
-    assert decode(text.encode(encoding), "a") == (text, encoding)
+    found, name = decode(text.encode(encoding), "a")
+    assert (found, found.encode(name)) == (text, text.encode(encoding))
 
 
 @pytest.mark.parametrize(

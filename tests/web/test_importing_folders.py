@@ -23,7 +23,6 @@ def test_a_folder_is_chosen_or_dropped_and_so_are_several_files(site, people, tm
     expect(outcome).to_contain_text("Left out: images: 1.")
     expect(page.locator("#chosen")).to_have_text("The folder maths")
     admin.check_accessibility()
-    page.screenshot(path="/tmp/intake/page.png")
     page.get_by_role("button", name="Import", exact=True).click()
     expect(outcome).to_contain_text("Imported")
     assert {one.title for one in site.admin.resources.list()} == {"maths", LONG, "Lengths", "Areas", "Angles"}

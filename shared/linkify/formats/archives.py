@@ -87,6 +87,10 @@ def _untarred(file: BinaryIO, source: str, allowance: Allowance) -> Files:
     with _reading("archive", source):
         archive = tarfile.TarFile(fileobj=plain)
         members = _by_name(((one.name, one) for one in archive if not one.isdir()), "archive", source)
+        # tarfile takes a cut between two members for the end.
+        plain.seek(archive.offset)
+        if plain.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+            raise EOFError("its end is missing")
 
     def read(name: str) -> bytes:
         member = members[name]

@@ -12,12 +12,12 @@ from linkify.formats.files import ending
 from linkify.formats.registry import Format
 from linkify.formats.source import Source
 
-_MANIFESTS = ("imsmanifest.xml", "course.xml")
+_MANIFESTS = ("imsmanifest.xml", "course.xml", "library.xml")
 
 
 @dataclass(frozen=True)
 class Claim:
-    """Members that are read together: a package, one folder's question files, or one document."""
+    """Members that are read together: a package, one folder's question files, or all the documents of a format."""
 
     format: Format
     names: list[str]
@@ -73,8 +73,8 @@ def folders_of(name: str) -> list[str]:
 
 
 def _grouped(format: Format, names: list[str]) -> Iterator[Claim]:
-    if format.course and format.course.is_document:
-        yield from (Claim(format, [name]) for name in names)
+    if names and format.course and format.course.is_document:
+        yield Claim(format, names)
         return
     roots = {folders_of(name)[-1] for name in names if posixpath.basename(name).lower() in _MANIFESTS}
     # The folders that Moodle's gitsync writes are the categories of one bank.

@@ -4,7 +4,7 @@ import io
 import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from linkify.errors import InputError, LimitError
@@ -58,7 +58,7 @@ def read_course(source: Source, options: ImportOptions) -> Reading:
         raise
     if not found.course.parts:
         source.refuse_if_unsupported()
-    if not found.titles:
+    if not found.titles or (source.is_archive and not found.course.parts):
         what = f"nothing in the format {options.format}" if options.format else "no course"
         held = ", ".join(f"{things}: {count:,}" for things, count in found.course.left_out.most_common(5))
         cause = f"it holds {what} ({held or 'no files'}). A folder or archive may hold"
@@ -74,15 +74,20 @@ def _read(source: Source, options: ImportOptions, is_inner: bool) -> Reading:
     found, pieces = Reading(Course(), source.files), []
     errors: list[InputError] = []
     for claim in claims:
-        with _skipping(errors, if_bad=claim.is_document):
+        if claim.is_document and source.is_archive:
+            claim, course = _read_documents(claim, found.files, errors)
+            pieces += [_Piece(part.place, Course([part]), False) for part in course.parts]
+            course.parts = []
+        else:
             course = claim.reader.read(found.files, claim.names)
+        if claim.names:
             pieces.append(_Piece(claim.path, course, claim.package is not None))
             found.claims.append(claim)
             found.titles.append(claim.format.title)
     for name in left:
         inner = None
         if source.is_archive and not is_inner and name.lower().endswith(file_kinds.ARCHIVES):
-            with _skipping(errors, if_bad=True):
+            with _collecting(errors):
                 inner = _read_inner(source, name, options)
         if inner and inner.titles:
             pieces.append(_Piece(name, inner.course, True))
@@ -97,14 +102,28 @@ def _read(source: Source, options: ImportOptions, is_inner: bool) -> Reading:
     return found
 
 
+def _read_documents(claim: Claim, files: Files, errors: list[InputError]) -> tuple[Claim, Course]:
+    """One broken file among a folder's documents does not stop the import. The claim comes back without it."""
+    with _collecting([]):
+        return claim, claim.reader.read(files, claim.names)
+    readable = []
+    for name in claim.names:
+        with _collecting(errors):
+            claim.reader.read(files, [name])
+            readable.append(name)
+        if errors and errors[-1].source == files.source:
+            errors[-1] = InputError(errors[-1].cause, files.place(name))
+    return replace(claim, names=readable), claim.reader.read(files, readable) if readable else Course()
+
+
 @contextmanager
-def _skipping(errors: list[InputError], if_bad: bool) -> Iterator[None]:
-    """One scan among a folder's documents does not stop the import. A limit does."""
+def _collecting(errors: list[InputError]) -> Iterator[None]:
+    """Keeps an error of bad input in the list. One of a limit is raised."""
     try:
         yield
+    except LimitError:
+        raise
     except InputError as error:
-        if isinstance(error, LimitError) or not if_bad:
-            raise
         errors.append(error)
 
 
