@@ -28,6 +28,7 @@ HALF = "<mfrac><mn>1</mn><mn>2</mn></mfrac>"
         (r"\(2\sin x \le \mathbf{v}\)", "2 sin x≤v"),
         (r"\begin{aligned}a&amp;=1\\<br>b&amp;=2\end{aligned}", "a =1; b =2"),
         (r"\(\text{if $x$ is 5\%}\)", "if x is 5%"),
+        (r"\(x\in\R, \sgn(-2)\)", "x∈ℝ,sgn(-2)"),
         ("the $n$th term", "the nth term"),
     ],
 )

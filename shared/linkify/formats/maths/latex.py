@@ -42,6 +42,10 @@ _REWRITES = [
         (r"\\begin\{eqnarray\*?\}", r"\\begin{array}{rcl}"),
         (r"\\end\{eqnarray\*?\}", r"\\end{array}"),
         (r"\\(begin|end)\{(?:gather|gathered|multline)\*?\}", r"\\\1{matrix}"),
+        (r"\\(?<!\\\\)([NZQRC])(?![a-zA-Z])", r"{\\mathbb{\1}}"),
+        (r"\\(sech|csch|sgn)(?![a-zA-Z])", r"\\operatorname{\1}"),
+        (r"\\textdegree(?![a-zA-Z])", r"\\degree"),
+        (r"\\newline(?![a-zA-Z])", r"\\\\"),
         (r"\\(begin|end)\{dcases\}", r"\\\1{cases}"),
         (r"\\\\\[[-\d. ]+[a-z]{2}\]", r"\\\\"),
         (r"\\(?:text|textrm|textnormal)(?=\s*\{[^{}$]*\$)", r"\\hbox"),
@@ -52,6 +56,7 @@ _DEFINITION = re.compile(r"\\(?:(?:re)?newcommand|def|newenvironment|DeclareMath
 _CHARACTER = re.compile(r"&#x([0-9A-Fa-f]{1,5});")
 _ESCAPED = re.compile(r"\\([%$&#_{}\xa0])")
 _STYLED_LETTER = re.compile("[\U0001d400-\U0001d7ff]")
+_BEFORE_A_SIGN = frozenset("([=,<>≤≥×·")
 _FUNCTION = re.compile(r"(?:arc)?(?:sin|cos|tan|cot|sec|csc)h?|log|ln|lg|exp|det|dim|ker|deg|arg|gcd")
 
 
@@ -122,7 +127,7 @@ def render_latex(latex: str, display: bool = False) -> tuple[str, str] | None:
 
 def _tidy(element: Element, depth: int) -> bool:
     """Repairs latex2mathml's output. False if a command was unknown, or the nesting is too deep."""
-    after_function = False
+    after_function, is_row = False, element.tag in ("mrow", "mtd", "mstyle")
     children: list[Element] = []
     for child in element:
         if text := child.text:
@@ -132,6 +137,8 @@ def _tidy(element: Element, depth: int) -> bool:
                 text = _ESCAPED.sub(r"\1", text)
             elif text[0] == "\\" and child.text == text and text[1:].isalpha():
                 return False
+            elif text in ("±", "∓"):
+                child.tag = "mo"
             child.text = text
         if len(child) and not (depth and _tidy(child, depth - 1)):
             return False
@@ -141,9 +148,25 @@ def _tidy(element: Element, depth: int) -> bool:
         needs_gap = (after_function and child.tag != "mo") or (
             is_function and bool(children) and children[-1].tag != "mo"
         )
-        if needs_gap and element.tag in ("mrow", "mtd", "mstyle"):
+        if needs_gap and is_row:
             children.append(Element("mspace", width="0.167em"))
-        children.append(child)
+        if (
+            len(children) > 1
+            and children[-1].text == "−"
+            and children[-2].text in _BEFORE_A_SIGN
+            and is_row
+            and child.tag != "mo"
+        ):
+            children[-1] = _signed(children[-1], child)
+        else:
+            children.append(child)
         after_function = is_function
     element[:] = children
     return True
+
+
+def _signed(minus: Element, operand: Element) -> Element:
+    """Browsers space a minus as a subtraction unless it begins a row."""
+    row = Element("mrow")
+    row.extend([minus, operand])
+    return row
