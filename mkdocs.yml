@@ -44,6 +44,7 @@ nav:
       - reference/files.md
       - reference/books.md
       - Courses:
+          - reference/courses/index.md
           - reference/courses/lessons.md
           - reference/courses/moodle.md
           - reference/courses/qti.md

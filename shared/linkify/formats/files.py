@@ -42,7 +42,7 @@ class Files:
     def head(self, name: str) -> str:
         """The start of a member's text, to recognise it by."""
         start = self.read(name)[: 2**16]
-        return start.decode(self.encoding or detect(start), "replace").removeprefix("\ufeff")
+        return start.decode(self.encoding or detect(start[:256]), "replace").removeprefix("\ufeff")
 
     def text(self, name: str) -> str:
         return self.decoded(name)[0]

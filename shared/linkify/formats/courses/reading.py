@@ -13,6 +13,7 @@ from linkify.formats.catalog import Catalog
 from linkify.formats.courses.catalog import course_catalog
 from linkify.formats.courses.claims import Claim, find_claims, folders_of, natural
 from linkify.formats.courses.course import Course, Part
+from linkify.formats.courses.outline import file_stem
 from linkify.formats.files import Files
 from linkify.formats.source import Source
 from linkify.schemas.uploads import ImportOptions
@@ -135,6 +136,7 @@ def _read_inner(outer: Source, name: str, options: ImportOptions) -> Reading | N
     found = _read(source, options, is_inner=True)
     for part in found.course.walk():
         part.place = f"{name}/{part.place}"
+    found.course.notes = [f"{name}: {note}" for note in found.course.notes]
     return found
 
 
@@ -158,7 +160,7 @@ def _join(whole: Course, pieces: list[_Piece], options: ImportOptions, is_single
                 part.url = f"{course.base_url.rstrip('/')}/{part.path.lstrip('/')}"
         parts = course.parts
         if parts and is_package:
-            title = course.title or posixpath.basename(path)
+            title = course.title or file_stem(path)
             parts = [Part("module", title, f"{path}/", id=course.id, parts=parts)]
         if parts:
             _module(modules, path).extend(parts)
