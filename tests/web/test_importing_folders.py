@@ -34,6 +34,7 @@ def test_a_folder_is_chosen_or_dropped_and_so_are_several_files(site, people, tm
         devtools.send("Input.dispatchDragEvent", {"type": step, "x": 400, "y": 300, "data": dragged})
     expect(outcome).to_contain_text("resources: 5 unchanged")
 
-    page.get_by_label("Choose files").set_input_files([folder / "c.md", folder / "b.md"])
+    written(tmp_path, {"b.md": lesson("Cells"), "c.md": lesson("Genes")})
+    page.get_by_label("Choose files").set_input_files([tmp_path / "c.md", tmp_path / "b.md"])
     expect(page.locator("#chosen")).to_have_text("b.md and 1 more")
     expect(outcome).to_contain_text("resources: 3 added")
