@@ -41,7 +41,7 @@ def outline(course):
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_exercises_without_their_solutions(exercise, newline):
     course = read(markdown, {"a.md": f"Parts\n=====\nBefore\n\n{exercise}\n\nAfter\n".replace("\n", newline)})
-    assert outline(course) == [("page", "Parts", "Before\nAfter"), ("exercise", "Halve", "Halve 8.")]
+    assert outline(course) == [("page", "Parts", "Before\nAfter"), ("section", "Halve", "Halve 8.")]
     assert course.left_out == {"solutions": 1}
 
 

@@ -12,7 +12,8 @@ from linkify.formats.courses.html_tree import parse_html
 from linkify.formats.courses.html_writer import Attributes, Writer
 
 EXERCISE = "data-exercise"
-"""An element with this attribute is an exercise. Its value, or else the first heading in it, is the title."""
+"""An element with this attribute is a lesson's exercise: a section of its own, after which the one around it goes on.
+The value, or else the first heading in it, is the title."""
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 # A heading in one of these labels a box or an item, and the section around it goes on afterwards.
 _BOXES = frozenset(("aside", "blockquote", "figure", "li", "th"))
@@ -100,7 +101,7 @@ class _Splitter(Writer):
         writer.inside(node)
         if (content := writer.take()).text or title:
             title = title or f"Exercise: {self.current.title}".removesuffix(": ")
-            self.current.parts.append(self.part(Part("exercise", title, "", content), anchor))
+            self.current.parts.append(self.part(Part("section", title, "", content), anchor))
 
 
 def line_of(heading: LexborNode) -> str:
