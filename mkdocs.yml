@@ -45,6 +45,7 @@ nav:
       - reference/books.md
       - Courses:
           - reference/courses/index.md
+          - reference/courses/identity.md
           - reference/courses/lessons.md
           - reference/courses/moodle.md
           - reference/courses/qti.md

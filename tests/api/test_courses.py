@@ -318,3 +318,23 @@ def test_places_are_found_without_a_change(api, load):
     assert found == {PLANET: known[PLANET], GAS: known[GAS], "category Science": known["Science"]}
     assert api.db.read_now(resources_by_place, bank(BONES), "quiz.xml") == {}
     assert stored(api) == before
+
+
+def test_questions_from_one_template_on_another_subject_are_another_course(api, load):
+    def drill(subject):
+        return bank(*(f"Drill {at} in {subject}: work out {at} + {at}." for at in range(20)))
+
+    load(drill("algebra"))
+    assert load(drill("geometry")).collections == ["quiz-2"]
+
+
+def test_a_document_keeps_its_url_under_another_file_name(api, load):
+    def notes(name):
+        section = group("Orbits", kind="section", text=PLANET, path=f"{name}#orbits")
+        return Course([group("Orbits", section, kind="page", path=name)])
+
+    load(notes("notes.md"), "notes.md", base_url="https://example.org/docs")
+    assert changes(load(notes("tagged.md"), "tagged.md")) == {}
+    assert len(list(api.admin.concepts.list(vocabulary="notes-sections"))) == 1
+    load(notes("notes.md"), "notes.md", base_url="https://example.org/space.html")
+    assert api.admin.resources.get(ids(api, "notes")[PLANET]).url == "https://example.org/space.html#orbits"

@@ -2,19 +2,37 @@
 
 import re
 from collections.abc import Callable
+from urllib.parse import quote
 
 from linkify.formats.catalog import part_path
 from linkify.formats.courses.outline import Entry, web_url
 from linkify.names.urls import join_url, normalise_url
 
+_DOCUMENT = re.compile(r"//[^/]+/[^?#]*\.(?:html?|md|pdf|docx|ipynb)$", re.IGNORECASE)
 _START = re.compile(r"[#?&](t=[0-9][0-9.,:hms]*)")
 
 
-def give_urls(entries: list[Entry], name: str, given_base: str | None, own_base: str | None) -> None:
-    """`given_base` is the user's base URL, and `own_base` the files'. Two entries may get the same URL."""
+def give_urls(
+    entries: list[Entry],
+    name: str,
+    given_base: str | None,
+    own_base: str | None,
+    renamed: tuple[str, str] = ("", ""),
+) -> None:
+    """`given_base` is the user's base URL, and `own_base` the files'. Two entries may get the same URL.
+
+    `renamed` is a file's name and the one that it was first imported under, which its URL keeps. Both lack endings.
+    """
+    now, first = (quote(stem) + "." for stem in renamed)
+    files = {(part.path or "").partition("#")[0] for entry in entries for part in entry.parts} - {""}
     base = normalise_url(given_base) if given_base else web_url(own_base)
     for entry in entries:
         path = entry.parts[0].path if entry.parts else None
+        if path and len(files) == 1:
+            if base and _DOCUMENT.search(base):  # The base URL is that of the one file.
+                path = "".join(path.partition("#")[1:])
+            elif path.startswith(now):
+                path = first + path.removeprefix(now)
         url = entry.own_url or (web_url(_under(base, path)) if base and path is not None else None)
         if not url and base and entry.wholes:
             whole = entry.wholes[0]

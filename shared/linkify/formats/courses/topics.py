@@ -14,6 +14,8 @@ _NO_TOPIC = re.compile(
     r"|(?:pages?|slides?) [\d\u2013-]+"
     r"|(?:table of )?contents|index|introduction|overview|summary|conclusions?|references|bibliography"
     r"|glossary|further reading|see also|acknowledge?ments|licen[cs]e|(?:learning )?objectives|key ?points"
+    r"|welcome|prerequisites|duration|target audience|suggested reading|learn more"
+    r"|(?:multiple[ -]choice|true[ /]false|matching|numerical|short answer|essay) questions?"
     r"|(?:exercises?|solutions?|examples?|questions?|answers?|notes?)(?: [\d.]+)?|[\W\d_]*"
 )
 _NUMBER = re.compile(r"\d+(?:\.\d+)*\.? ")
@@ -22,11 +24,15 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)*\.? ")
 def topics(entries: list[Entry]) -> set[Entry]:
     labels = {entry: normal_label(entry.title) for entry in entries if _is_heading(entry)}
     uses = Counter(labels.values())
-    return {
-        entry
-        for entry, label in labels.items()
-        if uses[label] <= _MOST_REPEATS and not _NO_TOPIC.fullmatch(_without_number(label))
-    }
+    found, above = set(), dict[Entry, str]()
+    for entry in entries[1:]:
+        above[entry], label = above.get(entry.wholes[0], ""), labels.get(entry, "")
+        bare = _without_number(label)
+        # A page often opens with a heading that repeats its title.
+        if uses[label] <= _MOST_REPEATS and bare != above[entry] and not _NO_TOPIC.fullmatch(bare):
+            above[entry] = bare
+            found.add(entry)
+    return found
 
 
 def _without_number(label: str) -> str:

@@ -5,7 +5,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
-from math import log
+from itertools import chain, repeat
+from math import fsum, log
 from typing import NamedTuple
 
 from linkify.formats.courses.outline import Entry
@@ -69,11 +70,7 @@ def edits(
         titled[old[at].title].append(at)
         for word in words.text:
             holders[word].append(at)
-    uses = Counter(word for words in ours for word in words.text)
-    uses |= Counter({word: len(some) for word, some in holders.items()})
-    uses.update(word for words in others for word in words)
-    size = max(len(new), len(old)) + len(others)
-    scale = _Scale({word: log(1 + size / count) for word, count in uses.items()})
+    scale = _Scale([one.text for one in ours], [one.text for one in theirs], others)
 
     scored = []
     for at, (entry, words) in enumerate(zip(new, ours, strict=True)):
@@ -97,8 +94,15 @@ def edits(
 class _Scale:
     """Compares sets of words. A word that many parts have weighs little."""
 
-    def __init__(self, weights: dict[str, float]) -> None:
-        self.weights = weights
+    def __init__(self, *texts: list[frozenset[str]]) -> None:
+        """Takes the new texts, the old ones, and some that are in both."""
+        new, old, kept = (Counter(chain.from_iterable(some)) for some in texts)
+        size, uses = max(map(len, texts[:2])) + len(texts[2]), (new | old) + kept
+        # A word that only one side has tells the two apart however often it comes, as a course's subject does.
+        self.weights = {
+            word: log(1 + size / (count if word in kept or (word in new and word in old) else 1))
+            for word, count in uses.items()
+        }
 
     def score(self, first: _Words, second: _Words, same_name: bool) -> float:
         """0 unless one is an edit of the other. A name alone proves nothing."""
@@ -135,4 +139,4 @@ class _Scale:
         return 2 * common / (ours + theirs), common / min(ours, theirs)
 
     def _weigh(self, words: frozenset[str] | set[str]) -> float:
-        return sum(self.weights.get(word, 1.0) for word in sorted(words))
+        return fsum(map(self.weights.get, words, repeat(1.0)))

@@ -55,7 +55,7 @@ def plan(
         held_by = collections_with(conn, caller, COURSE + name)
         collection = options.collection or (held_by[0] if held_by else _free_collection(conn, name))
         entries[0].title = entries[0].title if course.title else stored[ROOT].title
-        if not same.same_file:
+        if not (same.same_file or options.collection):
             catalog.notes.append(
                 f"This is the course that the collection {collection!r} has, so it is updated. To keep the two "
                 "apart, give another --collection."
@@ -77,7 +77,7 @@ def plan(
     for entry, part in pairs.items():
         entry.key = part.key
     give_keys(entries, stored)
-    give_urls(entries, name, details.get("base_url"), course.base_url)
+    give_urls(entries, name, details.get("base_url"), course.base_url, (file_stem(source), details["file"]))
     _avoid_others(conn, entries, pairs, name)
 
     builder = CourseCatalog(catalog, name, details.get("vocabularies", name))
