@@ -56,7 +56,7 @@ TABLE = [
         /ims/case/{version}/CFDocuments /ims/case/{version}/CFDocuments/{identifier}
         /ims/case/{version}/CFPackages/{identifier} /ims/case/{version}/CFItems/{identifier}
         /ims/case/{version}/CFItemAssociations/{identifier}
-        / /account /actors /actors/{name} /browse /gaps /paths /sites /review/batches /review/disputes
+        / /account /actors /actors/{name} /browse /export /gaps /paths /sites /review/batches /review/disputes
         /vocabularies/{name} /concepts/{vocabulary}/{key:path} /resources/{id} /resources/{id}/similar
         /parts/{course}/{key}
         /links/{id}/why""",
@@ -90,6 +90,7 @@ TABLE = [
     call("POST uploads", ADMIN, params=TOPICS, content="actor,resource,concept\nrival,r2,b\n"),
     call("POST imports", ADMIN | {"site"}, content=f"url,title\n{SITE}imported-WHO,New\n"),
     *gets(READERS, "collections collections/{name} collections/{name}/export"),
+    call("POST exports/course", READERS, params=TOPICS, content="not a course", or_status=422),
     call("POST imports", ADMIN | ALGORITHMS, params=TOPICS, content="key,label\nimported-WHO,New WHO\n"),
     call("POST resources/suggestions", WRITERS, {"url": SITE + "suggested-WHO"}),
     call("POST resources", ADMIN | {"site"}, {"url": SITE + "WHO"}),

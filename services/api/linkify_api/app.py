@@ -18,7 +18,7 @@ from linkify_api.collections import endpoints as collections
 from linkify_api.concepts import endpoints as concepts
 from linkify_api.concepts import vocabulary_endpoints as vocabulary_views
 from linkify_api.db.database import Database
-from linkify_api.exports import case_endpoints
+from linkify_api.exports import case_endpoints, course_endpoints
 from linkify_api.exports import endpoints as exports
 from linkify_api.gaps import endpoints as gaps
 from linkify_api.health import endpoints as health
@@ -63,6 +63,7 @@ FEATURES = (
     uploads,
     imports,
     exports,
+    course_endpoints,
     jobs,
     gaps,
     paths,

@@ -1,6 +1,5 @@
 """What the commands share: options, the client, and writing to the terminal."""
 
-import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, cast
 
 import click
+
+from linkify.atomic import new_file
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -126,23 +127,9 @@ def output(out: Path | None, *, private: bool = False) -> Iterator[BinaryIO]:
     if out is None or str(out) == "-":
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
-    elif out.exists() and not out.is_file():  # A pipe or a device.
-        with out.open("wb") as file:
-            yield file
     else:
-        if not out.parent.is_dir():
-            raise click.ClickException(f"{out}: there is no folder {out.parent}")
-        target = out.resolve()
-        draft = target.with_name(f".{target.name}.{os.getpid()}")
-        try:
-            draft.touch(0o600 if private else 0o666)
-            with draft.open("wb") as file:
-                yield file
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with new_file(out, 0o600 if private else 0o666) as file:
+            yield file
 
 
 @contextmanager

@@ -95,7 +95,7 @@ def formats(as_json: bool) -> None:
 
 @click.group()
 def export() -> None:
-    """Write tags, concepts, resources, a resource's description or a tensor to a file."""
+    """Write tags, a tagged course, concepts, resources, a resource's description or a tensor to a file."""
 
 
 @export.command()
@@ -130,6 +130,35 @@ def tags(
         )
     with output(out) as file:
         file.write(data)
+
+
+@export.command()
+@click.argument("source", type=click.Path(exists=True, path_type=Path))
+@common.vocabulary_option()
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(path_type=Path),
+    help="The copy. A folder's copy is a new folder, or an archive if this ends in .zip or .tar.gz.",
+)
+@click.option("--relation", metavar="NAME", help="Only this relation's tags.  [default: all but requires]")
+@common.collection_option("The one that it was imported into.  [default: as for an import]")
+@click.option("--base-url", metavar="URL", help="As for the import.")
+@click.option("--format", metavar="NAME", help="As for the import.")
+def course(source: Path, vocabulary: str, out: Path, **settings: Any) -> None:
+    """Write a copy of an imported course file, with the accepted tags added.
+
+    SOURCE is Moodle XML, GIFT, an Open edX course, Markdown, or a package of QTI 2 or 3, as a file, a
+    folder or an archive. All else in it stays as it is.
+    """
+    with progress("Sending", then="Adding the tags") as show:
+        done = connect().export_course(source, vocabulary, out, progress=show, **settings)
+    say(f"Read as {done.format}")
+    for note in done.notes:
+        say(common.plain(note))
+    click.echo(f"resources with tags: {done.tagged:,} of {done.resources:,}")
+    click.echo(f"tags: {done.tags:,}")
+    say(f"Wrote {out}." if done.changed_files else f"There was nothing to add: {out} is a plain copy.")
 
 
 @export.command()

@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, TypedDict, Unpack
 
@@ -19,6 +20,7 @@ from linkify.client.session import Session, checked, path
 from linkify.errors import InputError
 from linkify.schemas.actors import Actor
 from linkify.schemas.assessment import Why
+from linkify.schemas.exports import CourseExport, CourseExportOptions
 from linkify.schemas.formats import FileFormat
 from linkify.schemas.jobs import Job
 from linkify.schemas.nodes import (
@@ -84,6 +86,13 @@ class ImportSettings(FileSettings, total=False):
     subtree: str | None
     grade: str | None
     leaves: bool
+
+
+class CourseSettings(TypedDict, total=False):
+    relation: str | None
+    collection: str | None
+    base_url: str | None
+    format: str | None
 
 
 class UploadSettings(FileSettings, total=False):
@@ -264,6 +273,24 @@ class Client:
             "GET", path("vocabularies", vocabulary, "export"), {"format": format}, slow=True
         ).content
 
+    def export_course(
+        self,
+        source: str | os.PathLike[str],
+        vocabulary: str,
+        out: str | os.PathLike[str],
+        *,
+        progress: Progress | None = None,
+        **settings: Unpack[CourseSettings],
+    ) -> CourseExport:
+        """Write a copy of an imported course's file, folder or archive, with the accepted tags added."""
+        from linkify.client.courses import export_course
+
+        given = Path(source)
+        params = checked(CourseExportOptions, vocabulary=vocabulary, filename=given.resolve().name, **settings)
+        return export_course(
+            self.session, given, _opened(given), Path(out), params, lambda file: _pieces(file, progress)
+        )
+
     def jsonld(self, resource: str) -> str:
         """A resource and its accepted tags as schema.org JSON-LD, safe to put in a `<script>` element."""
         return self.session.send("GET", "jsonld", {"url": resource}).text
@@ -295,14 +322,7 @@ class Client:
     def _send_file(
         self, where: str, file: BinaryIO, params: dict[str, Any], wait: bool, progress: Progress | None
     ) -> Receipt:
-        def pieces() -> Iterator[bytes]:
-            total = file.seek(0, os.SEEK_END)
-            file.seek(0)
-            while piece := file.read(2**18):
-                yield piece
-                if progress:
-                    progress(file.tell(), total)
-
+        pieces = partial(_pieces, file, progress)
         if where == "imports" and file.seek(0, os.SEEK_END) >= _LONG_IMPORT:
             job = self.session.call(Job, "POST", "jobs/imports", params, body=pieces, slow=True)
             receipt = Receipt.model_validate(self.jobs.wait(job.id, timeout=3600).result)
@@ -311,6 +331,15 @@ class Client:
         if wait:
             self.scopes.wait_for(receipt.versions)
         return receipt
+
+
+def _pieces(file: BinaryIO, progress: Progress | None) -> Iterator[bytes]:
+    total = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    while piece := file.read(2**18):
+        yield piece
+        if progress:
+            progress(file.tell(), total)
 
 
 def _listed(names: Sequence[str]) -> list[str]:

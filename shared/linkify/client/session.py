@@ -4,7 +4,7 @@ import os
 import random
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, BinaryIO, ParamSpec, TypeVar
 from urllib.parse import quote
 
 import httpx
@@ -68,8 +68,12 @@ class Session:
         body: Callable[[], bytes | Iterator[bytes]] | None = None,
         repeatable: bool = True,
         slow: bool = False,
+        into: BinaryIO | None = None,
     ) -> httpx.Response:
-        """One call. One that is not `repeatable` is sent again only if it surely had no effect."""
+        """One call. One that is not `repeatable` is sent again only if it surely had no effect.
+
+        With `into`, the body of a successful answer replaces that file's content, and is not kept in memory.
+        """
         query = {name: value for name, value in (params or {}).items() if value not in (None, [])}
         timeout = httpx.Timeout(3600, connect=5) if slow else self.http.timeout
         traced = {"X-Request-ID": name} if (name := request_id.get()) else None
@@ -79,9 +83,14 @@ class Session:
             attempt += 1
             try:
                 content = body() if body else None
-                response = self.http.request(
+                with self.http.stream(
                     method, where, params=query, json=json, content=content, timeout=timeout, headers=traced
-                )
+                ) as response:
+                    if into and response.is_success:
+                        into.truncate(into.seek(0))
+                        into.writelines(response.iter_bytes())
+                    else:
+                        response.read()
             except httpx.TransportError as error:
                 unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
                 if attempt > self._retries or not (repeatable or unsent):

@@ -1,0 +1,97 @@
+"""A copy of a course's own file, with the accepted tags in it. Neither the file nor the copy is stored."""
+
+from collections import defaultdict
+from typing import BinaryIO
+
+import sqlalchemy as sa
+
+from linkify.errors import InputError
+from linkify.formats.catalog import concept_path
+from linkify.formats.courses import copying, writing
+from linkify.formats.courses.course import Tag, Tags
+from linkify.formats.courses.reading import read_course
+from linkify.formats.courses.tag_codes import tag_codes
+from linkify.formats.source import Source
+from linkify.schemas.exports import CourseExport, CourseExportOptions
+from linkify.schemas.uploads import ImportOptions
+from linkify_api.caller import Caller
+from linkify_api.collections import service as collections
+from linkify_api.db.database import Database
+from linkify_api.db.tables import nodes, scopes
+from linkify_api.exports.vocabularies import catalog_of
+from linkify_api.links import structure
+from linkify_api.relations import service as relations
+from linkify_api.scopes.service import EXISTING, STALE
+from linkify_api.vocabularies import service as vocabularies
+
+
+def write_course(
+    db: Database, caller: Caller, file: BinaryIO, options: CourseExportOptions, out: BinaryIO
+) -> CourseExport:
+    db.read_now(_check_names, options)
+    source = Source(file, options.filename or "import")
+    as_imported = ImportOptions(**options.model_dump(include=set(_IMPORT_OPTIONS)))
+    reading = read_course(source, as_imported)
+    writing.check_writable(reading)
+    parts = list(reading.course.walk())
+    ids = db.read_now(FIND, reading.course, as_imported, source.name)
+    if not ids:
+        cause = "none of its parts is on this server. Import it first or, if it was imported under another name,"
+        raise InputError(f"{cause} name its collection with --collection", source.name)
+    places = writing.writable_places(reading)
+    tags = db.read_now(_tags, caller, {place: ids[place] for place in ids if place in places}, options)
+    if missing := [part.title for part in parts if part.place not in ids]:
+        tags.notes.append(
+            f"{len(missing):,} not found, and left without tags: {writing.some_of(missing)}. The file has"
+            " changed since it was imported; import it again."
+        )
+    changes = writing.write_tags(reading, tags) if tags.by_place else {}
+    (copying.write_changes if options.changes_only else copying.write_copy)(source, changes, out)
+    return CourseExport(
+        format=reading.title,
+        resources=len(parts),
+        tagged=len(tags.by_place),
+        tags=sum(map(len, tags.by_place.values())),
+        not_found=len(missing),
+        changed_files=len(changes),
+        notes=tags.notes,
+    )
+
+
+def _check_names(conn: sa.Connection, options: CourseExportOptions) -> None:
+    vocabularies.row(conn, options.vocabulary)
+    if options.relation:
+        relations.for_tags(conn, options.relation)
+    if options.collection:
+        collections.row(conn, options.collection)
+
+
+def _tags(conn: sa.Connection, caller: Caller, ids: dict[str, int], options: CourseExportOptions) -> Tags:
+    """`ids` has each place's resource. A resource's tags are in the order of the vocabulary."""
+    name = options.vocabulary
+    # A tag in a course file says what its resource is about, and `requires` says something else.
+    wanted = scopes.c.relation == options.relation if options.relation else scopes.c.relation != "requires"
+    query = sa.select(scopes.c.relation, STALE).where(EXISTING, scopes.c.vocabulary == name, wanted)
+    is_stale = {relation: stale for relation, stale in conn.execute(query)}  # noqa: C416
+    query = sa.select(nodes.c.id, nodes.c.key).where(nodes.c.vocabulary == name, nodes.c.status == "live")
+    keys = {node_id: key for node_id, key in conn.execute(query)}  # noqa: C416
+    accepted = defaultdict(set)
+    for edge in structure.standing(conn, list(is_stale), "source", set(ids.values()), judged=True):
+        if edge.target in keys:
+            accepted[edge.source].add(keys[edge.target])
+
+    vocabulary = catalog_of(conn, caller, name)
+    codes, known = tag_codes(vocabulary.concepts), dict[str, tuple[int, Tag]]()
+    for position, one in enumerate(vocabulary.concepts):
+        assert one.identifier
+        uri = one.uri or caller.origin + concept_path(name, one.key)
+        known[one.key] = position, Tag(one.key, codes[one.key], one.label or one.key, one.identifier, uri)
+    by_place = {
+        place: [tag for _, tag in sorted(known[key] for key in accepted[node_id])]
+        for place, node_id in ids.items()
+        if node_id in accepted
+    }
+    notes = [] if by_place else [f"Nothing in it has an accepted tag from {name}."]
+    if any(is_stale.values()):
+        notes.append("The consensus does not include the latest votes yet. Export again once it does.")
+    return Tags(by_place, vocabulary, notes)

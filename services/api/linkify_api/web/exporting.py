@@ -1,0 +1,23 @@
+"""The page that gives a course's file back with its tags."""
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Request, Response
+
+from linkify.formats.courses.writing import TAKE_TAGS
+from linkify.schemas.base import Slug
+from linkify_api.auth.permissions import Reader
+from linkify_api.collections import service as collections
+from linkify_api.http.context import Db
+from linkify_api.vocabularies import service as vocabularies
+from linkify_api.web.rendering import page
+
+router = APIRouter()
+
+
+@router.get("/export")
+async def exporting(request: Request, db: Db, me: Reader, vocabulary: Slug | None = None) -> Response:
+    def read(conn: sa.Connection) -> Response:
+        choices = {"names": vocabularies.names(conn), "collections": collections.names(conn)}
+        return page(request, "export", me, vocabulary=vocabulary, takers=TAKE_TAGS, **choices)
+
+    return await db.read(read)

@@ -1,0 +1,42 @@
+// Choosing a file by dropping it, and sending it with a progress bar.
+import { headers, problemOf } from "./api.js";
+
+export function showProgress(text, done, total) {
+  const progress = document.getElementById("progress");
+  const [bar, label] = progress.children;
+  progress.hidden = !text;
+  label.textContent = text;
+  if (total) Object.assign(bar, { max: total, value: done });
+  else bar.removeAttribute("value");
+}
+
+/** Resolves to the finished XMLHttpRequest: fetch cannot report how much of a body has been sent. */
+export function sendFile(url, body, whileWaiting, responseType = "text") {
+  return new Promise((resolve, reject) => {
+    const request = Object.assign(new XMLHttpRequest(), { responseType });
+    request.open("POST", url);
+    for (const [name, value] of Object.entries(headers())) request.setRequestHeader(name, value);
+    request.upload.onprogress = (event) => showProgress("Sending", event.loaded, event.total);
+    request.upload.onload = () => showProgress(whileWaiting);
+    request.onload = async () => {
+      if (request.status < 300) resolve(request);
+      else reject(problemOf(request.status, await new Response(request.response).text()));
+    };
+    request.onerror = () => reject(new Error("The connection broke. Sending the file again is safe."));
+    request.send(body);
+  });
+}
+
+/** A file that is dropped anywhere on the page goes into this input. */
+export function acceptDrops(input, dropped) {
+  for (const name of ["dragover", "dragleave", "drop"]) {
+    document.addEventListener(name, (event) => {
+      event.preventDefault();
+      input.parentElement.classList.toggle("over", name === "dragover");
+      if (name === "drop" && event.dataTransfer.files.length) {
+        input.files = event.dataTransfer.files;
+        dropped();
+      }
+    });
+  }
+}
