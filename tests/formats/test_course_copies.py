@@ -10,7 +10,7 @@ import zipfile
 import pytest
 
 from linkify.errors import InputError
-from linkify.formats.courses.copying import write_changes, write_copy
+from linkify.formats.courses.copying import write_copy
 from linkify.formats.courses.folder_copy import copy_to_archive, copy_to_folder
 from linkify.formats.source import Source
 
@@ -18,8 +18,8 @@ MEMBERS = {"z.png": bytes(range(256)) * 9, "é/a.md": b"old", ".hidden": b"h", f
 CHANGES = {"é/a.md": b"new" * 400, f"{'long' * 40}.md": b"", "tags.csv": b"added"}
 
 
-def copied(data, changes=CHANGES, write=write_copy):
-    write(Source(io.BytesIO(data), "course"), changes, out := io.BytesIO())
+def copied(data, changes=CHANGES):
+    write_copy(Source(io.BytesIO(data), "course"), changes, out := io.BytesIO())
     return out.getvalue()
 
 
@@ -64,8 +64,6 @@ def test_a_zip_keeps_its_order_names_times_and_modes(top, how):
     assert after == [(*one[:-1], CHANGES.get(one[0].removeprefix(top), one[-1])) for one in before]
     assert (new[0], new[-1]) == (f"{top}tags.csv", b"added")
     assert copied(source, {}) == source
-    changes = in_zip(copied(source, write=write_changes))[1]
-    assert [one[0] for one in changes] == [top.removeprefix("./") + name for name in CHANGES]
 
 
 def in_tar(data, mode):

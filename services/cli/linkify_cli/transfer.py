@@ -142,8 +142,8 @@ def tags(
     help="The copy. A folder's copy is a new folder, or an archive if this ends in .zip or .tar.gz.",
 )
 @click.option("--relation", metavar="NAME", help="Only this relation's tags.  [default: all but requires]")
-@common.collection_option("The one that it was imported into.  [default: as for an import]")
-@click.option("--base-url", metavar="URL", help="As for the import.")
+@common.collection_option("The one that it was imported into.  [default: told from the content]")
+@click.option("--encoding", metavar="NAME", help="As for the import.")
 @click.option("--format", metavar="NAME", help="As for the import.")
 def course(source: Path, vocabulary: str, out: Path, **settings: Any) -> None:
     """Write a copy of an imported course file, with the accepted tags added.

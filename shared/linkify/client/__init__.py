@@ -91,8 +91,8 @@ class ImportSettings(FileSettings, total=False):
 class CourseSettings(TypedDict, total=False):
     relation: str | None
     collection: str | None
-    base_url: str | None
     format: str | None
+    encoding: str | None
 
 
 class UploadSettings(FileSettings, total=False):

@@ -27,7 +27,7 @@ def export_course(
     params: dict[str, Any],
     pieces: Callable[[BinaryIO], Iterator[bytes]],
 ) -> CourseExport:
-    """`opened` gives the source as an import would send it, which for a folder is a zip without the media."""
+    """`opened` gives the source as an import would send it, which for a folder is a zip whose media are empty."""
     _check_out(source, out)
 
     def send(answer: BinaryIO) -> CourseExport:

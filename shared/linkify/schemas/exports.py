@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from linkify.schemas.base import Address, Request, Response, Slug, Title
+from linkify.schemas.base import Request, Response, Slug, Title
+from linkify.schemas.uploads import Encoding
 
 SUMMARY_HEADER = "Linkify-Export"
 """Holds a `CourseExport` as JSON, since the body is the file."""
@@ -12,13 +13,13 @@ class CourseExportOptions(Request):
     vocabulary: Slug
     relation: Slug | None = Field(default=None, description="The default is every relation but `requires`.")
     collection: Slug | None = Field(
-        default=None, description="The one that the file was imported into. The default is as for an import."
+        default=None, description="The one that the file was imported into. The default is told from the content."
     )
-    base_url: Address | None = Field(default=None, description="As for the import.")
+    encoding: Encoding | None = Field(default=None, description="As for the import.")
     format: Slug | None = Field(default=None, description="As for the import.")
-    filename: Title | None = Field(default=None, description="As for the import.")
+    filename: Title | None = Field(default=None, description="The file's name, with its ending.")
     changes_only: bool = Field(
-        default=False, description="Answer with a zip of only the changed and new members, not with a whole copy."
+        default=False, description="Answer with a zip of only the changed and new members, without any folder that holds them all."
     )
 
 
@@ -27,7 +28,7 @@ class CourseExport(Response):
 
     format: str = Field(description="What the file turned out to be.")
     resources: int = Field(description="The questions, pages and other parts in the file.")
-    tagged: int = Field(description="Those of them that have accepted tags, and a place for them in the file.")
+    tagged: int = Field(description="Those of them that have accepted tags, and are in a format that holds tags.")
     tags: int = Field(description="The tags of those, with any that the file already had.")
     not_found: int = Field(description="The parts that this server does not have.")
     changed_files: int = Field(description="The files that were changed or added. With 0, the copy is exact.")

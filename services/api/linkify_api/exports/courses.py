@@ -9,7 +9,6 @@ from linkify.errors import InputError
 from linkify.formats.catalog import concept_path
 from linkify.formats.courses import copying, writing
 from linkify.formats.courses.course import Tag, Tags
-from linkify.formats.courses.reading import read_course
 from linkify.formats.courses.tag_codes import tag_codes
 from linkify.formats.source import Source
 from linkify.schemas.exports import CourseExport, CourseExportOptions
@@ -19,6 +18,7 @@ from linkify_api.collections import service as collections
 from linkify_api.db.database import Database
 from linkify_api.db.tables import nodes, scopes
 from linkify_api.exports.vocabularies import catalog_of
+from linkify_api.imports.courses.recognising import resources_by_place
 from linkify_api.links import structure
 from linkify_api.relations import service as relations
 from linkify_api.scopes.service import EXISTING, STALE
@@ -30,31 +30,31 @@ def write_course(
 ) -> CourseExport:
     db.read_now(_check_names, options)
     source = Source(file, options.filename or "import")
-    as_imported = ImportOptions(**options.model_dump(include=set(_IMPORT_OPTIONS)))
-    reading = read_course(source, as_imported)
-    writing.check_writable(reading)
-    parts = list(reading.course.walk())
-    ids = db.read_now(FIND, reading.course, as_imported, source.name)
+    reading = writing.read_writable(source, ImportOptions(format=options.format, encoding=options.encoding))
+    ids = db.read_now(resources_by_place, reading.course, source.name, options.collection)
     if not ids:
-        cause = "none of its parts is on this server. Import it first or, if it was imported under another name,"
-        raise InputError(f"{cause} name its collection with --collection", source.name)
-    places = writing.writable_places(reading)
-    tags = db.read_now(_tags, caller, {place: ids[place] for place in ids if place in places}, options)
+        where = f"in the collection {options.collection!r}" if options.collection else "on this server"
+        raise InputError(f"this course is not {where}. Import it first, and tag it", source.name)
+    tags = db.read_now(_tags, caller, ids, options)
+    parts = list(reading.course.walk())
     if missing := [part.title for part in parts if part.place not in ids]:
         tags.notes.append(
-            f"{len(missing):,} not found, and left without tags: {writing.some_of(missing)}. The file has"
-            " changed since it was imported; import it again."
+            f"Not found on this server, and so not tagged ({len(missing):,}): {writing.some_of(missing)}. "
+            "If the file has changed since its import, import it again."
         )
-    changes = writing.write_tags(reading, tags) if tags.by_place else {}
-    (copying.write_changes if options.changes_only else copying.write_copy)(source, changes, out)
+    written = writing.write_tags(reading, tags)
+    if options.changes_only:
+        copying.write_changes(written.changes, out)
+    else:
+        copying.write_copy(source, written.changes, out)
     return CourseExport(
         format=reading.title,
         resources=len(parts),
-        tagged=len(tags.by_place),
-        tags=sum(map(len, tags.by_place.values())),
+        tagged=len(written.tagged),
+        tags=sum(map(len, written.tagged)),
         not_found=len(missing),
-        changed_files=len(changes),
-        notes=tags.notes,
+        changed_files=len(written.changes),
+        notes=tags.notes + written.notes,
     )
 
 

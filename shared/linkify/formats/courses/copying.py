@@ -16,7 +16,7 @@ from typing import IO, BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from linkify.errors import InputError
-from linkify.formats.archives import is_zip, posix, zip_name
+from linkify.formats.archives import is_zip, zip_name
 from linkify.formats.files import Files
 from linkify.formats.source import Source
 
@@ -39,17 +39,11 @@ def write_copy(source: Source, changes: Changes, out: BinaryIO) -> None:
         _copy_tar(source, changes, out)
 
 
-def write_changes(source: Source, changes: Changes, out: BinaryIO) -> None:
-    """A zip of only the changed and new members, under their paths in the source."""
-    top = ""
-    if source.is_archive:
-        name, stored = next(iter(source.files.stored.items()))
-        if is_zip(source.head):
-            stored = zip_name(ZipFile(source.open()).getinfo(stored))
-        top = posix(stored).removesuffix(name)
+def write_changes(changes: Changes, out: BinaryIO) -> None:
+    """A zip of only the changed and new members."""
     with ZipFile(out, "w", ZIP_DEFLATED) as archive:
         for name, content in changes.items():
-            archive.writestr(top + name, content)
+            archive.writestr(name, content)
 
 
 class _ZipMember(ZipInfo):
