@@ -24,6 +24,7 @@ nav:
       - tutorials/content-lead.md
       - tutorials/ops.md
   - How-to:
+      - how-to/courses.md
       - how-to/content.md
       - how-to/collections.md
       - how-to/taggers.md

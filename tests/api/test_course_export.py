@@ -39,10 +39,10 @@ def export(api, source, out, *more, fails=False):
     return run(api, "export", "course", source, "--vocabulary", "science", "--out", out, *more, fails=fails)
 
 
-def stocked(api, source):
+def stocked(api, source, vocabulary=None):
     """Imports the vocabulary and the course. Returns the URL of the resource that has each known text."""
     api.admin.import_file(saved(source.with_name("science.csv"), courses.CONCEPTS), "science")
-    api.admin.import_file(source)
+    api.admin.import_file(source, vocabulary)
     return {text: one.url for one in api.admin.resources.list() for text in WANTED if text in (one.text or "")}
 
 
@@ -86,7 +86,7 @@ def test_export_then_import_gives_the_same_questions_and_the_tags(api, tmp_path,
     assert members(again) == after
 
     with Live(f"sqlite:///{tmp_path / 'fresh.db'}") as fresh:
-        urls = stocked(fresh, out)
+        urls = stocked(fresh, out, "science")
         fresh.combine()
         assert contents(fresh) == stored
         assert {text: tags_of(fresh, url) for text, url in urls.items()} == {one: [WANTED[one]] for one in urls}

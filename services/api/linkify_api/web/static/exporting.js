@@ -1,5 +1,5 @@
 // Giving a course's file back with its tags.
-import { call, element, root, settled } from "./api.js";
+import { call, element, root, settled, toast } from "./api.js";
 import "./app.js";
 import { acceptDrops, sendFile, showProgress } from "./files.js";
 
@@ -56,5 +56,9 @@ if (form) {
     outcome.replaceChildren(...shown);
     outcome.querySelector("a")?.focus();
   });
-  acceptDrops(file, clear);
+  acceptDrops(file.parentElement, (files, entries) => {
+    if (files.length > 1 || entries[0]?.isDirectory) return toast("Pack the folder or the files as one zip, and drop that.");
+    file.files = files;
+    clear();
+  });
 }

@@ -27,15 +27,14 @@ export function sendFile(url, body, whileWaiting, responseType = "text") {
   });
 }
 
-/** A file that is dropped anywhere on the page goes into this input. */
-export function acceptDrops(input, dropped) {
+/** Take files that are dropped anywhere on the page. `dropped` gets them, and their entries, which show folders. */
+export function acceptDrops(zone, dropped) {
   for (const name of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(name, (event) => {
       event.preventDefault();
-      input.parentElement.classList.toggle("over", name === "dragover");
+      zone.classList.toggle("over", name === "dragover");
       if (name === "drop" && event.dataTransfer.files.length) {
-        input.files = event.dataTransfer.files;
-        dropped();
+        dropped(event.dataTransfer.files, [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean));
       }
     });
   }
