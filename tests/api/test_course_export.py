@@ -39,9 +39,9 @@ def export(api, source, out, *more, fails=False):
     return run(api, "export", "course", source, "--vocabulary", "science", "--out", out, *more, fails=fails)
 
 
-def stocked(api, source, vocabulary=None):
+def stocked(api, source, vocabulary=None, concepts=courses.CONCEPTS):
     """Imports the vocabulary and the course. Returns the URL of the resource that has each known text."""
-    api.admin.import_file(saved(source.with_name("science.csv"), courses.CONCEPTS), "science")
+    api.admin.import_file(saved(source.with_name("science"), concepts), "science")
     api.admin.import_file(source, vocabulary)
     return {text: one.url for one in api.admin.resources.list() for text in WANTED if text in (one.text or "")}
 
@@ -86,7 +86,7 @@ def test_export_then_import_gives_the_same_questions_and_the_tags(api, tmp_path,
     assert members(again) == after
 
     with Live(f"sqlite:///{tmp_path / 'fresh.db'}") as fresh:
-        urls = stocked(fresh, out, "science")
+        urls = stocked(fresh, out, "science", api.admin.export_vocabulary("science", "case"))
         fresh.combine()
         assert contents(fresh) == stored
         assert {text: tags_of(fresh, url) for text, url in urls.items()} == {one: [WANTED[one]] for one in urls}
@@ -155,7 +155,7 @@ def test_a_folder_keeps_the_tags_that_it_had_and_can_become_an_archive(api, tmp_
         ("notes out", "Import it first"),
         ("other.gift taken/old.gift", "Import it first"),
         ("page.html out.html", "only into Moodle XML, GIFT"),
-        ("science.csv out.csv", "only into Moodle XML, GIFT"),
+        ("science out.csv", "only into Moodle XML, GIFT"),
         ("physics.gift out.gift --vocabulary nope", "nope"),
         ("physics.gift out.gift --collection nope", "nope"),
         ("physics.gift out.gift --relation nope", "nope"),

@@ -45,7 +45,10 @@ def export_course(
         with tempfile.TemporaryFile() as answer:
             summary = send(answer)
             with ZipFile(answer) as archive:
-                return summary, {name: archive.read(name) for name in archive.namelist()}
+                given = {name: archive.read(name) for name in archive.namelist()}
+        # A file that no reader needs was sent empty, so the server cannot tell that it is up to date.
+        changes = {name: new for name, new in given.items() if not _holds(source / name, new)}
+        return summary.model_copy(update={"changed_files": len(changes)}), changes
 
     # The copy holds whatever secrets the source does, so no more people may read it.
     if not source.is_dir():
@@ -60,6 +63,10 @@ def export_course(
             summary, changes = fetch_changes()
             copy_to_folder(source, changes, folder)
     return summary
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
 
 
 def _mode_of(source: Path) -> int:
