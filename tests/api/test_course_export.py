@@ -1,6 +1,7 @@
 """`linkify export course`, through a real server: the tags go into the file, and come back with its import."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -43,12 +44,16 @@ def stocked(api, source, vocabulary=None, concepts=courses.CONCEPTS):
     """Imports the vocabulary and the course. Returns the URL of the resource that has each known text."""
     api.admin.import_file(saved(source.with_name("science"), concepts), "science")
     api.admin.import_file(source, vocabulary)
-    return {text: one.url for one in api.admin.resources.list() for text in WANTED if text in (one.text or "")}
+    return {
+        text: one.url for one in api.admin.resources.list() for text in WANTED if text in (one.text or "")
+    }
 
 
 def tagged(api, source):
     urls = stocked(api, source)
-    api.actor("teacher", "person", expert=True).upload([(urls[text], WANTED[text]) for text in urls], "science")
+    api.actor("teacher", "person", expert=True).upload(
+        [(urls[text], WANTED[text]) for text in urls], "science"
+    )
     api.combine()
     return urls
 
@@ -89,7 +94,9 @@ def test_export_then_import_gives_the_same_questions_and_the_tags(api, tmp_path,
         urls = stocked(fresh, out, "science", api.admin.export_vocabulary("science", "case"))
         fresh.combine()
         assert contents(fresh) == stored
-        assert {text: tags_of(fresh, url) for text, url in urls.items()} == {one: [WANTED[one]] for one in urls}
+        assert {text: tags_of(fresh, url) for text, url in urls.items()} == {
+            one: [WANTED[one]] for one in urls
+        }
     assert not any(courses.SECRET.encode() in file.read_bytes() for file in tmp_path.glob("linkify.db*"))
 
 
@@ -108,7 +115,7 @@ def test_only_accepted_live_tags_that_are_no_requirements_are_written(database_u
 
         def written(**options):
             done = api.admin.export_course(source, "science", out := tmp_path / "out.gift", **options)
-            return done.tags, {key for key in ("PS4.A", "needed", "taught", "doubted", "retired") if f"[tag:{key}]" in out.read_text()}
+            return done.tags, set(re.findall(r"\[tag:(.*?)]", out.read_text())) - {"easy", "PS2.B"}
 
         assert written() == (3, {"PS4.A", "taught"})
         assert written(relation="requires") == (1, {"needed"})
@@ -136,7 +143,13 @@ def test_members_that_cannot_hold_tags_are_named(api, tmp_path):
 
 def test_a_folder_keeps_the_tags_that_it_had_and_can_become_an_archive(api, tmp_path):
     own = '"Name","Type","ID","1-levels"\r\n"Echo","problem","echo","Easy"\r\n'
-    tagged(api, source := saved(tmp_path / "edx", {"inner/" + name: one for name, one in (courses.OLX | {"tags.csv": own}).items()}))
+    tagged(
+        api,
+        source := saved(
+            tmp_path / "edx",
+            {"inner/" + name: one for name, one in (courses.OLX | {"tags.csv": own}).items()},
+        ),
+    )
     export(api, source, out := tmp_path / "edx.tar.gz")
     assert b'"Echo","problem","echo","Easy","' in members(out)["inner/tags.csv"]
     assert members(out)["inner/static/needle.png"] == courses.PICTURE

@@ -50,7 +50,14 @@ def zipped(top, member=zipfile.ZipInfo, file=io.BytesIO):
 def in_zip(data):
     with zipfile.ZipFile(io.BytesIO(data), metadata_encoding="utf-8") as archive:
         return archive.comment, [
-            (one.filename, one.date_time, one.external_attr, one.compress_type, one.comment, archive.read(one))
+            (
+                one.filename,
+                one.date_time,
+                one.external_attr,
+                one.compress_type,
+                one.comment,
+                archive.read(one),
+            )
             for one in archive.infolist()
         ]
 
@@ -69,7 +76,14 @@ def test_a_zip_keeps_its_order_names_times_and_modes(top, how):
 def in_tar(data, mode):
     with tarfile.open(fileobj=io.BytesIO(data), mode=f"r:{mode}") as archive:
         return [
-            (one.name, one.mtime, one.mode, one.uname, one.linkname, one.isreg() and archive.extractfile(one).read())
+            (
+                one.name,
+                one.mtime,
+                one.mode,
+                one.uname,
+                one.linkname,
+                one.isreg() and archive.extractfile(one).read(),
+            )
             for one in archive
         ]
 

@@ -36,7 +36,8 @@ def _qti_resource(name):
 
 
 def _problem(name, text):
-    return f'<problem display_name="{name}"><p>{text}</p><stringresponse answer="yes"><textline/></stringresponse></problem>'
+    response = '<stringresponse answer="yes"><textline/></stringresponse>'
+    return f'<problem display_name="{name}"><p>{text}</p>{response}</problem>'
 
 
 MOODLE_XML = (
@@ -55,7 +56,8 @@ MARKDOWN = {
 QTI = {
     "imsmanifest.xml": '<?xml version="1.0" encoding="UTF-8"?>\n'
     '<manifest xmlns="http://www.imsglobal.org/xsd/imscp_v1p1" identifier="physics">\n'
-    f"  <organizations/>\n  <resources>\n{_qti_resource('Compass')}{_qti_resource('Echo')}  </resources>\n</manifest>\n",
+    f"  <organizations/>\n  <resources>\n{_qti_resource('Compass')}{_qti_resource('Echo')}"
+    "  </resources>\n</manifest>\n",
     "Compass.xml": _qti_item("Compass", MAGNET),
     "Echo.xml": _qti_item("Echo", ECHO),
     "images/needle.png": PICTURE,
@@ -65,7 +67,8 @@ OLX = {
     "course/2030.xml": '<course display_name="Physics"><chapter url_name="week"/></course>',
     "chapter/week.xml": '<chapter display_name="Week 1"><sequential url_name="quiz"/></chapter>',
     "sequential/quiz.xml": '<sequential display_name="Quiz"><vertical url_name="unit"/></sequential>',
-    "vertical/unit.xml": '<vertical display_name="Unit"><problem url_name="compass"/><problem url_name="echo"/></vertical>',
+    "vertical/unit.xml": '<vertical display_name="Unit">'
+    '<problem url_name="compass"/><problem url_name="echo"/></vertical>',
     "problem/compass.xml": _problem("Compass", MAGNET),
     "problem/echo.xml": _problem("Echo", ECHO),
     "policies/2030/policy.json": f'{{"course/2030": {{"lti_passports": ["tool:key:{SECRET}"]}}}}',
@@ -94,7 +97,9 @@ def saved(path, content):
 def members(path):
     """The bytes of each file in a folder or an archive."""
     if path.is_dir():
-        return {one.relative_to(path).as_posix(): one.read_bytes() for one in path.rglob("*") if one.is_file()}
+        return {
+            one.relative_to(path).as_posix(): one.read_bytes() for one in path.rglob("*") if one.is_file()
+        }
     if path.suffix == ".zip":
         with zipfile.ZipFile(path) as archive:
             return {one.filename: archive.read(one) for one in archive.infolist() if not one.is_dir()}

@@ -22,7 +22,6 @@ def test_a_teacher_gets_the_file_back_with_its_tags(site, people, tmp_path):
     page.get_by_role("button", name="Add the tags").click()
     expect(page.locator("#outcome")).to_contain_text("Resources with tags: 1 of 3")
     expect(page.locator("#outcome")).to_contain_text("makes new questions")
-    page.screenshot(path="/tmp/export/page.png")
     teacher.check_accessibility()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()

@@ -286,7 +286,9 @@ class Client:
         from linkify.client.courses import export_course
 
         given = Path(source)
-        params = checked(CourseExportOptions, vocabulary=vocabulary, filename=given.resolve().name, **settings)
+        params = checked(
+            CourseExportOptions, vocabulary=vocabulary, filename=given.resolve().name, **settings
+        )
         return export_course(
             self.session, given, _opened(given), Path(out), params, lambda file: _pieces(file, progress)
         )

@@ -84,7 +84,9 @@ def _check_out(source: Path, out: Path) -> None:
     if out.exists() and not out.is_file():
         raise InputError("the copy is a file, and this is none", str(out))
     if source.is_file() and source.suffix and out.suffix and archive_kind(source) != archive_kind(out):
-        raise InputError(f"the copy is the same kind of file as {source.name}, so give it that ending", str(out))
+        raise InputError(
+            f"the copy is the same kind of file as {source.name}, so give it that ending", str(out)
+        )
 
 
 def _wait_for_consensus(scopes: Scopes, vocabulary: str, relation: str | None) -> None:

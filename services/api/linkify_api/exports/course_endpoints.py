@@ -38,7 +38,11 @@ async def export_course(
     except BaseException:
         out.close()
         raise
-    headers = {SUMMARY_HEADER: _header(summary), "Content-Length": str(out.tell()), "Cache-Control": "no-store"}
+    headers = {
+        SUMMARY_HEADER: _header(summary),
+        "Content-Length": str(out.tell()),
+        "Cache-Control": "no-store",
+    }
     return StreamingResponse(_blocks(out), media_type="application/octet-stream", headers=headers)
 
 
@@ -48,7 +52,9 @@ def _header(summary: CourseExport) -> str:
     longest = max(map(len, summary.notes), default=0)
     while len(text := json.dumps(fields)) > _SUMMARY_BYTES and longest:
         longest = longest * 9 // 10
-        fields["notes"] = [note if len(note) <= longest else note[:longest] + "…" for note in summary.notes[:20]]
+        fields["notes"] = [
+            note if len(note) <= longest else note[:longest] + "…" for note in summary.notes[:20]
+        ]
     return text.replace("\x7f", "\\u007f")
 
 

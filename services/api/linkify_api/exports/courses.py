@@ -71,10 +71,10 @@ def _tags(conn: sa.Connection, caller: Caller, ids: dict[str, int], options: Cou
     name = options.vocabulary
     # A tag in a course file says what its resource is about, and `requires` says something else.
     wanted = scopes.c.relation == options.relation if options.relation else scopes.c.relation != "requires"
-    query = sa.select(scopes.c.relation, STALE).where(EXISTING, scopes.c.vocabulary == name, wanted)
-    is_stale = {relation: stale for relation, stale in conn.execute(query)}  # noqa: C416
-    query = sa.select(nodes.c.id, nodes.c.key).where(nodes.c.vocabulary == name, nodes.c.status == "live")
-    keys = {node_id: key for node_id, key in conn.execute(query)}  # noqa: C416
+    its_scopes = sa.select(scopes.c.relation, STALE).where(EXISTING, scopes.c.vocabulary == name, wanted)
+    is_stale = dict(conn.execute(its_scopes).all())
+    live = sa.select(nodes.c.id, nodes.c.key).where(nodes.c.vocabulary == name, nodes.c.status == "live")
+    keys = dict(conn.execute(live).all())
     accepted = defaultdict(set)
     for edge in structure.standing(conn, list(is_stale), "source", set(ids.values()), judged=True):
         if edge.target in keys:

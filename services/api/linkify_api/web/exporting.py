@@ -17,7 +17,14 @@ router = APIRouter()
 @router.get("/export")
 async def exporting(request: Request, db: Db, me: Reader, vocabulary: Slug | None = None) -> Response:
     def read(conn: sa.Connection) -> Response:
-        choices = {"names": vocabularies.names(conn), "collections": collections.names(conn)}
-        return page(request, "export", me, vocabulary=vocabulary, takers=TAKE_TAGS, **choices)
+        return page(
+            request,
+            "export",
+            me,
+            vocabulary=vocabulary,
+            takers=TAKE_TAGS,
+            names=vocabularies.names(conn),
+            collections=collections.names(conn),
+        )
 
     return await db.read(read)

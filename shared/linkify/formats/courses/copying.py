@@ -51,7 +51,7 @@ class _ZipMember(ZipInfo):
 
     def __init__(self, original: ZipInfo) -> None:
         super().__init__()
-        for field in ZipInfo.__slots__:  # type: ignore[attr-defined]
+        for field in ZipInfo.__slots__:
             if hasattr(original, field):
                 setattr(self, field, getattr(original, field))
         self._name_flag = original.flag_bits & _UTF8_NAME
@@ -93,7 +93,9 @@ def _copy_tar(source: Source, changes: Changes, out: BinaryIO) -> None:
     with tarfile.open(fileobj=source.open(), mode="r:gz" if is_gzipped else "r:") as original:
         members, like, end = original.getmembers(), original.getmember(sibling), original.offset
     with (
-        gzip.GzipFile(fileobj=source.open(), mode="rb") if is_gzipped else nullcontext(source.open()) as plain,
+        gzip.GzipFile(fileobj=source.open(), mode="rb")
+        if is_gzipped
+        else nullcontext(source.open()) as plain,
         gzip.GzipFile("", "wb", 6, out, mtime=0) if is_gzipped else nullcontext(out) as archive,
     ):
         for member, after in zip(members, [*(one.offset for one in members[1:]), end], strict=True):

@@ -84,5 +84,7 @@ def _entries(folder: Path, changes: Mapping[str, bytes]) -> Iterator[tuple[str, 
             yield name, path, left.pop(posix(name), None)
     for name, content in left.items():
         if OUTSIDE.search(name) or any((folder / above).is_symlink() for above in Path(name).parents[:-1]):
-            raise InputError(f"{name} is behind a link or outside the folder, and cannot be written", str(folder))
+            raise InputError(
+                f"{name} is behind a link or outside the folder, and cannot be written", str(folder)
+            )
         yield name, None, content

@@ -55,7 +55,9 @@ def write_tags(reading: Reading, tags: Tags) -> Written:
                 errors.append(error)
                 continue
             written.changes |= {
-                name: new for name, new in changed.items() if name not in files.names or files.read(name) != new
+                name: new
+                for name, new in changed.items()
+                if name not in files.names or files.read(name) != new
             }
             written.tagged += own.by_place.values()
             written.notes += own.notes
