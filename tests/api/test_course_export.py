@@ -78,7 +78,7 @@ def test_export_then_import_gives_the_same_questions_and_the_tags(api, tmp_path,
     source, out = saved(tmp_path / name, content), tmp_path / "out" / name
     out.parent.mkdir()
     urls, before, stored = tagged(api, source), members(source), contents(api)
-    assert f"resources with tags: {len(urls)} of" in export(api, source, out)
+    assert f"resources with tags: {len(urls)} of {len(urls)}\n" in export(api, source, out)
     after = members(out)
     assert members(source) == before
     assert {name for name in before | after if before.get(name) != after.get(name)} == changed
@@ -139,6 +139,16 @@ def test_members_that_cannot_hold_tags_are_named(api, tmp_path):
     assert "HTML cannot hold tags, so these are as they were: “écho.html”" in said
     assert "resources with tags: 1 of" in said
     assert members(out)["écho.html"] == page.encode()
+
+
+def test_each_package_in_a_folder_gets_its_own_tags(api, tmp_path):
+    first = courses.OLX | {"problem/echo.xml": courses.OLX["problem/echo.xml"].replace(ECHO, "Is ice cold?")}
+    second = {name: one for name, one in courses.OLX.items() if name != "problem/compass.xml"}
+    both = {f"{top}/{name}": one for top, some in (("a", first), ("b", second)) for name, one in some.items()}
+    tagged(api, source := saved(tmp_path / "both", both))
+    export(api, source, out := tmp_path / "out")
+    written = {top: re.findall(r"Magnets|Sound", (out / top / "tags.csv").read_text()) for top in "ab"}
+    assert written == {"a": ["Magnets"], "b": ["Sound"]}
 
 
 def test_a_folder_keeps_the_tags_that_it_had_and_can_become_an_archive(api, tmp_path):

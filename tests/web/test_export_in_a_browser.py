@@ -20,7 +20,7 @@ def test_a_teacher_gets_the_file_back_with_its_tags(site, people, tmp_path):
 
     page.locator("#file").set_input_files(source)
     page.get_by_role("button", name="Add the tags").click()
-    expect(page.locator("#outcome")).to_contain_text("Resources with tags: 1 of 3")
+    expect(page.locator("#outcome")).to_contain_text("Resources with tags: 1 of 2")
     expect(page.locator("#outcome")).to_contain_text("makes new questions")
     teacher.check_accessibility()
     with page.expect_download() as download:

@@ -24,6 +24,9 @@ from linkify_api.relations import service as relations
 from linkify_api.scopes.service import EXISTING, STALE
 from linkify_api.vocabularies import service as vocabularies
 
+_HEADINGS = ("module", "category")
+"""Counted only if tagged, so that a bank of two questions does not seem to have three."""
+
 
 def write_course(
     db: Database, caller: Caller, file: BinaryIO, options: CourseExportOptions, out: BinaryIO
@@ -49,7 +52,7 @@ def write_course(
         copying.write_copy(source, written.changes, out)
     return CourseExport(
         format=reading.title,
-        resources=len(parts),
+        resources=sum(part.kind not in _HEADINGS or part.place in tags.by_place for part in parts),
         tagged=len(written.tagged),
         tags=sum(map(len, written.tagged)),
         not_found=len(missing),

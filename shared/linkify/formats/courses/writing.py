@@ -1,7 +1,7 @@
 """Handing accepted tags to the writers of a course's formats."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from linkify.errors import InputError, LimitError
 from linkify.formats.courses.claims import Claim, find_claims, folders_of
@@ -87,13 +87,13 @@ def some_of(names: list[str]) -> str:
 
 def _tags_of(claim: Claim, reading: Reading, tags: Tags, places: set[str]) -> Tags:
     """The tags of a claim's own parts, under the places that its reader gives them."""
-    if len(reading.titles) == 1:
-        return replace(tags, notes=[])
+    is_whole = len(reading.titles) == 1 and (claim.package is not None or not reading.files.stored)
     by_place = {}
-    for part in claim.reader.read(reading.files, claim.names).walk():
+    for part in (reading.course if is_whole else claim.reader.read(reading.files, claim.names)).walk():
         # In the joined course, a place that an earlier claim has too comes after this claim's path.
-        place = renamed if (renamed := f"{claim.path}/{part.place}") in places else part.place
-        if place in tags.by_place:
+        renamed = f"{claim.path}/{part.place}"
+        place = renamed if not is_whole and renamed in places else part.place
+        if place in tags.by_place and part.kind != "category":  # Moodle has no tags on categories.
             by_place[part.place] = tags.by_place[place]
     return Tags(by_place, tags.vocabulary)
 
