@@ -29,7 +29,9 @@ class CourseExport(Response):
     """What was written into the copy."""
 
     format: str = Field(description="What the file turned out to be.")
-    resources: int = Field(description="The questions, pages and other parts in the file.")
+    resources: int = Field(
+        description="The questions, pages and other parts in the file, without untagged headings."
+    )
     tagged: int = Field(
         description="Those of them that have accepted tags, and are in a format that holds tags."
     )

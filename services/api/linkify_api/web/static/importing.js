@@ -1,22 +1,15 @@
 // Importing files or a folder: dropped or chosen, previewed by a dry run, then sent for good.
-import { call, element, headers, problemOf, root, toast } from "./api.js";
+import { call, element, root, toast } from "./api.js";
 import "./app.js";
+import { acceptDrops, sendFile, showProgress } from "./files.js";
 import { filesUnder, packed } from "./packing.js";
 
-const [form, file, folder, chosen, holds, outcome, progress, go] = ["import", "file", "folder", "chosen", "holds", "outcome", "progress", "go"].map((id) => document.getElementById(id));
+const [form, file, folder, chosen, holds, outcome, go] = ["import", "file", "folder", "chosen", "holds", "outcome", "go"].map((id) => document.getElementById(id));
 const FOR_VOTES = ["vocabulary", "base_url", "one_of"];
 const { neededEndings, litter } = JSON.parse(form.dataset.packing);
 const isLitter = (name) => name.startsWith(".") || litter.includes(name);
 let latest = 0;
 let body;
-
-function showProgress(text, done, total) {
-  const [bar, label] = progress.children;
-  progress.hidden = !text;
-  label.textContent = text;
-  if (total) Object.assign(bar, { max: total, value: done });
-  else bar.removeAttribute("value");
-}
 
 /** Wait for a job, through a restart of the server. A preview that nobody will see is cancelled. */
 async function resultOf(job, isOutdated) {
@@ -37,25 +30,13 @@ async function resultOf(job, isOutdated) {
   return job.result;
 }
 
-// fetch cannot report how much of a body has been sent.
-function send(dryRun, isOutdated) {
+async function send(dryRun, isOutdated) {
   const votes = holds.value === "uploads";
   const given = [...new FormData(form)].filter(([name, value]) => value && (!votes || FOR_VOTES.includes(name)));
   const query = new URLSearchParams([...given, ["filename", body.name], ["dry_run", dryRun], ...(votes ? [["create", true]] : [])]);
-  return new Promise((resolve, reject) => {
-    const request = new XMLHttpRequest();
-    request.open("POST", `${root}/api/v1/${votes ? "uploads" : "jobs/imports"}?${query}`);
-    for (const [name, value] of Object.entries(headers())) request.setRequestHeader(name, value);
-    request.upload.onprogress = (event) => showProgress("Sending", event.loaded, event.total);
-    request.upload.onload = () => showProgress(dryRun ? "Trying it out" : "Storing");
-    request.onload = () => {
-      if (request.status === 200) resolve(JSON.parse(request.response));
-      else if (request.status === 202) resolve(resultOf(JSON.parse(request.response), isOutdated));
-      else reject(problemOf(request.status, request.response));
-    };
-    request.onerror = () => reject(new Error("The connection broke. Sending the file again is safe."));
-    request.send(body);
-  });
+  const answer = await sendFile(`${root}/api/v1/${votes ? "uploads" : "jobs/imports"}?${query}`, body, dryRun ? "Trying it out" : "Storing");
+  const parsed = JSON.parse(answer.response);
+  return answer.status === 202 ? resultOf(parsed, isOutdated) : parsed;
 }
 
 function describe(receipt) {
@@ -113,15 +94,7 @@ function choose(files) {
 const withPaths = (files) => [...files].map((one) => ({ path: one.webkitRelativePath || one.name, file: one }));
 for (const input of [file, folder]) input.addEventListener("change", () => input.files.length && choose(withPaths(input.files)));
 
-const zone = file.closest(".drop");
-for (const name of ["dragover", "dragleave", "drop"]) {
-  document.addEventListener(name, (event) => {
-    event.preventDefault();
-    zone.classList.toggle("over", name === "dragover");
-    if (name === "drop" && event.dataTransfer.files.length) {
-      const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
-      if (entries.some((entry) => entry.isDirectory)) filesUnder(entries, isLitter).then(choose, (error) => toast(error.message));
-      else choose(withPaths(event.dataTransfer.files));
-    }
-  });
-}
+acceptDrops(file.closest(".drop"), (files, entries) => {
+  if (entries.some((entry) => entry.isDirectory)) filesUnder(entries, isLitter).then(choose, (error) => toast(error.message));
+  else choose(withPaths(files));
+});
