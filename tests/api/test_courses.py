@@ -1,11 +1,14 @@
 """A course as a collection that lasts: its structure, its addresses, and importing it again."""
 
+import random
+
 import httpx
 import pytest
 
 from linkify.formats.courses.catalog import course_catalog
 from linkify.formats.courses.course import Content, Course, Part, Standard
 from linkify.schemas.uploads import ImportOptions
+from linkify_algorithms.taggers.reading import read_task
 from linkify_api.actors import service as actors
 from linkify_api.caller import Caller
 from linkify_api.db.tables import nodes
@@ -338,3 +341,27 @@ def test_a_document_keeps_its_url_under_another_file_name(api, load):
     assert len(list(api.admin.concepts.list(vocabulary="notes-sections"))) == 1
     load(notes("notes.md"), "notes.md", base_url="https://example.org/space.html")
     assert api.admin.resources.get(ids(api, "notes")[PLANET]).url == "https://example.org/space.html#orbits"
+
+
+def test_edits_are_found_among_questions_that_have_no_rare_word(api, load):
+    draw = random.Random(1)
+    words = ["".join(draw.choices("bcdfghjklm", k=7)) for _ in range(60)]
+    texts = [" ".join(draw.sample(words, 12)) for _ in range(400)]
+    load(bank(*texts))
+    first = ids(api)
+    load(bank(*(f"{text} again" for text in reversed(texts))))
+    second = ids(api)
+    assert [second[f"{text} again"] for text in texts] == [first[text] for text in texts]
+
+
+def test_taggers_read_what_has_text_and_skip_what_only_holds_it(api, load):
+    api.course("", "a b")
+    page = group("Orbits", group("Laws", kind="section", text="Ellipses."), kind="page")
+    load(Course([group("Space", page, ask("Inner planets", PLANET, details={"type": "choice"}))]))
+
+    def texts(vocabulary):
+        task = read_task(api.admin, vocabulary)
+        return {task.corpus.texts[at] for at in task.wanted.values()}
+
+    assert texts("quiz-sections") == {f"Inner planets\n{PLANET}"}
+    assert texts("topics") == {f"Inner planets\n{PLANET}", "Laws\nEllipses."}

@@ -44,7 +44,10 @@ WITH_MODEL: dict[str, TaggerFactory] = {
 }
 FAMILY = "linkify-taggers"
 """The included taggers read the same words, and so make the same mistakes."""
-NOTHING_TO_TAG = "there is no resource to tag; import some, or see --collection, --kind and --under"
+NOTHING_TO_TAG = (
+    "there is no resource to tag, other than any that teach the concepts already; import some, or see"
+    " --collection, --kind and --under"
+)
 
 Panel = Mapping[str, TaggerFactory]
 Say = Callable[[str], object]

@@ -68,8 +68,11 @@ class Task:
 def text_of(resource: Resource) -> str:
     title = "" if resource.title == resource.url or _NUMBERING.fullmatch(resource.title) else resource.title
     text = resource.text or ""
-    # A book's exercise has the start of its text for a title.
-    return text if text and "type" in (resource.details or {}) else f"{title}\n{text}".strip()
+    if (resource.work or "").startswith(COURSE):
+        repeats = " ".join(text[:200].split()).startswith(title[:30].rstrip("… "))
+    else:  # A book's exercise has the start of its text for a title.
+        repeats = "type" in (resource.details or {})
+    return text if text and repeats else f"{title}\n{text}".strip()
 
 
 def words_of(concept: Concept) -> str:

@@ -5,9 +5,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
-from itertools import chain, repeat
+from itertools import chain, pairwise, repeat
 from math import fsum, log
 from typing import NamedTuple
+from zlib import crc32
 
 from linkify.formats.courses.outline import Entry
 from linkify_api.concepts.twins import stems
@@ -19,6 +20,7 @@ _ALIKE_WITH_TITLE = 0.55
 _CONTAINED = 0.9
 _CANDIDATES, _RARE_WORDS, _MOST_HOLDERS = 4, 12, 40
 """A part is compared with a few stored ones that share its rarest words, so the time stays linear."""
+_PAIRS = 5
 _MOST_TYPOS = 4
 _COMPARED_LENGTH = 20_000
 _SIGN = re.compile(r"[+=<>*/^\u00d7\u00f7\u2212]")
@@ -37,6 +39,8 @@ class _Words(NamedTuple):
     asked: frozenset[str]
     """Of a question, those before its question mark: without its choices."""
     title: frozenset[str]
+    marks: list[str]
+    """What it is looked up by: its words, and a sample of its pairs of words, since all its words may be common."""
 
 
 def title_words(part: Entry | StoredPart) -> frozenset[str]:
@@ -46,14 +50,18 @@ def title_words(part: Entry | StoredPart) -> frozenset[str]:
     return frozenset(word for word in stems(part.title) if not _NUMBERING.fullmatch(word))
 
 
-def _set_of(text: str) -> frozenset[str]:
-    return frozenset([*stems(text), *_SIGN.findall(text)]) - _FILLERS
+def _set_of(text: str, its_stems: list[str]) -> frozenset[str]:
+    return frozenset([*its_stems, *_SIGN.findall(text)]) - _FILLERS
 
 
 def _words_of(part: Entry | StoredPart) -> _Words:
     text = part.text[:_COMPARED_LENGTH]
-    whole, (asked, _, choices) = _set_of(text), text.partition("?")
-    return _Words(whole, _set_of(asked) if choices and part.kind == "exercise" else whole, title_words(part))
+    in_order, (asked, _, choices) = stems(text), text.partition("?")
+    whole = _set_of(text, in_order)
+    # Texts that are alike mostly agree on the pairs with the smallest hashes.
+    pairs = sorted(map(" ".join, pairwise(in_order)), key=lambda pair: crc32(pair.encode()))[:_PAIRS]
+    before_choices = _set_of(asked, stems(asked)) if choices and part.kind == "exercise" else whole
+    return _Words(whole, before_choices, title_words(part), [*whole, *dict.fromkeys(pairs)])
 
 
 def edits(
@@ -63,18 +71,18 @@ def edits(
     if not new or not old:
         return
     ours, theirs = list(map(_words_of, new)), list(map(_words_of, old))
-    others = [_set_of(one.text[:_COMPARED_LENGTH]) for one in unchanged[:: len(unchanged) // 500 + 1]]
+    others = [_words_of(one).text for one in unchanged[:: len(unchanged) // 500 + 1]]
     holders: dict[str, list[int]] = defaultdict(list)
     titled: dict[str, list[int]] = defaultdict(list)
     for at, words in enumerate(theirs):
         titled[old[at].title].append(at)
-        for word in words.text:
+        for word in words.marks:
             holders[word].append(at)
     scale = _Scale([one.text for one in ours], [one.text for one in theirs], others)
 
     scored = []
     for at, (entry, words) in enumerate(zip(new, ours, strict=True)):
-        rare = heapq.nsmallest(_RARE_WORDS, ((len(holders[w]), w) for w in words.text if w in holders))
+        rare = heapq.nsmallest(_RARE_WORDS, ((len(holders[w]), w) for w in words.marks if w in holders))
         shared = Counter(one for count, word in rare if count <= _MOST_HOLDERS for one in holders[word])
         namesakes = titled.get(entry.title, [])[:_CANDIDATES]
         for other in {*namesakes, *(one for one, _ in shared.most_common(_CANDIDATES))}:
