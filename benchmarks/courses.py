@@ -137,6 +137,7 @@ def measure(format: str, scale: int, stack: str, folder: Path) -> dict[str, floa
     count, file, out = size * scale, folder / f"{COLLECTION}{ending}", folder / f"tagged{ending}"
     write(file, count)
     importing = ("import", file, "--collection", COLLECTION)
+    exporting: tuple[str | Path, ...]
     exporting = ("export", "course", file, "--vocabulary", f"{COLLECTION}-sections", "--out", out)
     if format == "pdf":  # A PDF takes no tags.
         exporting = ("export", "resources", "--collection", COLLECTION, "--out", folder / "resources.csv")
