@@ -282,6 +282,14 @@ def test_tags_join_the_column_that_studio_named():
     assert "export ID" not in notes
 
 
+def test_a_value_that_holds_a_key_comes_back_as_that_key():
+    catalog = vocabulary({"a": "Review", "b": "Review", "M.3.1": "Name halves"})
+    catalog.concepts[2].codes = ["3.1"]
+    written, _ = write(export(PROBLEM), {"run/problem/p": ["a", "b", "M.3.1"]}, catalog)
+    assert rows(written["run/tags.csv"])[0]["maths"] == "Review; Review (b); M.3.1 Name halves"
+    assert blocks(export(PROBLEM) | written)[0].tags == ["Review", "b", "M.3.1"]
+
+
 def test_a_typed_row_finds_its_block():
     assert blocks(export(PROBLEM, tags_csv="Name,Type,ID,level\nHalve, Problem, p ,Easy\n"))[0].tags == [
         "Easy"

@@ -11,7 +11,7 @@ from linkify.formats.courses.course import Course, Kind, Part
 from linkify.formats.courses.headings import fill_page
 from linkify.formats.courses.olx.blocks import Block, Export
 from linkify.formats.courses.olx.problem import inner_html, problem_html, response_types
-from linkify.formats.courses.olx.tags import TagsFile
+from linkify.formats.courses.olx.tags import TagsFile, keys_by_value
 from linkify.formats.courses.olx.video import transcript, video_url
 from linkify.formats.standards.text import shorten
 
@@ -47,7 +47,7 @@ class OutlineReader:
         self.course = Course(id=export.key)
         self.blocks: dict[str, Block] = {}
         """The block of every part, by its place. A clip or section has that of its video or page."""
-        self._tags = TagsFile(export)
+        self._tags, self._keys = TagsFile(export), keys_by_value(export)
         self._language = "en"
         self._seen: set[tuple[str, str | None]] = set()
         self._ids: set[str] = set()
@@ -133,7 +133,7 @@ class OutlineReader:
             # Blocks of different types may share a name.
             part.id = f"{block.type}@{block.name}" if block.name in self._ids else block.name
             self._ids.add(block.name)
-            part.tags = self._tags.of(block)
+            part.tags = [self._keys.get(value, value) for value in self._tags.of(block)]
         self.blocks[place] = block
         return part
 

@@ -22,11 +22,7 @@ class TagsFile:
 
     def __init__(self, export: Export) -> None:
         self._text = export.text(_NAME) if export.has(_NAME) else ""
-        reader = csv.reader(io.StringIO(self._text, newline=""), strict=True)
-        try:
-            self.header, *self.rows = [row for row in reader if any(row)] or [list(_FIXED)]
-        except csv.Error as error:
-            raise InputError(f"the CSV is broken: {error}", export.place(_NAME), reader.line_num) from None
+        self.header, *self.rows = _rows(self._text, export.place(_NAME)) or [list(_FIXED)]
         if not {"Type", "ID"} <= set(self.header):
             raise InputError("expected the columns Type and ID, with commas between", export.place(_NAME), 1)
         self.changed = False
@@ -69,6 +65,27 @@ class TagsFile:
         )
         writer.writerows(row + [""] * (len(self.header) - len(row)) for row in [self.header, *self.rows])
         return out.getvalue().encode()
+
+
+def keys_by_value(export: Export) -> dict[str, str]:
+    """The keys of the values that a taxonomy beside the course makes of a key and a label.
+
+    Such a value is no name of its concept, so it would not find the concept when the course comes back.
+    """
+    keys = {}
+    for name in sorted(name for name in export.under("taxonomy-") if name.endswith(".csv")):
+        for key, value in (row[:2] for row in _rows(export.text(name), export.place(name)) if len(row) > 1):
+            if value.startswith(f"{key} ") or value.endswith(f" ({key})"):
+                keys[value] = key
+    return keys
+
+
+def _rows(text: str, source: str) -> list[list[str]]:
+    reader = csv.reader(io.StringIO(text, newline=""), strict=True)
+    try:
+        return [row for row in reader if any(row)]
+    except csv.Error as error:
+        raise InputError(f"the CSV is broken: {error}", source, reader.line_num) from None
 
 
 def tagged_members(export: Export, blocks: dict[str, Block], tags: Tags) -> dict[str, bytes]:
