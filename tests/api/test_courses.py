@@ -246,6 +246,36 @@ def test_content_and_not_the_file_name_tells_the_course(api, load):
     assert set(ids(api, "copy").values()).isdisjoint(first.values())
 
 
+@pytest.mark.parametrize("texts", [(PLANET, GAS, BONES), (PLANET, GAS, BONES, POEM)])
+def test_likeness_alone_retires_nothing(api, load, texts):
+    load(bank(PLANET, GAS, BONES, WATER))
+    first, before = ids(api), stored(api)
+    with pytest.raises(ConflictError, match="would retire 1 of its resources"):
+        load(bank(*texts), "other.xml")
+    assert "--force" in load(bank(*texts), "other.xml", dry_run=True).notes[0]
+    assert stored(api) == before
+    assert changes(load(bank(*texts), "other.xml", force=True))["resources", "retired"] == 1
+    assert ids(api)[GAS] == first[GAS]
+    assert changes(load(bank(*texts), "other.xml")) == {}
+    assert changes(load(bank(*texts[1:]), "other.xml"))["resources", "retired"] == 1
+
+
+def test_a_variant_of_a_quiz_does_not_overwrite_it(api, load):
+    load(bank(PLANET, GAS, BONES))
+    variant = bank(*(f"Group B: {text}" for text in (PLANET, GAS, BONES)))
+    with pytest.raises(ConflictError, match="reword 3"):
+        load(variant, "b.xml")
+    load(variant, "b.xml", collection="b")
+    assert changes(load(variant, "b.xml")) == changes(load(bank(PLANET, GAS, BONES))) == {}
+
+
+def test_the_first_file_does_not_retire_what_a_later_one_added(api, load):
+    load(bank(PLANET, GAS))
+    assert load(bank(PLANET, GAS, BONES), "all.xml").collections == ["quiz"]
+    with pytest.raises(ConflictError, match="would retire 1 of its resources"):
+        load(bank(PLANET, GAS))
+
+
 def test_a_second_file_adds_to_a_collection(api, load):
     first, second = bank(PLANET, GAS), bank(BONES, WATER)
     for course in (first, second):
@@ -300,9 +330,36 @@ def test_a_tag_that_comes_back_is_not_the_authors_word(api, load):
         plain = load(tagged, collection="plain")
     assert changes(copy) == changes(plain) == {}
     assert {actor for actor, _, key in tags(api, "about:topics") if key == "a"} == {"tagger", "returned-tags"}
-    assert tags(api, "about:plain-tags") == {("returned-tags", "Q1", "a"), ("authors", "Q1", "b")}
+    assert tags(api, "about:plain-tags") == {("authors", "Q1", "b")}
     load(tagged, collection="quiz", actor="authors")
     assert ("authors", "Q1", "a") in tags(api, "about:topics")
+
+
+@pytest.mark.parametrize(("whole", "inner"), [("page", "section"), ("video", "clip")])
+def test_a_tag_that_comes_back_on_its_page_or_video_adds_nothing(api, load, whole, inner):
+    api.course("", "a b")
+    course = Course([group("Space", group("Orbits", kind=inner, text=PLANET), kind=whole)])
+    load(course)
+    api.actor("tagger").links.create(source=ids(api)[PLANET], target="a", vocabulary="topics")
+    course.parts[0].tags = ["a"]
+    assert changes(load(course)) == {}
+    load(course, vocabulary="topics")
+    assert tags(api, "about:topics") == {("tagger", "Orbits", "a")}
+
+
+def test_a_standard_with_another_servers_uuid_is_found_by_its_label(api, load):
+    api.course("", "a b")
+    api.admin.concepts.create(vocabulary="topics", key="PS1", label="The planets")
+    standard = Standard("0b0e7f0c-3c1e-4c57-9d0a-5f1d1f6a7b11", "The planets")
+    load(Course([ask("Q1", PLANET, standards=[standard])]), vocabulary="topics")
+    assert tags(api, "about:topics") == {("authors", "Q1", "PS1")}
+
+
+@pytest.mark.parametrize("base", ["https://example.org/other.pdf", "https://example.org/other.pdf?v=2"])
+def test_a_lone_document_is_at_a_base_url_that_names_a_file(api, load, base):
+    section = group("Orbits", kind="section", text=PLANET, path="m.pdf#page=1")
+    load(Course([group("Space", section, kind="page", path="m.pdf")]), "m.pdf", base_url=base)
+    assert api.admin.resources.get(ids(api, "m")[PLANET]).url == f"{base}#page=1"
 
 
 def test_a_site_imports_and_updates_only_its_own_course(api, load):

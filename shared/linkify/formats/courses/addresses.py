@@ -8,7 +8,7 @@ from linkify.formats.catalog import part_path
 from linkify.formats.courses.outline import Entry, web_url
 from linkify.names.urls import join_url, normalise_url
 
-_DOCUMENT = re.compile(r"//[^/]+/[^?#]*\.(?:html?|md|pdf|docx|ipynb)$", re.IGNORECASE)
+_DOCUMENT = re.compile(r"//[^/]+/[^?#]*\.(?:html?|md|pdf|docx|ipynb)(?:[?#]|$)", re.IGNORECASE)
 _START = re.compile(r"[#?&](t=[0-9][0-9.,:hms]*)")
 
 

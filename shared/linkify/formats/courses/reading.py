@@ -28,6 +28,8 @@ class Reading:
     files: Files
     claims: list[Claim] = field(default_factory=list)
     """Those that were read. What an archive inside the archive holds is in the course, but not here."""
+    parts: list[dict[str, Part]] = field(default_factory=list)
+    """For each claim, its parts by the places that its reader gave them. Joining may give a part another."""
     titles: list[str] = field(default_factory=list)
 
     @property
@@ -77,13 +79,16 @@ def _read(source: Source, options: ImportOptions, is_inner: bool) -> Reading:
     for claim in claims:
         if claim.is_document and source.is_archive:
             claim, course = _read_documents(claim, found.files, errors)
-            pieces += [_Piece(part.place, Course([part]), False) for part in course.parts]
-            course.parts = []
         else:
             course = claim.reader.read(found.files, claim.names)
+        by_place = {part.place: part for part in course.walk()}
+        if claim.is_document and source.is_archive:
+            pieces += [_Piece(part.place, Course([part]), False) for part in course.parts]
+            course.parts = []
         if claim.names:
             pieces.append(_Piece(claim.path, course, claim.package is not None))
             found.claims.append(claim)
+            found.parts.append(by_place)
             found.titles.append(claim.format.title)
     for name in left:
         inner = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from linkify.errors import InputError, LimitError
 from linkify.formats.courses.claims import Claim, find_claims, folders_of
-from linkify.formats.courses.course import Tag, Tags
+from linkify.formats.courses.course import Part, Tag, Tags
 from linkify.formats.courses.reading import Reading, read_course
 from linkify.formats.file_kinds import ARCHIVES
 from linkify.formats.source import Source
@@ -41,12 +41,11 @@ def read_writable(source: Source, options: ImportOptions) -> Reading:
 def write_tags(reading: Reading, tags: Tags) -> Written:
     """A file that cannot take its tags is named in the notes, and is an error only if no other can."""
     files, written, errors = reading.files, Written(), []
-    places = {part.place for part in reading.course.walk()}
     unwritable = defaultdict(list)
-    for claim in reading.claims:
+    for claim, parts in zip(reading.claims, reading.parts, strict=True):
         if not _has_writer(claim):
             unwritable[claim.format.title].append(claim.path)
-        elif tags.by_place and (own := _tags_of(claim, reading, tags, places)).by_place:
+        elif (own := _tags_of(parts, tags)).by_place:
             try:
                 changed = claim.reader.write(files, claim.names, own)
             except LimitError:
@@ -85,16 +84,13 @@ def some_of(names: list[str]) -> str:
     return ", ".join(f"“{name[:60]}”" for name in names[:_NAMED]) + more
 
 
-def _tags_of(claim: Claim, reading: Reading, tags: Tags, places: set[str]) -> Tags:
+def _tags_of(parts: dict[str, Part], tags: Tags) -> Tags:
     """The tags of a claim's own parts, under the places that its reader gives them."""
-    is_whole = len(reading.titles) == 1 and (claim.package is not None or not reading.files.stored)
-    by_place = {}
-    for part in (reading.course if is_whole else claim.reader.read(reading.files, claim.names)).walk():
-        # In the joined course, a place that an earlier claim has too comes after this claim's path.
-        renamed = f"{claim.path}/{part.place}"
-        place = renamed if not is_whole and renamed in places else part.place
-        if place in tags.by_place and part.kind != "category":  # Moodle has no tags on categories.
-            by_place[part.place] = tags.by_place[place]
+    by_place = {
+        place: tags.by_place[part.place]
+        for place, part in parts.items()
+        if part.place in tags.by_place and part.kind != "category"  # Moodle has no tags on categories.
+    }
     return Tags(by_place, tags.vocabulary)
 
 

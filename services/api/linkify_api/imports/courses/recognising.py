@@ -27,6 +27,8 @@ class Candidate:
     same_id: bool | None
     """None unless both have an id."""
     same_file: bool
+    is_guess: bool
+    """Whether only likeness speaks for it: not its id, the name of its latest file, or the user."""
 
     @property
     def of_stored(self) -> float:
@@ -41,6 +43,15 @@ class Candidate:
         if not size:  # Only headings.
             return (len(self.pairing.pairs) - 1) / (len(self.pairing.entries) - 1 or 1)
         return (self.pairing.shared + self.pairing.returning) / size
+
+    def losses(self) -> tuple[int, int]:
+        """How many of the stored course's parts with content an update would retire, and how many reword."""
+        now = {part: entry for entry, part in self.pairing.pairs.items()}
+        live = [part for part in self.pairing.stored.values() if part.is_live and has_content(part)]
+        reworded = sum(
+            part in now and part.is_own and now[part].fingerprint != part.fingerprint for part in live
+        )
+        return sum(part not in now for part in live), reworded
 
     def is_same(self, *, in_named_collection: bool) -> bool:
         of_stored, of_file = self.of_stored, self.of_file
@@ -86,10 +97,16 @@ def candidates(
     def same_file(work: str) -> bool:
         return bool(file_stem(source) == roots[work].get("file"))
 
+    def is_guess(work: str) -> bool:
+        latest = roots[work].get("latest_file", roots[work].get("file"))
+        return not (same_id(work) or file_stem(source) == latest or (collection and len(roots) == 1))
+
     hints = {work: (overlap[work], bool(same_id(work)), same_file(work)) for work in roots}
     likely = [work for work in roots if collection or any(hints[work])]
     found = [
-        Candidate(name, Pairing(entries, stored_parts(conn, name)), same_id(work), same_file(work))
+        Candidate(
+            name, Pairing(entries, stored_parts(conn, name)), same_id(work), same_file(work), is_guess(work)
+        )
         for work in sorted(likely, key=hints.__getitem__, reverse=True)[:_MOST_CANDIDATES]
         for name in [work.removeprefix(COURSE)]
     ]

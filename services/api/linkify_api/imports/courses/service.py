@@ -22,10 +22,11 @@ from linkify_api.collections.importing import collections_with
 from linkify_api.db.bulk import among
 from linkify_api.db.named import is_taken
 from linkify_api.db.tables import collections, nodes, vocabularies
-from linkify_api.imports.courses.recognising import recognise
+from linkify_api.imports.courses.recognising import Candidate, recognise
 from linkify_api.imports.courses.stored import StoredPart
 from linkify_api.imports.courses.tags import add_tags
 from linkify_api.nodes.addresses import key_address, look_up
+from linkify_api.problems import ConflictError
 
 
 @dataclass(frozen=True)
@@ -55,11 +56,20 @@ def plan(
         held_by = collections_with(conn, caller, COURSE + name)
         collection = options.collection or (held_by[0] if held_by else _free_collection(conn, name))
         entries[0].title = entries[0].title if course.title else stored[ROOT].title
-        if not (same.same_file or options.collection):
+        if same.is_guess and not options.force and (doubt := _doubt(same, collection)):
+            if not options.dry_run:
+                raise ConflictError(doubt, "needs-force")
+            catalog.notes.append(doubt)
+        elif not (same.same_file or options.collection):
             catalog.notes.append(
                 f"This is the course that the collection {collection!r} has, so it is updated. To keep the two "
-                "apart, give another --collection."
+                "apart, undo this import and give another --collection."
             )
+        # A copy with the same content, such as a tagged one, does not take the place of the teacher's file.
+        if same.of_file < 1 or any(same.losses()):
+            details["latest_file"] = file_stem(source)
+            if details["latest_file"] == details.get("file"):
+                del details["latest_file"]
     else:
         wanted = (options.collection or default_name(course, source))[:NAME_LENGTH]
         name = _free_name(conn, wanted, is_default=not options.collection)
@@ -99,6 +109,18 @@ def plan(
         catalog.notes.append("Only an admin's import makes vocabularies of its headings and its own tags.")
     options = options.model_copy(update={"collection": collection, "relation": None, "one_of": False})
     return CoursePlan(replace(catalog, collection=collection), options, returned)
+
+
+def _doubt(same: Candidate, collection: str) -> str | None:
+    """Why likeness alone is too little for this update: the file may be a piece or a variant of the course."""
+    retired, reworded = same.losses()
+    if not retired and reworded <= max(1, same.pairing.shared // 4):
+        return None
+    return (
+        f"This file is much like a course in the collection {collection!r}, which came from another file. Updating "
+        f"that course would retire {retired:,} of its resources and reword {reworded:,}. If this is a new edition of "
+        "it, add --force; if it is a part of it or another course, give it a --collection of its own."
+    )
 
 
 def _numbered(name: str, number: int) -> str:

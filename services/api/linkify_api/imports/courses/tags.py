@@ -57,9 +57,13 @@ def add_tags(
         named = _in_vocabulary(conn, vocabulary, every) | named
     kept = _by_key(conn, [f"{builder.prefix}-tags"], [label for label in every if label not in named])
     known = kept | named
-    prints = {
-        entry: {entry.fingerprint, (entry in pairs and pairs[entry].fingerprint) or ""} for entry in given
-    }
+    covered = _covered(entries, given)
+
+    def prints_of(some: list[Entry]) -> set[str]:
+        earlier = (pairs[one].fingerprint or "" for one in some if one in pairs)
+        return {*earlier, *(one.fingerprint for one in some)}
+
+    prints = {entry: prints_of(covered[entry]) for entry in given}
     said = {} if all_are_own else _said(conn, set[str]().union(*prints.values()), voter)
     concepts = _concepts(conn, {*known.values(), *(one for its in said.values() for one in its.by_others)})
     names = {concept: _names(draft) for concept, draft in concepts.items()}
@@ -67,6 +71,10 @@ def add_tags(
     returned, repeats = [], 0
     for entry, some in given.items():
         about = [said[one] for one in prints[entry] if one in said]
+        by_authors = {
+            concept for one in prints_of([entry]) if one in said for concept in said[one].by_authors
+        }
+        own_nodes = {pairs[one].node for one in covered[entry] if one in pairs}
         for label in some:
             concept, name = known.get(label), normal_label(label.name)
             sources = [
@@ -75,16 +83,14 @@ def add_tags(
                 for other, resources in its.by_others.items()
                 if (other == concept or (label not in named and name in names[other]))
             ]
-            has_returned = sources and not any(concept in its.by_authors for its in about)
-            node = pairs[entry].node if entry in pairs else None
-            if has_returned and any(other == concept and node in on for other, on in sources):
-                repeats += 1
+            if not sources or concept in by_authors:
+                builder.link(entry, None, concepts[concept].url if concept else builder.add_tag(label))
                 continue
-            target = concepts[concept].url if concept else builder.add_tag(label)
-            if has_returned:
-                returned.append(LinkRow(0, builder.key(entry), target))
+            live = [other for other, _ in sources if concepts[other].status == "live"]
+            if not live or any(own_nodes & on for _, on in sources):
+                repeats += 1
             else:
-                builder.link(entry, None, target)
+                returned.append(LinkRow(0, builder.key(entry), concepts[min(live)].url))
     if repeats or returned:
         builder.catalog.notes.append(
             f"{repeats + len(returned):,} of its tags were given on this server first, so they are not taken as "
@@ -92,6 +98,17 @@ def add_tags(
             f"If the authors have checked them, import with --actor {voter}."
         )
     return returned
+
+
+def _covered(entries: list[Entry], tagged: Collection[Entry]) -> dict[Entry, list[Entry]]:
+    """Each tagged entry, with the sections and clips whose tags an export writes on it."""
+    covered = {entry: [entry] for entry in tagged}
+    for entry in entries:
+        whole = entry
+        while whole.wholes and (whole := whole.wholes[0]).kind in ("page", "section", "video"):
+            if whole in covered:
+                covered[whole].append(entry)
+    return covered
 
 
 def _by_key(conn: sa.Connection, names: Collection[str], given: list[Label]) -> dict[Label, int]:
@@ -111,17 +128,24 @@ def _by_key(conn: sa.Connection, names: Collection[str], given: list[Label]) -> 
 
 
 def _in_vocabulary(conn: sa.Connection, vocabulary: str, given: list[Label]) -> dict[Label, int]:
-    """By key or code, else by label, else by UUID: an export writes any of these."""
+    """By key or code, else by label, else by UUID: an export writes any of these.
+
+    A standard whose identifier is none of them is looked up by its label, since another server has other UUIDs.
+    """
     query = sa.select(nodes.c.identifier, nodes.c.id).where(
         nodes.c.vocabulary == vocabulary, nodes.c.status == "live"
     )
     ids = dict(conn.execute(query).all())
     found = {label: ids[label.key] for label in given if label.key in ids}
-    for label, same in zip(
-        given, labels.by_names(conn, vocabulary, [one.name for one in given]), strict=True
-    ):
-        if len(same := [holder for holder in same if holder.key == label.name] or same) == 1:
-            found[label] = same[0].id
+
+    def add(names: dict[Label, str]) -> None:
+        holders = labels.by_names(conn, vocabulary, list(names.values()))
+        for (label, name), same in zip(names.items(), holders, strict=True):
+            if len(same := [holder for holder in same if holder.key == name] or same) == 1:
+                found[label] = same[0].id
+
+    add({label: label.name for label in given})
+    add({label: label.title for label in given if label.is_standard and label not in found})
     return found
 
 
