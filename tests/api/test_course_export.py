@@ -91,7 +91,7 @@ def test_export_then_import_gives_the_same_questions_and_the_tags(api, tmp_path,
     assert members(again) == after
 
     with Live(f"sqlite:///{tmp_path / 'fresh.db'}") as fresh:
-        urls = stocked(fresh, out, "science", api.admin.export_vocabulary("science", "case"))
+        urls = stocked(fresh, out, "science")
         fresh.combine()
         assert contents(fresh) == stored
         assert {text: tags_of(fresh, url) for text, url in urls.items()} == {
@@ -119,6 +119,10 @@ def test_only_accepted_live_tags_that_are_no_requirements_are_written(database_u
 
         assert written() == (3, {"PS4.A", "taught"})
         assert written(relation="requires") == (1, {"needed"})
+
+
+def test_an_import_that_makes_no_vocabulary_names_none(api, tmp_path):
+    assert "Read as GIFT\n" in run(api, "import", saved(tmp_path / "one.gift", f"{ECHO} {{T}}\n"))
 
 
 def test_a_file_that_changed_since_its_import_says_what_was_not_found(api, tmp_path):

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 def conclude(client: "Client", receipt: "Receipt", wait: bool) -> None:
     if receipt.format not in (None, "table"):
-        say(f"Read as {receipt.format}; vocabularies: {', '.join(receipt.vocabularies)}")
+        made = f"; vocabularies: {', '.join(receipt.vocabularies)}" if receipt.vocabularies else ""
+        say(f"Read as {receipt.format}{made}")
     if receipt.collections:
         say(f"Collection{'s' * (len(receipt.collections) > 1)}: {', '.join(receipt.collections)}")
     for things, skipped in receipt.skipped.items():

@@ -30,7 +30,7 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Report what it wo
 @click.option("--book", metavar="SLUG", help="Which book, if there are several.")
 @click.option("--control", metavar="NAME", help="Of Label Studio's export, only this control's choices.")
 @cut_options
-@click.option("--force", is_flag=True, help="Let a new edition retire more than half of the old one.")
+@click.option("--force", is_flag=True, help="It is a new edition, whatever it retires.")
 @dry_run_option
 @common.wait_option
 def import_(path: Path, vocabulary: str | None, wait: bool, **settings: Any) -> None:

@@ -58,10 +58,15 @@ def unpacked(file: BinaryIO, source: str, allowance: Allowance) -> Files:
 
 
 def _unzipped(file: BinaryIO, source: str, allowance: Allowance) -> Files:
-    """Only the members that are read count towards the allowance, so media may be of any size."""
+    """Only the members that are read count towards the allowance, so media may be of any size.
+
+    A zip whose XML swells is refused before any member is read.
+    """
     with _reading("zip", source):
         archive = ZipFile(file)
     members = _by_name(((zip_name(one), one) for one in archive.infolist()), "zip", source)
+    declared = sum(one.file_size for name, one in members.items() if name.lower().endswith("xml"))
+    Allowance(file, most=declared).spend(declared, source)
     counted: set[str] = set()
 
     def read(name: str) -> bytes:

@@ -60,7 +60,7 @@ def plan(
             if not options.dry_run:
                 raise ConflictError(doubt, "needs-force")
             catalog.notes.append(doubt)
-        elif not (same.same_file or options.collection):
+        elif not (same.same_file or options.collection or options.force):
             catalog.notes.append(
                 f"This is the course that the collection {collection!r} has, so it is updated. To keep the two "
                 "apart, undo this import and give another --collection."
