@@ -144,6 +144,7 @@ def test_documents_are_read_unless_damaged_or_for_teachers():
     course = read(cartridge, {"imsmanifest.xml": manifest(resources, entry("Reading", "a")), **members})
     assert [(part.title, part.content.text) for part in course.parts] == [("Reading", "Seas rise.")]
     assert course.left_out == {"documents that cannot be read": 1, "files for teachers only": 1}
+    assert [cause.partition(":")[0] for cause in course.unread] == ["b.pdf"]
 
 
 def test_a_standard_may_name_one_question_of_a_quiz():

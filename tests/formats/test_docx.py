@@ -141,3 +141,26 @@ def test_a_real_book_keeps_its_headings_and_equations(data):
     parts = list(course("book.docx", (data / "courses/docx/py4e-book.docx").read_bytes()).walk())
     assert (len(parts[0].parts), len(parts)) == (19, 1 + 19 + 191 + 4)
     assert sum(part.content.markup.count("<math") for part in parts) == 7
+
+
+def document(*blocks):
+    return zipped(
+        {"word/document.xml": f"<w:document {NAMESPACES}><w:body>{''.join(blocks)}</w:body></w:document>"}
+    )
+
+
+def test_the_documents_of_an_archive_share_its_allowance():
+    swollen = document(paragraph(run("Text.")), " " * 2**23)
+    assert len(course("a.zip", zipped({"a.docx": swollen, "b.docx": b"broken"})).parts) == 1
+    with pytest.raises(LimitError, match="unpacks to more than"):
+        course("a.zip", zipped({f"{number}.docx": swollen for number in range(4)}))
+
+
+def test_an_exercise_loses_its_solution():
+    page = read(
+        paragraph(run("Exercise 1"), "berschrift1"),
+        paragraph(run("Halve 8.")),
+        paragraph(run("Solution"), "Thema"),
+        paragraph(run("Four")),
+    )
+    assert (page.content.text, page.parts) == ("Halve 8.", [])

@@ -210,3 +210,41 @@ def test_a_file_takes_the_tags_of_its_sections(encoding):
     written = markdown.write(files, ["a.md", "b.md"], Tags(tags, Catalog("tags")))
     expected = f"---\r\ntags:\r\n  - sets\r\n  - Größe\r\n---\r\n{text}"
     assert written == {"a.md": expected.encode(encoding.replace("ascii", "utf-8"))}
+
+
+@pytest.mark.parametrize(
+    "solution",
+    [
+        "### Solution\nFour\n#### Why\nFour",
+        "## Answer 1\nFour",
+        "**Answer:** Four",
+        "**Answer**: 4",
+        "**Solution**\n\n    Four",
+    ],
+)
+def test_a_solution_after_an_exercises_heading_is_left_out(solution):
+    text = f"# Halves\n## Exercise 1\nHalve 8.\n\n{solution}\n## Exercise and salt\n**Answer:** It melts.\n### Solutions\nBrine."
+    course = read(markdown, {"a.md": text})
+    assert [text for _, _, text in outline(course)] == ["", "Halve 8.", "Answer: It melts.", "Brine."]
+    assert course.left_out == {"solutions": 1}
+
+
+def test_an_instruction_to_answer_is_no_solution():
+    course = read(markdown, {"a.md": "# Exercises\n**Answer for each number:** is it even?"})
+    assert course.parts[0].content.text == "Answer for each number: is it even?"
+
+
+def test_a_link_whose_address_is_a_template_gives_its_text():
+    course = read(markdown, {"a.md": "See [sets]({{ site.baseurl }}/sets) and [maps]({% link maps.md %})."})
+    assert course.parts[0].content.text == "See sets and maps."
+
+
+def test_what_pandoc_and_sphinx_leave_in_a_site():
+    page = (
+        r'<p>Take <span class="math inline">\frac{a}{b}</span> of <span class="math inline">{1, 2}</span>.'
+        '<a href="#fnref1" role="doc-backlink">↩︎</a></p>'
+    )
+    course = read(
+        html, {"a.html": page, "search.html": '<h1 id="search-documentation">Search</h1><p>Type.</p>'}
+    )
+    assert outline(course) == [("page", "a", "Take a/b of {1, 2}.")]

@@ -261,3 +261,30 @@ def test_a_file_without_questions_is_refused(reader, text):
 )
 def test_a_txt_file_is_gift_or_a_table_by_what_it_holds(text, format):
     assert read_file(io.BytesIO(text.encode()), ImportOptions(filename="a.txt")).format == format
+
+
+@pytest.mark.parametrize("start", ["\n", "\r\n  ", "\ufeff\n"])
+def test_blank_lines_may_come_before_the_declaration(start):
+    assert shown(read(xml_file, {"a.xml": start + quiz(question("essay", "Why?"))}).parts[0]) == "Why?"
+    with pytest.raises(InputError, match="line 5"):
+        read(xml_file, {"a.xml": start + quiz("<a></b>")})
+
+
+@pytest.mark.parametrize("latex", ["a\\\nb", "a\\\r\nb", "a\\ b\\ "])
+def test_a_backslash_at_the_end_of_a_line_is_a_space(latex):
+    part = read(xml_file, {"a.xml": quiz(question("essay", f"\\[{latex}\\]"))}).parts[0]
+    assert shown(part) == "a b"
+
+
+def test_files_without_categories_keep_their_names():
+    members = {"Light.gift": "::A::a{T}\n\n::B::b{T}", "one.gift": "::C::c{T}"}
+    members["Sound.gift"] = "$CATEGORY: Echoes\n\n::D::d{T}\n\n::E::e{T}"
+    assert outline(read(gift, members).parts) == [("Light", ["A", "B"]), "C", ("Echoes", ["D", "E"])]
+
+
+def test_a_named_question_needs_no_blank_line_before_it():
+    parts = read(gift, {"a.gift": "// [tag:x]\n::A::One {=SECRET}\n// [tag:y]\n::B::Two {=SECRET}"}).parts
+    assert [(part.title, shown(part), part.tags) for part in parts] == [
+        ("A", "One", ["x"]),
+        ("B", "Two", ["y"]),
+    ]

@@ -102,6 +102,7 @@ def test_a_scan_says_so():
     assert read.left_out == {"scanned pages": 3}
     assert "mixed.pdf, pages 2-3, 5 are pictures" in read.notes[0]
     assert "scan.pdf: this PDF has no text" in read.notes[1]
+    assert [cause.partition(":")[0] for cause in read.unread] == ["scan.pdf"]
 
 
 def test_broken_and_locked_files_are_refused():

@@ -45,6 +45,12 @@ class Allowance:
     def __init__(self, file: BinaryIO, most: int = limits.UNPACKED_BYTES) -> None:
         self._limit = min(2**24 + MAX_COMPRESSION_RATIO * file.seek(0, 2), most)
         self._spent = 0
+        self._counted: set[tuple[str, str]] = set()
+
+    def spend_once(self, size: int, source: str, member: str) -> None:
+        """A member that is read again costs nothing more."""
+        self.spend(0 if (source, member) in self._counted else size, source)
+        self._counted.add((source, member))
 
     def spend(self, size: int, source: str) -> None:
         self._spent += size
@@ -67,7 +73,6 @@ def _unzipped(file: BinaryIO, source: str, allowance: Allowance) -> Files:
     members = _by_name(((zip_name(one), one) for one in archive.infolist()), "zip", source)
     declared = sum(one.file_size for name, one in members.items() if name.lower().endswith("xml"))
     Allowance(file, most=declared).spend(declared, source)
-    counted: set[str] = set()
 
     def read(name: str) -> bytes:
         member = members[name]
@@ -75,8 +80,7 @@ def _unzipped(file: BinaryIO, source: str, allowance: Allowance) -> Files:
         if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
             raise InputError(f"{name} is compressed in an unusual way; zip it with deflate", source)
         check_member(name, member.file_size, source)
-        allowance.spend(0 if name in counted else member.file_size, source)
-        counted.add(name)
+        allowance.spend_once(member.file_size, source, name)
         with _reading("zip", source), archive.open(member) as part:
             return part.read(member.file_size)
 

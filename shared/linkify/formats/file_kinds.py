@@ -1,6 +1,7 @@
 """What a file's name says: whether a course can need it, what to call it, and what to export in its place."""
 
 import posixpath
+import re
 from functools import cache
 
 from linkify.formats import registry
@@ -8,6 +9,7 @@ from linkify.formats.files import ending
 
 ARCHIVES = (".zip", ".imscc", ".tar", ".tar.gz", ".tgz")
 _IN_PACKAGES = (".xml", ".cnxml", ".qti", ".html", ".htm", ".xhtml", ".json", ".sjson", ".txt", "/tags.csv")
+_AIKEN = re.compile(rb"^[B-Z][.)] [^\n]{1,1000}\nANSWER: ?[A-Z]\r?$", re.MULTILINE)
 
 _NOUNS = {
     "images": ".png .jpg .jpeg .gif .svg .webp .bmp .tif .tiff .ico .eps .heic",
@@ -50,6 +52,10 @@ def advice(name: str, head: bytes, members: list[str]) -> str | None:
         return "this is a slide deck. Save it as PDF"
     if end in (".doc", ".odt", ".rtf", ".pages") or head.startswith(b"{\\rtf"):
         return "this word processor's format is not read. Save the document as .docx or PDF"
+    if end == ".txt" and _AIKEN.search(head):
+        return (
+            "these questions are in the Aiken format. Import them into Moodle, and export them as Moodle XML"
+        )
     if end in (".7z", ".rar", ".bz2", ".xz", ".zst"):
         return "this kind of archive is not read. Unpack it and import the folder, or pack it as a zip"
     if _NOUN_OF.get(end) in ("videos", "sound files"):

@@ -4,12 +4,16 @@ import posixpath
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from linkify.formats.markup import parse_xml
 from linkify.text import decode, detect
 
-_XML_DECLARATION = re.compile(r"\A<\?xml\s[^>]*>")
+if TYPE_CHECKING:
+    from linkify.formats.archives import Allowance
+
+_XML_DECLARATION = re.compile(r"\A(\s*+)<\?xml\s[^>]*>")
 LITTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db", "desktop.ini"}
 
 
@@ -26,6 +30,8 @@ class Files:
     """The encoding that the user gave for every member."""
     encodings: dict[str, str] = field(default_factory=dict)
     """The encoding of each member whose text has been read."""
+    allowance: "Allowance | None" = None
+    """That of the whole import, for members that are themselves archives."""
 
     def unwrapped(self) -> "Files":
         """Without the one folder that holds everything, if there is one."""
@@ -55,10 +61,10 @@ class Files:
     def xml(self, name: str, lenient: bool = False) -> Element:
         """Tags lose their namespaces, which files spell in several ways.
 
-        With `lenient`, the file may start with blank lines, and names keep their prefixes, declared or not.
+        With `lenient`, names keep their prefixes, declared or not.
         """
-        data = _XML_DECLARATION.sub("", self.text(name)).encode() if self.encoding else self.read(name)
-        root = parse_xml(data.lstrip() if lenient else data, self.place(name), namespaces=not lenient)
+        data = _XML_DECLARATION.sub(r"\1", self.text(name)).encode() if self.encoding else self.read(name)
+        root = parse_xml(data, self.place(name), namespaces=not lenient)
         local: dict[str, str] = {}
         for element in root.iter():
             tag = element.tag

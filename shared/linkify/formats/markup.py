@@ -1,5 +1,6 @@
 """XML from anyone: no entities, no DTD, nothing fetched, and a limit on nesting."""
 
+import re
 from typing import NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -8,6 +9,7 @@ from linkify import limits
 from linkify.errors import InputError, LimitError
 
 _MALFORMED = "the XML is broken or cut off"
+_LATE_DECLARATION = re.compile(rb"\A((?:\xef\xbb\xbf)?)(\s++)(<\?xml\s[^>]*>)")
 
 
 def parse_xml(data: bytes, source: str, namespaces: bool = True) -> Element:
@@ -47,7 +49,8 @@ def parse_xml(data: bytes, source: str, namespaces: bool = True) -> Element:
     )
     parser.EntityDeclHandler = parser.SkippedEntityHandler = entity
     try:
-        parser.Parse(data, True)
+        # Blank lines before the declaration go after it, so that errors still name the right line.
+        parser.Parse(_LATE_DECLARATION.sub(rb"\1\3\2", data), True)
     except expat.ExpatError as error:
         raise InputError(f"{_MALFORMED}: {expat.ErrorString(error.code)}", source, error.lineno) from None
     except (LookupError, ValueError) as error:

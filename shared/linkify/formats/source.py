@@ -61,7 +61,7 @@ class Source:
     @property
     def files(self) -> Files:
         """The members of an archive, or else this one file under its own name."""
-        return replace(self._files, encoding=self.encoding)
+        return replace(self._files, encoding=self.encoding, allowance=self.allowance)
 
     @cached_property
     def _files(self) -> Files:

@@ -90,7 +90,7 @@ def _runs(cues: list[Cue]) -> Iterator[list[Cue]]:
         if cues[-1].end - start <= LONGEST:
             yield cues[first:]
             return
-        scores = {}
+        scores: dict[int, float] = {}
         for at in range(first + 1, len(cues)):
             if cues[at].start - start < SHORTEST:
                 continue

@@ -14,6 +14,8 @@ from linkify.formats.courses.html_main import main_content
 from linkify.formats.courses.html_tree import parse_html
 from linkify.formats.files import Files
 
+# A redirect, and Sphinx's search page.
+_NO_CONTENT = 'meta[http-equiv="refresh" i][content*="url" i], h1#search-documentation'
 _ADDRESS = re.compile(r"https?://[^\s/]+\S*")
 _OLDER_CHARSET = re.compile(r"<meta[^<>]*charset=[\"']?+(?!utf)", re.IGNORECASE)
 _SAVED_FROM = re.compile(r"<!-- saved from url=\(\d+\)(\S+)")
@@ -42,7 +44,7 @@ def _page(files: Files, name: str, course: Course) -> Part:
         html = LexborHTMLParser(files.read(name), encoding=True).raw_html.decode(errors="replace")
     tree = parse_html(html)
     page = Part("page", "", name, url=_address(tree, html), path=quote(name))
-    if tree.body is None or tree.css_first('meta[http-equiv="refresh" i][content*="url" i]'):
+    if tree.body is None or tree.css_first(_NO_CONTENT):
         return page
     _apply_raised_classes(tree)
     own_title = _take_title_paragraph(tree)

@@ -16,6 +16,7 @@ _NAVIGATION = (
     # Permalinks, line numbers and buttons
     ".headerlink, .anchor-link, .anchorjs-link, .anchor-heading, .header-anchor, .hash-link, .mw-editsection, "
     ".linenos, .lineno, .rouge-gutter, .md-content__button, .md-source-file, .skip-link, .md-skip, .jp-InputPrompt, "
+    "[role=doc-backlink], .footnote-back, .footnote-backref, .reversefootnote, "
     # Comments and tracked changes in Word and Google Docs
     "[style*='mso-element:comment-list'], .MsoCommentReference, .msoDel, a[href^='#cmnt']:not([href^='#cmnt_']), "
     "div:has(> p > a[href^='#cmnt_ref'])"

@@ -28,6 +28,13 @@ def image_latex(attributes: Mapping[str, str | None]) -> str | None:
     return unquote(found[1]).replace("&space;", " ") if found else None
 
 
+def bare_latex(node: LexborNode) -> str | None:
+    """What pandoc leaves for KaTeX in an element of the class `math`: LaTeX without delimiters."""
+    text = node.text().strip()
+    is_bare = not text.startswith(("$", "\\(", "\\[")) and not any(one.is_element_node for one in node.iter())
+    return text if is_bare and not set(text).isdisjoint("\\^_") else None
+
+
 def mathml_element(node: LexborNode, depth: int = limits.NESTING) -> Element:
     """Tags lose a prefix such as `m:`."""
     if not depth:

@@ -7,7 +7,7 @@ from html import escape
 from selectolax.lexbor import LexborNode
 
 from linkify.formats.courses.course import Content
-from linkify.formats.courses.html_maths import DRAWN, image_latex, mathml_element
+from linkify.formats.courses.html_maths import DRAWN, bare_latex, image_latex, mathml_element
 from linkify.formats.maths.latex import find_formula, render_latex, source_of
 from linkify.formats.maths.text import render_maths, script
 
@@ -114,6 +114,9 @@ class Writer:
         if classes := (attributes.get("class") or "").split():
             if not DRAWN.isdisjoint(classes):
                 self.drawn_maths(node)
+                return True
+            if node.tag == "span" and "math" in classes and (latex := bare_latex(node)):
+                self.latex(latex, "display" in classes)
                 return True
             if not _SILENT_CLASSES.isdisjoint(classes):
                 return True

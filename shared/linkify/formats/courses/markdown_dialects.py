@@ -52,6 +52,7 @@ _HIGHLIGHT = re.compile(r"\{%\s*(?:end)?highlight\b[^%]*%\}")
 _TARGET = re.compile(r"\(([\w:.-]+)\)=\s*")
 _INLINE = re.compile(
     r"\{(?P<role>[a-z][\w:-]*)\}`(?P<text>[^`]+)`|(?P<code>`+[^`]*`+)|(?<=[)\]])\{(?::|[.#][a-z]|[a-z-]{3,}=)[^{}]*\}"
+    r"|(?<=\]\()(?:\{\{[^{}]*\}\}|\{%[^{}]*%\})+"
 )
 _IMAGE_ALT = re.compile(r"!\[\](\([^()]*\))\{[^{}]*?alt=(?:'([^'{}]*)'|\"([^\"{}]*)\")[^{}]*\}")
 _HEADING_ATTRIBUTES = re.compile(r"\{:?\s*(?:#([\w:.-]++)|\.[a-z]|-(?=\}| \.))[^{}]*\}$")
@@ -183,7 +184,7 @@ def _quote_depth(line: str) -> int:
 
 
 def _inline(found: re.Match[str]) -> str:
-    """Keeps code, drops the attributes of a link or span, and writes a MyST role as its text."""
+    """Keeps code, drops attributes and the templates in a link's address, and writes a MyST role as its text."""
     role, text = found["role"], found["text"]
     if not role:
         return found["code"] or ""

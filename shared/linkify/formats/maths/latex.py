@@ -36,6 +36,7 @@ _REWRITES = [
             r"\\(?:label|require)\{[^{}]*\}|\\(?:nonumber|notag|ensuremath|protect|allowbreak)(?![a-zA-Z])",
             " ",
         ),
+        (r"(?<!\\)((?:\\\\)*+)\\(?:[\n\r\t]|\Z)", r"\1\\ "),
         (r"\\(?:begin|end)\{(?:equation|displaymath)\*?\}", " "),
         (r"(\\begin\{align(?:ed)?at\*?\})\{\d+\}", r"\1"),
         (r"\\(begin|end)\{(?:align|aligned|align(?:ed)?at|flalign|split)\*?\}", r"\\\1{align*}"),

@@ -5,7 +5,6 @@ from io import BytesIO
 from urllib.parse import quote
 from xml.etree.ElementTree import Element
 
-from linkify import limits
 from linkify.errors import InputError
 from linkify.formats.archives import Allowance, unpacked
 from linkify.formats.courses.course import Course, Part
@@ -13,10 +12,11 @@ from linkify.formats.courses.docx.body import Body
 from linkify.formats.courses.docx.elements import attribute
 from linkify.formats.courses.docx.styles import Lists, read_styles
 from linkify.formats.courses.docx.unstyled import mark_headings
+from linkify.formats.courses.exercises import mark_exercises
 from linkify.formats.courses.headings import fill_page
+from linkify.formats.courses.html_tree import parse_html
 from linkify.formats.courses.titles import stored_title
 from linkify.formats.files import Files, ending
-from linkify.tables.workbook import MAX_COMPRESSION_RATIO
 
 _OLE = b"\xd0\xcf\x11\xe0"
 
@@ -40,10 +40,8 @@ def _package(files: Files, name: str) -> Files:
     if data.startswith(_OLE):
         cause = "the document is locked, or is in Word's older format; save it as .docx without a password"
         raise InputError(cause, source)
-    # An archive may hold thousands of small documents, so there each may swell by less.
-    most = 2**18 + MAX_COMPRESSION_RATIO * len(data) if files.stored else limits.DOCUMENT_BYTES
     file = BytesIO(data)
-    return unpacked(file, source, Allowance(file, min(most, limits.DOCUMENT_BYTES)))
+    return unpacked(file, source, files.allowance or Allowance(file))
 
 
 def _page(package: Files, name: str, course: Course) -> Part:
@@ -70,4 +68,6 @@ def _page(package: Files, name: str, course: Course) -> Part:
         html = body.html(content)
     course.left_out += body.left_out
     fallback = stored_title(member("docProps/core.xml").findtext("title") or "", name)
-    return fill_page(Part("page", body.title, name, path=quote(name)), html, fallback_title=fallback)
+    if (root := parse_html(html).body) is not None:
+        mark_exercises(root, course.left_out)
+    return fill_page(Part("page", body.title, name, path=quote(name)), root or "", fallback_title=fallback)

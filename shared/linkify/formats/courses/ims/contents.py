@@ -20,7 +20,7 @@ def read(files: Files, names: list[str]) -> Course:
     # Loose items name passages and images that were not recognised as QTI, so they may look at every file.
     found = members(names, manifests(files, names))
     for manifest, own in found.items():
-        course = Course(left_out=whole.left_out, notes=whole.notes)
+        course = Course(left_out=whole.left_out, notes=whole.notes, unread=whole.unread)
         _Contents(Package(files, own if manifest else list(files.names), manifest, course)).read(own)
         if len(found) == 1:
             whole = course

@@ -9,7 +9,7 @@ from linkify.errors import InputError, LimitError
 from linkify.formats import registry
 from linkify.formats.courses import content
 from linkify.formats.courses.claims import Claim
-from linkify.formats.courses.course import Content, Kind, Part
+from linkify.formats.courses.course import Content, Course, Kind, Part
 from linkify.formats.courses.headings import fill_page
 from linkify.formats.courses.html_tree import parse_html
 from linkify.formats.courses.ims import metadata, qti1, qti2
@@ -152,13 +152,13 @@ class Resources:
             try:
                 if not reader.recognise(files):
                     continue
-                document = reader.read(files, [name])
+                document: Course = reader.read(files, [name])
             except LimitError:
                 raise
             except InputError as error:
                 # One scan or damaged handout should not keep a whole course out.
                 self.left_out["documents that cannot be read"] += 1
-                course.notes.append(f"{name} was left out: {error.cause}.")
+                course.unread.append(f"{name}: {error.cause}")
                 return []
             self.left_out.update(document.left_out)
             course.notes += document.notes

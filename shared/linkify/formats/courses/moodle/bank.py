@@ -11,6 +11,8 @@ from linkify.formats.courses.content import from_html
 from linkify.formats.courses.course import Course, Part
 from linkify.formats.courses.headings import fill_page
 from linkify.formats.courses.moodle.text import one_language
+from linkify.formats.courses.outline import file_stem
+from linkify.formats.files import Files
 
 EXPORT_COMMENT = re.compile(r"\s*question: ([1-9][0-9]*)(?:\s|$)")
 """Moodle's export names each question's row in its database, in a comment."""
@@ -39,8 +41,11 @@ def question_place(name: str, number: int) -> str:
 
 
 class Bank:
-    def __init__(self, format: str) -> None:
+    def __init__(self, format: str, files: Files) -> None:
         self._format = format
+        self._is_one_file = len(files.names) == 1
+        self._files: dict[Part, str] = {}
+        """The file of each question that has no category."""
         self._course = Course()
         self._categories: dict[tuple[str, ...], Part] = {}
         self._questions: list[tuple[Part, Part | None]] = []
@@ -61,7 +66,8 @@ class Bank:
             category = self._categories[key]
         return category
 
-    def add(self, question: Question, place: str, category: Part | None) -> None:
+    def add(self, question: Question, file: str, number: int, category: Part | None) -> None:
+        place = question_place(file, number)
         name = " ".join(one_language(question.name).split())
         path = _PREVIEW + question.database_id if question.database_id else None
         if question.type == "description":
@@ -74,6 +80,8 @@ class Bank:
         part.tags = list(dict.fromkeys(filter(None, question.tags)))
         (category or self._course).parts.append(part)
         self._questions.append((part, category))
+        if category is None:
+            self._files[part] = file
 
     def leave_out(self, what: str) -> None:
         self._course.left_out[what] += 1
@@ -93,7 +101,23 @@ class Bank:
             )
             ids.add(part.id)
             paths.add(part.path)
+        if not self._is_one_file:
+            self._group_by_file()
         return self._course
+
+    def _group_by_file(self) -> None:
+        """A file's name is the category of its questions that have none, unless there is only one."""
+        counts = Counter(self._files.values())
+        groups: dict[str, Part] = {}
+        parts, self._course.parts = self._course.parts, []
+        for part in parts:
+            if counts[file := self._files.get(part, "")] < 2:
+                self._course.parts.append(part)
+                continue
+            if file not in groups:
+                groups[file] = Part("category", file_stem(file), file)
+                self._course.parts.append(groups[file])
+            groups[file].parts.append(part)
 
 
 def _default_title(question: Question, part: Part) -> str:

@@ -47,7 +47,7 @@ def recognise(files: Files) -> list[str]:
 
 def read(files: Files, names: list[str]) -> Course:
     # Any text at all would be valid as unnamed descriptions.
-    bank, is_gift = Bank("gift"), False
+    bank, is_gift = Bank("gift", files), False
     for name in names:
         category = None
         for number, block in enumerate(_blocks(files.text(name))):
@@ -63,7 +63,7 @@ def read(files: Files, names: list[str]) -> Course:
             question.idnumber, question.tags = next(iter(block.labels("id")), ""), block.labels("tag")
             exported = filter(None, map(EXPORT_COMMENT.match, block.comments))
             question.database_id = next((match[1] for match in exported), "")
-            bank.add(question, question_place(name, number), category)
+            bank.add(question, name, number, category)
     if not is_gift:
         raise InputError("it holds no GIFT question, such as: Ice floats. {TRUE}", files.place(names[0]))
     return bank.finish()
@@ -98,13 +98,25 @@ def _label(name: str) -> str:
 
 def _blocks(text: str) -> Iterator[_Block]:
     """The questions and category lines."""
-    block = _Block()
+    block, earlier_comments = _Block(), 0
     for number, match in enumerate(_LINE.finditer(text), 1):
         line = match[1].strip()
         if line.startswith("//"):
             block.comments.append(line[2:])
             continue
+        # A name after closed answers starts a question, also where its author left no blank line.
+        if (
+            line.startswith("::")
+            and "::" in line[2:]
+            and block.lines
+            and block.lines[-1].rstrip().endswith("}")
+        ):
+            following = _Block(comments=block.comments[earlier_comments:])
+            del block.comments[earlier_comments:]
+            yield block
+            block = following
         if line:
+            earlier_comments = len(block.comments)
             if not block.lines:
                 block.line, block.start = number, match.start()
             block.lines.append(match[1])

@@ -40,7 +40,7 @@ def recognise(files: Files) -> list[str]:
 
 
 def read(files: Files, names: list[str]) -> Course:
-    bank = Bank("moodle-xml")
+    bank = Bank("moodle-xml", files)
     by_folder: dict[str, Part | None] = {}
     for name in names:
         if basename(name) == _FOLDER_CATEGORY:
@@ -100,7 +100,7 @@ def _read_file(bank: Bank, files: Files, name: str, category: Part | None) -> Pa
             question = Question(type, text_of(element.find("name")), *question_html(element, type))
             question.idnumber, question.tags = text_of(element.find("idnumber")), _tags(element)
             question.database_id = locations[number].database_id if locations else ""
-            bank.add(question, question_place(name, number), category)
+            bank.add(question, name, number, category)
     return category
 
 
