@@ -110,6 +110,7 @@ def test_an_unknown_file_is_told_which_formats_exist(name, content, what):
         ("talk.pptx", zipped("[Content_Types].xml", "ppt/presentation.xml"), "slide deck. Save it as PDF"),
         ("notes.doc", b"\xd0\xcf\x11\xe0\xa1", "as .docx or PDF"),
         ("notes.odt", zipped("mimetype", "content.xml"), "as .docx or PDF"),
+        ("quiz.txt", b"Half of 8?\r\nA. 3\r\nB. 4\r\nANSWER: B\r\n", "Aiken.*Moodle XML"),
         ("course.7z", b"7z\xbc\xaf", "pack it as a zip"),
         ("lecture.mp4", b"\0\0\0 ftypisom\xff", "Import its subtitles"),
     ],

@@ -238,6 +238,8 @@ def _recognised(source: "Source") -> Format:
         or _first(included, source)
         or _course_format(source)
     )
+    if found in _TABLES and source.ending == ".txt":
+        source.refuse_if_unsupported()  # Any text passes for a table.
     if found:
         return found
     source.refuse_if_unsupported()
