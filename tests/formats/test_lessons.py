@@ -223,7 +223,8 @@ def test_a_file_takes_the_tags_of_its_sections(encoding):
     ],
 )
 def test_a_solution_after_an_exercises_heading_is_left_out(solution):
-    text = f"# Halves\n## Exercise 1\nHalve 8.\n\n{solution}\n## Exercise and salt\n**Answer:** It melts.\n### Solutions\nBrine."
+    text = f"# Halves\n## Exercise 1\nHalve 8.\n\n{solution}\n"
+    text += "## Exercise and salt\n**Answer:** It melts.\n### Solutions\nBrine."
     course = read(markdown, {"a.md": text})
     assert [text for _, _, text in outline(course)] == ["", "Halve 8.", "Answer: It melts.", "Brine."]
     assert course.left_out == {"solutions": 1}

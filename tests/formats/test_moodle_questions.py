@@ -283,8 +283,8 @@ def test_files_without_categories_keep_their_names():
 
 
 def test_a_named_question_needs_no_blank_line_before_it():
-    parts = read(gift, {"a.gift": "// [tag:x]\n::A::One {=SECRET}\n// [tag:y]\n::B::Two {=SECRET}"}).parts
+    parts = read(gift, {"a.gift": "// [tag:x]\n::A::One {=SECRET}.\n// [tag:y]\n::B::Two {=SECRET}"}).parts
     assert [(part.title, shown(part), part.tags) for part in parts] == [
-        ("A", "One", ["x"]),
+        ("A", "One _____.", ["x"]),
         ("B", "Two", ["y"]),
     ]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
-from linkify.formats.courses.headings import EXERCISE
+from linkify.formats.courses.headings import EXERCISE, LEVELS
 
 _BOX = ":is(div, section, aside, article, blockquote, details)"
 _SOLUTIONS = f"{_BOX}:is(.solution, .answer, .solution-like, .accordion-solution)"
@@ -19,7 +19,6 @@ _SOLUTION_TITLE = re.compile(
     re.IGNORECASE,
 )
 _LABEL = re.compile(r"\W*(?:solution|answer)s?[\W\d]*", re.IGNORECASE)
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _EXERCISE_TITLE = re.compile(
     r"[\W\d]*(?:(?:exercises?|homework|quiz|questions)\s*(?:$|[\d:.(#–—-])|(?:question|problem|task|challenge)\s*\d)",
     re.IGNORECASE,
@@ -54,16 +53,16 @@ def _unboxed_solutions(root: LexborNode) -> Iterator[list[LexborNode]]:
     """
     exercise = ""  # The tag of the heading of the exercise that is being read.
     taken: set[int] = set()
-    for node in root.css(", ".join((*_HEADINGS, "p:has(> :is(b, strong):first-child)"))):
+    for node in root.css(", ".join((*LEVELS, "p:has(> :is(b, strong):first-child)"))):
         if node.mem_id in taken:
             continue
         tag, text = node.tag or "", node.text()[:200].strip()
-        label = node if tag in _HEADINGS else node.css("b, strong")[0]
+        label = node if tag in LEVELS else node.css("b, strong")[0]
         if exercise and tag >= exercise and _SOLUTION_TITLE.match(text) and _LABEL.fullmatch(label.text()):
             blocks = _solution_at(node)
             taken.update(inner.mem_id for block in blocks for inner in block.traverse())
             yield blocks
-        elif tag in _HEADINGS and (not exercise or tag <= exercise):
+        elif tag in LEVELS and (not exercise or tag <= exercise):
             exercise = tag if _EXERCISE_TITLE.match(text) else ""
 
 
@@ -72,7 +71,7 @@ def _solution_at(start: LexborNode) -> list[LexborNode]:
     blocks, node = [start], start.next
     if start.tag == "p" and start.text().strip(" \n:.") != start.css("b, strong")[0].text().strip(" \n:."):
         return blocks
-    while node is not None and not (node.tag in _HEADINGS and (node.tag or "") <= (start.tag or "")):
+    while node is not None and not (node.tag in LEVELS and (node.tag or "") <= (start.tag or "")):
         blocks.append(node)
         if start.tag == "p" and node.is_element_node:
             break

@@ -14,10 +14,10 @@ from linkify.formats.courses.html_writer import Attributes, Writer
 EXERCISE = "data-exercise"
 """An element with this attribute is a lesson's exercise: a section of its own, after which the one around it goes on.
 The value, or else the first heading in it, is the title."""
-_LEVELS = {f"h{level}": level for level in range(1, 7)}
+LEVELS = {f"h{level}": level for level in range(1, 7)}
 # A heading in one of these labels a box or an item, and the section around it goes on afterwards.
 _BOXES = frozenset(("aside", "blockquote", "figure", "li", "th"))
-_EXERCISE_TITLE = ", ".join((*_LEVELS, ".admonition-title"))
+_EXERCISE_TITLE = ", ".join((*LEVELS, ".admonition-title"))
 _NOT_IN_A_SLUG = re.compile(r"[^\w\- ]")
 _TITLE_LENGTH = 300
 
@@ -65,14 +65,10 @@ class _Splitter(Writer):
         self.anchors: Counter[str] = Counter()
 
     def element(self, node: LexborNode, tag: str, attributes: Attributes) -> None:
-        if (
-            tag in _LEVELS
-            and _BOXES.isdisjoint(self.open)
-            and 0 < len(title := line_of(node)) < _TITLE_LENGTH
-        ):
+        if tag in LEVELS and _BOXES.isdisjoint(self.open) and 0 < len(title := line_of(node)) < _TITLE_LENGTH:
             self.current.content = self.take()
             self.current = self.part(Part("section", title, ""), _anchor(node))
-            self.sections.append((_LEVELS[tag], self.current))
+            self.sections.append((LEVELS[tag], self.current))
         elif EXERCISE in attributes:
             self.exercise(node, attributes[EXERCISE] or "")
         else:

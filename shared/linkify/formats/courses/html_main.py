@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from selectolax.lexbor import LexborNode
 
+from linkify.formats.courses.headings import LEVELS
+
 # Each narrows the content, if the page has just one of it and it holds most of the text.
 _MAIN = ("main", "[role=main]", "#main-content", "#content", "article", "[itemprop=articleBody]")
 _NAVIGATION = (
@@ -27,7 +29,7 @@ _FRAME_NAMES = (
 )
 _FRAME = ", ".join(f"{sign}{name}" for name in _FRAME_NAMES.split() for sign in ".#")
 _BESIDE = "body > :is(header, aside, #header), body > div > :is(header, #header)"
-_HEADINGS = "h1, h2, h3, h4, h5, h6"
+_HEADINGS = ", ".join(LEVELS)
 _NOTICE = re.compile(r"\s*(?:©|Copyright\s+(?:©|\(c\)|\d{4})|You are here\b|(?:Next|Previous): .*\bUp: )")
 _SHORT = 200
 

@@ -14,6 +14,7 @@ from linkify.formats.files import Files
 _CATEGORY = "$CATEGORY:"
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 _LABEL = re.compile(r"\[(id|tag):((?:\\\]|[^\]\n]){1,1000}+)\]")
+_NAME = re.compile(r"::.*::")
 _ESSAY = re.compile(r"[^,;\t{}]\{\s*\}\Z")
 
 
@@ -105,12 +106,7 @@ def _blocks(text: str) -> Iterator[_Block]:
             block.comments.append(line[2:])
             continue
         # A name after closed answers starts a question, also where its author left no blank line.
-        if (
-            line.startswith("::")
-            and "::" in line[2:]
-            and block.lines
-            and block.lines[-1].rstrip().endswith("}")
-        ):
+        if _NAME.match(line) and block.lines and block.lines[-1].rfind("}") > block.lines[-1].rfind("{"):
             following = _Block(comments=block.comments[earlier_comments:])
             del block.comments[earlier_comments:]
             yield block
