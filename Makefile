@@ -16,7 +16,7 @@ quick: .venv/.dev  ## About a minute: what needs no server of its own, and the A
 test-embeddings: | $(BIN)/uv  ## In an environment of its own, since the extra changes what `tag all` runs.
 	$(BIN)/uv venv -q --allow-existing -p $(BIN)/python .venv/embeddings
 	$(BIN)/uv pip install -q -p .venv/embeddings -c constraints.txt -e '.[embeddings]' pytest
-	.venv/embeddings/bin/pytest -q tests/taggers/test_models.py -k embeddings
+	.venv/embeddings/bin/pytest -q tests/taggers/test_models.py tests/taggers/test_encoder.py -k embeddings
 
 bench: .venv/.dev  ## For a shorter run: make bench ARGS='--votes 50000 --stack embedded'
 	$(BIN)/python -m benchmarks $(ARGS)
