@@ -49,7 +49,7 @@ TABLE = [
         links links/{id} links/{id}/votes links/{id}/why
         actors actors/{name} actors/{name}/links actors/{name}/coverage
         vocabularies vocabularies/{name} vocabularies/{name}/twins vocabularies/{name}/tree
-        vocabularies/{name}/export vocabularies/{name}/cycles
+        vocabularies/{name}/export vocabularies/{name}/cycles vocabularies/{name}/outline
         scopes/{scope}/runs scopes/{scope}/actors scopes/{scope}/actors/{name}/concepts scopes/{scope}/tags
         scopes/{scope}/report scopes/{scope}/report.html scopes/{scope}/disputes
         scopes/{scope}/queue scopes/{scope}/queue/concepts

@@ -18,6 +18,27 @@ if TYPE_CHECKING:
     from linkify.client import Client
 
 
+class _SeveralWithin(click.Command):
+    """Lets one `--within` take every value up to the next option, which click's options cannot."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spread: list[str] = []
+        for arg in args:
+            follows = spread[-2:-1] == ["--within"] and not arg.startswith("-")
+            spread += (
+                ["--within", arg] if follows else arg.split("=", 1) if arg.startswith("--within=") else [arg]
+            )
+        return super().parse_args(ctx, spread)
+
+
+_within_option = click.option(
+    "--within",
+    metavar="KEY...",
+    multiple=True,
+    help="Choose only among the concepts of these grades or strands, such as `6 7.RP`.",
+)
+
+
 def _print_outcomes(outcomes: list[dict[str, Any]]) -> None:
     print_table(
         ("tagger", "tagged", "abstained", "votes added", "changed", "removed"),
@@ -46,7 +67,7 @@ def _tag_as_job(**parameters: Any) -> None:
     _print_run(client, result["scope"], result["outcomes"], with_report=len(result["outcomes"]) > 1)
 
 
-@click.command()
+@click.command(cls=_SeveralWithin)
 @click.argument("names", nargs=-1, required=True, metavar="NAME|all...")
 @common.vocabulary_option()
 @common.relation_option
@@ -59,6 +80,8 @@ def _tag_as_job(**parameters: Any) -> None:
 )
 @common.collection_option("Tag only this collection's resources.")
 @click.option("--under", metavar="URL", help="Tag only resources whose URL starts so.")
+@_within_option
+@click.option("--headings", is_flag=True, help="Tag with headings, clusters and grades too.")
 @click.option("--show", is_flag=True, help="Of `rules`: print them, and vote on nothing.")
 @click.option("--job", is_flag=True, help="Run it on a worker of the server, and wait for it.")
 @click.option("--watch", is_flag=True, help="Go on, and tag again after new resources and reviews.")
@@ -76,6 +99,8 @@ def tag(
     kinds: tuple[str, ...],
     collection: str | None,
     under: str | None,
+    within: tuple[str, ...],
+    headings: bool,
     show: bool,
     job: bool,
     watch: bool,
@@ -92,6 +117,8 @@ def tag(
         "kinds": kinds,
         "under": under,
         "collection": collection,
+        "within": within,
+        "headings": headings,
     }
     if job:
         if show or watch:
@@ -126,17 +153,24 @@ def tag(
     return None
 
 
-@click.command()
+@click.command(cls=_SeveralWithin)
 @click.argument("text")
 @common.vocabulary_option()
 @common.relation_option
 @click.option(
     "--tagger", "names", metavar="NAME|all", multiple=True, help="[default: lexical, linear, neighbours]"
 )
+@_within_option
 @click.option("--limit", type=click.IntRange(1), default=5, show_default=True)
 @common.json_option
 def suggest(
-    text: str, vocabulary: str, relation: str | None, names: tuple[str, ...], limit: int, as_json: bool
+    text: str,
+    vocabulary: str,
+    relation: str | None,
+    names: tuple[str, ...],
+    within: tuple[str, ...],
+    limit: int,
+    as_json: bool,
 ) -> None:
     """Suggest tags for a text that is not stored. TEXT may be - for stdin."""
     from linkify_algorithms.taggers import panel, suggestions
@@ -144,7 +178,9 @@ def suggest(
     if text == "-":
         text = sys.stdin.buffer.read().decode(errors="replace")
     taggers = panel.named(*map(str.lower, names))
-    (found,) = suggestions.suggest(connect(), [text], vocabulary, taggers, relation=relation, limit=limit)
+    (found,) = suggestions.suggest(
+        connect(), [text], vocabulary, taggers, relation=relation, within=within, limit=limit
+    )
     if as_json:
         items = [{"concept": concept.model_dump(mode="json"), "score": score} for concept, score in found]
         click.echo(json.dumps({"items": items}, indent=2))

@@ -35,6 +35,7 @@ from linkify.schemas.nodes import (
     Twins,
 )
 from linkify.schemas.operations import AuditEntry
+from linkify.schemas.outline import Outline
 from linkify.schemas.related import Direction, Related, RelatedBatch, RelatedOf, RelatedPages, Similar
 from linkify.schemas.relations import NewRelation, Relation, RelationChange
 from linkify.schemas.uploads import ImportOptions, PastUpload, Receipt, UploadOptions
@@ -190,13 +191,19 @@ class Client:
         return self.session.call(Why, "GET", "why", pair)
 
     def suggest(
-        self, text: str, vocabulary: str, *, relation: str | None = None, limit: int = 5
+        self,
+        text: str,
+        vocabulary: str,
+        *,
+        relation: str | None = None,
+        within: Sequence[str] = (),
+        limit: int = 5,
     ) -> list[tuple[Concept, float]]:
         """Concepts for a text that is not stored, best first. The taggers run here, and nothing is sent."""
         from importlib.metadata import entry_points
 
         taggers = entry_points(group="linkify.client")["suggest"].load()
-        return list(taggers(self, [text], vocabulary, relation=relation, limit=limit)[0])
+        return list(taggers(self, [text], vocabulary, relation=relation, within=within, limit=limit)[0])
 
     def upload(
         self,
@@ -312,6 +319,11 @@ class Client:
         return self.session.call(
             Receipt, "POST", path("vocabularies", vocabulary, "cuts"), json=body, slow=True
         )
+
+    def outline(self, vocabulary: str, within: Sequence[str] = ()) -> Outline:
+        """The hierarchy, with its leaves and headings, and what lies within these keys, codes or grades."""
+        where = path("vocabularies", vocabulary, "outline")
+        return self.session.call(Outline, "GET", where, {"within": _listed(within)})
 
     def twins(self, vocabulary: str) -> list[Twins]:
         return list(self.session.pages(Twins, path("vocabularies", vocabulary, "twins"), {}))

@@ -8,6 +8,7 @@ from pydantic import Field
 from linkify.client import Client
 from linkify.errors import InputError
 from linkify.schemas.base import Request, Slug
+from linkify.schemas.outline import Within
 from linkify_algorithms.taggers import panel, reading
 
 
@@ -20,6 +21,8 @@ class Parameters(Request):
     collection: Slug | None = None
     kinds: list[str] = Field(default_factory=list)
     under: str | None = None
+    within: Within = Field(default_factory=list)
+    headings: bool = False
 
 
 def run(client: Client, parameters: Parameters, say: Callable[[str], None]) -> dict[str, Any]:

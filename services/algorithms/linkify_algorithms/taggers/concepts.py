@@ -56,7 +56,7 @@ def alike(client: Client, first: str, second: str) -> list[Pair]:
     """Pairs of concepts that are each other's best match, by their own words and by their examples' keywords."""
     if first == second:
         raise InputError("give two different vocabularies; `linkify vocabulary twins` looks within one")
-    tasks = [read_task(client, name) for name in (first, second)]
+    tasks = [read_task(client, name, headings=True) for name in (first, second)]
     examples = [task.examples for task in tasks]
     terms = Terms([text for task in tasks for text in task.corpus.read(task.examples.rows)])
     ours, theirs = (task.corpus.concepts for task in tasks)

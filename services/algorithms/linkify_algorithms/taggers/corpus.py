@@ -1,7 +1,7 @@
 """What a tagger is given: texts, and examples among them to learn from."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol, Self
 
@@ -47,6 +47,8 @@ class Corpus:
     """
     carried: csr_array
     """Texts × concepts: 1 where people's tags in another vocabulary imply the concept."""
+    context: list[list[str]] = field(default_factory=list)
+    """For each concept, the wording of its ancestors, nearest first."""
 
     @cached_property
     def terms(self) -> Terms:

@@ -164,11 +164,25 @@ def tags_of(tensor: Tensor | None, name: str) -> Picks:
 def _upload(own: Client, name: str, task: Task, tags: Picks, before: Tensor | None) -> Iterator[Receipt]:
     """Only this run's resources are written to, because a run on another collection may be uploading too."""
     send = partial(own.upload, vocabulary=task.vocabulary, relation=task.relation, skip_unknown=True)
-    if tags:
-        yield send([(url, key, score) for url, scores in tags.items() for key, score in scores.items()])
-    if abstained := [url for url in tags_of(before, name) if url in task.wanted and url not in tags]:
+    keys = [concept.key for concept in task.corpus.concepts]
+    abstained = {url for url in tags_of(before, name) if url not in tags}
+    if stale := sorted((abstained | _covered_beyond(before, name, keys)) & task.wanted.keys()):
         # An empty answer retracts a resource's votes. In a derived upload it retracts the coverage as well.
-        yield send([(url, None) for url in abstained], derived=True)
+        yield send([(url, None) for url in stale], derived=True)
+    if tags:
+        rows = [(url, key, score) for url, scores in tags.items() for key, score in scores.items()]
+        yield send(rows, known=keys)
+
+
+def _covered_beyond(tensor: Tensor | None, name: str, keys: Collection[str]) -> set[str]:
+    """The resources for which the actor had other concepts to choose from, such as headings or other grades."""
+    actors = [voter.name for voter in tensor.actors] if tensor else []
+    if not tensor or name not in actors:
+        return set()
+    beyond = ~np.isin(tensor.concepts, list(keys))
+    wider = [at for at, span in enumerate(tensor.spans) if beyond[span].any()]
+    looked = tensor.coverage[tensor.coverage.actor == actors.index(name)]
+    return {tensor.resources[at] for at in looked.resource[np.isin(looked.span, wider)]}
 
 
 def tag(
@@ -180,9 +194,20 @@ def tag(
     kinds: Collection[str] = (),
     under: str | None = None,
     collection: str | None = None,
+    within: Sequence[str] = (),
+    headings: bool = False,
 ) -> list[Outcome]:
     """Run some taggers, by name or as factories, and return once the consensus includes their votes."""
-    task = read_task(client, vocabulary, relation, kinds=kinds, under=under, collection=collection)
+    task = read_task(
+        client,
+        vocabulary,
+        relation,
+        kinds=kinds,
+        under=under,
+        collection=collection,
+        within=within,
+        headings=headings,
+    )
     if not isinstance(panel, Mapping):
         panel = named(panel) if isinstance(panel, str) else named(*panel)
     with Run(client, panel) as run:

@@ -56,6 +56,7 @@ class Task:
         parts = [
             [one.key for one in corpus.concepts],
             corpus.texts,
+            corpus.context,
             self.wanted,
             examples.rows,
             self.fold,
@@ -88,6 +89,25 @@ def concepts_of(client: Client, vocabulary: str) -> list[Concept]:
     if count > MOST_CONCEPTS:
         raise LimitError(f"{vocabulary!r} has over {MOST_CONCEPTS:,} concepts; cut a part of it for tagging")
     return sorted(client.concepts.list(vocabulary=vocabulary), key=lambda concept: concept.key)
+
+
+def taggable(
+    client: Client, vocabulary: str, within: Sequence[str], *, headings: bool
+) -> tuple[list[Concept], list[list[str]]]:
+    """The concepts that taggers may choose, and for each the wording of its ancestors, nearest first."""
+    concepts = {concept.id: concept for concept in concepts_of(client, vocabulary)}
+    items = {item.id: item for item in client.outline(vocabulary, within).items if item.id in concepts}
+
+    def context(concept: Concept) -> list[str]:
+        line = [concept.id]
+        for one in line:
+            line += [up for up in items[one].parents if up in items and up not in line]
+        return [words_of(concepts[one]) for one in line[1:]]
+
+    allowed = {one for one, item in items.items() if item.inside and (item.taggable or headings)}
+    if not (kept := [concept for concept in concepts.values() if concept.id in allowed]):
+        raise InputError(f"{vocabulary!r} has only headings there; give --headings to tag with those")
+    return kept, [*map(context, kept)]
 
 
 def chosen(
@@ -148,12 +168,15 @@ def read_task(
     kinds: Collection[str] = (),
     under: str | None = None,
     collection: str | None = None,
+    within: Sequence[str] = (),
+    headings: bool = False,
     unstored: Sequence[str] = (),
 ) -> Task:
     """`unstored` texts come last in the corpus."""
     relation = _tag_relation(client, vocabulary, relation)
     scope = scope_name(relation, vocabulary)
-    concepts, people = concepts_of(client, vocabulary), People(client)
+    concepts, context = taggable(client, vocabulary, within, headings=headings)
+    people = People(client)
     column = {concept_path(vocabulary, concept.key): at for at, concept in enumerate(concepts)}
     said = people.said(scope)
     teachers = {url: of for url, of in people.said(scope_name("teaches", vocabulary)).yes.items() if of}
@@ -173,15 +196,17 @@ def read_task(
 
     found = [(at, NAME, [at], list[int]()) for at in range(len(concepts))]
     for one in stored:
-        if one.url in teachers:
-            taught = columns(teachers[one.url])
+        if taught := columns(teachers.get(one.url, ())):
             for passage, heading in passages(text_of(one), [concepts[at].label for at in taught]):
                 found.append((len(texts), PASSAGE, taught if heading is None else [taught[heading]], []))
                 texts.append(passage)
                 sources.append(one)
         if one.url in judged and not (relation == "teaches" and one.url in teachers):
             yes, no = (columns(side.get(one.url, ())) for side in (said.yes, said.no))
-            found.append((row[one.url], TAGGED, yes, no))
+            if yes or not said.yes.get(
+                one.url
+            ):  # A tag on a heading alone does not mean that no leaf applies.
+                found.append((row[one.url], TAGGED, yes, no))
     texts += unstored
     sources += [None] * len(unstored)
 
@@ -205,7 +230,7 @@ def read_task(
     return Task(
         vocabulary,
         relation,
-        Corpus(concepts, texts, np.array(list(row.values()), np.int64), numbers, placed, carried),
+        Corpus(concepts, texts, np.array(list(row.values()), np.int64), numbers, placed, carried, context),
         Examples(np.array(rows), labels, np.array(sorts), refused),
         {url: at for url, at in row.items() if url in wanted},
         np.array([_fold(group) if group and group in held else NO_FOLD for group in groups]),

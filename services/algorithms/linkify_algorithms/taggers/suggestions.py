@@ -23,6 +23,7 @@ def suggest(
     panel: Panel | None = None,
     *,
     relation: str | None = None,
+    within: Sequence[str] = (),
     limit: int = 5,
 ) -> list[list[tuple[Concept, float]]]:
     """For each text, the best concepts by the taggers' mean score. Each call trains anew, so pass many at once."""
@@ -32,7 +33,7 @@ def suggest(
         raise LimitError(f"a text may have {limits.TEXT_LENGTH:,} characters")
     if not texts:
         return []
-    task = read_task(client, vocabulary, relation, unstored=texts)
+    task = read_task(client, vocabulary, relation, within=within, unstored=texts)
     corpus, every = task.corpus, []
     rows = np.arange(len(corpus.texts))[-len(texts) :]
     for _, tagger in made(panel or named(*QUICK), corpus, quiet):

@@ -1,20 +1,33 @@
-"""A vocabulary as a tree, a level at a time."""
+"""A vocabulary as a tree: a level at a time, or whole with its leaves and headings."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 
+import orjson
 import sqlalchemy as sa
 from pydantic import Field
 
+from linkify.formats.standards import within as limiting
+from linkify.formats.standards.codes import GRADES, as_grades, grades_in
+from linkify.formats.standards.outline import tree_order
 from linkify.schemas.base import Id, Page
 from linkify.schemas.nodes import Branch
+from linkify.schemas.outline import Outline, OutlineItem
 from linkify_api.caller import Caller
-from linkify_api.db.tables import links, nodes, scopes
-from linkify_api.links.structure import belief
+from linkify_api.db.bulk import among
+from linkify_api.db.tables import actors, links, nodes, scopes, votes
+from linkify_api.ledger.tables import counts_now, on_link
+from linkify_api.links.structure import belief, standing
 from linkify_api.nodes.reading import BRIEF, brief
 from linkify_api.paging import Paging, page_of
 from linkify_api.vocabularies import service
 
 _PART_OF = sa.select(scopes.c.id).where(scopes.c.name == "part_of").scalar_subquery()
+_CODE = re.compile(r"[A-Z0-9]+(?:[.-][A-Z0-9]+)+(?:\.?[a-z])?")
+"""A key such as `A-REI.B.4a`."""
+_SUB_STANDARD = re.compile(r"[. (]*[a-z]\)?")
+"""What a sub-standard's key adds to its standard's, as the `b` of `8.EE.C.8b`."""
 
 
 class Level(Paging):
@@ -52,3 +65,74 @@ def level(conn: sa.Connection, caller: Caller, name: str, wanted: Level) -> Page
             nodes.c.vocabulary == name, linked(links.c.source_id, links.c.target_id).is_(None)
         )
     return page_of(conn, query, wanted, [nodes.c.position, nodes.c.id], render)
+
+
+def leaves(conn: sa.Connection, name: str, within: Sequence[str] = ()) -> list[int]:
+    """The ids of the concepts that have no parts, in the vocabulary's order."""
+    return [item.id for item in outline(conn, name, within).items if item.leaf and item.inside]
+
+
+def outline(conn: sa.Connection, name: str, within: Sequence[str] = ()) -> Outline:
+    """In a standard, a concept with parts is a heading unless the parts are its sub-standards. In any other
+    vocabulary it is a heading unless it is a thesaurus's term, or a person has tagged a resource with it."""
+    service.row(conn, name)
+    live = (nodes.c.vocabulary == name) & (nodes.c.status == "live")
+    columns = (nodes.c[column] for column in ("id", "key", "title", "codes", "grades", "details"))
+    query = sa.select(*columns).where(live).order_by(nodes.c.position, nodes.c.id)
+    rows = {row.id: row for row in conn.execute(query)}
+    details = {one: orjson.loads(row.details or "{}") for one, row in rows.items()}
+    parents, parts = defaultdict(list), defaultdict(list)
+    for edge in standing(conn, ["part_of"], "source", rows):
+        if edge.target in rows and edge.target != edge.source:
+            parents[edge.source].append(edge.target)
+            parts[edge.target].append(edge.source)
+    own_grades = {one: orjson.loads(row.grades or "[]") or grades_in(row.key) for one, row in rows.items()}
+    standard = len(rows) < 2 * sum(
+        bool(own_grades[one] or "case" in details[one] or (one in parents and _CODE.fullmatch(row.key)))
+        for one, row in rows.items()
+    )
+    grades: dict[int, list[str]] = {}
+    for one, parent in tree_order(list(rows), parts).items():
+        named = [
+            grade for grade in as_grades([rows[one].key]) if grade in GRADES and not rows[one].key.isdigit()
+        ]
+        grades[one] = own_grades[one] or (grades[parent] if parent else named)
+    used = _tagged_by_people(conn, name, list(parts))
+    items = []
+    for one, row in rows.items():
+        term = not standard and "rdf" in details[one]
+        if standard:
+            heading = not all(_is_sub_standard(rows[part].key, row.key) for part in parts.get(one, ()))
+        else:
+            heading = one in parts and not term and one not in used
+        items.append(
+            OutlineItem(
+                id=one,
+                key=row.key,
+                label=row.title,
+                codes=orjson.loads(row.codes or "[]"),
+                grades=grades[one],
+                parents=parents.get(one, []),
+                leaf=one not in parts,
+                heading=heading,
+                taggable=one not in parts or term or (not heading and one in used),
+            )
+        )
+    inside = limiting.within(items, within)
+    return Outline(
+        standard=standard, items=[item.model_copy(update={"inside": item.id in inside}) for item in items]
+    )
+
+
+def _is_sub_standard(part: str, whole: str) -> bool:
+    return whole[-1].isdigit() and part.startswith(whole) and bool(_SUB_STANDARD.fullmatch(part, len(whole)))
+
+
+def _tagged_by_people(conn: sa.Connection, name: str, ids: list[int]) -> set[int]:
+    people = sa.select(actors.c.id).where(actors.c.kind == "person", ~actors.c.muted)
+    said_yes = sa.select(1).select_from(votes).where(on_link(votes), counts_now(votes), votes.c.yes == 1)
+    said_yes = said_yes.where(votes.c.derived == 0, (votes.c.actor_id + 0).in_(people)).correlate(links)
+    its_scopes = sa.select(scopes.c.id).where(scopes.c.vocabulary == name)
+    query = sa.select(links.c.target_id).distinct()
+    query = query.where(among(conn, links.c.target_id, sorted(ids)), (links.c.scope_id + 0).in_(its_scopes))
+    return set(conn.execute(query.where(said_yes.exists())).scalars())

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 
 from linkify.schemas.base import Page, Slug
 from linkify.schemas.nodes import Branch, Twins
+from linkify.schemas.outline import Outline, Within
 from linkify_api.auth.permissions import Reader
 from linkify_api.concepts import tree, twins
 from linkify_api.http.context import Db
@@ -26,3 +27,9 @@ async def list_branches(
 ) -> Page[Branch]:
     """One level of its hierarchy, in the vocabulary's own order."""
     return await db.read(tree.level, caller, name, wanted)
+
+
+@router.get("/{name}/outline")
+async def get_outline(db: Db, caller: Reader, name: Slug, within: Annotated[Within, Query()] = []) -> Outline:  # noqa: B006
+    """The whole hierarchy, with its leaves and headings. `within` takes keys, codes and grades."""
+    return await db.read(tree.outline, name, within)

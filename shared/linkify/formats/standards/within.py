@@ -1,0 +1,97 @@
+"""Which concepts lie within the grades and strands that a teacher names."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
+
+from linkify.errors import InputError
+from linkify.formats.standards.codes import GRADES, as_grades, short_codes
+from linkify.schemas.outline import OutlineItem
+from linkify.tables.cells import shown
+
+
+def within(items: Sequence[OutlineItem], typed: Sequence[str]) -> set[int]:
+    """The ids of the concepts within any of these keys, codes, grades or labels. Naming none means all."""
+    if not typed:
+        return {item.id for item in items}
+    parts: dict[int, list[int]] = {}
+    for item in items:
+        for parent in item.parents:
+            parts.setdefault(parent, []).append(item.id)
+    # An unquoted `grade 6` arrives as two values.
+    values = [value for value in typed if _folded(value) not in ("grade", "grades")] or typed
+    inside: set[int] = set()
+    for value in values:
+        if found := _named(items, parts, value):
+            inside |= found
+            continue
+        for piece in [piece for piece in value.split(",") if piece.strip()] or [value]:
+            if not (found := _named(items, parts, piece)):
+                raise InputError(_unknown(items, piece))
+            inside |= found
+    return inside
+
+
+def choices(items: Sequence[OutlineItem]) -> list[str]:
+    """What to offer as limits: the vocabulary's grades or, if it has under two, its top strands."""
+    present = {grade for item in items if item.taggable for grade in item.grades}
+    if len(grades := [grade_name(grade) for grade in GRADES if grade in present]) > 1:
+        return grades
+    tops = [item for item in items if not item.parents]
+    if len(tops) == 1:
+        tops = [item for item in items if tops[0].id in item.parents]
+    return [item.key for item in tops if not item.leaf]
+
+
+def grade_name(grade: str) -> str:
+    """A grade as teachers write it: `K` for `KG`, and `6` for `06`."""
+    return "K" if grade == "KG" else grade.lstrip("0")
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split()).strip(".,")
+
+
+def _codes(item: OutlineItem) -> list[str]:
+    return [item.key, *item.codes, *short_codes(item.key)]
+
+
+def _named(items: Sequence[OutlineItem], parts: Mapping[int, list[int]], value: str) -> set[int]:
+    wanted = _folded(value)
+    if tops := [item.id for item in items if item.key == value]:
+        return _with_parts(tops, parts)
+    if tops := [item.id for item in items if wanted in map(_folded, _codes(item))]:
+        return _with_parts(tops, parts)
+    grades = set(as_grades([wanted]))
+    if grades <= set(GRADES) and (graded := {item.id for item in items if grades.intersection(item.grades)}):
+        return graded
+    # A domain such as 3.NF is often no concept of its own, only the start of its standards' codes.
+    starts = tuple(f"{_folded(form)}{mark}" for form in (value, *short_codes(value)) for mark in ".-")
+    tops = [
+        item.id
+        for item in items
+        if wanted in (_folded(item.label), _folded(item.label.removeprefix(f"{item.key}:")))
+        or any(_folded(code).startswith(starts) for code in _codes(item))
+    ]
+    return _with_parts(tops, parts) if wanted else set()
+
+
+def _with_parts(tops: Iterable[int], parts: Mapping[int, list[int]]) -> set[int]:
+    found, pending = set[int](), list(tops)
+    while pending:
+        if (one := pending.pop()) not in found:
+            found.add(one)
+            pending += parts.get(one, [])
+    return found
+
+
+def _unknown(items: Sequence[OutlineItem], value: str) -> str:
+    codes = {code for item in items for code in (item.key, *item.codes)}
+    stems = {code[: mark.start()] for code in codes for mark in re.finditer(r"\.", code)}
+    labels = {item.label for item in items if not item.leaf}
+    known = {_folded(name): name for name in sorted(codes | stems | labels)}
+    message = f"no grade, key, code or heading of the vocabulary is {shown(value.strip())}"
+    if close := get_close_matches(_folded(value), known, 3):
+        message += f"; did you mean {' or '.join(shown(known[one]) for one in close)}?"
+    offered = choices(items)
+    return f"{message} (it has {', '.join(offered[:20])})" if offered else message
