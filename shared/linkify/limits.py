@@ -5,6 +5,7 @@ KEY_LENGTH = 500
 TITLE_LENGTH = 5_000
 TEXT_LENGTH = 1_000_000
 URL_LENGTH = 2_000
+REASON_LENGTH = 1_000
 ALIASES = 200
 SUGGESTIONS = 100
 """Suggested resources of one actor that wait for an admin."""

@@ -24,6 +24,7 @@ from linkify.tables.header import fold
 from linkify.tables.records import Batches, Records
 from linkify.tables.table import CHUNK_ROWS, texts
 from linkify.votes.ballots import CALLER, Axis, Ballots
+from linkify.votes.reasons import Reasons
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -40,6 +41,7 @@ VOTES = Layout(
         "concept": _with_ids("concept", "label", "tag", "skill", "topic"),
         "score": ["scores", "confidence", "probability"],
         "vote": ["votes", "accepted", "agree"],
+        "reason": ["reasons"],
     },
     needs=["resource", "concept"],
     decisive=["actor", "vote"],
@@ -252,6 +254,7 @@ def _ballots(
         # Exported tags give the chance that the tag is true; a score is confidence in the vote cast.
         votes = replace(votes, score=np.where(votes.yes, votes.score, 1 - votes.score))
     concepts, vote_lines = concept.values, lines
+    tagged: Bools | slice = slice(None)
     if not judged and "" in concepts:
         blank = concepts.index("")
         tagged = concept.codes != blank
@@ -279,6 +282,9 @@ def _ballots(
         one_of=not judged and (headings.get("resource"), headings.get("concept")) == ("task", "label"),
         source=source,
         lines=first,
+        reasons=Reasons.of_column(columns["reason"], tagged, votes, vote_lines)
+        if "reason" in columns
+        else Reasons.none(),
     )
     _check_agreement(ballots, vote_lines)
     return ballots

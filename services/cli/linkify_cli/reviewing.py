@@ -41,6 +41,9 @@ def why(source: str, target: str, vocabulary: str | None, relation: str | None, 
     if found.rest is not None and abs(found.rest) >= 0.01:
         rows.append(("(rules for small cases)", "", "", f"{found.rest:+.2f}"))
     print_table(("actor", "vote", "score", "log odds"), rows)
+    for push in found.pushes:
+        if push.reason:
+            click.echo(f"\n{plain(push.actor)}: {plain(push.reason)}")
     if found.base_rate is not None:
         click.echo(f"\nBefore any vote: {found.base_rate:.4f}")
     return say("Votes have come since the last run.") if found.stale else None

@@ -94,6 +94,7 @@ class Links(Deletable[Link]):
         vocabulary: str | None = None,
         vote: bool = True,
         score: float | None = None,
+        reason: str | None = None,
     ) -> Link:
         """Vote on a link by its ends (ids, URLs or keys), which creates it if need be."""
         body = checked(
@@ -104,14 +105,15 @@ class Links(Deletable[Link]):
             vocabulary=vocabulary,
             vote=vote,
             score=score,
+            reason=reason,
         )
         return self._session.call(Link, "POST", "links", json=body)
 
-    def agree(self, link: int, score: float | None = None) -> Link:
-        return self._vote(link, True, score)
+    def agree(self, link: int, score: float | None = None, reason: str | None = None) -> Link:
+        return self._vote(link, True, score, reason)
 
-    def disagree(self, link: int, score: float | None = None) -> Link:
-        return self._vote(link, False, score)
+    def disagree(self, link: int, score: float | None = None, reason: str | None = None) -> Link:
+        return self._vote(link, False, score, reason)
 
     def retract(self, link: int) -> None:
         self._session.send("DELETE", path("links", link, "vote"))
@@ -146,9 +148,12 @@ class Links(Deletable[Link]):
     def votes(self, link: int) -> builtins.list[Vote]:
         return list(self._session.pages(Vote, path("links", link, "votes"), {}))
 
-    def _vote(self, link: int, vote: bool, score: float | None) -> Link:
+    def _vote(self, link: int, vote: bool, score: float | None, reason: str | None) -> Link:
         return self._session.call(
-            Link, "PUT", path("links", link, "vote"), json=checked(NewVote, vote=vote, score=score)
+            Link,
+            "PUT",
+            path("links", link, "vote"),
+            json=checked(NewVote, vote=vote, score=score, reason=reason),
         )
 
 

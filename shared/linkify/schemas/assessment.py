@@ -126,6 +126,7 @@ class Push(Response):
     score: float | None
     role: Literal["weighed", "expert", "muted"]
     log_odds: float | None = Field(description="How far it moved the result. Null under a counting rule.")
+    reason: str | None = Field(default=None, description="What the actor gave as its reason, in plain text.")
 
 
 class Why(Response):
@@ -147,11 +148,20 @@ class Why(Response):
     )
 
 
+class GivenReason(Response):
+    actor: str
+    vote: bool
+    reason: str = Field(description="Plain text.")
+
+
 class Candidate(Response):
     concept: Node
     probability: float
     accepted: bool
     own: bool | None = Field(default=None, description="The caller's vote on it.")
+    reasons: list[GivenReason] = Field(
+        default_factory=list, description="Of up to three votes, experts' first."
+    )
 
 
 class QueueItem(Response):

@@ -31,6 +31,9 @@ Title = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.TITLE_LENGTH, pattern=NO_NUL),
 ]
 Text = Annotated[str, StringConstraints(max_length=limits.TEXT_LENGTH, pattern=NO_NUL)]
+ReasonText = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=limits.REASON_LENGTH, pattern=NO_NUL)
+]
 Address = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.URL_LENGTH, pattern=ONE_LINE),

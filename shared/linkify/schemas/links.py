@@ -7,7 +7,7 @@ from typing import Annotated, Generic, Self
 from pydantic import Field, model_validator
 
 from linkify import limits
-from linkify.schemas.base import Address, Fraction, Id, Page, Request, Response, Slug, T, example
+from linkify.schemas.base import Address, Fraction, Id, Page, ReasonText, Request, Response, Slug, T, example
 from linkify.schemas.nodes import Node
 
 
@@ -15,6 +15,7 @@ class NewVote(Request):
     model_config = example(vote=True, score=0.9)
     vote: bool = Field(default=True, description="True agrees, false disagrees.")
     score: Fraction | None = Field(default=None, description="Confidence in the vote cast.")
+    reason: ReasonText | None = Field(default=None, description="Why, in plain text.")
 
 
 class NewLink(NewVote):
@@ -76,6 +77,7 @@ class Vote(Response):
     actor: str
     vote: bool
     score: float | None
+    reason: str | None = None
     derived: bool
     at: datetime
 
@@ -102,6 +104,7 @@ class VoteChange(Response):
     target: Node
     vote: bool | None = Field(description="Null if retracted.")
     score: float | None
+    reason: str | None = None
     retracted: bool
     at: datetime
 

@@ -10,6 +10,7 @@ from linkify.columnar.arrays import Ints, distinct_rows, ranking, row_keys, run_
 from linkify.columnar.packing import Package, containers, pack, unpacking
 from linkify.consensus.tensor import Coverage, Votes
 from linkify.errors import InputError
+from linkify.votes.reasons import Reasons
 
 CALLER = ""
 """The actor of rows that name none."""
@@ -19,6 +20,7 @@ AXES: tuple[Axis, ...] = ("actors", "resources", "concepts")
 
 BLOCK_NAMES, BLOCK_ROWS = 20_000, 200_000
 """The most resource names and rows in one packed block. Blocks let a server read an upload a part at a time."""
+BLOCK_REASONS = 10_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Ballots:
     """The name of the file, for messages."""
     lines: dict[Axis, Ints] = field(default_factory=dict)
     """The line on which each name first stands, for messages."""
+    reasons: Reasons = field(default_factory=Reasons.none)
 
     def error(self, cause: str, axis: Axis, at: int) -> InputError:
         """An error that points at the first use of a name."""
@@ -96,12 +99,16 @@ class Ballots:
         return self, resource
 
     def to_bytes(self) -> bytes:
-        """Pack as blocks of resource names, then blocks of rows. The first block also holds all other fields."""
+        """Pack as blocks of resource names, rows and reasons, in turn. The first also holds all other fields."""
         names = [slice(at, at + BLOCK_NAMES) for at in range(0, len(self.resources) or 1, BLOCK_NAMES)]
         most = max(len(self.votes), len(self.coverage))
         rows = [slice(at, at + BLOCK_ROWS) for at in range(0, most or 1, BLOCK_ROWS)]
-        nothing = [slice(0)]
-        parts = list(zip(names + nothing * (len(rows) - 1), nothing * (len(names) - 1) + rows, strict=True))
+        none = slice(0)
+        parts = [(some, none, none) for some in names[:-1]] + [(names[-1], rows[0], none)]
+        parts += [(none, some, none) for some in rows[1:]]
+        parts += [
+            (none, none, slice(at, at + BLOCK_REASONS)) for at in range(0, len(self.reasons), BLOCK_REASONS)
+        ]
         ballots = self._by_name() if len(names) > 1 else self
         return b"".join(
             ballots._block(*part, first=at == 0, more=len(parts) - 1 - at) for at, part in enumerate(parts)
@@ -119,12 +126,13 @@ class Ballots:
             resources=[self.resources[at] for at in order],
             votes=replace(self.votes, resource=rank[self.votes.resource]),
             coverage=replace(self.coverage, resource=rank[self.coverage.resource]),
+            reasons=replace(self.reasons, resource=rank[self.reasons.resource]),
             lines={
                 axis: lines[order] if axis == "resources" else lines for axis, lines in self.lines.items()
             },
         )
 
-    def _block(self, names: slice, rows: slice, *, first: bool, more: int) -> bytes:
+    def _block(self, names: slice, rows: slice, reasons: slice, *, first: bool, more: int) -> bytes:
         spans: dict[Axis, slice] = (dict.fromkeys(AXES, slice(None)) if first else {}) | {"resources": names}
         meta: dict[str, Any] = {axis: getattr(self, axis)[span] for axis, span in spans.items()}
         meta["more"] = more
@@ -137,7 +145,10 @@ class Ballots:
                 "has_lines": bool(self.lines),
             }
         lines = {f"lines.{axis}": self.lines[axis][span] for axis, span in spans.items() if self.lines}
-        return pack("ballots", meta, votes=self.votes[rows], coverage=self.coverage[rows], **lines)
+        texts, keys = self.reasons[reasons].packed()
+        return pack(
+            "ballots", meta | texts, votes=self.votes[rows], coverage=self.coverage[rows], **lines, **keys
+        )
 
 
 def read_blocks(file: IO[bytes]) -> Iterator[tuple[int, Ballots]]:
@@ -162,7 +173,8 @@ def read_blocks(file: IO[bytes]) -> Iterator[tuple[int, Ballots]]:
 def _unpack(package: Package, first: Ballots | None, before: int) -> Ballots:
     meta, resources = package.meta, package.names("resources")
     actors, concepts = (getattr(first, axis) if first else package.names(axis) for axis in AXES[::2])
-    votes = Votes.unpack(package, (len(actors), before + len(resources), len(concepts)))
+    shape = len(actors), before + len(resources), len(concepts)
+    votes, reasons = Votes.unpack(package, shape), Reasons.unpack(package, shape)
     coverage = Coverage.unpack(package, len(actors), before + len(resources), 1)
     if first and {"actors", "concepts"} & set(meta):
         raise ValueError("only the first block names actors and concepts")
@@ -172,11 +184,18 @@ def _unpack(package: Package, first: Ballots | None, before: int) -> Ballots:
     if any(len(numbers) != len(meta[axis]) for axis, numbers in lines.items()):
         raise ValueError("`lines` must hold one number for each name")
     if first:
-        return replace(first, resources=resources, votes=votes, coverage=coverage, lines=first.lines | lines)
+        return replace(
+            first,
+            resources=resources,
+            votes=votes,
+            coverage=coverage,
+            lines=first.lines | lines,
+            reasons=reasons,
+        )
     known = None if meta.get("known") is None else np.array(meta["known"], np.int64).ravel()
     if known is not None and ((known < 0) | (known >= len(concepts))).any():
         raise ValueError("`known` must hold positions in `concepts`")
     source = str(meta["source"]) if meta.get("source") else None
     return Ballots(
-        actors, resources, concepts, votes, coverage, known, bool(meta.get("one_of")), source, lines
+        actors, resources, concepts, votes, coverage, known, bool(meta.get("one_of")), source, lines, reasons
     )

@@ -372,6 +372,8 @@ votes = Table(
     Column("score", Integer),
     # 1 if it was worked out from the consensus, and so stays out of the tensor.
     Column("derived", SmallInteger, nullable=False),
+    Column("reason_id", Id),
+    _partial("ix_votes_reason", "reason_id", where="reason_id IS NOT NULL"),
     _partial("ix_votes_derived", "scope_id", "source_id", where="derived = 1"),
     Index("ix_votes_added", "added", "source_id", "target_id"),
     _partial("ix_votes_removed", "removed", "source_id", "target_id", where="removed IS NOT NULL"),
@@ -395,6 +397,14 @@ coverage = Table(
     Index("ix_coverage_added", "added", "source_id"),
     _partial("ix_coverage_removed", "removed", "source_id", where="removed IS NOT NULL"),
     sqlite_with_rowid=False,
+)
+
+# The texts of votes' reasons, each stored once. `at` is when a write last used it.
+reasons = _numbered(
+    "reasons",
+    Column("digest", Name, nullable=False, unique=True),
+    Column("text", Text, nullable=False),
+    Column("at", Double, nullable=False),
 )
 
 # The sets of concepts that coverage spans, each stored once.

@@ -11,7 +11,7 @@ from linkify.errors import InputError
 from linkify_api.db.bulk import CHUNK
 from linkify_api.db.database import Database
 from linkify_api.db.tables import actors, batches, uploads
-from linkify_api.ledger import journal
+from linkify_api.ledger import journal, reasons
 from linkify_api.ledger.rollback import until_done
 from linkify_api.ledger.tables import TABLES, LedgerTable, counts_now
 from linkify_api.paging import decode_cursor, encode_cursor
@@ -116,6 +116,7 @@ def forget(db: Database, days: float) -> None:
             mark = actors.update().where(actors.c.id == actor_id, actors.c.forgotten < number)
             until_done(db, mark.values(forgotten=number))
         until_done(db, ledger.table.delete().where(ledger.some(expired, CHUNK)))
+    until_done(db, reasons.forgetting())
     uses = [ledger.table.c[column] for ledger in TABLES for column in ("added", "removed")]
     unused = (~sa.exists().where(column == batches.c.id, column.is_not(None)) for column in uses)
     some = sa.select(batches.c.id).where(old, *unused).limit(CHUNK).correlate(None)

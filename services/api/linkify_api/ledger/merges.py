@@ -1,7 +1,7 @@
 """What becomes of votes and coverage when one node is merged into another.
 
 Where an actor voted on both, a yes beats a no, because a no on one duplicate often only meant "I chose the other";
-of two equal votes the surer one stays.
+of two equal votes the surer one stays, with its reason.
 """
 
 from dataclasses import replace
@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.columnar.arrays import Ints, distinct_rows
+from linkify.columnar.arrays import distinct_rows
 from linkify_api.db.tables import relations, scopes
 from linkify_api.ledger import spans
 from linkify_api.ledger.tables import COVERAGE, VOTES, Entries, LedgerTable
@@ -39,8 +39,8 @@ def _is_unordered(conn: sa.Connection, scope_id: int) -> bool:
 
 def _strongest(entries: Entries) -> Entries:
     # A vote without a score counts as certain, and an actor's own vote beats a derived one.
-    sureness: Ints = np.where(entries.value < 4, 2**40, entries.value)
-    entries = entries[np.lexsort((-sureness, -(entries.value & 1), entries.value & 2))]
+    sureness = np.nan_to_num(entries.score, nan=2)
+    entries = entries[np.lexsort((-entries.reason_id, -sureness, -(entries.value & 1), entries.value & 2))]
     return entries[distinct_rows(*entries.key)]
 
 

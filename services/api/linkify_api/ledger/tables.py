@@ -14,6 +14,8 @@ from linkify_api.db.tables import CONSENSUS_ID, SCORE_UNIT, batches, coverage, l
 OPEN_BATCHES = sa.select(batches.c.id).where(batches.c.number.is_(None)).correlate(None)
 CONSENSUS: sa.ColumnElement[int] = sa.literal_column(str(CONSENSUS_ID))
 ONE: sa.ColumnElement[int] = sa.literal_column("1")
+_REASON_UNIT = 2**32
+"""A vote's value without its reason is less than this."""
 
 
 def counts_now(table: sa.FromClause) -> sa.ColumnElement[bool]:
@@ -48,7 +50,8 @@ class Entries(Columns):
         cls, source: Any, target: Any, actor: Any, yes: Any, score: Any, derived: bool = False
     ) -> Self:
         """A vote's value is four times (the score in billionths plus one, or zero for none), plus two if it is
-        derived, plus one for a yes. Only the ledger knows this."""
+        derived, plus one for a yes. `with_reasons` adds the id of a reason above those bits. Only the ledger knows
+        this."""
         units = np.nan_to_num(np.rint(np.asarray(score, np.float64) * SCORE_UNIT), nan=-1).astype(np.int64)
         return cls.of(source, target, actor, (units + 1) * 4 + 2 * derived + np.asarray(yes))
 
@@ -63,6 +66,15 @@ class Entries(Columns):
     def with_values(self, value: Ints) -> Self:
         return replace(self, value=value)
 
+    def with_reasons(self, reason_ids: Ints) -> Self:
+        """These votes with these reasons (see `reasons.save`) in place of their own."""
+        return self.with_values(self.value % _REASON_UNIT + reason_ids * _REASON_UNIT)
+
+    @property
+    def reason_id(self) -> Ints:
+        """0 for a vote without a reason."""
+        return self.value // _REASON_UNIT
+
     @property
     def yes(self) -> Bools:
         return (self.value & 1) > 0
@@ -70,7 +82,7 @@ class Entries(Columns):
     @property
     def score(self) -> Floats:
         """NaN for a vote without a score."""
-        units = self.value // 4 - 1
+        units = self.value % _REASON_UNIT // 4 - 1
         return np.where(units < 0, np.nan, units / SCORE_UNIT)
 
 
@@ -96,7 +108,8 @@ class LedgerTable:
         target: sa.ColumnElement[int]
         if self.table is votes:
             units = sa.cast(sa.func.coalesce(c.score, -1), sa.BigInteger)
-            target, value = c.target_id, (units + 1) * 4 + c.derived * 2 + c.yes
+            reason = sa.func.coalesce(c.reason_id * sa.literal(_REASON_UNIT, sa.BigInteger), 0)
+            target, value = c.target_id, reason + (units + 1) * 4 + c.derived * 2 + c.yes
         else:
             target, value = sa.literal_column("0"), c.span_id
         query = sa.select(c.source_id, target.label("target"), c.actor_id, value.label("value"), c.added)
@@ -128,7 +141,10 @@ class LedgerTable:
     def write(self, conn: sa.Connection, scope_id: int, entries: Entries, removed: Ints) -> None:
         """Store new entries (`removed` is 0), and note on old ones the batch that removes them."""
         marks = {"removed": removed} if removed.any() else {}
-        given = int_rows(conn, **entries.columns(), **marks).c
+        columns = entries.columns() | marks
+        if self.table is votes and (reason_ids := entries.reason_id).any():
+            columns |= {"value": entries.value % _REASON_UNIT, "reason": reason_ids}
+        given = int_rows(conn, **columns).c
         values: dict[str, sa.ColumnElement[Any]] = {
             "scope_id": sa.literal(scope_id),
             "source_id": given.source,
@@ -137,6 +153,8 @@ class LedgerTable:
         }
         if marks:
             values["removed"] = sa.func.nullif(given.removed, 0)
+        if "reason" in columns:
+            values["reason_id"] = sa.func.nullif(given.reason, 0)
         if self.table is votes:
             value = sa.type_coerce(given.value, sa.BigInteger)
             values |= {

@@ -9,7 +9,7 @@ from linkify_api.actors import service as actors
 from linkify_api.caller import Caller
 from linkify_api.db.bulk import among
 from linkify_api.db.tables import links, scopes
-from linkify_api.ledger import history
+from linkify_api.ledger import history, reasons
 from linkify_api.ledger.tables import COVERAGE, VOTES
 from linkify_api.links.service import score_of
 from linkify_api.nodes.reading import briefs
@@ -32,6 +32,7 @@ def votes_of(conn: sa.Connection, caller: Caller, name: str, place: FeedPlace) -
         among(conn, links.c.target_id + 0, sorted({row["target_id"] for row in found.rows})),
     )
     known = {tuple(link[:3]): link for link in conn.execute(query)}
+    texts = reasons.load(conn, [row["reason_id"] for row in found.rows if row["reason_id"]])
     items = []
     for row in found.rows:
         link, stands = known[row["scope_id"], row["source_id"], row["target_id"]], not row["retracted"]
@@ -42,6 +43,7 @@ def votes_of(conn: sa.Connection, caller: Caller, name: str, place: FeedPlace) -
             target=ends[row["target_id"]],
             vote=row["yes"] if stands else None,
             score=score_of(row["score"]) if stands else None,
+            reason=texts.get(row["reason_id"]) if stands else None,
             retracted=not stands,
             at=row["at"],
         )

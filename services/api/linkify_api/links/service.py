@@ -11,6 +11,7 @@ from linkify.schemas.links import Link, Vote
 from linkify_api.caller import Caller
 from linkify_api.db.bulk import among
 from linkify_api.db.tables import CONSENSUS_ID, SCORE_UNIT, actors, batches, links, relations, scopes, votes
+from linkify_api.ledger import reasons
 from linkify_api.ledger.tables import counts_now, on_link
 from linkify_api.nodes.addresses import find
 from linkify_api.nodes.reading import briefs
@@ -92,6 +93,7 @@ def votes_on(conn: sa.Connection, link_id: int, paging: Paging) -> Page[Vote]:
             actors.c.name.label("actor"),
             votes.c.yes.label("vote"),
             votes.c.score,
+            reasons.TEXT,
             votes.c.derived,
             batches.c.at,
         )

@@ -6,7 +6,7 @@ from linkify.errors import InputError
 from linkify.schemas.links import Link, NewLink, NewVote
 from linkify_api.caller import Caller
 from linkify_api.db.tables import links, votes
-from linkify_api.ledger import journal, retraction
+from linkify_api.ledger import journal, reasons, retraction
 from linkify_api.ledger.batches import claim
 from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.statements import Statement
@@ -78,6 +78,7 @@ def _record(
     entries = Entries.none()
     if new:
         entries = Entries.of_votes(source, target, caller.id, new.vote, new.score)
+        entries = entries.with_reasons(reasons.save(conn, [new.reason]))
     link = Entries.of(source, target, caller.id, 0)
     statement = Statement(link.actor, entries, retracted=Entries.none() if new else link)
     return journal.say(conn, scope_id, statement, old, Entries.none())[1]

@@ -17,6 +17,7 @@ from linkify_api.caller import Caller
 from linkify_api.collections import service as collections
 from linkify_api.db.bulk import among, chunks
 from linkify_api.db.tables import CONSENSUS_ID, actors, coverage, nodes, votes
+from linkify_api.ledger import reasons
 from linkify_api.ledger.tables import COVERAGE, ONE, VOTES, counts_now, on_link
 from linkify_api.nodes.addresses import find
 from linkify_api.nodes.reading import briefs
@@ -214,12 +215,14 @@ def items(conn: sa.Connection, caller: Caller, scope_id: int, some: list[Waiting
             and (tag.pop("new", False) or at < CANDIDATES or tag["accepted"] or tag.get("own"))
         }
     shown = briefs(conn, caller, [*ids, *(target for tags in offered.values() for target in tags)])
+    given = reasons.by_link(conn, scope_id, ids)
     return [
         QueueItem(
             resource=shown[one.resource],
             reason=one.reason,
             candidates=[
-                Candidate(concept=shown[target], **tag) for target, tag in offered[one.resource].items()
+                Candidate(concept=shown[target], reasons=given[one.resource, target], **tag)
+                for target, tag in offered[one.resource].items()
             ],
         )
         for one in some

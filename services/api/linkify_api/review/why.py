@@ -8,6 +8,7 @@ from linkify.schemas.assessment import Why
 from linkify.schemas.base import Address, Request, Slug
 from linkify.schemas.scopes import scope_name
 from linkify_api.db.tables import CONSENSUS_ID, votes
+from linkify_api.ledger import reasons
 from linkify_api.ledger.tables import VOTES
 from linkify_api.links import service as links
 from linkify_api.links.voting import locate
@@ -56,4 +57,7 @@ def of_ends(conn: sa.Connection, name: str, source: int, target: int) -> Why:
         bool(accepted.any()),
         findings.weights(conn, scope["id"]),
     )
-    return found.model_copy(update={"stale": scopes.render(scope).stale})
+    given = reasons.given_on(conn, scope["id"], [source])
+    texts = {row["actor"]: row["reason"] for row in given if row["target_id"] == target}
+    pushes = [push.model_copy(update={"reason": texts.get(push.actor)}) for push in found.pushes]
+    return found.model_copy(update={"pushes": pushes, "stale": scopes.render(scope).stale})

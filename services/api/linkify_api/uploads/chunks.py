@@ -12,6 +12,7 @@ from linkify.columnar.arrays import Ints, distinct
 from linkify.columnar.packing import containers, pack, unpacking
 from linkify.consensus.tensor import Coverage, Votes
 from linkify.votes.ballots import Ballots, read_blocks
+from linkify.votes.reasons import Reasons
 
 PARTITION = 200_000
 """Rows that are compared with what is stored at one time. That takes ten times their own memory."""
@@ -48,21 +49,34 @@ class ChunkedBallots(Ballots):
         shape = len(self.actors), len(resource_ids), len(self.concepts)
         with tempfile.SpooledTemporaryFile(max_size=2**20) as spool:
             for block in self.blocks():
-                of_votes, of_coverage = (
+                of_votes, of_coverage, of_reasons = (
                     np.searchsorted(ends, resource_ids[table.resource], side="right") - 1
-                    for table in (block.votes, block.coverage)
+                    for table in (block.votes, block.coverage, block.reasons)
                 )
-                touched = distinct(np.concatenate([of_votes, of_coverage]))
+                touched = distinct(np.concatenate([of_votes, of_coverage, of_reasons]))
                 for at in touched[touched >= 0]:
                     votes, coverage = np.flatnonzero(of_votes == at), np.flatnonzero(of_coverage == at)
                     places[at].append(spool.tell())
-                    spool.write(pack("rows", {}, votes=block.votes[votes], coverage=block.coverage[coverage]))
+                    texts, keys = block.reasons[of_reasons == at].packed()
+                    spool.write(
+                        pack(
+                            "rows", texts, votes=block.votes[votes], coverage=block.coverage[coverage], **keys
+                        )
+                    )
             for partition, starts in zip(pairwise(ends), places, strict=True):
-                some = [(self.votes[:0], self.coverage[:0]), *(_read_rows(spool, at, shape) for at in starts)]
-                cast, looked = zip(*some, strict=True)
+                some = [
+                    (self.votes[:0], self.coverage[:0], Reasons.none()),
+                    *(_read_rows(spool, at, shape) for at in starts),
+                ]
+                cast, looked, reasons = zip(*some, strict=True)
                 yield (
                     range(*partition),
-                    replace(self, votes=Votes.joined(cast), coverage=Coverage.joined(looked)),
+                    replace(
+                        self,
+                        votes=Votes.joined(cast),
+                        coverage=Coverage.joined(looked),
+                        reasons=Reasons.joined(reasons),
+                    ),
                 )
 
     def _ends(self, resource_ids: Ints) -> list[int]:
@@ -76,7 +90,11 @@ class ChunkedBallots(Ballots):
         return [0, *distinct(starts[starts > 0]).tolist(), 2**62]
 
 
-def _read_rows(spool: IO[bytes], place: int, shape: tuple[int, int, int]) -> tuple[Votes, Coverage]:
+def _read_rows(spool: IO[bytes], place: int, shape: tuple[int, int, int]) -> tuple[Votes, Coverage, Reasons]:
     spool.seek(place)
     with unpacking("rows", next(containers(spool))) as package:
-        return Votes.unpack(package, shape), Coverage.unpack(package, *shape[:2], 1)
+        return (
+            Votes.unpack(package, shape),
+            Coverage.unpack(package, *shape[:2], 1),
+            Reasons.unpack(package, shape),
+        )

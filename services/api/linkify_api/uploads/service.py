@@ -6,14 +6,15 @@ from typing import BinaryIO
 import numpy as np
 import sqlalchemy as sa
 
-from linkify.columnar.arrays import Ints, distinct
+from linkify.columnar.arrays import Ints, distinct, find_rows
 from linkify.columnar.packing import is_packed
 from linkify.schemas.uploads import Counts, Receipt, UploadOptions
 from linkify.schemas.vocabularies import NewVocabulary
 from linkify.votes.ballots import Ballots
 from linkify.votes_file import read_votes
 from linkify_api.caller import Caller
-from linkify_api.ledger import spans
+from linkify_api.db.bulk import chunks
+from linkify_api.ledger import reasons, spans
 from linkify_api.ledger.catalog_log import CatalogLog, images
 from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.staging import Staging
@@ -81,6 +82,8 @@ def _edits(
     cast = Entries.of_votes(
         votes.resource, votes.concept, votes.actor, votes.yes, votes.score, options.derived
     )
+    if len(ballots.reasons):
+        cast = _with_reasons(names, cast, ballots)
     covered = Entries.of(looked.resource, 0, looked.actor, 0)
     known = None if ballots.known is None else _present(names.ids["concepts"][ballots.known])
     sources = partition if options.replace else distinct(np.concatenate([cast.source, covered.source]))
@@ -96,6 +99,14 @@ def _edits(
         staging.record(scope_id, statement)
     edits = statement.edits(staging.step, scope_id, old_votes, old_coverage)
     return list(zip((old_votes, old_coverage), edits, strict=True))
+
+
+def _with_reasons(names: Names, cast: Entries, ballots: Ballots) -> Entries:
+    given = ballots.reasons.resolved(names.ids["actors"], names.ids["resources"], names.ids["concepts"])
+    ids = np.zeros(len(given) + 1, np.int64)  # The votes without a reason find the 0 at the end.
+    for part in chunks(len(given), 2_000):
+        ids[:-1][part] = names.staging.step(reasons.save, given.text[part].tolist())
+    return cast.with_reasons(ids[find_rows(cast.key, (given.resource, given.concept, given.actor))])
 
 
 def _present(ids: Ints) -> Ints:
