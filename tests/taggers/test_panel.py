@@ -234,21 +234,25 @@ def test_a_run_that_abstains_keeps_what_another_run_uploads_meanwhile(course, mo
     abstained, outside, *others = sorted(course.truth)
     whole = read_task(course.admin, course.name)
     task = replace(whole, wanted={url: at for url, at in whole.wanted.items() if url != outside})
-    picks, upload = panel.picks, panel._upload
+    before = course.admin.scopes.tensor(course.scope)
+    votes = (before.votes.resource == before.resources.index(abstained)).sum()
+    guesses, upload = panel.guesses, panel._upload
     meanwhile = course.truth[abstained] | course.truth[outside] | course.truth[others[0]]
 
     def upload_second(own, *arguments):
         own.upload([(outside, key) for key in meanwhile], course.name)
         return upload(own, *arguments)
 
-    monkeypatch.setattr(
-        panel, "picks", lambda *given: {u: s for u, s in picks(*given).items() if u != abstained}
-    )
+    def abstaining(tagger, task):
+        wanted = {url: at for url, at in task.wanted.items() if url != abstained}
+        return guesses(tagger, replace(task, wanted=wanted))
+
+    monkeypatch.setattr(panel, "guesses", abstaining)
     monkeypatch.setattr(panel, "_upload", upload_second)
     with panel.Run(course.admin, panel.named("lexical")) as tagging:
         [outcome] = tagging.tag(task)
     assert meanwhile != course.truth[outside]
     assert tags(course, "lexical") == {url: course.truth[url] for url in others} | {outside: meanwhile}
-    assert (outcome.abstained, outcome.votes.removed) == (1, 1)
+    assert (outcome.abstained, outcome.votes.removed) == (1, votes)
     tensor = course.admin.scopes.tensor(course.scope)
     assert {tensor.resources[at] for at in tensor.coverage.resource} == {outside, *others}

@@ -4,7 +4,7 @@ corpus.py       what a tagger is given, and the interface that it implements
 reading.py      a server's content as a corpus; it uses people.py and passages.py
 lexical.py, linear.py, neighbours.py, lda.py, rules.py, graph.py, embeddings.py: the taggers
 self_training.py  a second fit, on a tagger's own predictions
-voting.py       scores to votes, out of fold
+voting.py       scores to votes, out of fold; relevance.py says which resources are on the subject
 panel.py        the taggers by name, and a run of them; keys.py gets each a temporary API key
 suggestions.py  tags for a text that is not stored
 concepts.py     keywords for concepts, and `same_as` proposals

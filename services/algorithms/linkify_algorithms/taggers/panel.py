@@ -15,6 +15,7 @@ from linkify.client import Client
 from linkify.consensus.tensor import Tensor
 from linkify.errors import InputError, UnreachableError
 from linkify.schemas.uploads import Counts, Receipt
+from linkify.votes.ballots import Ballots
 from linkify_algorithms import extras
 from linkify_algorithms.taggers.corpus import Corpus, Tagger, TaggerFactory
 from linkify_algorithms.taggers.embeddings import Embeddings, Hybrid
@@ -26,9 +27,10 @@ from linkify_algorithms.taggers.lexical import Lexical
 from linkify_algorithms.taggers.linear import Linear
 from linkify_algorithms.taggers.neighbours import Neighbours
 from linkify_algorithms.taggers.reading import Task, read_task
+from linkify_algorithms.taggers.relevance import Relevance
 from linkify_algorithms.taggers.rules import Rules
 from linkify_algorithms.taggers.self_training import self_taught
-from linkify_algorithms.taggers.voting import Picks, picks
+from linkify_algorithms.taggers.voting import Picks, ballots, guesses, shortlisted
 
 BUILT_IN: dict[str, TaggerFactory] = {
     "lexical": self_taught(Lexical),
@@ -88,6 +90,25 @@ def made(panel: Panel, corpus: Corpus, say: Say) -> Iterator[tuple[str, Tagger]]
             say(f"Leaving out {name}: {error}")
 
 
+def cast(panel: Panel, task: Task, say: Say = quiet) -> dict[str, Ballots]:
+    """Each tagger's votes.
+
+    The included taggers score every concept, and find a best one for any text. So they also list runners-up, and answer
+    that nothing fits a text on another subject. Other taggers' tags are taken as they are.
+    """
+    found = {name: guesses(tagger, task) for name, tagger in made(panel, task.corpus, say)}
+    ours = [name for name in found if panel[name] in (BUILT_IN | WITH_MODEL).values()]
+    votes = {name: ballots(one[one.tag], task) for name, one in found.items() if name not in ours}
+    if ours:
+        relevance = Relevance.of(task)
+        if unfit := len(relevance.unfit):
+            say(f"Nothing in {task.vocabulary} fits {unfit:,} of them, which seem to be on another subject.")
+        lists = shortlisted([relevance.of_guesses(found[name]) for name in ours])
+        for name, one in zip(ours, lists, strict=True):
+            votes[name] = ballots(one, task, relevance.unfit)
+    return {name: votes[name] for name in found}
+
+
 @dataclass(frozen=True)
 class Outcome:
     tagger: str
@@ -121,7 +142,7 @@ class Run(ExitStack):
         self._say(
             f"Tagging {len(task.wanted):,} resources with {len(task.corpus.concepts):,} concepts, in {task.scope}."
         )
-        found = {name: picks(tagger, task) for name, tagger in made(self._panel, task.corpus, self._say)}
+        found = cast(self._panel, task, self._say)
         self._say("Uploading, and waiting for the consensus.")
         exists = any(scope.name == task.scope for scope in self._client.scopes.list())
         before = self._client.scopes.tensor(task.scope) if exists else None
@@ -131,7 +152,8 @@ class Run(ExitStack):
             for receipt in _upload(self._own[name], name, task, tags, before):
                 versions |= receipt.versions
                 votes += receipt.counts.get("votes", Counts())
-            outcomes.append(Outcome(name, len(tags), len(task.wanted) - len(tags), votes))
+            tagged = len(np.unique(tags.votes.resource[tags.votes.yes]))
+            outcomes.append(Outcome(name, tagged, len(task.wanted) - len(tags.coverage), votes))
         self._client.scopes.wait_for(versions)
         return outcomes
 
@@ -161,17 +183,16 @@ def tags_of(tensor: Tensor | None, name: str) -> Picks:
     return held
 
 
-def _upload(own: Client, name: str, task: Task, tags: Picks, before: Tensor | None) -> Iterator[Receipt]:
+def _upload(own: Client, name: str, task: Task, tags: Ballots, before: Tensor | None) -> Iterator[Receipt]:
     """Only this run's resources are written to, because a run on another collection may be uploading too."""
     send = partial(own.upload, vocabulary=task.vocabulary, relation=task.relation, skip_unknown=True)
     keys = [concept.key for concept in task.corpus.concepts]
-    abstained = {url for url in tags_of(before, name) if url not in tags}
+    abstained = _covered_beyond(before, name, ()) - {tags.resources[at] for at in tags.coverage.resource}
     if stale := sorted((abstained | _covered_beyond(before, name, keys)) & task.wanted.keys()):
         # An empty answer retracts a resource's votes. In a derived upload it retracts the coverage as well.
         yield send([(url, None) for url in stale], derived=True)
-    if tags:
-        rows = [(url, key, score) for url, scores in tags.items() for key, score in scores.items()]
-        yield send(rows, known=keys)
+    if len(tags.coverage):
+        yield send(tags, known=keys)
 
 
 def _covered_beyond(tensor: Tensor | None, name: str, keys: Collection[str]) -> set[str]:

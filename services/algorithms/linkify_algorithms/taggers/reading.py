@@ -44,6 +44,8 @@ class Task:
     """The resources to tag: the position of each one's text, by its URL."""
     fold: Ints
     """For each text, when it is held out; `NO_FOLD` if nothing of its group is both learnt and tagged."""
+    work: Ints | None = None
+    """For each text, a number for the book or course that it came with, or 0."""
 
     @property
     def scope(self) -> str:
@@ -234,4 +236,5 @@ def read_task(
         Examples(np.array(rows), labels, np.array(sorts), refused),
         {url: at for url, at in row.items() if url in wanted},
         np.array([_fold(group) if group and group in held else NO_FOLD for group in groups]),
+        np.unique([(one and one.work) or "" for one in sources], return_inverse=True)[1],
     )

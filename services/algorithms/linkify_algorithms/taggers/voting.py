@@ -1,21 +1,27 @@
 """From a tagger's scores to votes, out of fold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from linkify.columnar.arrays import Floats, Ints
+from linkify.columnar.arrays import Bools, Columns, Floats, Ints, row_keys, run_starts
+from linkify.consensus.tensor import Coverage, Votes
 from linkify.errors import InputError
+from linkify.votes.ballots import CALLER, Ballots
 from linkify_algorithms.taggers.corpus import Corpus, Tagger
 from linkify_algorithms.taggers.graph import Graph
 from linkify_algorithms.taggers.reading import NO_FOLD, Task
 
 MOST_TAGS = 3
+CANDIDATES = 9
+"""How many concepts a run lists for the reviewer of a resource, tags included."""
 RUNNER_UP = 0.4
 """A further tag needs this share of the best one's score."""
 ELSEWHERE = 0.02
 """The factor on a concept's score where people's links narrow the resource down to other concepts."""
 _CELLS = 10_000_000
+_NONE = np.empty(0, np.intp)
 
 Picks = dict[str, dict[str, float]]
 """Scores by URL and concept key. A resource on which the tagger abstains is absent."""
@@ -51,16 +57,64 @@ def out_of_fold(tagger: Tagger, task: Task) -> Iterator[tuple[Ints, Floats]]:
             yield rows[start : start + step], scores_of(tagger, task.corpus, rows[start : start + step])
 
 
-def picks(tagger: Tagger, task: Task) -> Picks:
-    urls = {row: url for url, row in task.wanted.items()}
-    keys, found = [concept.key for concept in task.corpus.concepts], Picks()
+@dataclass(frozen=True)
+class Guesses(Columns):
+    """A tagger's best concepts for each text on which it does not abstain."""
+
+    row: Ints
+    concept: Ints
+    score: Floats
+    tag: Bools
+    """False for a runner-up."""
+
+
+def guesses(tagger: Tagger, task: Task) -> Guesses:
+    found = [Guesses(_NONE, _NONE, np.empty(0), np.empty(0, np.bool_))]
     for rows, scores in out_of_fold(tagger, task):
-        scores = scores.round(3)
-        ranked = np.sort(scores, axis=1)[:, ::-1]
         # Concepts that tie for the last place are all left out, since choosing one would be a guess.
-        beaten = ranked[:, MOST_TAGS, None] if len(keys) > MOST_TAGS else 0
-        taken = (scores > beaten) & (scores >= RUNNER_UP * ranked[:, :1])
-        taken |= (task.corpus.carried[rows].toarray() > 0) & (scores > 0.5)
-        for at, concept in np.argwhere(taken).tolist():
-            found.setdefault(urls[rows[at]], {})[keys[concept]] = float(scores[at, concept])
-    return found
+        ranked = np.pad(np.sort(scores, axis=1)[:, : -CANDIDATES - 2 : -1], ((0, 0), (0, CANDIDATES)))
+        carried = (task.corpus.carried[rows] > 0).toarray() & (scores > 0.5)
+        at, concept = np.nonzero((scores > ranked[:, CANDIDATES, None]) | carried)
+        score, ranked = scores[at, concept], ranked.round(3)
+        tag = (score.round(3) > ranked[at, MOST_TAGS]) & (score.round(3) >= RUNNER_UP * ranked[at, 0])
+        tag |= carried[at, concept]
+        found.append(Guesses(rows[at], concept, score, tag)[np.isin(at, at[tag])])
+    return Guesses.joined(found)
+
+
+def shortlisted(panel: Sequence[Guesses]) -> list[Guesses]:
+    """Each tagger's tags, and the runners-up that fill each text's list of candidates.
+
+    Runners-up are chosen by the sum of the taggers' scores, and each is kept only by the tagger that scores it highest.
+    """
+    every, tagger = Guesses.joined(panel), np.arange(len(panel)).repeat([len(one) for one in panel])
+    pair = np.unique(row_keys(every.row, every.concept), return_inverse=True)[1]
+    total, tagged = np.bincount(pair, every.score), np.bincount(pair, every.tag) > 0
+    order = np.lexsort((-every.score, pair))
+    best = order[run_starts(pair[order])]
+    best = best[np.lexsort((-total, ~tagged, every.row[best]))]
+    place = np.arange(len(best)) - np.searchsorted(every.row[best], every.row[best])
+    kept = every.tag.copy()
+    kept[best[(place < CANDIDATES) & ~tagged[pair[best]]]] = True
+    return [every[kept & (tagger == at)] for at in range(len(panel))]
+
+
+def ballots(found: Guesses, task: Task, unfit: Ints = _NONE) -> Ballots:
+    """A yes on each tag and a no on each runner-up. `unfit` are the texts for which the answer is that nothing fits."""
+    position = np.zeros(len(task.corpus.texts), np.int32)
+    position[list(task.wanted.values())] = np.arange(len(task.wanted))
+    # A vote's score is the confidence in that vote, so a no's is what the concept's score leaves of 1.
+    score = np.where(found.tag, found.score, 1 - found.score).round(3)
+    actor, covered = np.zeros(len(found), np.int32), position[np.union1d(found.row, unfit)]
+    votes = Votes(actor, position[found.row], found.concept.astype(np.int32), found.tag, score)
+    keys = [concept.key for concept in task.corpus.concepts]
+    return Ballots([CALLER], list(task.wanted), keys, votes, Coverage(0 * covered, covered, 0 * covered))
+
+
+def picks(tagger: Tagger, task: Task) -> Picks:
+    """The tagger's tags, with every resource taken to be on the subject."""
+    urls, found, tags = {row: url for url, row in task.wanted.items()}, guesses(tagger, task), Picks()
+    found = found[found.tag]
+    for row, concept, score in zip(found.row, found.concept, found.score.round(3), strict=True):
+        tags.setdefault(urls[row], {})[task.corpus.concepts[concept].key] = float(score)
+    return tags
