@@ -78,6 +78,10 @@ TABLE = [
     *gets(WRITERS, "/review"),  # Opening it claims a resource.
     call("POST /review/step", WRITERS, {"scope": "about:topics", "action": "skip", "resource": 1}),
     call("POST scopes/{scope}/queue/next", WRITERS, {}),
+    *gets(READERS, "scopes/{scope}/answers"),
+    call("GET scopes/{scope}/parts", READERS, params={"whole": "r1"}),
+    call("DELETE scopes/{scope}/answers/{id}", WRITERS, or_status=404),
+    call("POST scopes/{scope}/answers", WRITERS, {"parts": ["r1"], "concepts": ["c9"]}, or_status=404),
     call("POST scopes/{scope}/reviews", WRITERS, {"resource": "r1", "concepts": ["a"]}),
     call("POST links", WRITERS, TAG),
     call("PUT links/{id}/vote", WRITERS, {"vote": True}),

@@ -26,6 +26,7 @@ from linkify_api.http import docs_page
 from linkify_api.http.context import Context
 from linkify_api.http.edge import Edge
 from linkify_api.imports import endpoints as imports
+from linkify_api.inheritance import endpoints as inheritance
 from linkify_api.jobs import endpoints as jobs
 from linkify_api.jobs import files as job_files
 from linkify_api.jobs.runner import Runner
@@ -69,6 +70,7 @@ FEATURES = (
     paths,
     scopes,
     review,
+    inheritance,
     actors,
     webhooks,
     audit,

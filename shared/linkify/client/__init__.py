@@ -17,6 +17,7 @@ from linkify.client.paths import Paths
 from linkify.client.reviews import Reviews
 from linkify.client.scopes import Scopes
 from linkify.client.session import Session, checked, path
+from linkify.client.wholes import Wholes
 from linkify.errors import InputError
 from linkify.schemas.actors import Actor
 from linkify.schemas.assessment import Why
@@ -123,6 +124,7 @@ class Client:
         self.paths, self.webhooks = Paths(session), Webhooks(session)
         self.jobs = Jobs(session)
         self.scopes, self.reviews = Scopes(session), Reviews(session)
+        self.wholes = Wholes(session)
 
     def __enter__(self) -> Self:
         return self

@@ -56,6 +56,61 @@ class Coverage(Columns):
 
 
 @dataclass(frozen=True)
+class Heirs(Columns):
+    """The resources that inherit from an expert's answer for a whole, each once.
+
+    `span` holds the concepts that are ruled out unless inherited. `answer` is the same for the parts of one answer.
+    """
+
+    resource: Ints
+    actor: Ints
+    span: Ints
+    answer: Ints
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(*np.empty((4, 0), np.int32))
+
+    @classmethod
+    def unpack(cls, package: Package, actors: int, resources: int, spans: int) -> Self:
+        if "heirs.resource" not in package:
+            return cls.none()
+        return package.aligned(
+            cls(
+                package.positions("heirs.resource", resources),
+                package.positions("heirs.actor", actors),
+                package.positions("heirs.span", spans),
+                package.array("heirs.answer", np.int64),
+            )
+        )
+
+
+@dataclass(frozen=True)
+class InheritedTags(Columns):
+    """`share` is 1 for a tag that an heir inherits. A lower one is the prior of a tag that the votes are to choose."""
+
+    resource: Ints
+    concept: Ints
+    share: Floats
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
+
+    @classmethod
+    def unpack(cls, package: Package, resources: int, concepts: int) -> Self:
+        if "inherited.resource" not in package:
+            return cls.none()
+        return package.aligned(
+            cls(
+                package.positions("inherited.resource", resources),
+                package.positions("inherited.concept", concepts),
+                package.fractions("inherited.share", np.float64),
+            )
+        )
+
+
+@dataclass(frozen=True)
 class Tensor:
     """Votes and coverage as positions in the lists of actors, resources and concepts.
 
@@ -86,6 +141,8 @@ class Tensor:
     reviewed_elsewhere: Ints = field(default_factory=lambda: np.empty(0, np.int32))
     """The resources, in ascending order, that an unmuted expert has reviewed in this vocabulary under
     another relation."""
+    heirs: Heirs = field(default_factory=Heirs.none)
+    inherited: InheritedTags = field(default_factory=InheritedTags.none)
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -105,6 +162,9 @@ class Tensor:
         score = old.score.astype(np.float32)
         votes = Votes(actor[old.actor], resource[old.resource], concept[old.concept], old.yes, score)
         coverage = Coverage(actor[covered.actor], resource[covered.resource], span[covered.span])
+        heirs, tags = self.heirs, self.inherited
+        heirs = Heirs(resource[heirs.resource], actor[heirs.actor], span[heirs.span], heirs.answer)
+        tags = InheritedTags(resource[tags.resource], concept[tags.concept], tags.share)
         return replace(
             self,
             actors=[self.actors[at] for at in actor_order],
@@ -116,6 +176,8 @@ class Tensor:
             resource_ids=self.resource_ids[resource_order] if self.resource_ids.size else self.resource_ids,
             concept_ids=self.concept_ids[concept_order] if self.concept_ids.size else self.concept_ids,
             reviewed_elsewhere=distinct(resource[self.reviewed_elsewhere]),
+            heirs=heirs[_sorting(heirs.resource)],
+            inherited=tags[_sorting(tags.resource, tags.concept)],
         )
 
     def to_bytes(self) -> bytes:
@@ -139,6 +201,8 @@ class Tensor:
             resource_ids=self.resource_ids,
             concept_ids=self.concept_ids,
             reviewed_elsewhere=self.reviewed_elsewhere,
+            heirs=self.heirs,
+            inherited=self.inherited,
         )
 
     @classmethod
@@ -166,6 +230,8 @@ class Tensor:
                 reviewed_elsewhere=package.positions("reviewed_elsewhere", len(resources))
                 if "reviewed_elsewhere" in package
                 else np.empty(0, np.int32),
+                heirs=Heirs.unpack(package, len(actors), len(resources), len(spans)),
+                inherited=InheritedTags.unpack(package, len(resources), len(concepts)),
             ).canonical()
 
 

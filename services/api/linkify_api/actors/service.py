@@ -7,8 +7,8 @@ from linkify.errors import InputError
 from linkify.schemas.actors import Actor, ActorChange, NewActor
 from linkify.schemas.base import ActorKind, ActorName, Page
 from linkify_api.db.named import add_named, change_named, row_named
-from linkify_api.db.tables import CONSENSUS_ID, actors, batches, keys, scopes
-from linkify_api.ledger import siblings
+from linkify_api.db.tables import CONSENSUS_ID, actors, batches, keys, scopes, whole_answers
+from linkify_api.ledger import heirs, siblings
 from linkify_api.ledger.batches import lock_and_mark_stale, mark_stale
 from linkify_api.ledger.staging import wait_for_uploads
 from linkify_api.ledger.tables import TABLES, counts_now
@@ -58,6 +58,8 @@ def update(conn: sa.Connection, name: str, change: ActorChange) -> Actor:
     changed = change_named(conn, actors, old, changes)
     if changed & {"kind", "expert", "admin", "muted", "family"}:
         mark_stale(conn, _voted_in(old["id"]))
+        if _curates(old) or _curates(row(conn, name)):
+            lock_and_mark_stale(conn, heirs.of(conn))
     if _reviews(old) != _reviews(row(conn, name)):
         _mark_siblings_stale(conn, old["id"])
     if "admin" in changed:
@@ -71,6 +73,13 @@ def delete(conn: sa.Connection, name: str, force: bool) -> None:
     wait_for_uploads(conn)
     if _reviews(actor):
         _mark_siblings_stale(conn, actor_id)
+    if not force and heirs.of(conn, whole_answers.c.actor_id == actor_id):
+        raise ConflictError(
+            f"{name!r} has answered for wholes. Mute it, or pass `force=true` to delete the answers.",
+            "needs-force",
+        )
+    if _curates(actor):
+        lock_and_mark_stale(conn, heirs.of(conn))
     theirs = sa.select(batches.c.id).where(batches.c.actor_id == actor_id)
     for ledger in TABLES:
         recorded = ledger.table.c.added.in_(theirs)
@@ -122,6 +131,11 @@ def _changeable(conn: sa.Connection, name: str) -> sa.RowMapping:
 
 def _reviews(actor: sa.RowMapping) -> bool:
     return bool(actor["expert"] and not actor["muted"])
+
+
+def _curates(actor: sa.RowMapping) -> bool:
+    """Whether it may answer for wholes, or say what their parts are."""
+    return bool(actor["expert"] or actor["admin"])
 
 
 def _mark_siblings_stale(conn: sa.Connection, actor_id: int) -> None:

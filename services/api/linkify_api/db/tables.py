@@ -407,6 +407,20 @@ reasons = _numbered(
     Column("at", Double, nullable=False),
 )
 
+# Experts' answers for wholes, which their parts inherit; see inheritance/. Nodes are named by the ids that they had.
+whole_answers = _numbered(
+    "whole_answers",
+    Column("scope_id", ForeignKey("scopes.id"), nullable=False),
+    Column("actor_id", ForeignKey("actors.id", ondelete="CASCADE"), nullable=False),
+    Column("node_id", Id, nullable=False),  # The whole, or one part of a group or a list.
+    Column("span_id", Id, nullable=False),
+    Column("kind", Text, nullable=False),  # node, group or list
+    Column("at", Double, nullable=False),
+    Column("group_key", Json),
+    *(Column(name, Json, nullable=False) for name in ("listed", "excepted", "concepts")),
+    Index("ix_whole_answers_scope", "scope_id"),
+)
+
 # The sets of concepts that coverage spans, each stored once.
 spans = _numbered(
     "spans",

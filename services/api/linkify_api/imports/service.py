@@ -22,12 +22,14 @@ from linkify_api.caller import Caller
 from linkify_api.collections.importing import CollectionImport, refuse_without_resources
 from linkify_api.db.bulk import read_columns
 from linkify_api.db.named import is_taken
-from linkify_api.db.tables import actors, batches, scopes, vocabularies
+from linkify_api.db.tables import actors, batches, scopes, vocabularies, whole_answers
 from linkify_api.db.tables import nodes as node_table
 from linkify_api.imports.courses import service as courses
 from linkify_api.imports.courses.tags import RETURNED
 from linkify_api.imports.links import LinkImport
 from linkify_api.imports.nodes import NodeImport
+from linkify_api.ledger import heirs
+from linkify_api.ledger.batches import lock_and_mark_stale
 from linkify_api.ledger.catalog_log import CatalogLog, images
 from linkify_api.ledger.staging import Staging
 from linkify_api.ledger.statements import Statement
@@ -117,6 +119,8 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
                 conn.execute(vocabularies.update().where(vocabularies.c.name == row.name).values(given))
                 stated["vocabularies", row.name] = given
         log.compare(before, images(conn, touched, overwritten), stated)
+        if any(one.added or one.changed for one in nodes.counts.values()):  # A group may have new parts.
+            lock_and_mark_stale(conn, heirs.of(conn, whole_answers.c.kind == "group"))
         return creating.versions(conn, scope_ids)
 
     receipt = Receipt(

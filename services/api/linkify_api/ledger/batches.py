@@ -17,7 +17,7 @@ from linkify.runtime.logs import request_id
 from linkify_api.db.bulk import among
 from linkify_api.db.dialects import int_rows
 from linkify_api.db.tables import CONSENSUS_ID, actors, batches, scopes
-from linkify_api.ledger import siblings
+from linkify_api.ledger import heirs, siblings
 from linkify_api.problems import BusyError
 
 Writer = tuple[int, int]
@@ -56,6 +56,13 @@ def lock_and_mark_stale(
     if scope_ids:
         lock(conn, scopes, [*scope_ids, *also_lock])
         mark_stale(conn, among(conn, scopes.c.id, list(scope_ids)))
+
+
+def _curated(conn: sa.Connection, writers: Collection[Writer]) -> set[int]:
+    """The scopes of the writers that are experts or admins."""
+    theirs = among(conn, actors.c.id, sorted({actor for _, actor in writers}))
+    curators = set(conn.execute(heirs.CURATORS.where(theirs)).scalars())
+    return {scope for scope, actor in writers if actor in curators}
 
 
 @dataclass(frozen=True)
@@ -99,7 +106,9 @@ class Batches:
             return
         reviewed = self._reviewed(conn, covering)
         beside = [sibling for scope_id in reviewed for sibling in siblings.of(conn, scope_id)]
-        lock(conn, scopes, [*(scope for scope, _ in used), *beside])
+        inheriting = heirs.placed_by(conn, _curated(conn, used))
+        lock(conn, scopes, [*(scope for scope, _ in used), *beside, *inheriting])
+        lock_and_mark_stale(conn, inheriting)
         lock(conn, actors, (actor for _, actor in used))
         for scope_id, reviews in reviewed.items():
             lock_and_mark_stale(conn, siblings.affected(conn, scope_id, among(conn, batches.c.id, reviews)))

@@ -10,11 +10,11 @@ from linkify.errors import LimitError
 from linkify_api.db.bulk import among
 from linkify_api.db.database import Query
 from linkify_api.db.tables import CONSENSUS_ID, SCORE_UNIT, actors, links, nodes, scopes, votes
+from linkify_api.ledger.heirs import CURATORS
 from linkify_api.ledger.tables import counts_now, on_link
 
 MOST_REACHED = 5_000
 _MUTED = sa.select(actors.c.id).where(actors.c.muted)
-_CURATORS = sa.select(actors.c.id).where(actors.c.expert | actors.c.admin, ~actors.c.muted)
 
 
 class Edge(NamedTuple):
@@ -39,7 +39,7 @@ def belief(*, judged: bool = False) -> sa.ColumnElement[int]:
     proposed = on_it.add_columns(sa.func.max(votes.c.yes) * sa.literal(SCORE_UNIT, sa.BigInteger)).where(
         votes.c.derived == 0,
         (votes.c.actor_id + 0).not_in(_MUTED),
-        (votes.c.actor_id + 0).in_(_CURATORS) | (_unplaced("source_id") & _unplaced("target_id")),
+        (votes.c.actor_id + 0).in_(CURATORS) | (_unplaced("source_id") & _unplaced("target_id")),
     )
     return verdict if judged else sa.func.coalesce(verdict, proposed.scalar_subquery())
 
@@ -49,7 +49,7 @@ def _unplaced(end: str) -> sa.ColumnElement[bool]:
     other, vote = links.alias(), votes.alias()
     query = sa.select(1).join_from(other, vote, on_link(vote, other)).correlate(links)
     query = query.where(other.c[end] == links.c.source_id, other.c.scope_id + 0 == links.c.scope_id)
-    query = query.where(vote.c.yes == 1, (vote.c.actor_id + 0).in_(_CURATORS), counts_now(vote))
+    query = query.where(vote.c.yes == 1, (vote.c.actor_id + 0).in_(CURATORS), counts_now(vote))
     return query.limit(1).scalar_subquery().is_(None)
 
 

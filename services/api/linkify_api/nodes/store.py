@@ -12,6 +12,7 @@ from linkify_api.caller import Caller
 from linkify_api.db.bulk import among
 from linkify_api.db.dialects import given_rows, upsert
 from linkify_api.db.tables import addresses, coverage, links, nodes, scopes
+from linkify_api.ledger import heirs
 from linkify_api.ledger.batches import lock_and_mark_stale
 from linkify_api.nodes import labels
 from linkify_api.nodes.addresses import look_up
@@ -126,7 +127,8 @@ def mark_scopes_of(conn: sa.Connection, ids: list[int]) -> None:
     covered = sa.exists().where(coverage.c.scope_id == scopes.c.id, among(conn, coverage.c.source_id, ids))
     spanned = sa.select(nodes.c.vocabulary).where(among(conn, nodes.c.id, ids))
     which = scopes.c.id.in_(linked) | covered | scopes.c.vocabulary.in_(spanned)
-    lock_and_mark_stale(conn, conn.execute(sa.select(scopes.c.id).where(which)).scalars().all())
+    inheriting = heirs.of(conn) if ids else []
+    lock_and_mark_stale(conn, {*conn.execute(sa.select(scopes.c.id).where(which)).scalars(), *inheriting})
 
 
 def _wanted(caller: Caller, drafts: Mapping[int, Draft]) -> dict[str, int]:

@@ -1,5 +1,7 @@
 """One actor's complete answer for one resource. An expert's is a review."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import sqlalchemy as sa
 
@@ -22,17 +24,23 @@ def give(conn: sa.Connection, caller: Caller, name: str, review: NewReview) -> i
     vocabulary, resource = scope["vocabulary"], find(conn, review.resource, "resource")
     if resource.vocabulary:
         raise InputError(f"{review.resource!r} is a concept, not a resource")
+    tags = Entries.of_votes(
+        resource.id, concepts_named(conn, vocabulary, review.concepts), caller.id, True, np.nan
+    )
+    looked = Entries.of(resource.id, 0, caller.id, spans.of_vocabulary(conn, vocabulary))
+    return _replace(conn, caller, name, resource.id, tags, looked)
+
+
+def concepts_named(conn: sa.Connection, vocabulary: str, names: Sequence[int | str]) -> list[int]:
     chosen = set()
-    for given in review.concepts:
+    for given in names:
         concept = find(conn, given, "concept", vocabulary)
         if concept.vocabulary != vocabulary:
             raise InputError(f"{given!r} is no concept of {vocabulary!r}")
         chosen.add(concept.id)
     if len(chosen) > 1 and vocabularies.row(conn, vocabulary)["one_of"]:
         raise InputError(f"{vocabulary!r} is one-of, so a review names at most one concept")
-    tags = Entries.of_votes(resource.id, sorted(chosen), caller.id, True, np.nan)
-    looked = Entries.of(resource.id, 0, caller.id, spans.of_vocabulary(conn, vocabulary))
-    return _replace(conn, caller, name, resource.id, tags, looked)
+    return sorted(chosen)
 
 
 def withdraw(conn: sa.Connection, caller: Caller, name: str, resource_id: int) -> None:

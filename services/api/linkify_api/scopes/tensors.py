@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from linkify.columnar.arrays import Ints, distinct, row_keys
 from linkify.consensus.result import Pairs
-from linkify.consensus.tensor import Coverage, Tensor, Votes
+from linkify.consensus.tensor import Coverage, Heirs, InheritedTags, Tensor, Votes
 from linkify.formats.catalog import PARTS
 from linkify.formats.tags_file import matrix_columns, tag_columns
 from linkify.schemas.consensus import Settings
@@ -19,6 +19,8 @@ from linkify_api.actors import service as actor_service
 from linkify_api.collections import service as collections
 from linkify_api.db.bulk import among, chunks, read_columns
 from linkify_api.db.tables import CONSENSUS_ID, actors, coverage, nodes, votes
+from linkify_api.inheritance import resolving
+from linkify_api.inheritance import tensors as inheritance
 from linkify_api.ledger import records, siblings, spans
 from linkify_api.ledger.tables import COVERAGE, VOTES
 from linkify_api.nodes.merging import follow_merges
@@ -80,24 +82,31 @@ def build(
         conn, scope["id"], votes.c.actor_id != CONSENSUS_ID, votes.c.derived == 0, chosen(votes)
     )
     looked = COVERAGE.read(conn, scope["id"], chosen(coverage))
-    span_ids = distinct(looked.value)
+    bequests = resolving.bequests(conn, scope)
+    if bequests and (about or collection):
+        wanted = [about[0]] if about else collections.member_ids(conn, collection or "").tolist()
+        bequests = {part: bequests[part] for part in wanted if part in bequests}
+    heirs, inherited = inheritance.tables(bequests)
+    span_ids = distinct(np.concatenate([looked.value, heirs.span]))
     spanned = follow_merges(conn, scope["vocabulary"], spans.load(conn, span_ids))
+    spanned[inheritance.NO_SPAN] = np.empty(0, np.int64)
     source, target = np.array([about] if about else [], np.int64).reshape(-1, 2).T
     if about and not (vocabulary and vocabulary["one_of"]):
         spanned = {span: ids[np.isin(ids, np.append(cast.target, target))] for span, ids in spanned.items()}
 
-    rows = Axis.read(conn, nodes.c.url, cast.source, looked.source, source, origin=origin)
+    rows = Axis.read(conn, nodes.c.url, cast.source, looked.source, heirs.resource, source, origin=origin)
     columns = Axis.read(
         conn,
         nodes.c.key if vocabulary else nodes.c.url,
         cast.target,
         target,
+        inherited.concept,
         *spanned.values(),
         origin="" if vocabulary else origin,
     )
     cast = cast[(rows[cast.source] >= 0) & (columns[cast.target] >= 0)]
     looked = looked[rows[looked.source] >= 0]
-    actor_ids = distinct(np.concatenate([cast.actor, looked.actor]))
+    actor_ids = distinct(np.concatenate([cast.actor, looked.actor, heirs.actor]))
     reviewed = siblings.reviewed(conn, scope["id"], chosen(coverage))
     in_spans = [columns[spanned[int(span_id)]] for span_id in span_ids]
     voters = records.voters(conn, scope["id"], actor_ids, as_seen=bool(about))
@@ -129,6 +138,13 @@ def build(
         resource_ids=rows.ids,
         concept_ids=columns.ids,
         reviewed_elsewhere=np.flatnonzero(np.isin(rows.ids, reviewed)),
+        heirs=Heirs(
+            rows[heirs.resource],
+            np.searchsorted(actor_ids, heirs.actor),
+            np.searchsorted(span_ids, heirs.span),
+            heirs.answer,
+        ),
+        inherited=InheritedTags(rows[inherited.resource], columns[inherited.concept], inherited.share),
     ).canonical()
 
 

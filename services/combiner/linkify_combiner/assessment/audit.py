@@ -9,11 +9,11 @@ from linkify.columnar.arrays import Bools, Floats, Ints
 from linkify_combiner.assessment.held_out import HeldOut
 from linkify_combiner.assessment.status import Status
 from linkify_combiner.engine.grouping import sums_by
+from linkify_combiner.engine.sampling import sample_length
 
 LEAST_AUDIT = 20
 """The audit's figures are reported once the sample has this many resources."""
 DRAWS = 4_000
-_REVIEWS_PER_SKIP = 9
 _PRIOR = 0.5
 _DESIGN_EFFECT = 1.3
 """The method also learns from the sample, which makes the errors of cross-validation vary more than those of
@@ -35,11 +35,8 @@ class Sample:
 
     @classmethod
     def of(cls, status: Status) -> Self:
-        # The prefix may include a skipped resource only if enough reviews follow it. Otherwise the sample would run
-        # on past its end, and take in the resources that were reviewed for being doubtful.
         done = status.reviewed[status.audit_order]
-        balance = np.concatenate([[0], np.cumsum(np.where(done, 1, -_REVIEWS_PER_SKIP))])
-        length = np.flatnonzero(balance == balance.max())[-1]
+        length = sample_length(done)
         member = np.zeros(len(done), np.bool_)
         member[status.audit_order[:length]] = done[:length]
         return cls(member, status.audit_order[~done])

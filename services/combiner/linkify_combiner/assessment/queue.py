@@ -29,7 +29,7 @@ def gain(status: Status, f1: float) -> Floats:
     have_one = status.total(pairs.accepted)[status.reviewed] > 0
     tagged = float(have_one.sum() / (len(have_one) + 1)) ** _STRICTNESS
     expected = (2 - f1) * status.missing + f1 * status.wrong
-    return max(1 - tagged, _LEAST_EXPECTED) * expected + 2 * tagged * (1 - best)
+    return (max(1 - tagged, _LEAST_EXPECTED) * expected + 2 * tagged * (1 - best)) * ~status.inherits
 
 
 def helpful(status: Status, sample: Sample, disputes: Disputes, f1: float) -> Queue:
@@ -61,7 +61,9 @@ def helpful(status: Status, sample: Sample, disputes: Disputes, f1: float) -> Qu
 
 def is_unresolved(status: Status) -> Bools:
     pairs = status.pairs
-    waits: Bools = ~status.reviewed & (status.total(status.ruling > 0) == 0) & status.tensor.tags
+    waits: Bools = (
+        ~status.reviewed & ~status.inherits & (status.total(status.ruling > 0) == 0) & status.tensor.tags
+    )
     if status.tensor.settings.precision:
         # With a target precision, a resource needs review only if it is likely to lack a tag.
         waits &= (status.missing >= 0.5) | ((status.total(pairs.accepted) == 0) & (status.missing >= 0.25))

@@ -1,6 +1,5 @@
 """The review status of each pair and resource of a result: what experts have settled, and what may be wrong."""
 
-import zlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -12,10 +11,12 @@ from linkify.consensus.result import Pairs, Result
 from linkify.consensus.tensor import Tensor
 from linkify.schemas.consensus import DEFAULT_METHOD, Settings
 from linkify_combiner import engine
+from linkify_combiner.engine import inheritance
 from linkify_combiner.engine.acceptance import count_answers
 from linkify_combiner.engine.evidence import Evidence
-from linkify_combiner.engine.grouping import scramble, sums_by
+from linkify_combiner.engine.grouping import sums_by
 from linkify_combiner.engine.panel import Panel
+from linkify_combiner.engine.sampling import random_order
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,12 @@ class Status:
     @cached_property
     def reviewed(self) -> Bools:
         """Whether an expert has reviewed each resource. In `one-of`, an expert's pick counts as a review."""
-        coverage, votes = self.tensor.coverage, self.tensor.votes
-        reviewed = np.zeros(len(self.tensor.resources), np.bool_)
-        reviewed[coverage.resource[self.experts[coverage.actor]]] = True
-        if self.tensor.one_of:
-            reviewed[votes.resource[self.experts[votes.actor] & votes.yes]] = True
-        return reviewed
+        return inheritance.overruled(self.tensor)
+
+    @cached_property
+    def inherits(self) -> Bools:
+        """Whether each resource has no review, and takes all its tags from an answer for its whole."""
+        return np.isin(np.arange(len(self.tensor.resources)), inheritance.settled(self.tensor).resource)
 
     @cached_property
     def settled(self) -> Bools:
@@ -73,8 +74,7 @@ class Status:
     @cached_property
     def audit_order(self) -> Ints:
         """The resources in a random order that follows from their names alone, and so never changes."""
-        checksums = np.fromiter(map(zlib.crc32, map(str.encode, self.tensor.resources)), np.int64)
-        return np.argsort(scramble(checksums), kind="stable")
+        return random_order(self.tensor.resources)
 
     def total(self, values: Floats | Bools) -> Floats:
         """The sum of `values` over each resource's listed pairs."""

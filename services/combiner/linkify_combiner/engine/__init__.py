@@ -4,7 +4,7 @@ tensor --> Evidence (any number of concepts apply) --> method --> decision.py   
        '-> Choices (exactly one applies)           --> method --> decision_one_of.py -'
 
 A method only weighs votes. Experts, muting, thresholds and small cases are handled by the decision modules and
-acceptance.py.
+acceptance.py, and what parts inherit from their wholes by inheritance.py.
 """
 
 from dataclasses import replace
@@ -15,7 +15,7 @@ from linkify.consensus.result import Pairs, Result
 from linkify.consensus.tensor import Tensor
 from linkify.errors import InputError
 from linkify.schemas.consensus import Fit, Skill
-from linkify_combiner.engine import decision, decision_one_of
+from linkify_combiner.engine import decision, decision_one_of, inheritance
 from linkify_combiner.engine.acceptance import hold_back
 from linkify_combiner.engine.contradictions import hold_contradictions
 from linkify_combiner.engine.grouping import cell_starts, run_numbers
@@ -41,7 +41,10 @@ def run(tensor: Tensor, method: Method | None = None) -> Result:
         return Result(tensor, pairs, skills, Fit(method=tensor.settings.method))
     if not tensor.tags:
         return hold_contradictions(hold_back(_run_links(tensor, method)))
-    return hold_back((decision_one_of.decide if tensor.one_of else decision.decide)(tensor, method))
+    decide = decision_one_of.decide if tensor.one_of else decision.decide
+    if not tensor.heirs:
+        return hold_back(decide(tensor, method))
+    return inheritance.inherit(tensor, hold_back(decide(inheritance.with_examples(tensor), method)))
 
 
 def _run_links(tensor: Tensor, method: Method) -> Result:

@@ -1,0 +1,127 @@
+"""Which resources are the parts of a whole.
+
+Only experts and admins say what belongs where, and an imported book's authors are an expert. The consensus has no
+say, since it is never an input to a consensus.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+
+import numpy as np
+import sqlalchemy as sa
+
+from linkify import limits
+from linkify.columnar.arrays import distinct
+from linkify_api.db.bulk import among, chunks
+from linkify_api.db.tables import batches, nodes, scopes
+from linkify_api.inheritance.stored import group_key
+from linkify_api.ledger import spans
+from linkify_api.ledger.heirs import CURATORS, PLACING
+from linkify_api.ledger.tables import COVERAGE, VOTES, Entries, LedgerTable, is_derived
+from linkify_api.nodes.merging import follow_merges
+
+Links = Mapping[int, set[int]]
+
+
+class Structure:
+    """The parts of wholes in one snapshot. Everything is read once, when it is first needed."""
+
+    def __init__(self, conn: sa.Connection, inherited: Callable[[int], Links]) -> None:
+        """`inherited` gives the tags that resources inherit in the scope with an id, which place them too."""
+        self._conn, self._inherited = conn, inherited
+        self._placed: dict[str, tuple[Links, Links]] = {}
+        self._groups: dict[str, dict[tuple[str, str] | None, list[int]]] = {}
+        self._vocabularies: dict[int, str | None] = {}
+
+    @cached_property
+    def parents(self) -> Links:
+        scope_id = self._conn.execute(sa.select(scopes.c.id).where(scopes.c.name == "part_of")).scalar()
+        return _confirmed(self._conn, scope_id, None) if scope_id else {}
+
+    @cached_property
+    def children(self) -> Links:
+        return _reversed(self.parents)
+
+    def load(self, ids: Iterable[int]) -> dict[int, str | None]:
+        """The vocabulary of each of these nodes that is live; None for a resource."""
+        ids = set(ids)
+        wanted = sorted(ids - self._vocabularies.keys())
+        query = sa.select(nodes.c.id, nodes.c.vocabulary).where(nodes.c.status == "live")
+        for part in chunks(len(wanted)):
+            self._vocabularies.update(
+                self._conn.execute(query.where(among(self._conn, nodes.c.id, wanted[part]))).all()
+            )
+        return {one: self._vocabularies[one] for one in ids if one in self._vocabularies}
+
+    def placed(self, vocabulary: str) -> tuple[Links, Links]:
+        """The concepts of each resource in a vocabulary, and the resources of each concept."""
+        if vocabulary not in self._placed:
+            query = sa.select(scopes.c.id).where(
+                scopes.c.vocabulary == vocabulary, scopes.c.relation.in_(PLACING)
+            )
+            found = defaultdict[int, set[int]](set)
+            for scope_id in self._conn.execute(query).scalars().all():
+                own = _confirmed(self._conn, scope_id, vocabulary)
+                for resource, concepts in {**self._inherited(scope_id), **own}.items():
+                    found[resource] |= concepts
+            self._placed[vocabulary] = dict(found), _reversed(found)
+        return self._placed[vocabulary]
+
+    def of_group(self, key: tuple[str, str]) -> list[int]:
+        if (work := key[0]) not in self._groups:
+            groups = self._groups[work] = {}
+            query = sa.select(nodes.c.id, nodes.c.details).where(
+                nodes.c.work == work, nodes.c.status == "live"
+            )
+            for node, details in self._conn.execute(query):
+                groups.setdefault(group_key(work, details), []).append(node)
+        return self._groups[work].get(key, [])
+
+    def of_node(self, whole: int) -> dict[int, int]:
+        """The whole's resources, live or not, each with the number of `part_of` steps down to it or its concept."""
+        steps, level = {whole: 0}, {whole}
+        for depth in range(1, limits.NESTING + 1):
+            level = {part for node in level for part in self.children.get(node, ()) if part not in steps}
+            steps |= dict.fromkeys(level, depth)
+            if not level:
+                break
+        found: dict[int, int] = {}
+        for node, vocabulary in sorted(self.load(steps).items(), key=lambda one: -steps[one[0]]):
+            resources = self.placed(vocabulary)[1].get(node, ()) if vocabulary else [node]
+            found |= dict.fromkeys(resources, steps[node])
+        return found
+
+
+def _reversed(links: Links) -> Links:
+    found = defaultdict[int, set[int]](set)
+    for source, targets in links.items():
+        for target in targets:
+            found[target].add(source)
+    return dict(found)
+
+
+def said_by(conn: sa.Connection, ledger: LedgerTable, scope_id: int, who: sa.Select[int]) -> Entries:
+    """These actors' entries in a scope. They are read by batch, so that the algorithms' far larger part is not."""
+    theirs = sa.select(batches.c.id).where(batches.c.scope_id == scope_id, batches.c.actor_id.in_(who))
+    return ledger.read(conn, None, ledger.table.c.added.in_(theirs))
+
+
+def _confirmed(conn: sa.Connection, scope_id: int, vocabulary: str | None) -> Links:
+    """The links for which most experts and admins are. A resource that they have reviewed is there even without one."""
+    cast, looked = (said_by(conn, ledger, scope_id, CURATORS) for ledger in (VOTES, COVERAGE))
+    cast = cast[~is_derived(cast.value)]
+    loaded = follow_merges(conn, vocabulary, spans.load(conn, distinct(looked.value)))
+    spanned = {span: set(ids.tolist()) for span, ids in loaded.items()}
+    covering = defaultdict[int, dict[int, set[int]]](dict)
+    for source, actor, span in np.column_stack([looked.source, looked.actor, looked.value]).tolist():
+        covering[source][actor] = spanned[span]
+    lead = Counter[tuple[int, int]]()
+    for source, target, actor, yes in np.column_stack([*cast.key, cast.yes]).tolist():
+        # Coverage counts as a no below, so a vote under it first takes that back.
+        lead[source, target] += (1 if yes else -1) + (target in covering.get(source, {}).get(actor, ()))
+    found = defaultdict[int, set[int]](set, {source: set() for source in covering})
+    for (source, target), margin in lead.items():
+        if margin > sum(target in span for span in covering.get(source, {}).values()):
+            found[source].add(target)
+    return dict(found)

@@ -1,0 +1,202 @@
+"""What each resource inherits in a scope. It is worked out when it is read, so parts that come later inherit too."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from linkify_api.db.bulk import among, chunks
+from linkify_api.db.tables import nodes, scopes, whole_answers
+from linkify_api.inheritance import stored
+from linkify_api.inheritance.parts import Links, Structure, said_by
+from linkify_api.inheritance.stored import Answer
+from linkify_api.ledger.siblings import REVIEWERS
+from linkify_api.ledger.tables import COVERAGE
+
+PAIRED = ("teaches", "assesses")
+"""An answer for a node under one of these relations holds under both: exercises assess, and the rest teach."""
+_LIST, _GROUP, _NODE = range(3)
+
+Scope = Mapping[Any, Any]
+
+
+@dataclass(frozen=True)
+class Bequest:
+    """What a resource inherits. Without answers it is an exception, and inherits nothing."""
+
+    answers: tuple[Answer, ...]
+    shares: Mapping[int, float]
+    """1 for a concept that it inherits; less for one that the answers leave to the votes to choose."""
+    complete: bool
+    """Whether the other concepts are ruled out."""
+
+
+_EXCEPTED = Bequest((), {}, False)
+
+
+class _Claim(NamedTuple):
+    """One whole's reach to one of its parts. The narrowest sorts first."""
+
+    rank: int
+    size: int
+    steps: int
+    vocabulary: str
+    answer_ids: tuple[int, ...]
+
+
+def bearing_on(scope: Scope) -> sa.ColumnElement[bool]:
+    """Whether an answer was given in this scope, or for a node under the paired relation."""
+    c = whole_answers.c
+    here: sa.ColumnElement[bool] = c.scope_id == scope["id"]
+    if scope["relation"] in PAIRED:
+        both = sa.select(scopes.c.id).where(
+            scopes.c.vocabulary == scope["vocabulary"], scopes.c.relation.in_(PAIRED)
+        )
+        here |= c.scope_id.in_(both) & (c.kind == "node")
+    return here
+
+
+def standing(conn: sa.Connection, scope: Scope) -> list[Answer]:
+    """The answers of unmuted experts that bear on a scope."""
+    return stored.read(conn, bearing_on(scope), whole_answers.c.actor_id.in_(REVIEWERS))
+
+
+def structure_of(conn: sa.Connection) -> Structure:
+    """Exercises that inherit an objective are its parts. What they inherit from another concept places nothing, so
+    that no answers lean on each other in a circle."""
+
+    def inherited(scope_id: int) -> Links:
+        scope = conn.execute(sa.select(scopes).where(scopes.c.id == scope_id)).mappings().one()
+        answers = standing(conn, scope)
+        vocabularies = structure.load(answer.node_id for answer in answers)
+        direct = [answer for answer in answers if not vocabularies.get(answer.node_id)]
+        return {
+            part: {concept for concept, share in bequest.shares.items() if share == 1}
+            for part, bequest in _in_scope(conn, scope, _resolve(structure, direct)).items()
+        }
+
+    structure = Structure(conn, inherited)
+    return structure
+
+
+def bequests(conn: sa.Connection, scope: Scope) -> dict[int, Bequest]:
+    """By live resource, exceptions included. A resource's own review outranks what it has here."""
+    return _in_scope(conn, scope, _resolve(structure_of(conn), standing(conn, scope)))
+
+
+def under_both(conn: sa.Connection, scope: Scope) -> dict[int, Bequest]:
+    """Like `bequests`, with the parts that inherit under the paired relation."""
+    return _resolve(structure_of(conn), standing(conn, scope))
+
+
+def settled(conn: sa.Connection, scope: Scope) -> set[int]:
+    """The resources whose tags an answer for a whole gives in full."""
+    return {
+        part
+        for part, bequest in bequests(conn, scope).items()
+        if bequest.complete and min(bequest.shares.values(), default=1) == 1
+    }
+
+
+def reviewed(conn: sa.Connection, scope_ids: Iterable[int]) -> set[int]:
+    return {one for scope in scope_ids for one in said_by(conn, COVERAGE, scope, REVIEWERS).source.tolist()}
+
+
+def _in_scope(conn: sa.Connection, scope: Scope, found: dict[int, Bequest]) -> dict[int, Bequest]:
+    """Leave out the parts that are not live, or belong under the paired relation."""
+    kept, ids = {}, sorted(found)
+    query = sa.select(nodes.c.id, nodes.c.kind).where(nodes.c.status == "live")
+    for part in chunks(len(ids)):
+        for node, kind in conn.execute(query.where(among(conn, nodes.c.id, ids[part]))):
+            divided = scope["relation"] in PAIRED and all(one.kind == "node" for one in found[node].answers)
+            if not (divided and found[node].answers) or (kind == "exercise") == (
+                scope["relation"] == "assesses"
+            ):
+                kept[node] = found[node]
+    return kept
+
+
+def _resolve(structure: Structure, answers: list[Answer]) -> dict[int, Bequest]:
+    """Each part goes by its narrowest whole, joined by that whole's equals, such as a second objective."""
+    by_id = {answer.id: answer for answer in answers}
+    latest = defaultdict[Hashable, dict[int, int]](dict)
+    listed = defaultdict[int, dict[int, int]](dict)
+    for answer in answers:
+        if answer.kind == "list":
+            for part in (*answer.listed, *answer.excepted):
+                listed[part][answer.actor_id] = answer.id
+        elif answer.key:
+            latest[answer.key][answer.actor_id] = answer.id
+    claims = defaultdict[int, list[_Claim]](list)
+    for part, ids in listed.items():
+        claims[part].append(_Claim(_LIST, 0, 0, "", tuple(ids.values())))
+    vocabularies = structure.load(key for key in latest if isinstance(key, int))
+    for key, ids in latest.items():
+        if isinstance(key, tuple):
+            for part in structure.of_group(key):
+                claims[part].append(_Claim(_GROUP, 0, 0, "", tuple(ids.values())))
+        elif isinstance(key, int):
+            for part, steps in (parts := structure.of_node(key)).items():
+                claims[part].append(
+                    _Claim(_NODE, len(parts), steps, vocabularies[key] or "", tuple(ids.values()))
+                )
+
+    found = {}
+    for part, own in claims.items():
+        first = min(own)
+        equals = [
+            one
+            for one in own
+            if (one.rank, one.steps, one.vocabulary) == (first.rank, first.steps, first.vocabulary)
+        ]
+        wholes = [[by_id[one] for one in claim.answer_ids] for claim in equals]
+        wholes = [whole for whole in wholes if not any(part in answer.excepted for answer in whole)]
+        # A section that teaches four objectives is complete only when all four are answered.
+        direct = first.vocabulary and not first.steps
+        wanted = len(structure.load(structure.placed(first.vocabulary)[0][part])) if direct else len(equals)
+        found[part] = _joined(wholes, complete=len(wholes) >= wanted) if wholes else _EXCEPTED
+    answered = {
+        key: [by_id[one] for one in latest[key].values()] for key, name in vocabularies.items() if name
+    }
+    return dict(_unplaced(structure, answered)) | found
+
+
+def _majority(whole: list[Answer]) -> dict[int, float]:
+    """The concepts that most of a whole's experts name, at 1, and those on which they tie, at a half."""
+    yeses = Counter(concept for answer in whole for concept in answer.concepts)
+    return {
+        one: 1.0 if 2 * count > len(whole) else 0.5 for one, count in yeses.items() if 2 * count >= len(whole)
+    }
+
+
+def _joined(wholes: list[list[Answer]], *, complete: bool) -> Bequest:
+    shares: dict[int, float] = {}
+    for whole in wholes:
+        shares |= {one: max(share, shares.get(one, 0)) for one, share in _majority(whole).items()}
+    return Bequest(tuple(answer for whole in wholes for answer in whole), shares, complete)
+
+
+def _unplaced(structure: Structure, answered: dict[int, list[Answer]]) -> Iterator[tuple[int, Bequest]]:
+    """The exercises of a section that stand under none of its objectives, once all of those are answered.
+
+    Such an exercise is for one of the objectives, so a concept's share is the share of them that have it.
+    """
+    sections = {parent for objective in answered for parent in structure.parents.get(objective, ())}
+    for section, vocabulary in sorted(structure.load(sections).items()):
+        objectives = structure.load(structure.children[section])
+        if not vocabulary or vocabulary in objectives.values() or not objectives.keys() <= answered.keys():
+            continue
+        total = defaultdict[int, float](float)
+        for objective in objectives:
+            for concept, share in _majority(answered[objective]).items():
+                total[concept] += share
+        answers = tuple(answer for objective in sorted(objectives) for answer in answered[objective])
+        bequest = Bequest(answers, {one: sum_ / len(objectives) for one, sum_ in total.items()}, True)
+        placed = [structure.placed(name)[0] for name in set(objectives.values()) if name]
+        excepted = frozenset[int]().union(*(answer.excepted for answer in answers))
+        sections_of, parts_of = structure.placed(vocabulary)
+        for part in parts_of.get(section, ()):
+            if len(sections_of[part]) == 1 and not any(concepts.get(part) for concepts in placed):
+                yield part, _EXCEPTED if part in excepted else bequest
