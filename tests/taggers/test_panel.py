@@ -14,7 +14,7 @@ from linkify import Client
 from linkify.errors import InputError
 from linkify_algorithms.taggers import concepts, panel
 from linkify_algorithms.taggers.corpus import TAGGED
-from linkify_algorithms.taggers.neighbours import Neighbours
+from linkify_algorithms.taggers.linear import Linear
 from linkify_algorithms.taggers.reading import NO_FOLD, read_task
 from testkit import servers
 from testkit.servers import ADMIN_KEY, Process, eventually
@@ -63,10 +63,10 @@ def test_an_existing_tagger_joins_the_family_with_any_key_unless_it_was_given_an
 
 
 def test_another_packages_tagger_has_only_the_family_that_it_names(course):
-    class Plain(Neighbours):
+    class Plain(Linear):
         pass
 
-    class Named(Neighbours):
+    class Named(Linear):
         family = "words"
 
     panel.tag(course.admin, course.name, {"plain": Plain, "named": Named})

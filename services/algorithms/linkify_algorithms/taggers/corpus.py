@@ -10,6 +10,8 @@ from scipy.sparse import csr_array
 
 from linkify.columnar.arrays import Bools, Floats, Ints
 from linkify.schemas.nodes import Concept
+from linkify_algorithms.taggers.alike import Alike
+from linkify_algorithms.taggers.notation import in_words
 from linkify_algorithms.terms import Terms, counted, shares
 
 NAME, PASSAGE, TAGGED = range(3)
@@ -52,7 +54,15 @@ class Corpus:
 
     @cached_property
     def terms(self) -> Terms:
-        return Terms(self.texts)
+        """The texts' terms, with formulas put into words. A concept's include its ancestors'."""
+        texts = list(self.texts)
+        for at, above in enumerate(self.context):
+            texts[at] = "\n".join([texts[at], *above])
+        return Terms([in_words(text) for text in texts])
+
+    @cached_property
+    def alike(self) -> Alike:
+        return Alike.among(self.resources, self.terms.vectors, self.group, len(self.concepts))
 
     def with_group(self, rows: Ints, scores: Floats) -> Floats:
         """Each text's scores, averaged with its group's mean. A row of zeros, an abstention, stays zero."""

@@ -1,38 +1,40 @@
-"""Lexical matching: BM25 of a text against each concept's own words."""
+"""Lexical matching: the cosine between a text and all of a concept's examples, in TF-IDF weights of terms and pairs."""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from linkify.columnar.arrays import Floats, Ints
-from linkify_algorithms.taggers.corpus import Corpus, Examples, softmax
-from linkify_algorithms.terms import damped, rarity, scaled_rows
+from linkify_algorithms.taggers.corpus import NAME, Corpus, Examples
+from linkify_algorithms.terms import rarity, scaled_rows, unit_rows
 
-_WEIGHTS = np.array([5, 0.003, 0.2])
-"""The weight of each sort of example. Passages count for little here: the other taggers rely on them, and the consensus
-gains from a tagger that errs differently.
-"""
+_EXAMPLE_WEIGHT = 1 / 3
+"""The weight of a passage or a tagged resource, where the concept's own words weigh 1."""
 _PAIR_WEIGHT = 0.7
-_SATURATION, _BY_LENGTH = 2.0, 0.75
-"""BM25's k1 and b."""
+_BY_LENGTH = 0.8
+"""A concept's weights are divided by this power of their length. At 1, a concept of few words would win too often."""
+
+
+def _weighted(counts: csr_array, rare: Floats) -> csr_array:
+    return csr_array(
+        (np.log1p(counts.data) * rare[counts.indices], counts.indices, counts.indptr), counts.shape
+    )
 
 
 class Lexical:
-    """Matches words and phrases with the concepts' labels, aliases and descriptions."""
+    """Matches words and phrases with the concepts' labels, aliases, descriptions and examples."""
 
     def __init__(self, corpus: Corpus) -> None:
-        terms = corpus.terms
-        self._counts = terms.counts_with_pairs
-        self._worth = np.where(np.arange(self._counts.shape[1]) < len(terms.words), 1, _PAIR_WEIGHT)
+        self._blocks = [(counts, rarity(counts)) for counts in (corpus.terms.counts, corpus.terms.pairs)]
+        self._texts = hstack([unit_rows(_weighted(*block)) for block in self._blocks], format="csr")
 
     def fit(self, examples: Examples) -> None:
-        counts = csr_array(
-            scaled_rows(examples.labels, _WEIGHTS[examples.sort]).T @ self._counts[examples.rows]
-        )
-        length = counts.sum(axis=1)
-        damping = _SATURATION * (1 - _BY_LENGTH + _BY_LENGTH * length / (length.mean() + 1e-9))
-        counts.data /= counts.data + damping.repeat(np.diff(counts.indptr))
-        counts.data *= (rarity(counts) * self._worth)[counts.indices]
-        self._weights = csr_array(counts.T)
+        pooling = scaled_rows(examples.labels, np.where(examples.sort == NAME, 1, _EXAMPLE_WEIGHT)).T
+        blocks = []
+        for (counts, rare), weight in zip(self._blocks, (1, _PAIR_WEIGHT), strict=True):
+            sums = _weighted(csr_array(pooling @ counts[examples.rows]), rare)
+            length = np.sqrt(sums.power(2).sum(axis=1)) + 1e-9
+            blocks.append(scaled_rows(sums, weight / length**_BY_LENGTH / length.mean() ** (1 - _BY_LENGTH)))
+        self._weights = csr_array(hstack(blocks).T)
 
-    def predict(self, rows: Ints) -> Floats:
-        return softmax((damped(self._counts[rows]) @ self._weights).toarray(), 8)
+    def match(self, rows: Ints) -> Floats:
+        return np.asarray((self._texts[rows] @ self._weights).toarray())

@@ -67,9 +67,12 @@ class Linear:
         scores = self._words[rows] @ self._by_word + (self._pairs[rows] @ self._by_pair).toarray()
         return relative(scores)
 
-    def predict(self, rows: Ints) -> Floats:
+    def match(self, rows: Ints) -> Floats:
         scores = self._start(rows)
         if self._seen is not None:
             scores += (self._vectors[rows] @ self._seen).toarray() @ self._dual
         # Abstain on a text that shares only n-grams with the examples, and no whole term.
-        return softmax(scores * (self._words[rows] @ self._known > 0)[:, None], _SHARPNESS)
+        return np.asarray(scores * (self._words[rows] @ self._known > 0)[:, None])
+
+    def predict(self, rows: Ints) -> Floats:
+        return softmax(self.match(rows), _SHARPNESS)

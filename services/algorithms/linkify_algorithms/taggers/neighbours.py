@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from linkify.columnar.arrays import Floats, Ints
-from linkify_algorithms.taggers.corpus import Corpus, Examples, relative, softmax
+from linkify_algorithms.taggers.corpus import Corpus, Examples, relative
 
 _NEAREST = 50
 
@@ -16,7 +16,7 @@ def vote(likeness: Floats, examples: Examples, power: float) -> Floats:
     weights = relative(np.take_along_axis(likeness, nearest, axis=1).clip(0)) ** power
     near = csr_array((weights.ravel(), nearest.ravel(), np.arange(len(likeness) + 1) * count), likeness.shape)
     votes = (near @ (examples.labels - examples.refused)).toarray().clip(0)
-    return softmax(np.sqrt(votes / (examples.labels.sum(axis=0) + 1) ** 0.3), 5)
+    return np.asarray(np.sqrt(votes / (examples.labels.sum(axis=0) + 1) ** 0.3))
 
 
 class Neighbours:
@@ -28,8 +28,5 @@ class Neighbours:
     def fit(self, examples: Examples) -> None:
         self._examples, self._seen = examples, csr_array(self._vectors[examples.rows].T)
 
-    def likeness(self, rows: Ints) -> Floats:
-        return np.asarray((self._vectors[rows] @ self._seen).toarray())
-
-    def predict(self, rows: Ints) -> Floats:
-        return vote(self.likeness(rows), self._examples, 2)
+    def match(self, rows: Ints) -> Floats:
+        return vote((self._vectors[rows] @ self._seen).toarray(), self._examples, 2)

@@ -18,8 +18,9 @@ from linkify.schemas.uploads import Counts, Receipt
 from linkify.votes.ballots import Ballots
 from linkify_algorithms import extras
 from linkify_algorithms.taggers.corpus import Corpus, Tagger, TaggerFactory
-from linkify_algorithms.taggers.embeddings import Embeddings, Hybrid
+from linkify_algorithms.taggers.embeddings import Embeddings
 from linkify_algorithms.taggers.encoder import ModelError
+from linkify_algorithms.taggers.fusion import fused
 from linkify_algorithms.taggers.graph import Graph
 from linkify_algorithms.taggers.keys import acting_as
 from linkify_algorithms.taggers.lda import LabeledLda
@@ -29,20 +30,22 @@ from linkify_algorithms.taggers.neighbours import Neighbours
 from linkify_algorithms.taggers.reading import Task, read_task
 from linkify_algorithms.taggers.relevance import Relevance
 from linkify_algorithms.taggers.rules import Rules
-from linkify_algorithms.taggers.self_training import self_taught
+from linkify_algorithms.taggers.self_training import SelfTaughtLinear, self_taught
 from linkify_algorithms.taggers.voting import Picks, ballots, guesses, shortlisted
 
 BUILT_IN: dict[str, TaggerFactory] = {
-    "lexical": self_taught(Lexical),
+    "lexical": fused({Lexical: 1}),
     "linear": self_taught(Linear),
-    "neighbours": Neighbours,
+    "neighbours": fused({Neighbours: 1}),
     "lda": self_taught(LabeledLda),
     "rules": Rules,
     "graph": Graph,
 }
 WITH_MODEL: dict[str, TaggerFactory] = {
-    "embeddings": self_taught(Embeddings, by_words=False),
-    "hybrid": Hybrid,
+    "embeddings": fused({Embeddings: 1}),
+    "hybrid": fused(
+        {Lexical: 1, SelfTaughtLinear: 1, Embeddings: 2}, "Adds up the evidence of words and meaning."
+    ),
 }
 FAMILY = "linkify-taggers"
 """The included taggers read the same words, and so make the same mistakes."""

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from linkify.columnar.arrays import Floats, Ints
-from linkify_algorithms.taggers.corpus import PASSAGE, Corpus, Examples, Tagger, TaggerFactory
+from linkify_algorithms.taggers.corpus import PASSAGE, Corpus, Examples, Tagger, TaggerFactory, relative
+from linkify_algorithms.taggers.linear import Linear
 
 MOST_CELLS = 10_000_000
 """The most resources × concepts that are predicted for self-training. Beyond it, an even sample of resources is used.
@@ -19,9 +20,9 @@ _MOST_WEIGHT = 10.0
 _MOST_TILT = 3.0
 
 
-def self_taught(factory: TaggerFactory, *, by_words: bool = True) -> TaggerFactory:
+def self_taught(factory: TaggerFactory) -> TaggerFactory:
     def make(corpus: Corpus) -> Tagger:
-        return SelfTaught(factory(corpus), corpus, by_words)
+        return SelfTaught(factory(corpus), corpus)
 
     make.__doc__ = factory.__doc__
     return make
@@ -31,12 +32,12 @@ class SelfTaught:
     """Fits a tagger, then again with its own predictions as examples.
 
     The scores of a concept that is predicted far more or less often than the others are scaled toward the mean.
-    With `by_words`, the tagger abstains on a text that shares no word with the real examples. Otherwise one stray
+    The tagger abstains on a text that shares no word with the real examples. Otherwise one stray
     word would spread a tag to every text that resembles the one that holds it.
     """
 
-    def __init__(self, tagger: Tagger, corpus: Corpus, by_words: bool) -> None:
-        self._tagger, self._corpus, self._by_words = tagger, corpus, by_words
+    def __init__(self, tagger: Tagger, corpus: Corpus) -> None:
+        self._tagger, self._corpus = tagger, corpus
 
     def fit(self, examples: Examples) -> None:
         corpus = self._corpus
@@ -69,7 +70,17 @@ class SelfTaught:
 
     def predict(self, rows: Ints) -> Floats:
         scores = self._tilted(self._tagger.predict(rows))
-        if self._by_words:
-            counts = self._corpus.terms.counts
-            scores[counts[rows] @ counts[self._taught].sum(axis=0) == 0] = 0
+        counts = self._corpus.terms.counts
+        scores[counts[rows] @ counts[self._taught].sum(axis=0) == 0] = 0
         return scores
+
+
+class SelfTaughtLinear(SelfTaught):
+    """The linear tagger as a matcher: the logs of its scores, which are on the scale of similarities again."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        super().__init__(Linear(corpus), corpus)
+
+    def match(self, rows: Ints) -> Floats:
+        scores = self.predict(rows)
+        return np.asarray(np.log(relative(scores).clip(np.exp(-8))))
