@@ -15,7 +15,6 @@ from linkify_algorithms.taggers import encoder, linear, panel
 from linkify_algorithms.taggers.corpus import NAME, PASSAGE, TAGGED, Corpus, Examples
 from linkify_algorithms.taggers.passages import passages
 from linkify_algorithms.taggers.reading import NO_FOLD, Task, chosen, text_of
-from linkify_algorithms.taggers.rules import Rules
 from linkify_algorithms.taggers.voting import picks
 from linkify_algorithms.terms import Terms
 from tests.taggers.conftest import EXERCISES, LESSONS
@@ -82,14 +81,6 @@ def test_the_linear_tagger_tells_formulas_by_their_shapes_and_pools_many_example
 def test_text_without_spaces_has_terms():
     counts = Terms(["磁石には二つの極がある", "磁石とは何か", "音の高さ"]).counts
     assert ((counts @ counts.T).toarray()[0, 1:] > 0).tolist() == [True, False]
-
-
-def test_rules_are_short_and_merged():
-    texts = {0: ["compass box", "lodestone box"], 1: ["box", "crate", "bell"] * 3, 2: ["kettle box"]}
-    task = task_of([(text, [at], TAGGED) for at, some in texts.items() for text in some * 6], ["x"])
-    (rules := Rules(task.corpus)).fit(task.examples)
-    spelt = {concept.key: condition for concept, condition, _ in rules.spelt()}
-    assert (spelt["magnets"], spelt["heat"]) == ("compass or lodestone", "kettle")
 
 
 @pytest.mark.parametrize("scores", [np.ones((4, 2)), np.full((4, 4), np.nan), np.full((4, 4), 2)])

@@ -135,10 +135,14 @@ def tag(
     task = read()
     if show:
         (learner := rules.Rules(task.corpus)).fit(task.examples)
+        if not learner.rules:
+            return say("No rule is good enough yet. Review some resources, and try again.")
+        header = "tag", "confidence", "reviews for", "against", "if the text has"
         rows = (
-            (concept.label[:50], f"{sure:.2f}", condition) for concept, condition, sure in learner.spelt()
+            (concept.label[:50], f"{rule.confidence:.2f}", rule.reviews, rule.against, condition)
+            for concept, condition, rule in learner.readable()
         )
-        return print_table(("tag", "confidence", "if the text has"), rows)
+        return print_table(header, rows)
     if not (task.wanted or watch):
         raise click.ClickException(panel.NOTHING_TO_TAG)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the keys are revoked.
