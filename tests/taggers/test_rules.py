@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from linkify_algorithms.taggers.corpus import TAGGED
 from linkify_algorithms.taggers.rules import Rules
+from linkify_algorithms.taggers.voting import ballots, guesses
 from tests.taggers.test_models import NAMES, best, task_of
 
 
@@ -60,3 +61,17 @@ def test_a_no_vote_counts_only_against_its_own_concept():
 
     assert learnt(refusing(1)) == {("magnets", "compass"): (3, 0)}
     assert learnt(refusing(0)) == {}
+
+
+def test_a_vote_has_its_surest_rule_for_a_reason():
+    task = reviewed({0: ["compass"] * 5 + ["lodestone"] * 2, 2: ["compass"]}, ["lodestone", "x"])
+    cast = ballots(guesses(Rules(task.corpus), task), task)
+    assert [cast.concepts[at] for at in cast.reasons.concept] == ["magnets"]
+    assert cast.reasons.text.tolist() == [
+        "Rule: it mentions “lodestone”. People gave this tag to 2 of 2 such resources."
+    ]
+
+
+def test_a_word_of_the_concept_makes_a_rule_once_resources_bear_it_out():
+    assert learnt(reviewed({}, ["x"])) == {}
+    assert learnt(reviewed({}, ["Two magnets", "A magnet spins", "x"])) == {("magnets", "magnets"): (0, 0)}

@@ -45,7 +45,7 @@ def test_a_tagger_ranks_nine_and_tags_the_few_that_stand_out():
 def test_runners_up_fill_the_list_once_and_by_the_sum_of_scores():
     def ranked(*concepts):
         scores = np.array([0.5, *np.linspace(0.09, 0.06, 8)])
-        return Guesses(np.zeros(9, int), np.array(concepts), scores, scores > 0.1)
+        return Guesses(np.zeros(9, int), np.array(concepts), scores, scores > 0.1, np.empty(9, object))
 
     first, second = shortlisted([ranked(*range(9)), ranked(20, 0, 8, 7, 21, 22, 23, 24, 25)])
     assert (first.concept.tolist(), second.concept.tolist()) == ([0, 1, 2, 3, 4], [20, 8, 7, 21])

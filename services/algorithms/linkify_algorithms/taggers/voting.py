@@ -4,14 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from linkify.columnar.arrays import Bools, Columns, Floats, Ints, row_keys, run_starts
 from linkify.consensus.tensor import Coverage, Votes
 from linkify.errors import InputError
 from linkify.votes.ballots import CALLER, Ballots
+from linkify.votes.reasons import Reasons
 from linkify_algorithms.taggers.corpus import Corpus, Tagger
 from linkify_algorithms.taggers.graph import Graph
 from linkify_algorithms.taggers.reading import NO_FOLD, Task
+from linkify_algorithms.taggers.rules import Rules
 
 MOST_TAGS = 3
 CANDIDATES = 9
@@ -35,8 +38,8 @@ def scores_of(tagger: Tagger, corpus: Corpus, rows: Ints) -> Floats:
             f"{type(tagger).__name__}.predict must give {shape[0]} × {shape[1]} scores from 0 to 1, and gave "
             f"the shape {scores.shape} with values from {scores.min(initial=0):g} to {scores.max(initial=0):g}"
         )
-    # The graph tagger's scores are not averaged over a group: its links hold for single resources.
-    if not isinstance(tagger, Graph):
+    # Links and rules hold for single resources, so their scores are not averaged over a group.
+    if not isinstance(tagger, Graph | Rules):
         scores = corpus.with_group(rows, scores)
     if (placed := corpus.placed[rows]).nnz:
         inside = placed.toarray() > 0
@@ -66,10 +69,12 @@ class Guesses(Columns):
     score: Floats
     tag: Bools
     """False for a runner-up."""
+    reason: NDArray[np.object_]
+    """The text of each tag's reason, or None."""
 
 
 def guesses(tagger: Tagger, task: Task) -> Guesses:
-    found = [Guesses(_NONE, _NONE, np.empty(0), np.empty(0, np.bool_))]
+    found = [Guesses(_NONE, _NONE, np.empty(0), np.empty(0, np.bool_), np.empty(0, object))]
     for rows, scores in out_of_fold(tagger, task):
         # Concepts that tie for the last place are all left out, since choosing one would be a guess.
         ranked = np.pad(np.sort(scores, axis=1)[:, : -CANDIDATES - 2 : -1], ((0, 0), (0, CANDIDATES)))
@@ -78,7 +83,10 @@ def guesses(tagger: Tagger, task: Task) -> Guesses:
         score, ranked = scores[at, concept], ranked.round(3)
         tag = (score.round(3) > ranked[at, MOST_TAGS]) & (score.round(3) >= RUNNER_UP * ranked[at, 0])
         tag |= carried[at, concept]
-        found.append(Guesses(rows[at], concept, score, tag)[np.isin(at, at[tag])])
+        reason = np.empty(len(at), object)
+        if isinstance(tagger, Rules):
+            reason[tag] = tagger.reasons(rows[at[tag]], concept[tag])
+        found.append(Guesses(rows[at], concept, score, tag, reason)[np.isin(at, at[tag])])
     return Guesses.joined(found)
 
 
@@ -108,7 +116,11 @@ def ballots(found: Guesses, task: Task, unfit: Ints = _NONE) -> Ballots:
     actor, covered = np.zeros(len(found), np.int32), position[np.union1d(found.row, unfit)]
     votes = Votes(actor, position[found.row], found.concept.astype(np.int32), found.tag, score)
     keys = [concept.key for concept in task.corpus.concepts]
-    return Ballots([CALLER], list(task.wanted), keys, votes, Coverage(0 * covered, covered, 0 * covered))
+    reasons = Reasons(actor, votes.resource, votes.concept, found.reason)[
+        found.tag & found.reason.astype(bool)
+    ]
+    coverage = Coverage(0 * covered, covered, 0 * covered)
+    return Ballots([CALLER], list(task.wanted), keys, votes, coverage, reasons=reasons)
 
 
 def picks(tagger: Tagger, task: Task) -> Picks:
