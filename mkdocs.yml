@@ -29,6 +29,7 @@ nav:
       - how-to/collections.md
       - how-to/taggers.md
       - how-to/review.md
+      - how-to/aligning.md
       - how-to/web.md
       - how-to/paths.md
       - how-to/responses.md

@@ -1,5 +1,6 @@
 import pytest
 
+from linkify_algorithms.taggers.people import said_in
 from tests.formats.openstax_books import book, exercise, module, zipped
 from tests.harness.checks import refused
 from tests.harness.live import SITE
@@ -155,6 +156,39 @@ def test_an_answer_follows_merges_and_outlives_deletions(api):
     api.admin.resources.delete(next(api.admin.resources.list(url="r1")).id)
     assert tags(api, ABOUT) == {"r3:b"}
     assert [one.parts for one in api.admin.wholes.answers(ABOUT)] == [1]
+
+
+def test_why_names_the_whole(api, expert):
+    guess(api, ("a1", "turn"), ("e1", "minus"))
+    for label, key in (("Add", "plus"), ("Subtract", "minus")):
+        expert.wholes.answer(ASSESSES, [key], whole=objective(api, label))
+    expert.reviews.give(ASSESSES, "m1#a2", ["plus"])
+    api.combine()
+    inherited, ruled_out, chosen, own = (
+        expert.why(f"m1#{part}", key, vocabulary="core", relation="assesses")
+        for part, key in (("a1", "plus"), ("a1", "turn"), ("e1", "minus"), ("a2", "plus"))
+    )
+    assert inherited.summary == "Inherited from the answer of lead for “Add”."
+    assert [one.whole.node.url for one in inherited.inherited] == [objective(api, "Add")]
+    assert (ruled_out.summary, ruled_out.accepted) == ("Ruled out by the answer of lead for “Add”.", False)
+    assert chosen.summary.startswith("Left to the votes by the answer of lead for “Subtract”. 2 of 2 say yes")
+    assert (own.summary, own.inherited) == ("Confirmed by lead.", [])
+    link = next(
+        one for one in expert.links.list(relation="assesses") if one.target.key == "plus" and not one.yes
+    )
+    assert ">Add</a>" in expert.session.http.get(f"{api.url}/links/{link.id}/why").text
+
+
+def test_taggers_learn_from_what_is_inherited_in_full(api, expert):
+    expert.wholes.answer(ASSESSES, ["plus"], whole=objective(api, "Add"), excepted=["m1#a3"])
+    expert.wholes.answer(ASSESSES, ["minus"], whole=objective(api, "Subtract"))
+    expert.wholes.answer(ASSESSES, [], parts=["m1#s2"])
+    expert.reviews.give(ASSESSES, "m1#a2", ["turn"])
+    learnt = {
+        url.partition("#")[2]: [path.rpartition("/")[2] for path in paths]
+        for url, paths in said_in(api.admin.scopes.tensor(ASSESSES)).yes.items()
+    }
+    assert learnt == {"a1": ["plus"], "a2": ["turn"], "s1": ["minus"], "s2": []}
 
 
 def test_a_bad_answer_is_refused_with_its_cause(api, expert):

@@ -21,6 +21,7 @@ from linkify_cli import (
     tagging,
     transfer,
     vocabularies,
+    wholes,
 )
 
 
@@ -62,6 +63,7 @@ for module in (
     tagging,
     transfer,
     vocabularies,
+    wholes,
 ):
     for command in module.COMMANDS:
         main.add_command(command)

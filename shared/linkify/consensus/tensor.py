@@ -148,6 +148,13 @@ class Tensor:
     def shape(self) -> tuple[int, int, int]:
         return len(self.actors), len(self.resources), len(self.concepts)
 
+    @property
+    def full_heirs(self) -> Heirs:
+        """The heirs whose tags are given in full: nothing is left open, or for the votes to choose."""
+        heirs, tags = self.heirs, self.inherited
+        complete = np.array([len(span) > 0 for span in self.spans], np.bool_)[heirs.span]
+        return heirs[complete & ~np.isin(heirs.resource, tags.resource[tags.share < 1])]
+
     def canonical(self) -> Self:
         """This tensor with names in order, spans distinct and in order, votes sorted by (resource, concept, actor) and
         coverage by (resource, actor).

@@ -8,6 +8,7 @@ from linkify import limits
 from linkify.schemas.base import Address, Fraction, Id, Request, Response, Slug, example
 from linkify.schemas.consensus import Fit, Voter
 from linkify.schemas.nodes import Node
+from linkify.schemas.wholes import Inheritance
 
 Reason = Literal["doubtful", "audit", "disputed", "contradicted", "unresolved", "reworded"]
 QueueOrder = Literal["helpful", "finish"]
@@ -138,6 +139,10 @@ class Why(Response):
     accepted: bool
     summary: str
     settled_by: list[str] = Field(description="The experts whose votes decide it.")
+    inherited: list[Inheritance] = Field(
+        default_factory=list,
+        description="The answers for wholes that decide it. The pushes then do not add up to the probability.",
+    )
     base_rate: float | None
     pushes: list[Push] = Field(description="The largest first.")
     rest: float | None = Field(

@@ -45,6 +45,15 @@ def said_in(tensor: Tensor) -> Said:
         # A tie adds no target, but still marks the resource as seen.
         side = said.yes if lead > 0 else said.no
         side.setdefault(tensor.resources[resource], set()).update([names[concept]] * (lead != 0))
+    # What a resource inherits from its whole is an expert's word too, and gives way to any word on the resource.
+    heirs = set(tensor.full_heirs.resource.tolist()) - covering.keys()
+    for resource in heirs:
+        said.yes.setdefault(tensor.resources[resource], set())
+    for resource, concept in zip(
+        tensor.inherited.resource.tolist(), tensor.inherited.concept.tolist(), strict=True
+    ):
+        if resource in heirs and (resource, concept) not in cast:
+            said.yes[tensor.resources[resource]].add(names[concept])
     return said
 
 

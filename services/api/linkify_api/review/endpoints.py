@@ -35,12 +35,12 @@ InCollection = Annotated[queue.CollectionFilter, Query()]
 @router.get("/why")
 async def explain_pair(db: Db, caller: Reader, pair: Annotated[why.Pair, Query()]) -> Why:
     """Who voted which way on a pair, and how far each moved the result. The pair needs no link."""
-    return await db.read(why.of_pair, pair)
+    return await db.read(why.of_pair, caller, pair)
 
 
 @router.get("/links/{id}/why")
 async def explain_link(db: Db, caller: Reader, id: PathId) -> Why:
-    return await db.read(why.of_link, id)
+    return await db.read(why.of_link, caller, id)
 
 
 @router.get("/scopes/{scope}/report")

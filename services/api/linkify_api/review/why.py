@@ -7,7 +7,9 @@ from linkify.explanation import explain
 from linkify.schemas.assessment import Why
 from linkify.schemas.base import Address, Request, Slug
 from linkify.schemas.scopes import scope_name
+from linkify_api.caller import Caller
 from linkify_api.db.tables import CONSENSUS_ID, votes
+from linkify_api.inheritance import explaining
 from linkify_api.ledger import reasons
 from linkify_api.ledger.tables import VOTES
 from linkify_api.links import service as links
@@ -26,19 +28,19 @@ class Pair(Request):
     vocabulary: Slug | None = Field(default=None, description="Where concepts' keys are looked up.")
 
 
-def of_link(conn: sa.Connection, link_id: int) -> Why:
+def of_link(conn: sa.Connection, caller: Caller, link_id: int) -> Why:
     link = links.row(conn, link_id)
-    return of_ends(conn, link["scope"], link["source_id"], link["target_id"])
+    return of_ends(conn, caller, link["scope"], link["source_id"], link["target_id"])
 
 
-def of_pair(conn: sa.Connection, pair: Pair) -> Why:
+def of_pair(conn: sa.Connection, caller: Caller, pair: Pair) -> Why:
     relation, vocabulary, source, target = locate(
         conn, pair.source, pair.target, pair.relation, pair.vocabulary
     )
-    return of_ends(conn, scope_name(relation, vocabulary), source, target)
+    return of_ends(conn, caller, scope_name(relation, vocabulary), source, target)
 
 
-def of_ends(conn: sa.Connection, name: str, source: int, target: int) -> Why:
+def of_ends(conn: sa.Connection, caller: Caller, name: str, source: int, target: int) -> Why:
     scope, tensor = scopes.find(conn, name), tensors.build(conn, name, about=(source, target))
     rows, columns = tensor.resource_ids.tolist(), tensor.concept_ids.tolist()
     if source not in rows or target not in columns:
@@ -57,6 +59,8 @@ def of_ends(conn: sa.Connection, name: str, source: int, target: int) -> Why:
         bool(accepted.any()),
         findings.weights(conn, scope["id"]),
     )
+    if tensor.heirs and not found.settled_by:
+        found = explaining.with_wholes(conn, caller, scope, found, (source, target))
     given = reasons.given_on(conn, scope["id"], [source])
     texts = {row["actor"]: row["reason"] for row in given if row["target_id"] == target}
     pushes = [push.model_copy(update={"reason": texts.get(push.actor)}) for push in found.pushes]

@@ -145,7 +145,7 @@ async def similar_resources(request: Request, db: Db, me: Reader, id: PathId) ->
 
 @router.get("/links/{id}/why")
 async def explain(request: Request, db: Db, me: Reader, id: PathId) -> Response:
-    return await page_in_thread(request, "why", me, why=await db.read(why.of_link, id))
+    return await page_in_thread(request, "why", me, why=await db.read(why.of_link, me, id))
 
 
 @dataclass(frozen=True)

@@ -31,16 +31,10 @@ def overruled(tensor: Tensor) -> Bools:
     return found
 
 
-def inheriting(tensor: Tensor) -> Heirs:
-    """The heirs that have no review of their own."""
-    return tensor.heirs[~overruled(tensor)[tensor.heirs.resource]]
-
-
 def settled(tensor: Tensor) -> Heirs:
-    """The heirs without a review whose tags are given in full: nothing is left open or for the votes to choose."""
-    heirs, tags = inheriting(tensor), tensor.inherited
-    complete = np.array([len(span) > 0 for span in tensor.spans], np.bool_)[heirs.span]
-    return heirs[complete & ~np.isin(heirs.resource, tags.resource[tags.share < 1])]
+    """The heirs whose tags are given in full, and that have no review of their own."""
+    heirs = tensor.full_heirs
+    return heirs[~overruled(tensor)[heirs.resource]]
 
 
 def with_examples(tensor: Tensor) -> Tensor:
@@ -78,7 +72,7 @@ def audited_fit(result: Result) -> float:
 def inherit(tensor: Tensor, fitted: Result) -> Result:
     """Put the inherited tags into the result of `with_examples(tensor)`."""
     result, settings, votes = replace(fitted, tensor=tensor), tensor.settings, tensor.votes
-    heirs, fit = inheriting(tensor), audited_fit(result)
+    heirs, fit = tensor.heirs[~overruled(tensor)[tensor.heirs.resource]], audited_fit(result)
     tags = tensor.inherited[np.isin(tensor.inherited.resource, heirs.resource)]
     by_experts = votes[Panel.of(tensor).experts[votes.actor]]
 
