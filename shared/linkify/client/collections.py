@@ -1,10 +1,10 @@
 """Collections of resources. Imports make them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from linkify.client.crud import Listing
 from linkify.client.session import Session, checked, path
-from linkify.schemas.collections import Collection, CollectionChange
+from linkify.schemas.collections import Alignment, AlignmentChange, Collection, CollectionChange
 from linkify.schemas.nodes import Resource
 from linkify.schemas.scopes import TableFormat
 
@@ -29,3 +29,17 @@ class Collections(Listing[Collection]):
     def delete(self, name: str) -> None:
         """Its resources stay."""
         self._session.send("DELETE", path("collections", name), repeatable=False, slow=True)
+
+    def alignments(self, name: str) -> Iterator[Alignment]:
+        return self._session.pages(Alignment, path("collections", name, "alignments"), {}, None)
+
+    def align(self, name: str, vocabulary: str, within: Sequence[str] = ()) -> Alignment:
+        """Store the grades or strands of a vocabulary that the collection is meant for. None means all."""
+        body = checked(AlignmentChange, within=[within] if isinstance(within, str) else [*within])
+        return self._session.call(
+            Alignment, "PUT", path("collections", name, "alignments", vocabulary), json=body
+        )
+
+    def unalign(self, name: str, vocabulary: str) -> None:
+        """Its tags stay."""
+        self._session.send("DELETE", path("collections", name, "alignments", vocabulary), repeatable=False)

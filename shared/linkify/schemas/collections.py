@@ -4,7 +4,8 @@ from datetime import datetime
 
 from pydantic import Field
 
-from linkify.schemas.base import Request, Response, Slug
+from linkify.schemas.base import Request, Response, Slug, example
+from linkify.schemas.outline import Within
 
 
 class Collection(Response):
@@ -17,3 +18,18 @@ class Collection(Response):
 
 class CollectionChange(Request):
     name: Slug
+
+
+class Alignment(Response):
+    collection: str
+    vocabulary: str
+    within: list[str] = Field(description="Its grades or strands. Empty means the whole vocabulary.")
+    lost: list[str] = Field(
+        description="Limits that were stored, and name nothing in the vocabulary any more."
+    )
+    leaves: int = Field(description="How many concepts without parts lie within the limits.")
+
+
+class AlignmentChange(Request):
+    model_config = example(within=["6", "7.RP"])
+    within: Within = Field(default_factory=list)

@@ -11,7 +11,7 @@ from linkify.schemas.collections import Collection
 from linkify_api.caller import Caller
 from linkify_api.db.bulk import among, read_columns
 from linkify_api.db.named import is_taken, row_named
-from linkify_api.db.tables import actors, collection_imports, collections, members, nodes
+from linkify_api.db.tables import actors, alignments, collection_imports, collections, members, nodes
 from linkify_api.paging import Paging, page_of
 from linkify_api.problems import ConflictError
 
@@ -75,6 +75,8 @@ def rename(conn: sa.Connection, caller: Caller, name: str, new_name: str) -> Col
         conn.execute(collections.update().where(collections.c.name == name).values(name=new_name))
         its_imports = collection_imports.c.collection == name
         conn.execute(collection_imports.update().where(its_imports).values(collection=new_name))
+        conn.execute(alignments.delete().where(alignments.c.collection == new_name))  # Left by an undo.
+        conn.execute(alignments.update().where(alignments.c.collection == name).values(collection=new_name))
     return get(conn, new_name)
 
 
@@ -82,4 +84,5 @@ def delete(conn: sa.Connection, caller: Caller, name: str) -> None:
     """In a write that runs alone. Its resources stay."""
     caller.must_own(row(conn, name)["creator_id"], "this collection")
     conn.execute(collection_imports.delete().where(collection_imports.c.collection == name))
+    conn.execute(alignments.delete().where(alignments.c.collection == name))
     conn.execute(collections.delete().where(collections.c.name == name))

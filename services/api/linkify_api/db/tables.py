@@ -243,6 +243,15 @@ collection_imports = _numbered(
     Index("ix_collection_imports_collection", "collection"),
 )
 
+# Both are held by name, since an undo may remove either row; see collections/alignments.py.
+alignments = Table(
+    "alignments",
+    metadata,
+    Column("collection", Name, primary_key=True),
+    Column("vocabulary", Name, primary_key=True),
+    Column("limits", Json, nullable=False),  # Grades or strands, as `--within` takes them.
+)
+
 scopes = _numbered(
     "scopes",
     # Null once its vocabulary or relation is deleted. The row stays for the history of its votes.

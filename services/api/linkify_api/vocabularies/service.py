@@ -8,7 +8,7 @@ from linkify.schemas.base import Page
 from linkify.schemas.vocabularies import NewVocabulary, Vocabulary, VocabularyChange
 from linkify_api.caller import Caller
 from linkify_api.db.named import add_named, change_named, row_named
-from linkify_api.db.tables import nodes, scopes, vocabularies
+from linkify_api.db.tables import alignments, nodes, scopes, vocabularies
 from linkify_api.ledger import retraction
 from linkify_api.ledger.batches import mark_stale
 from linkify_api.ledger.scope_deletion import delete_scopes
@@ -65,6 +65,7 @@ def delete(conn: sa.Connection, caller: Caller, name: str, force: bool) -> None:
     retraction.retract_all(conn, caller, edits, "this vocabulary's concepts", force)
     mark_deleted(conn, concepts)
     delete_scopes(conn, its_scopes)
+    conn.execute(alignments.delete().where(alignments.c.vocabulary == name))
     conn.execute(vocabularies.delete().where(vocabularies.c.name == name))
 
 

@@ -14,21 +14,30 @@ def within(items: Sequence[OutlineItem], typed: Sequence[str]) -> set[int]:
     """The ids of the concepts within any of these keys, codes, grades or labels. Naming none means all."""
     if not typed:
         return {item.id for item in items}
+    return set[int]().union(*_by_value(items, typed).values())
+
+
+def separate(items: Sequence[OutlineItem], typed: Sequence[str]) -> list[str]:
+    """The same limits, as values that each name something by themselves."""
+    return list(_by_value(items, typed))
+
+
+def _by_value(items: Sequence[OutlineItem], typed: Sequence[str]) -> dict[str, set[int]]:
     parts: dict[int, list[int]] = {}
     for item in items:
         for parent in item.parents:
             parts.setdefault(parent, []).append(item.id)
     # An unquoted `grade 6` arrives as two values.
     values = [value for value in typed if _folded(value) not in ("grade", "grades")] or typed
-    inside: set[int] = set()
+    inside: dict[str, set[int]] = {}
     for value in values:
         if found := _named(items, parts, value):
-            inside |= found
+            inside[value] = found
             continue
-        for piece in [piece for piece in value.split(",") if piece.strip()] or [value]:
+        for piece in [piece.strip() for piece in value.split(",") if piece.strip()] or [value]:
             if not (found := _named(items, parts, piece)):
                 raise InputError(_unknown(items, piece))
-            inside |= found
+            inside[piece] = found
     return inside
 
 

@@ -1,0 +1,114 @@
+"""A collection's alignments: the vocabularies that it is tagged with, and its grades or strands in each."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from linkify.errors import InputError
+from linkify.formats.standards import within as limiting
+from linkify.schemas.base import Page
+from linkify.schemas.collections import Alignment
+from linkify.schemas.outline import Outline, OutlineItem
+from linkify_api.caller import Caller
+from linkify_api.collections import service
+from linkify_api.concepts import tree
+from linkify_api.db.tables import alignments, collections, members, vocabularies
+from linkify_api.paging import Paging, page_of
+from linkify_api.problems import NotFoundError
+
+# A row outlasts the undo of the import that made its collection or vocabulary, and counts again after a redo.
+_CURRENT = (
+    sa.select(alignments)
+    .join(collections, collections.c.name == alignments.c.collection)
+    .join(vocabularies, vocabularies.c.name == alignments.c.vocabulary)
+)
+
+
+def listing(conn: sa.Connection, collection: str, paging: Paging) -> Page[Alignment]:
+    service.row(conn, collection)
+    query = _CURRENT.where(alignments.c.collection == collection)
+    order = [alignments.c.vocabulary]
+    return page_of(conn, query, paging, order, lambda rows: [_render(conn, row) for row in rows])
+
+
+def get(conn: sa.Connection, collection: str, vocabulary: str) -> Alignment:
+    service.row(conn, collection)
+    if (row := conn.execute(_CURRENT.where(_is(collection, vocabulary))).mappings().first()) is None:
+        raise NotFoundError(f"The collection {collection!r} is not aligned to {vocabulary!r}.")
+    return _render(conn, row)
+
+
+def put(
+    conn: sa.Connection, caller: Caller, collection: str, vocabulary: str, within: Sequence[str]
+) -> Alignment:
+    """In a write that runs alone."""
+    caller.must_own(service.row(conn, collection)["creator_id"], "this collection")
+    items = tree.outline(conn, vocabulary).items
+    limits = limiting.separate(items, within)
+    conn.execute(alignments.delete().where(_is(collection, vocabulary)))
+    conn.execute(alignments.insert().values(collection=collection, vocabulary=vocabulary, limits=limits))
+    return get(conn, collection, vocabulary)
+
+
+def delete(conn: sa.Connection, caller: Caller, collection: str, vocabulary: str) -> None:
+    """Its tags stay."""
+    caller.must_own(service.row(conn, collection)["creator_id"], "this collection")
+    get(conn, collection, vocabulary)
+    conn.execute(alignments.delete().where(_is(collection, vocabulary)))
+
+
+def outline(
+    conn: sa.Connection, collection: str | None, vocabulary: str, within: Sequence[str] = ()
+) -> Outline:
+    """The vocabulary, with `inside` marking what lies `within` or, if that is empty, in the collection's limits."""
+    return tree.outline(conn, vocabulary, within or within_of(conn, collection, vocabulary))
+
+
+def within_of(conn: sa.Connection, collection: str | None, vocabulary: str) -> list[str]:
+    """The collection's grades or strands. Empty means the whole vocabulary."""
+    if not collection:
+        return []
+    service.row(conn, collection)
+    return _united(conn, vocabulary, alignments.c.collection == collection)
+
+
+def within_for_resource(conn: sa.Connection, resource_id: int, vocabulary: str) -> list[str]:
+    """The grades or strands of the aligned collections that hold a resource. Empty means the whole vocabulary."""
+    holding = sa.select(members.c.collection_id).where(members.c.node_id == resource_id)
+    return _united(conn, vocabulary, collections.c.id.in_(holding))
+
+
+def _united(conn: sa.Connection, vocabulary: str, which: sa.ColumnElement[bool]) -> list[str]:
+    stored = [
+        row.limits for row in conn.execute(_CURRENT.where(alignments.c.vocabulary == vocabulary, which))
+    ]
+    if not stored or not all(stored):
+        return []
+    items = tree.outline(conn, vocabulary).items
+    return [
+        value for value in dict.fromkeys(one for limits in stored for one in limits) if _names(items, value)
+    ]
+
+
+def _is(collection: str, vocabulary: str) -> sa.ColumnElement[bool]:
+    return (alignments.c.collection == collection) & (alignments.c.vocabulary == vocabulary)
+
+
+def _names(items: Sequence[OutlineItem], value: str) -> bool:
+    try:
+        return bool(limiting.within(items, [value]))
+    except InputError:
+        return False
+
+
+def _render(conn: sa.Connection, row: sa.RowMapping) -> Alignment:
+    items = tree.outline(conn, row["vocabulary"]).items
+    within = [value for value in row["limits"] if _names(items, value)]
+    inside = limiting.within(items, within)
+    return Alignment(
+        collection=row["collection"],
+        vocabulary=row["vocabulary"],
+        within=within,
+        lost=[value for value in row["limits"] if value not in within],
+        leaves=sum(item.leaf and item.id in inside for item in items),
+    )
