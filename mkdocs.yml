@@ -28,6 +28,7 @@ nav:
       - how-to/content.md
       - how-to/collections.md
       - how-to/taggers.md
+      - how-to/language-model.md
       - how-to/review.md
       - how-to/aligning.md
       - how-to/web.md

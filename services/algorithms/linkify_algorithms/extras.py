@@ -5,8 +5,8 @@ from importlib.util import find_spec
 from linkify.errors import LinkifyError
 
 _MODULES = {
-    "algorithms": ("sklearn", "Stemmer"),
-    "embeddings": ("huggingface_hub", "onnxruntime", "platformdirs", "tokenizers"),
+    "algorithms": ("platformdirs", "sklearn", "Stemmer"),
+    "embeddings": ("huggingface_hub", "onnxruntime", "tokenizers"),
 }
 
 

@@ -14,7 +14,7 @@ from linkify.runtime.logs import log_to_stderr
 
 log = logging.getLogger(__name__)
 
-_FOR_TAGGERS = ("LINKIFY_EMBEDDING_MODEL", "LINKIFY_CACHE")
+_FOR_TAGGERS = ("LINKIFY_EMBEDDING_MODEL", "LINKIFY_CACHE", "LINKIFY_LLM_")
 
 
 def start_logging(default: str) -> str:
@@ -42,7 +42,7 @@ def keep_running(role: str, api_url: str, redis_url: str, key: str, log_format: 
     env = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith("LINKIFY_") or name in _FOR_TAGGERS
+        if not name.startswith("LINKIFY_") or (role == "worker" and name.startswith(_FOR_TAGGERS))
     }
     env |= {
         "LINKIFY_URL": api_url,

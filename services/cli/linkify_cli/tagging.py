@@ -54,6 +54,8 @@ def _print_outcomes(outcomes: list[dict[str, Any]]) -> None:
 
 def _print_run(client: "Client", scope: str, outcomes: list[dict[str, Any]], *, with_report: bool) -> None:
     _print_outcomes(outcomes)
+    if [one["tagger"] for one in outcomes] == ["llm"]:  # It has said why, if it tagged nothing.
+        return
     if not any(one["tagged"] for one in outcomes):
         say("Nothing to go on. Describe the concepts, link what teaches them, or review a few resources.")
     elif with_report:
@@ -83,6 +85,8 @@ def _tag_as_job(**parameters: Any) -> None:
 @_within_option
 @click.option("--headings", is_flag=True, help="Tag with headings, clusters and grades too.")
 @click.option("--show", is_flag=True, help="Of `rules`: print them, and vote on nothing.")
+@click.option("--budget", type=click.IntRange(0), metavar="TOKENS", help="Of `llm`: use no more than this.")
+@click.option("--dry-run", is_flag=True, help="Of `llm`: print how much it would send, and stop.")
 @click.option("--job", is_flag=True, help="Run it on a worker of the server, and wait for it.")
 @click.option("--watch", is_flag=True, help="Go on, and tag again after new resources and reviews.")
 @click.option(
@@ -102,14 +106,17 @@ def tag(
     within: tuple[str, ...],
     headings: bool,
     show: bool,
+    budget: int | None,
+    dry_run: bool,
     job: bool,
     watch: bool,
     every: float,
 ) -> None:
     """Run taggers, and return once the consensus includes their votes.
 
-    They are lexical, linear, neighbours, lda, rules, graph, embeddings, hybrid, and any that are plugged in. By default
-    they tag a book's exercises, and other resources that do not teach the concepts.
+    They are lexical, linear, neighbours, lda, rules, graph, embeddings, hybrid, and any that are plugged in.
+    `llm`, a language model, runs only when it is named. By default they tag a book's exercises, and other
+    resources that do not teach the concepts.
     """
     chosen: dict[str, Any] = {
         "vocabulary": vocabulary,
@@ -121,13 +128,13 @@ def tag(
         "headings": headings,
     }
     if job:
-        if show or watch:
-            raise click.UsageError("--job goes with neither --show nor --watch")
-        return _tag_as_job(taggers=names, **chosen)
+        if show or watch or dry_run:
+            raise click.UsageError("--job goes with neither --show nor --watch nor --dry-run")
+        return _tag_as_job(taggers=names, budget=budget, **chosen)
 
     from linkify_algorithms.taggers import panel, reading, rules
 
-    taggers = panel.named(*map(str.lower, names))
+    taggers = panel.named(*map(str.lower, names), budget=budget)
     if show and (watch or list(taggers) != ["rules"]):
         raise click.UsageError("--show goes with `rules` alone, and without --watch")
     client = connect()
@@ -145,6 +152,8 @@ def tag(
         return print_table(header, rows)
     if not (task.wanted or watch):
         raise click.ClickException(panel.NOTHING_TO_TAG)
+    if dry_run:
+        return click.echo(panel.forecast(taggers, task))
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the keys are revoked.
     with panel.Run(client, taggers, say) as run:
         outcomes = [one.as_json() for one in run.tag(task)]

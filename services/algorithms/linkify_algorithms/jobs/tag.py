@@ -13,10 +13,11 @@ from linkify_algorithms.taggers import panel, reading
 
 
 class Parameters(Request):
-    """Besides `taggers`, these are the arguments of `read_task`."""
+    """Besides `taggers` and `budget`, these are the arguments of `read_task`."""
 
     vocabulary: Slug
     taggers: list[str] = Field(default=["all"], min_length=1)
+    budget: int | None = Field(default=None, ge=0)
     relation: Slug | None = None
     collection: Slug | None = None
     kinds: list[str] = Field(default_factory=list)
@@ -26,8 +27,8 @@ class Parameters(Request):
 
 
 def run(client: Client, parameters: Parameters, say: Callable[[str], None]) -> dict[str, Any]:
-    taggers = panel.named(*map(str.lower, parameters.taggers))
-    task = reading.read_task(client, **parameters.model_dump(exclude={"taggers"}))
+    taggers = panel.named(*map(str.lower, parameters.taggers), budget=parameters.budget)
+    task = reading.read_task(client, **parameters.model_dump(exclude={"taggers", "budget"}))
     if not task.wanted:
         raise InputError(panel.NOTHING_TO_TAG)
     notes: list[str] = []
@@ -36,5 +37,5 @@ def run(client: Client, parameters: Parameters, say: Callable[[str], None]) -> d
         notes.append(message)
         say(message)
 
-    with panel.Run(client, taggers, tell) as tagging:
+    with panel.Run(client, taggers, tell, on_worker=True) as tagging:
         return {"scope": task.scope, "outcomes": [one.as_json() for one in tagging.tag(task)], "log": notes}

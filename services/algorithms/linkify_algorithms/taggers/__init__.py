@@ -5,6 +5,7 @@ reading.py      a server's content as a corpus; it uses people.py and passages.p
 lexical.py, linear.py, neighbours.py, lda.py, rules.py, graph.py, embeddings.py: the taggers
 fusion.py       adds up matchers' scores, and corrects them by the other resources; it uses alike.py
 notation.py     formulas as words
+llm/            a language model as a tagger
 self_training.py  a second fit, on a tagger's own predictions
 voting.py       scores to votes, out of fold; relevance.py says which resources are on the subject
 panel.py        the taggers by name, and a run of them; keys.py gets each a temporary API key

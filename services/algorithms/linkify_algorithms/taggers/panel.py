@@ -4,7 +4,7 @@ import inspect
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import entry_points
 from typing import Any
@@ -26,6 +26,8 @@ from linkify_algorithms.taggers.keys import acting_as
 from linkify_algorithms.taggers.lda import LabeledLda
 from linkify_algorithms.taggers.lexical import Lexical
 from linkify_algorithms.taggers.linear import Linear
+from linkify_algorithms.taggers.llm.settings import Settings
+from linkify_algorithms.taggers.llm.tagger import LanguageModel, ballots_of
 from linkify_algorithms.taggers.neighbours import Neighbours
 from linkify_algorithms.taggers.reading import Task, read_task
 from linkify_algorithms.taggers.relevance import Relevance
@@ -47,6 +49,9 @@ WITH_MODEL: dict[str, TaggerFactory] = {
         {Lexical: 1, SelfTaughtLinear: 1, Embeddings: 2}, "Adds up the evidence of words and meaning."
     ),
 }
+LLM = "llm"
+RETRIEVERS = ("lexical", "linear", "neighbours", "embeddings")
+"""The taggers that find the language model's candidates."""
 FAMILY = "linkify-taggers"
 """The included taggers read the same words, and so make the same mistakes."""
 NOTHING_TO_TAG = (
@@ -54,7 +59,7 @@ NOTHING_TO_TAG = (
     " --collection, --kind and --under"
 )
 
-Panel = Mapping[str, TaggerFactory]
+Panel = Mapping[str, TaggerFactory | LanguageModel]
 Say = Callable[[str], object]
 
 
@@ -62,12 +67,20 @@ def quiet(message: str) -> None:
     """Progress goes nowhere unless the caller asks for it."""
 
 
-def named(*names: str) -> dict[str, TaggerFactory]:
-    """`all` is every tagger that is installed, those of the entry points `linkify.taggers` included."""
-    ours = BUILT_IN | WITH_MODEL
+def named(*names: str, budget: int | None = None) -> Panel:
+    """`all` is every tagger that is installed, those of the entry points `linkify.taggers` included.
+
+    It leaves out `llm`, which sends texts away and may cost money. `budget` limits that one's tokens.
+    """
+    ours: Panel = BUILT_IN | WITH_MODEL
+    if LLM in names:
+        ours = {**ours, LLM: LanguageModel(Settings.from_environment(), budget)}
+    elif budget is not None:
+        raise InputError("a budget goes with the tagger `llm`")
     plugged = {point.name: point for point in entry_points(group="linkify.taggers")}
-    known = list(dict.fromkeys([*ours, *sorted(plugged)]))
+    known = list(dict.fromkeys([*ours, LLM, *sorted(plugged)]))
     every = [name for name in known if name not in WITH_MODEL or extras.is_installed("embeddings")]
+    every.remove(LLM)
     wanted = [one for name in names for one in (every if name == "all" else [name])]
     if unknown := [name for name in wanted if name not in known]:
         raise InputError(f"no tagger is named {unknown[0]!r}; choose from all, {', '.join(known)}")
@@ -76,7 +89,7 @@ def named(*names: str) -> dict[str, TaggerFactory]:
     return {name: ours[name] if name in ours else plugged[name].load() for name in wanted}
 
 
-def family_of(factory: TaggerFactory) -> str | None:
+def family_of(factory: TaggerFactory | LanguageModel) -> str | None:
     """Another package's tagger has a family only if it names one, in its attribute `family`."""
     return FAMILY if factory in (BUILT_IN | WITH_MODEL).values() else getattr(factory, "family", None)
 
@@ -84,6 +97,8 @@ def family_of(factory: TaggerFactory) -> str | None:
 def made(panel: Panel, corpus: Corpus, say: Say) -> Iterator[tuple[str, Tagger]]:
     """A model that is out of reach does not stop the other taggers."""
     for at, (name, factory) in enumerate(panel.items(), 1):
+        if isinstance(factory, LanguageModel):
+            raise InputError("`llm` goes with `linkify tag` only")
         say(f"[{at}/{len(panel)}] {name}")
         try:
             yield name, factory(corpus)
@@ -91,6 +106,18 @@ def made(panel: Panel, corpus: Corpus, say: Say) -> Iterator[tuple[str, Tagger]]
             if panel.keys() <= WITH_MODEL.keys():
                 raise
             say(f"Leaving out {name}: {error}")
+
+
+def retrievers(corpus: Corpus) -> list[Tagger]:
+    installed = named(*(name for name in RETRIEVERS if name in BUILT_IN or extras.is_installed("embeddings")))
+    return [tagger for _, tagger in made(installed, corpus, quiet)]
+
+
+def forecast(panel: Panel, task: Task) -> str:
+    """What the panel's language model would be sent."""
+    if not isinstance(model := panel.get(LLM), LanguageModel):
+        raise InputError("a dry run goes with the tagger `llm`")
+    return model.forecast(model.plan(task, retrievers(task.corpus)))
 
 
 def cast(panel: Panel, task: Task, say: Say = quiet) -> dict[str, Ballots]:
@@ -126,9 +153,16 @@ class Outcome:
 class Run(ExitStack):
     """Holds a key for each tagger of a panel until it is closed."""
 
-    def __init__(self, client: Client, panel: Panel, say: Say = quiet) -> None:
+    def __init__(self, client: Client, panel: Panel, say: Say = quiet, *, on_worker: bool = False) -> None:
+        """A worker's environment was set by an admin. Any other names an endpoint on the caller's authority."""
         super().__init__()
-        self._client, self._panel, self._say = client, panel, say
+        self._models = {name: one for name, one in panel.items() if isinstance(one, LanguageModel)}
+        if self._models and not (on_worker or client.me().admin):
+            raise InputError(
+                "only an admin may say where texts are sent; give --job to use the worker's endpoint"
+            )
+        self._panel = {name: one for name, one in panel.items() if name not in self._models}
+        self._client, self._say = client, say
         with ExitStack() as keys:
             self._own = {
                 name: keys.enter_context(
@@ -145,18 +179,25 @@ class Run(ExitStack):
         self._say(
             f"Tagging {len(task.wanted):,} resources with {len(task.corpus.concepts):,} concepts, in {task.scope}."
         )
-        found = cast(self._panel, task, self._say)
+        found, answered = cast(self._panel, task, self._say), dict[str, Task]()
+        for name, model in self._models.items():
+            answers = model.answers(task, retrievers(task.corpus), self._say)
+            # A request that failed or was not sent is no abstention, so that resource keeps its votes.
+            answered[name] = replace(task, wanted={url: task.wanted[url] for url in answers})
+            found[name] = ballots_of(answers)
         self._say("Uploading, and waiting for the consensus.")
         exists = any(scope.name == task.scope for scope in self._client.scopes.list())
         before = self._client.scopes.tensor(task.scope) if exists else None
         outcomes, versions = [], dict[str, int]()
         for name, tags in found.items():
             votes = Counts()
-            for receipt in _upload(self._own[name], name, task, tags, before):
+            for receipt in _upload(self._own[name], name, answered.get(name, task), tags, before):
                 versions |= receipt.versions
                 votes += receipt.counts.get("votes", Counts())
             tagged = len(np.unique(tags.votes.resource[tags.votes.yes]))
-            outcomes.append(Outcome(name, tagged, len(task.wanted) - len(tags.coverage), votes))
+            outcomes.append(
+                Outcome(name, tagged, len(task.wanted) - len(np.unique(tags.coverage.resource)), votes)
+            )
         self._client.scopes.wait_for(versions)
         return outcomes
 
