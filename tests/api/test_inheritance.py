@@ -23,8 +23,8 @@ def sums(adding=("a1", "a2", "a3")):
     return zipped(book({"m1": module("Sums", content, objectives=["Add", "Subtract"])})).getvalue()
 
 
-def bring(api, data, **options):
-    api.admin.session.send("POST", "imports", {"filename": "sums.zip", **options}, body=lambda: data)
+def bring(api, data):
+    return api.admin.session.send("POST", "imports", {"filename": "sums.zip"}, body=lambda: data).json()
 
 
 @pytest.fixture
@@ -156,6 +156,43 @@ def test_an_answer_follows_merges_and_outlives_deletions(api):
     api.admin.resources.delete(next(api.admin.resources.list(url="r1")).id)
     assert tags(api, ABOUT) == {"r3:b"}
     assert [one.parts for one in api.admin.wholes.answers(ABOUT)] == [1]
+
+
+def test_a_category_passes_its_answer_down_and_teaches_nothing_itself(api):
+    api.course()
+    api.admin.resources.create(url=SITE + "quiz", key="quiz", kind="category")
+    for key in ("r1", "r2"):
+        api.admin.links.create(key, "quiz", relation="part_of")
+    api.actor("lead", "person", expert=True).wholes.answer("teaches:topics", ["a"], whole="quiz")
+    assert (tags(api, "assesses:topics"), tags(api, "teaches:topics")) == ({"r1:a", "r2:a"}, set())
+    api.admin.links.create("r3", "quiz", relation="part_of")
+    assert "r3:a" in tags(api, "assesses:topics")
+
+
+def test_a_review_that_moves_an_exercise_moves_what_it_inherits(api, expert):
+    for label, key in (("Add", "plus"), ("Subtract", "minus")):
+        expert.wholes.answer(ASSESSES, [key], whole=objective(api, label))
+    for reviewer in (expert, api.actor("other", "person", expert=True)):  # Together they outvote the authors.
+        reviewer.reviews.give("assesses:sums-objectives", "m1#a1", [objective(api, "Subtract")])
+    assert {tag for tag in tags(api) if tag.startswith("a")} == {"a1:minus", "a2:plus", "a3:plus"}
+
+
+def test_parts_wait_again_when_a_concept_of_their_answer_is_retired(api, expert):
+    guess(api, ("s1", "turn"))
+    expert.wholes.answer(ASSESSES, ["minus"], group="m1#s1")
+    assert tags(api) == {"s1:minus", "s2:minus"}
+    minus = next(one for one in api.admin.concepts.list(vocabulary="core") if one.key == "minus")
+    api.admin.concepts.update(minus.id, status="retired")
+    assert tags(api) == {"s1:turn"}
+    assert api.admin.reviews.report(ASSESSES).unresolved == 2
+
+
+def test_undoing_an_import_takes_its_parts_away_and_keeps_the_answer(api, expert):
+    expert.wholes.answer(ASSESSES, ["plus"], group="m1#a1")
+    added = bring(api, sums(("a1", "a2", "a3", "a4")))
+    assert "a4:plus" in tags(api)
+    api.admin.undo(added["upload"])
+    assert tags(api) == {"a1:plus", "a2:plus", "a3:plus"}
 
 
 def test_why_names_the_whole(api, expert):

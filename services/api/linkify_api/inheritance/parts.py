@@ -4,7 +4,7 @@ Only experts and admins say what belongs where, and an imported book's authors a
 say, since it is never an input to a consensus.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
@@ -12,7 +12,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from linkify import limits
-from linkify.columnar.arrays import distinct
+from linkify.columnar.arrays import distinct, distinct_rows, find_rows
 from linkify_api.db.bulk import among, chunks
 from linkify_api.db.tables import batches, nodes, scopes
 from linkify_api.inheritance.stored import group_key
@@ -90,7 +90,20 @@ class Structure:
         for node, vocabulary in sorted(self.load(steps).items(), key=lambda one: -steps[one[0]]):
             resources = self.placed(vocabulary)[1].get(node, ()) if vocabulary else [node]
             found |= dict.fromkeys(resources, steps[node])
-        return found
+        return {part: depth for part, depth in found.items() if part not in self._containers}
+
+    @cached_property
+    def _containers(self) -> set[int]:
+        """The resources that only hold others, as a category or a chapter does. They teach and assess nothing."""
+        ids, empty = (
+            sorted(self.children),
+            sa.select(nodes.c.id).where(sa.func.coalesce(nodes.c.text, "") == ""),
+        )
+        return {
+            one
+            for part in chunks(len(ids))
+            for one in self._conn.execute(empty.where(among(self._conn, nodes.c.id, ids[part]))).scalars()
+        }
 
 
 def _reversed(links: Links) -> Links:
@@ -111,17 +124,19 @@ def _confirmed(conn: sa.Connection, scope_id: int, vocabulary: str | None) -> Li
     """The links for which most experts and admins are. A resource that they have reviewed is there even without one."""
     cast, looked = (said_by(conn, ledger, scope_id, CURATORS) for ledger in (VOTES, COVERAGE))
     cast = cast[~is_derived(cast.value)]
-    loaded = follow_merges(conn, vocabulary, spans.load(conn, distinct(looked.value)))
-    spanned = {span: set(ids.tolist()) for span, ids in loaded.items()}
-    covering = defaultdict[int, dict[int, set[int]]](dict)
-    for source, actor, span in np.column_stack([looked.source, looked.actor, looked.value]).tolist():
-        covering[source][actor] = spanned[span]
-    lead = Counter[tuple[int, int]]()
-    for source, target, actor, yes in np.column_stack([*cast.key, cast.yes]).tolist():
-        # Coverage counts as a no below, so a vote under it first takes that back.
-        lead[source, target] += (1 if yes else -1) + (target in covering.get(source, {}).get(actor, ()))
-    found = defaultdict[int, set[int]](set, {source: set() for source in covering})
-    for (source, target), margin in lead.items():
-        if margin > sum(target in span for span in covering.get(source, {}).values()):
-            found[source].add(target)
-    return dict(found)
+    first = distinct_rows(cast.source, cast.target)
+    source, target = cast.source[first], cast.target[first]
+    pair = find_rows((cast.source, cast.target), (source, target))
+    lead = np.bincount(pair, 2 * cast.yes - 1, len(first)).astype(float)
+    # Where an actor has coverage and no vote, it says no.
+    for span, concepts in follow_merges(conn, vocabulary, spans.load(conn, distinct(looked.value))).items():
+        own, inside = looked[looked.value == span], np.isin(target, concepts)
+        looks = np.searchsorted(ordered := np.sort(own.source), source, "right") - np.searchsorted(
+            ordered, source
+        )
+        voted = find_rows((cast.source, cast.actor), (own.source, own.actor)) >= 0
+        lead -= inside * (looks - np.bincount(pair, voted, len(first)))
+    found: dict[int, set[int]] = {one: set() for one in looked.source.tolist()}
+    for one, other in zip(source[lead > 0].tolist(), target[lead > 0].tolist(), strict=True):
+        found.setdefault(one, set()).add(other)
+    return found

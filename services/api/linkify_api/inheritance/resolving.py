@@ -175,7 +175,8 @@ def _joined(wholes: list[list[Answer]], *, complete: bool) -> Bequest:
     shares: dict[int, float] = {}
     for whole in wholes:
         shares |= {one: max(share, shares.get(one, 0)) for one, share in _majority(whole).items()}
-    return Bequest(tuple(answer for whole in wholes for answer in whole), shares, complete)
+    answers = tuple(answer for whole in wholes for answer in whole)
+    return Bequest(answers, shares, complete and all(answer.intact for answer in answers))
 
 
 def _unplaced(structure: Structure, answered: dict[int, list[Answer]]) -> Iterator[tuple[int, Bequest]]:
@@ -193,7 +194,11 @@ def _unplaced(structure: Structure, answered: dict[int, list[Answer]]) -> Iterat
             for concept, share in _majority(answered[objective]).items():
                 total[concept] += share
         answers = tuple(answer for objective in sorted(objectives) for answer in answered[objective])
-        bequest = Bequest(answers, {one: sum_ / len(objectives) for one, sum_ in total.items()}, True)
+        bequest = Bequest(
+            answers,
+            {one: sum_ / len(objectives) for one, sum_ in total.items()},
+            all(answer.intact for answer in answers),
+        )
         placed = [structure.placed(name)[0] for name in set(objectives.values()) if name]
         excepted = frozenset[int]().union(*(answer.excepted for answer in answers))
         sections_of, parts_of = structure.placed(vocabulary)

@@ -47,8 +47,8 @@ def give(conn: sa.Connection, caller: Caller, name: str, new: NewWholeAnswer) ->
         row: dict[str, Any] = {"kind": "list", "node_id": parts[0]}
         row["listed"] = sorted(set(parts) - set(excepted))
     else:
-        row, parts = _whole(conn, scope, new.whole, new.group)
-        if strays := set(excepted) - set(parts):
+        row = _whole(conn, scope, new.whole, new.group)
+        if strays := excepted and set(excepted) - set(_parts(conn, row)):
             raise InputError(f"{new.excepted[excepted.index(min(strays))]!r} is no part of this whole")
     scope_id = scope_service.locked(conn, name, with_siblings=True)["id"]
     if row["kind"] == "node" and scope["relation"] in PAIRED:
@@ -94,7 +94,7 @@ def parts_of(conn: sa.Connection, caller: Caller, name: str, wanted: PartsFilter
     if (wanted.whole is None) == (wanted.group is None):
         raise InputError("give exactly one of `whole` and `group`")
     scope = scope_service.for_tags(conn, name)
-    parts = _whole(conn, scope, wanted.whole, wanted.group)[1]
+    parts = _parts(conn, _whole(conn, scope, wanted.whole, wanted.group))
     found, own = resolving.under_both(conn, scope), _reviewed(conn, scope)
 
     def render(some: list[int]) -> list[Part]:
@@ -173,9 +173,8 @@ def _resources(conn: sa.Connection, names: Sequence[int | str]) -> list[int]:
 
 def _whole(
     conn: sa.Connection, scope: Scope, whole: int | str | None, group: int | str | None
-) -> tuple[dict[str, Any], list[int]]:
-    """The columns that name a whole, and its live parts in order."""
-    structure = resolving.structure_of(conn)
+) -> dict[str, Any]:
+    """The columns that name a whole."""
     if group is not None:
         node_id = _resources(conn, [group])[0]
         key = stored.group_key(
@@ -184,7 +183,6 @@ def _whole(
         if key is None:
             raise InputError(f"{group!r} is in no group; list the resources as `parts`")
         row: dict[str, Any] = {"kind": "group", "node_id": node_id, "group_key": list(key)}
-        ids = structure.of_group(key)
     else:
         node = find(conn, whole or "")
         if node.vocabulary == scope["vocabulary"]:
@@ -193,11 +191,18 @@ def _whole(
             )
         if node.status != "live":
             raise InputError(f"{whole!r} is {node.status}")
-        row, ids = {"kind": "node", "node_id": node.id}, sorted(structure.of_node(node.id))
+        row = {"kind": "node", "node_id": node.id}
+    return row
+
+
+def _parts(conn: sa.Connection, whole: dict[str, Any]) -> list[int]:
+    """A whole's live parts, in order."""
+    structure, key = resolving.structure_of(conn), whole.get("group_key")
+    ids = structure.of_group((key[0], key[1])) if key else sorted(structure.of_node(whole["node_id"]))
     query = sa.select(nodes.c.position, nodes.c.id).where(nodes.c.status == "live")
     rows = [
         tuple(one)
         for part in chunks(len(ids))
         for one in conn.execute(query.where(among(conn, nodes.c.id, ids[part])))
     ]
-    return row, [node_id for _, node_id in sorted(rows)]
+    return [node_id for _, node_id in sorted(rows)]

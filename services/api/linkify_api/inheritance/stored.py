@@ -25,6 +25,8 @@ class Answer:
     listed: list[int]
     excepted: frozenset[int]
     concepts: list[int]
+    intact: bool
+    """False if a concept that it named is retired or deleted. It then no longer gives its parts' tags in full."""
     span_id: int
     at: float
 
@@ -49,11 +51,12 @@ def read(conn: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Answe
             row.scope_id,
             row.actor_id,
             row.kind,
-            live.get(row.node_id, row.node_id),
+            next(iter(today([row.node_id, *row.listed])), row.node_id),
             key(row),
             today(row.listed),
             frozenset(today(row.excepted)),
             today(row.concepts),
+            all(one in live for one in row.concepts),
             row.span_id,
             row.at,
         )
