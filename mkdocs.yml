@@ -31,6 +31,8 @@ nav:
       - how-to/language-model.md
       - how-to/review.md
       - how-to/aligning.md
+      - how-to/correlation.md
+      - how-to/comparing.md
       - how-to/web.md
       - how-to/paths.md
       - how-to/responses.md

@@ -180,7 +180,7 @@ def test_the_tree_and_the_gaps(api):
         "b",
         "c",
     ]
-    assert len(listed("gaps/concepts", vocabulary="topics", relation="assesses")) == 3
+    assert len(listed("gaps/concepts", vocabulary="topics", relation="assesses")) == 2  # The leaves.
     assert [one["key"] for one in listed("gaps/resources", vocabulary="topics")] == ["r2", "r3"]
 
 

@@ -15,8 +15,10 @@ from linkify_api.actors import endpoints as actors
 from linkify_api.actors import temporary_keys
 from linkify_api.audit import endpoints as audit
 from linkify_api.collections import endpoints as collections
+from linkify_api.comparisons import endpoints as comparisons
 from linkify_api.concepts import endpoints as concepts
 from linkify_api.concepts import vocabulary_endpoints as vocabulary_views
+from linkify_api.correlation import endpoints as correlation
 from linkify_api.db.database import Database
 from linkify_api.exports import case_endpoints, course_endpoints
 from linkify_api.exports import endpoints as exports
@@ -65,6 +67,8 @@ FEATURES = (
     imports,
     exports,
     course_endpoints,
+    correlation,
+    comparisons,
     jobs,
     gaps,
     paths,

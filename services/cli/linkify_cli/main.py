@@ -9,6 +9,7 @@ from linkify.errors import LinkifyError
 from linkify_cli import (
     actors,
     collections,
+    comparing,
     jobs,
     offline,
     operations,
@@ -51,6 +52,7 @@ def main() -> None:
 for module in (
     actors,
     collections,
+    comparing,
     jobs,
     offline,
     operations,

@@ -97,7 +97,10 @@ def search(words: tuple[str, ...], limit: int, as_json: bool, **filters: Any) ->
 @common.collection_option()
 @common.json_option
 def gaps(of: Literal["concepts", "resources"], vocabulary: str, as_json: bool, **filters: Any) -> None:
-    """List the concepts that no resource is tagged with, or the resources that have no tag."""
+    """List the leaf concepts that no resource is tagged with, or the resources that have no tag.
+
+    With --collection, only the concepts within its grades and strands are listed.
+    """
     items = connect().gaps(of, vocabulary, **filters)
     rows = ((item.key, item.title[:60], item.url) for item in items)
     common.print_found(items, as_json, ("key", "title", "url"), rows, "There is no such gap.")

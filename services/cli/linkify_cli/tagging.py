@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from linkify.client import Client
 
 
-class _SeveralWithin(click.Command):
+class SeveralWithin(click.Command):
     """Lets one `--within` take every value up to the next option, which click's options cannot."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -69,7 +69,7 @@ def _tag_as_job(**parameters: Any) -> None:
     _print_run(client, result["scope"], result["outcomes"], with_report=len(result["outcomes"]) > 1)
 
 
-@click.command(cls=_SeveralWithin)
+@click.command(cls=SeveralWithin)
 @click.argument("names", nargs=-1, required=True, metavar="NAME|all...")
 @common.vocabulary_option()
 @common.relation_option
@@ -166,7 +166,7 @@ def tag(
     return None
 
 
-@click.command(cls=_SeveralWithin)
+@click.command(cls=SeveralWithin)
 @click.argument("text")
 @common.vocabulary_option()
 @common.relation_option

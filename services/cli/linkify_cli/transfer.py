@@ -1,14 +1,20 @@
 """Files in and out: `import`, `upload` and `export`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from linkify_cli import common
 from linkify_cli.common import connect, output, progress, say
 from linkify_cli.receipts import conclude
+from linkify_cli.tagging import SeveralWithin
 from linkify_cli.vocabularies import cut_options
+
+if TYPE_CHECKING:
+    from linkify.schemas.correlation import CorrelationFormat
+
+REPORT_FORMATS: tuple["CorrelationFormat", ...] = ("xlsx", "csv", "html", "json")
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Report what it would do, and change nothing.")
 
@@ -95,7 +101,7 @@ def formats(as_json: bool) -> None:
 
 @click.group()
 def export() -> None:
-    """Write tags, a tagged course, concepts, resources, a resource's description or a tensor to a file."""
+    """Write tags, a correlation report, a tagged course, concepts, resources, JSON-LD or a tensor to a file."""
 
 
 @export.command()
@@ -108,6 +114,7 @@ def export() -> None:
     is_flag=True,
     help="A Q-matrix: a row for each resource, a column of 0 and 1 for each concept.",
 )
+@click.option("--labels", is_flag=True, help="Add resource_title,concept_title, for people to read.")
 @common.format_option
 @common.out_option
 def tags(
@@ -116,6 +123,7 @@ def tags(
     collection: str | None,
     actor: str,
     matrix: bool,
+    labels: bool,
     form: str | None,
     out: Path | None,
 ) -> None:
@@ -126,10 +134,48 @@ def tags(
         say("The consensus does not include the latest votes yet; `linkify scope wait` waits for that.")
     with progress("Exporting"):
         data = client.scopes.export_tags(
-            scope, actor, common.table_format(form, out), matrix=matrix, collection=collection
+            scope, actor, common.table_format(form, out), matrix=matrix, collection=collection, labels=labels
         )
     with output(out) as file:
         file.write(data)
+
+
+@export.command(cls=SeveralWithin)
+@common.collection_option("The course to report on.", required=True)
+@common.vocabulary_option()
+@click.option(
+    "--within",
+    metavar="KEY...",
+    multiple=True,
+    help="Only these grades or strands.  [default: the collection's alignment]",
+)
+@click.option("--confirmed", is_flag=True, help="Leave out the tags that no expert has confirmed.")
+@click.option(
+    "--format", "form", type=click.Choice(REPORT_FORMATS), help="The default follows --out, else csv."
+)
+@common.out_option
+def correlation(
+    collection: str, vocabulary: str, form: str | None, out: Path | None, **settings: Any
+) -> None:
+    """Write where a collection teaches and assesses each standard, its coverage by strand, and its gaps.
+
+    The report is a workbook (.xlsx), a table (.csv), a printable page (.html), or JSON.
+    """
+    form = form or (out and out.suffix.lower().lstrip(".")) or "csv"
+    if not (chosen := [one for one in REPORT_FORMATS if one == form]):
+        raise click.UsageError(
+            f"--out must end in .xlsx, .csv, .html or .json, not .{form}; or give --format"
+        )
+    client = connect()
+    with progress("Exporting"), output(out) as file:
+        report = client.reports.export_correlation(collection, vocabulary, file, chosen[0], **settings)
+    total = report.total
+    say(
+        f"Standards: {total.standards:,}. Confirmed: {total.confirmed:,}; only proposed: {total.proposed:,}; "
+        f"gaps: {total.gaps:,}."
+    )
+    for note in report.notes:
+        say(note)
 
 
 @export.command()

@@ -14,6 +14,7 @@ from linkify.client.collections import Collections
 from linkify.client.crud import Actors, Crud, Keys, Links, Webhooks
 from linkify.client.jobs import Jobs
 from linkify.client.paths import Paths
+from linkify.client.reports import Reports
 from linkify.client.reviews import Reviews
 from linkify.client.scopes import Scopes
 from linkify.client.session import Session, checked, path
@@ -122,7 +123,7 @@ class Client:
         self.collections = Collections(session)
         self.links, self.actors, self.keys = Links(session), Actors(session), Keys(session)
         self.paths, self.webhooks = Paths(session), Webhooks(session)
-        self.jobs = Jobs(session)
+        self.jobs, self.reports = Jobs(session), Reports(session)
         self.scopes, self.reviews = Scopes(session), Reviews(session)
         self.wholes = Wholes(session)
 

@@ -46,8 +46,15 @@ class Scopes(Listing[Scope]):
         *,
         matrix: bool = False,
         collection: str | None = None,
+        labels: bool = False,
     ) -> bytes:
-        params = {"actor": actor, "format": format, "matrix": matrix, "collection": collection}
+        params = {
+            "actor": actor,
+            "format": format,
+            "matrix": matrix,
+            "collection": collection,
+            "labels": labels,
+        }
         return self._session.send("GET", path("scopes", scope, "tags"), params, slow=True).content
 
     def wait(self, scope: str, version: int | None = None, timeout: float = 300) -> Scope:

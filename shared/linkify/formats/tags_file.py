@@ -20,6 +20,12 @@ def tag_columns(resources: list[str], concepts: list[str], pairs: Pairs) -> dict
     }
 
 
+def label_columns(titles: list[str], labels: list[str], pairs: Pairs) -> dict[str, Sequence[Any]]:
+    """Two more columns, for people to read. The lists are in the order of those of `tag_columns`."""
+    named = tag_columns(titles, labels, pairs)
+    return {"resource_title": named["resource"], "concept_title": named["concept"]}
+
+
 def matrix_columns(resources: list[str], concepts: list[str], pairs: Pairs) -> dict[str, Any]:
     """A Q-matrix: a row for each resource and a column for each concept, with 1 where the tag is accepted."""
     if len(resources) * len(concepts) > limits.MATRIX_CELLS:

@@ -6,7 +6,7 @@ from linkify.schemas.base import Request, Response, Slug, Title
 from linkify.schemas.uploads import Encoding
 
 SUMMARY_HEADER = "Linkify-Export"
-"""Holds a `CourseExport` as JSON, since the body is the file."""
+"""Holds a `CourseExport` or a `CorrelationSummary` as JSON, since the body is the file."""
 
 
 class CourseExportOptions(Request):

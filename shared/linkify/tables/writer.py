@@ -91,10 +91,15 @@ def _write_workbook(out: BinaryIO, names: list[str], batches: Iterator[list[list
         for row, values in enumerate(rows):
             for column, value in enumerate(values):
                 if isinstance(value, str):
-                    # XlsxWriter takes text between <r> and </r> for XML, and writes it unescaped.
-                    text = f"{value} " if value.endswith("</r>") else value
-                    if len(text) > XLSX_CELL_LENGTH:
-                        raise LimitError(f"{shown(value)} is too long for a sheet's cell; write CSV instead")
-                    sheet.write_string(row, column, text)
+                    write_text(sheet, row, column, value)
                 elif not _is_missing(value):
                     sheet.write(row, column, value)
+
+
+def write_text(sheet: Any, row: int, column: int, value: str, style: Any = None) -> None:
+    """Writes a cell of an XlsxWriter sheet that is never read as a formula or as markup."""
+    # XlsxWriter takes text between <r> and </r> for XML, and writes it unescaped.
+    text = f"{value} " if value.endswith("</r>") else value
+    if len(text) > XLSX_CELL_LENGTH:
+        raise LimitError(f"{shown(value)} is too long for a sheet's cell; write CSV instead")
+    sheet.write_string(row, column, text, style)

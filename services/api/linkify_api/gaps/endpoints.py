@@ -13,7 +13,8 @@ router = APIRouter(prefix="/gaps", tags=["search"])
 
 @router.get("/concepts")
 async def list_unused_concepts(db: Db, caller: Reader, wanted: Annotated[service.Gap, Query()]) -> Page[Node]:
-    """Concepts with no accepted tag, such as those that nothing `teaches`. A short page may still have a `next`."""
+    """Leaf concepts with no accepted tag, such as those that nothing `teaches`. With a collection, only those within
+    its alignment. A short page may still have a `next`."""
     return await db.read(service.concepts, caller, wanted)
 
 

@@ -4,7 +4,10 @@ from pydantic import Field
 from linkify.schemas.base import Page, Slug
 from linkify.schemas.nodes import Node
 from linkify_api.caller import Caller
+from linkify_api.collections import alignments
 from linkify_api.collections import service as collections
+from linkify_api.concepts import tree
+from linkify_api.db.bulk import among
 from linkify_api.db.tables import nodes, scopes, votes
 from linkify_api.nodes.reading import BRIEF, IS_CONCEPT, brief, of_kind
 from linkify_api.paging import Paging, decode_cursor, encode_cursor
@@ -31,10 +34,13 @@ class ResourceGap(Gap):
 
 
 def concepts(conn: sa.Connection, caller: Caller, wanted: Gap) -> Page[Node]:
+    """Leaves only, and with a collection only those within its alignment."""
+    within = alignments.within_of(conn, wanted.collection, wanted.vocabulary)
+    leaves = among(conn, nodes.c.id, sorted(tree.leaves(conn, wanted.vocabulary, within)))
     its_tags = (votes.c.target_id == nodes.c.id) & collections.holds(
         conn, wanted.collection, votes.c.source_id
     )
-    return _untagged(conn, caller, wanted, nodes.c.vocabulary == wanted.vocabulary, its_tags)
+    return _untagged(conn, caller, wanted, leaves, its_tags)
 
 
 def resources(conn: sa.Connection, caller: Caller, wanted: ResourceGap) -> Page[Node]:

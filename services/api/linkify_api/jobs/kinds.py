@@ -53,6 +53,7 @@ class TagsExport(Request):
     actor: ActorName = CONSENSUS
     format: TableFormat = "csv"
     matrix: bool = False
+    labels: bool = False
     collection: Slug | None = None
 
 
@@ -103,6 +104,7 @@ def _export_tags(attempt: Attempt, wanted: TagsExport) -> None:
         wanted.matrix,
         wanted.collection,
         attempt.creator.origin,
+        wanted.labels,
     )
     _deliver(attempt, data, TABLE_MEDIA_TYPES[wanted.format])
 

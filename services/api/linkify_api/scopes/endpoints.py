@@ -84,10 +84,12 @@ async def export_tags(
     format: TableFormat = "csv",
     matrix: bool = False,
     collection: Slug | None = None,
+    labels: bool = False,
 ) -> Response:
-    """One actor's tags as `resource,concept,probability,accepted`, or with `matrix` as a Q-matrix."""
+    """One actor's tags as `resource,concept,probability,accepted`, or with `matrix` as a Q-matrix.
+    `labels` adds `resource_title,concept_title`."""
     return Response(
-        await db.read(tensors.tags_table, scope, actor, format, matrix, collection, caller.origin),
+        await db.read(tensors.tags_table, scope, actor, format, matrix, collection, caller.origin, labels),
         media_type=TABLE_MEDIA_TYPES[format],
     )
 

@@ -10,8 +10,9 @@ import sqlalchemy as sa
 from linkify.columnar.arrays import Ints, distinct, row_keys
 from linkify.consensus.result import Pairs
 from linkify.consensus.tensor import Coverage, Heirs, InheritedTags, Tensor, Votes
+from linkify.errors import InputError
 from linkify.formats.catalog import PARTS
-from linkify.formats.tags_file import matrix_columns, tag_columns
+from linkify.formats.tags_file import label_columns, matrix_columns, tag_columns
 from linkify.schemas.consensus import Settings
 from linkify.schemas.scopes import TableFormat
 from linkify.tables import write_table
@@ -53,6 +54,11 @@ class Axis:
         positions = np.full(int(wanted.max(initial=0)) + 1, -1, np.int32)
         positions[ids] = np.arange(len(ids))
         return cls(ids, [text for text, _ in rows], positions)
+
+    def titles(self, conn: sa.Connection) -> list[str]:
+        query = sa.select(nodes.c.id, nodes.c.title).where(among(conn, nodes.c.id, np.sort(self.ids)))
+        found = dict(conn.execute(query).all())
+        return [found[one] for one in self.ids.tolist()]
 
     def __getitem__(self, ids: Ints) -> Ints:
         """Their positions; -1 for a node that is not live."""
@@ -156,7 +162,10 @@ def tags_table(
     matrix: bool = False,
     collection: str | None = None,
     origin: str = "",
+    labels: bool = False,
 ) -> bytes:
+    if matrix and labels:
+        raise InputError("a Q-matrix has no columns for titles and labels; ask for one or the other")
     actor_id = actor_service.row(conn, actor)["id"]
     scope = service.for_tags(conn, name)
     cast = VOTES.read(
@@ -187,5 +196,8 @@ def tags_table(
     pairs = pairs[(pairs.resource >= 0) & (pairs.concept >= 0)]
     out = io.BytesIO()
     in_order = pairs[np.argsort(row_keys(pairs.resource, pairs.concept))]
-    write_table(out, (matrix_columns if matrix else tag_columns)(rows.names, columns.names, in_order), form)
+    table = (matrix_columns if matrix else tag_columns)(rows.names, columns.names, in_order)
+    if labels:
+        table |= label_columns(rows.titles(conn), columns.titles(conn), in_order)
+    write_table(out, table, form)
     return out.getvalue()

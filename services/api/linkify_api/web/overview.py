@@ -137,6 +137,7 @@ async def list_gaps(
             names=names,
             vocabulary=chosen,
             gap=gap,
+            collection=collection,
             found=found,
             collections=collections.names(conn),
         )

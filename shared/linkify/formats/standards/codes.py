@@ -70,9 +70,14 @@ def make_keys(codes: Sequence[str], labels: Sequence[str], parents: Sequence[int
     return keys
 
 
+def without_publisher(code: str) -> str:
+    """`6.RP.A.1` for `CCSS.Math.Content.6.RP.A.1`."""
+    return _PUBLISHER.sub("", code)
+
+
 def short_codes(code: str) -> list[str]:
     """The other ways in which a code is written, the most usual first."""
-    forms = [_PUBLISHER.sub("", code)]
+    forms = [without_publisher(code)]
     for pattern, replacement in _SPELLINGS:
         forms += [other for form in forms if (other := pattern.sub(replacement, form)) not in forms]
     return [form for form in dict.fromkeys(forms) if form != code]
@@ -110,5 +115,5 @@ def as_grades(levels: Iterable[str]) -> list[str]:
 
 def grades_in(code: str) -> list[str]:
     """The grades that a code such as `3.NF.A.1`, `RL.9-10.2` or `MS-PS1-1` tells."""
-    told = _GRADE_IN_CODE.match(_PUBLISHER.sub("", code))
+    told = _GRADE_IN_CODE.match(without_publisher(code))
     return as_grades(filter(None, told.groups())) if told else []

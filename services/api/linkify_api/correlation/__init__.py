@@ -1,0 +1,1 @@
+"""The correlation report: where a collection teaches and assesses each standard."""

@@ -1,0 +1,152 @@
+"""Builds the report from a vocabulary's outline and a collection's accepted tags."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from linkify.formats.standards.codes import GRADES, as_grades, short_codes, without_publisher
+from linkify.formats.standards.outline import tree_order
+from linkify.formats.standards.within import grade_name
+from linkify.schemas.correlation import Correlation, CorrelationOptions, StandardRow, StrandCoverage
+from linkify.schemas.outline import OutlineItem
+from linkify_api.caller import Caller
+from linkify_api.collections import alignments
+from linkify_api.concepts import tree
+from linkify_api.correlation.locations import Course, Tag, Use, best
+from linkify_api.db.tables import nodes, scopes
+from linkify_api.scopes.service import EXISTING, STALE
+from linkify_api.vocabularies import service as vocabularies
+
+
+def build(conn: sa.Connection, caller: Caller, collection: str, wanted: CorrelationOptions) -> Correlation:
+    course, vocabulary = Course.read(conn, collection), vocabularies.row(conn, wanted.vocabulary)
+    within = wanted.within or alignments.within_of(conn, collection, wanted.vocabulary)
+    items = tree.outline(conn, wanted.vocabulary, within).items
+    relations = {"teaches", "assesses", "about", vocabulary["relation"]} - {"requires"}
+    query = sa.select(scopes.c.id, scopes.c.relation, scopes.c.vocabulary, STALE.label("stale")).where(
+        EXISTING, scopes.c.vocabulary == wanted.vocabulary, scopes.c.relation.in_(sorted(relations))
+    )
+    its_scopes, inside = conn.execute(query).mappings().all(), {item.id: item.inside for item in items}
+    tags: dict[tuple[int, Use], list[Tag]] = defaultdict(list)
+    outside = set()
+    for tag in course.tags(conn, its_scopes):
+        if tag.concept in inside and (tag.confirmed or not wanted.confirmed):
+            tags[tag.concept, tag.use].append(tag)
+            if not inside[tag.concept]:
+                outside.add(tag.concept)
+
+    described = sa.select(nodes.c.id, nodes.c.text).where(nodes.c.vocabulary == wanted.vocabulary)
+    descriptions = dict(conn.execute(described).all())
+    rows = []
+    for item, above in _in_order(items):
+        if not item.inside:
+            continue
+        taught = course.locations(caller, tags[item.id, "teaches"])
+        assessed = course.locations(caller, tags[item.id, "assesses"])
+        found = taught + assessed
+        if found or not item.heading:
+            strand, *lower = [_wording(one, descriptions[one.id]) for one in above] or [""]
+            rows.append(
+                StandardRow(
+                    key=item.key,
+                    code=_code(item),
+                    wording=_wording(item, descriptions[item.id]),
+                    grade=_grade(item),
+                    strand=strand or (item.label if item.heading else ""),
+                    cluster=lower[-1] if lower else "",
+                    leaf=item.leaf,
+                    status=best(one.status for one in found) if found else "gap" if item.leaf else None,
+                    taught=taught,
+                    assessed=assessed,
+                )
+            )
+    strands: dict[tuple[str, str], list[StandardRow]] = defaultdict(list)
+    for row in rows:
+        strands[row.grade, row.strand].append(row)
+    notes = {
+        "The consensus does not include the latest votes yet.": any(scope["stale"] for scope in its_scopes),
+        "Tags that no expert has confirmed are left out.": wanted.confirmed,
+        f"Standards outside these grades and strands that have tags, and are left out: {len(outside):,}.": outside,
+    }
+    return Correlation(
+        collection=collection,
+        collection_title=course.title,
+        vocabulary=wanted.vocabulary,
+        vocabulary_title=vocabulary["title"],
+        within=within,
+        made_on=datetime.now(UTC).date(),
+        notes=[note for note, applies in notes.items() if applies],
+        total=_coverage("", "All", rows),
+        strands=[_coverage(*name, own) for name, own in strands.items()],
+        standards=[row for own in strands.values() for row in own],
+    )
+
+
+def _in_order(items: Sequence[OutlineItem]) -> Iterator[tuple[OutlineItem, list[OutlineItem]]]:
+    """By grade and then in tree order, each with the headings above it, the strand first.
+
+    A grade is no strand, and neither is a lone root that has other headings under it.
+    """
+    by_id, parts = {item.id: item for item in items}, defaultdict(list)
+    for item in items:
+        for parent in item.parents:
+            parts[parent].append(item.id)
+    parents = tree_order(list(by_id), parts)
+    roots = [one for one, parent in parents.items() if parent is None]
+    lone = roots[0] if len(roots) == 1 and any(by_id[part].heading for part in parts[roots[0]]) else None
+    above: dict[int, list[OutlineItem]] = {}
+    for one, up in parents.items():
+        if up is None:
+            above[one] = []
+        elif up == lone or _is_grade(by_id[up]) or (above[up] and not by_id[up].heading):
+            above[one] = above[up]
+        else:
+            above[one] = [*above[up][:1], by_id[up]]
+
+    def grade_order(one: int) -> tuple[int, int]:
+        known = [GRADES.index(grade) for grade in by_id[one].grades if grade in GRADES] or [len(GRADES)]
+        return max(known), -min(known)
+
+    return ((by_id[one], above[one]) for one in sorted(parents, key=grade_order))
+
+
+def _is_grade(item: OutlineItem) -> bool:
+    """A bare number may be a unit's, so it is a grade only if the concept has that grade."""
+    named = as_grades([item.label])
+    return named == item.grades if item.label.isdigit() else bool(named) and set(named) <= set(GRADES)
+
+
+def _grade(item: OutlineItem) -> str:
+    known = [grade_name(grade) for grade in GRADES if grade in item.grades]
+    return "–".join(dict.fromkeys(known[:1] + known[-1:]))
+
+
+def _code(item: OutlineItem) -> str:
+    """`6.RP.A.1` for `CCSS.Math.Content.6.RP.A.1`, but never a mere respelling in place of the key."""
+    code = item.codes[0] if item.codes else item.key
+    return without_publisher(item.key) if code in short_codes(item.key) else code
+
+
+def _wording(item: OutlineItem, description: str | None) -> str:
+    """The whole statement. A standard's label is only its code, or the start of its statement."""
+    label, description = item.label.removeprefix(f"{item.key}: "), (description or "").strip()
+    if description and (label == item.key or description.startswith(label.rstrip("… "))):
+        return description
+    return f"{label}: {description}" if description and not item.heading else label
+
+
+def _coverage(grade: str, strand: str, rows: Sequence[StandardRow]) -> StrandCoverage:
+    leaves = [row for row in rows if row.leaf]
+    statuses = Counter(row.status for row in leaves)
+    return StrandCoverage(
+        grade=grade,
+        strand=strand,
+        standards=len(leaves),
+        taught=sum(bool(row.taught) for row in leaves),
+        assessed=sum(bool(row.assessed) for row in leaves),
+        confirmed=statuses["confirmed"],
+        proposed=statuses["proposed"],
+        gaps=statuses["gap"],
+    )

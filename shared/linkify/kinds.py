@@ -1,0 +1,5 @@
+"""What a resource's kind says of how it bears on a standard."""
+
+EXERCISES = frozenset(("exercise", "question", "problem"))
+ASSESSING = EXERCISES | {"quiz", "test", "assessment", "assignment", "activity", "task"}
+"""The kinds of resource that assess a standard. All others teach it."""
