@@ -24,7 +24,7 @@ _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]{3,}")
 _MEANINGFUL = {
     *("above", "amount", "below", "between", "both", "empty", "fire", "first", "front", "full", "interest"),
     *("least", "less", "more", "move", "one", "part", "same", "second", "side", "system", "thick", "thin"),
-    *("third", "three", "top", "two", "whole"),
+    *("third", "three", "top", "two", "whole", "four", "five", "ten", "twenty", "hundred"),
 }
 STOP_WORDS = ENGLISH_STOP_WORDS - _MEANINGFUL
 FORMULA = "$"

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from linkify.columnar.arrays import Bools, Floats, Ints
 from linkify.schemas.nodes import Concept
 from linkify_algorithms.taggers.alike import Alike
-from linkify_algorithms.taggers.notation import in_words
+from linkify_algorithms.taggers.notation import in_words, only_words
 from linkify_algorithms.terms import Terms, counted, shares
 
 NAME, PASSAGE, TAGGED = range(3)
@@ -55,10 +55,12 @@ class Corpus:
     @cached_property
     def terms(self) -> Terms:
         """The texts' terms, with formulas put into words. A concept's include its ancestors'."""
-        texts = list(self.texts)
-        for at, above in enumerate(self.context):
-            texts[at] = "\n".join([texts[at], *above])
-        return Terms([in_words(text) for text in texts])
+        count = len(self.concepts)
+        context = self.context or [[]] * count
+        named = [
+            only_words("\n".join([own, *above])) for own, above in zip(self.texts, context, strict=False)
+        ]
+        return Terms([*named, *map(in_words, self.texts[count:])])
 
     @cached_property
     def alike(self) -> Alike:

@@ -69,10 +69,12 @@ _NAMES = {
 _RULES = [(re.compile(pattern), name) for pattern, name in _NAMES.items()]
 _FORMULA = re.compile(r"(?<![A-Za-z])(?:[^A-Za-z]|(?:sqrt|sin|cos|tan|log|[A-Za-z]{1,2})(?![A-Za-z])){3,}")
 """What stands between words. The rules are much quicker on this than on a whole text."""
-_WHOLE = re.compile(r"(?<![\d.,/])\d{1,3}(?:,?\d{3}){0,4}(?![\d/]|[.,]\d)")
-_SIZES = {10: "within ten", 20: "within twenty", 100: "within hundred", 1000: "within thousand"}
 _ROUND = re.compile(r"(?<![\d.,/^])(?:10|20|100|1,?000)(?![\d/^]|[.,]\d)")
 _SPELT = {"10": " ten ", "20": " twenty ", "100": " hundred ", "1000": " thousand ", "1,000": " thousand "}
+_CODE = re.compile(r"^[A-Z\d][\w-]{0,9}(?:\.[A-Z\d][\w-]{0,9}){1,8}:?\s+(?=\S)", re.MULTILINE)
+_NOT_WORD = re.compile(r"[\d=+^<>≤≥≠·×÷|%√/]+|(?<![^\W\d_])[A-Za-z](?![^\W\d_])")
+_SENTENCE = 6
+"""A line of this many words is prose. A shorter one may be a name, such as "Vitamin B12"."""
 
 
 def plain(text: str) -> str:
@@ -83,9 +85,25 @@ def plain(text: str) -> str:
     return _COMMAND.sub(lambda found: _SYMBOLS.get(found[1], " " * (found[0] not in "{}")), text)
 
 
+def _names(text: str) -> list[str]:
+    formulas = " _ ".join(_FORMULA.findall(text.replace("−", "-")))
+    names = [name for rule, name in _RULES if rule.search(formulas)]
+    return [*names, *(_SPELT[number] for number in _ROUND.findall(formulas))]
+
+
 def in_words(text: str) -> str:
     """A text in plain characters, followed by the names of what its formulas show."""
     text = plain(text)
-    formulas = " _ ".join(_FORMULA.findall(text.replace("−", "-")))
-    names = [name for rule, name in _RULES if rule.search(formulas)]
-    return "\n".join([text, *names, *(_SPELT[number] for number in _ROUND.findall(formulas))])
+    return "\n".join([text, *_names(text)])
+
+
+def only_words(wording: str) -> str:
+    """A concept's wording, less its code and with the names of its sentences' formulas in their place.
+
+    Those formulas are only examples. Their letters and shapes would match any text that happens to have the same.
+    """
+    text = _CODE.sub("", plain(wording))
+    lines = [
+        _NOT_WORD.sub(" ", line) if len(line.split()) >= _SENTENCE else line for line in text.splitlines()
+    ]
+    return "\n".join([*lines, *_names(text)])
