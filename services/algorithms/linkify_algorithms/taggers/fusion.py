@@ -1,10 +1,11 @@
 """A tagger made of matchers, whose scores are added up and then read in the light of the other resources.
 
-Each matcher's scores for a text are standardised over the concepts, and their weighted sum is corrected three times:
+Each matcher's scores for a text are standardised over the concepts, and their weighted sum is corrected four times:
 
 - A concept that scores well on any text, as a vaguely worded one does, loses part of its usual score.
 - A text gains part of the scores of the resources most like it.
 - A branch of the vocabulary, such as a grade, gains if the resources as a whole lean toward it, and loses if not.
+- Where lessons teach the concepts, each is expected to draw resources in proportion to the length of its lessons.
 """
 
 from collections.abc import Callable, Mapping
@@ -13,16 +14,19 @@ from typing import Protocol
 import numpy as np
 
 from linkify.columnar.arrays import Floats, Ints
-from linkify_algorithms.taggers.corpus import Corpus, Examples, Tagger, TaggerFactory
+from linkify_algorithms.taggers.corpus import PASSAGE, Corpus, Examples, Tagger, TaggerFactory
 
 _USUAL = 0.4
 _FEW = 20
 """With this many resources, a concept's usual score is believed by half."""
-_ALIKE = 0.5
+_ALIKE = 0.35
 _BRANCH = 2.0
 _CHANCE_LEAN = 0.4
 """The log of a lean toward a branch that may be no more than the matchers' error, and so is ignored."""
 _SHARPNESS = 6.0
+_BALANCE, _BALANCE_STEPS = 0.45, 4
+_MOST_BALANCE = 1.0
+"""Balancing moves a score by no more than this, since the resources may be on only a part of what is taught."""
 
 
 class Matcher(Protocol):
@@ -72,6 +76,9 @@ class Fused:
         answered = self._sampled[self._sampled.any(axis=1)]
         usual = (answered.sum(axis=0) / (len(answered) + _FEW)).clip(-1, 1)
         self._offset = (_BRANCH * self._lean(answered) - _USUAL * (1 + _ALIKE) * usual).astype(np.float32)
+        taught = examples.labels[np.flatnonzero(examples.sort == PASSAGE)].sum(axis=0)
+        if len(answered) and (taught > 0).mean() > 0.5:
+            self._offset += _balance(answered + self._offset, taught + 1)
 
     def _summed(self, rows: Ints) -> Floats:
         total = np.zeros((len(rows), len(self._branch)), np.float32)
@@ -92,6 +99,16 @@ class Fused:
         scores += (_ALIKE * self._alike.weights[rows]) @ self._sampled
         scores += self._offset
         return np.asarray(_shares(scores) * answered)
+
+
+def _balance(scores: Floats, sizes: Floats) -> Floats:
+    """What to add to each concept's scores to bring its share of the texts toward its share of `sizes`, by Sinkhorn's
+    iteration.
+    """
+    expected, shift = sizes * len(scores) / sizes.sum(), np.zeros(len(sizes), np.float32)
+    for _ in range(_BALANCE_STEPS):
+        shift += 0.7 * np.log((expected + 3) / (_shares(scores + shift).sum(axis=0) + 3))
+    return np.asarray((_BALANCE * shift).clip(-_MOST_BALANCE, _MOST_BALANCE))
 
 
 def _shares(scores: Floats) -> Floats:
