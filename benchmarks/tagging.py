@@ -106,7 +106,7 @@ class Book:
         )
         self.show(f"{title} (the command took {took})", self.best(), *splits)
         if self.options.embeddings:
-            panel.tag(self.client, self.vocabulary, panel.WITH_MODEL)
+            panel.tag(self.client, self.vocabulary, panel.BUILT_IN | panel.WITH_MODEL)
             self.show("With embeddings", self.best(), *splits)
 
     def forget(self, actors: Iterable[str]) -> None:

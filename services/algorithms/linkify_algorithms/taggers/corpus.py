@@ -11,11 +11,13 @@ from scipy.sparse import csr_array
 from linkify.columnar.arrays import Bools, Floats, Ints
 from linkify.schemas.nodes import Concept
 from linkify_algorithms.taggers.alike import Alike
+from linkify_algorithms.taggers.encoder import Encoder
 from linkify_algorithms.taggers.notation import in_words, only_words
 from linkify_algorithms.terms import Terms, counted, shares
 
 NAME, PASSAGE, TAGGED = range(3)
 """The sorts of example: a concept's own words, a passage of a resource that teaches it, a person's tags."""
+_PARENT_WEIGHT = 0.3
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,14 @@ class Corpus:
             only_words("\n".join([own, *above])) for own, above in zip(self.texts, context, strict=False)
         ]
         return Terms([*named, *map(in_words, self.texts[count:])])
+
+    @cached_property
+    def meanings(self) -> Floats:
+        """The texts' sentence vectors, of unit length. A concept's leans toward its parent's."""
+        parents = {at: above[0] for at, above in enumerate(self.context) if above}
+        vectors, count = Encoder().encode([*self.texts, *parents.values()]).copy(), len(self.texts)
+        vectors[list(parents)] += _PARENT_WEIGHT * vectors[count:]
+        return np.asarray(vectors[:count] / np.linalg.norm(vectors[:count], axis=1, keepdims=True))
 
     @cached_property
     def alike(self) -> Alike:

@@ -4,13 +4,11 @@ import numpy as np
 
 from linkify.columnar.arrays import Floats, Ints
 from linkify_algorithms.taggers.corpus import Corpus, Examples
-from linkify_algorithms.taggers.encoder import Encoder
 from linkify_algorithms.taggers.fusion import standardised
 from linkify_algorithms.taggers.neighbours import vote
 
 _UNRELATED = 0.2
 """The matcher abstains on a text whose cosine with every example is below this."""
-_PARENT_WEIGHT = 0.3
 _NEAREST_WEIGHT = 0.33
 _SHRINKAGE = 2.0
 
@@ -23,11 +21,7 @@ class Embeddings:
     """Compares a text's meaning with each concept's mean, and with the nearest examples."""
 
     def __init__(self, corpus: Corpus) -> None:
-        parents = {at: above[0] for at, above in enumerate(corpus.context) if above}
-        vectors = Encoder().encode([*corpus.texts, *parents.values()])
-        self._vectors, children = vectors[: len(corpus.texts)].copy(), list(parents)
-        self._vectors[children] = _unit(vectors[children] + _PARENT_WEIGHT * vectors[len(corpus.texts) :])
-        self._resources = corpus.resources
+        self._vectors, self._resources = corpus.meanings, corpus.resources
         self._has_terms = np.diff(corpus.terms.counts.indptr) > 0
 
     def fit(self, examples: Examples) -> None:

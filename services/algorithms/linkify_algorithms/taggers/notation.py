@@ -71,7 +71,8 @@ _FORMULA = re.compile(r"(?<![A-Za-z])(?:[^A-Za-z]|(?:sqrt|sin|cos|tan|log|[A-Za-
 """What stands between words. The rules are much quicker on this than on a whole text."""
 _ROUND = re.compile(r"(?<![\d.,/^])(?:10|20|100|1,?000)(?![\d/^]|[.,]\d)")
 _SPELT = {"10": " ten ", "20": " twenty ", "100": " hundred ", "1000": " thousand ", "1,000": " thousand "}
-_CODE = re.compile(r"^[A-Z\d][\w-]{0,9}(?:\.[A-Z\d][\w-]{0,9}){1,8}:?\s+(?=\S)", re.MULTILINE)
+_CODE = re.compile(r"^(?=\S{0,40}\d|[A-Z][.-])[A-Z\d][\w-]{0,9}(?:\.[A-Z\d][\w-]{0,9}){1,8}:?\s+(?=\S)", re.M)
+"""A code such as 3.OA.A.1, with more wording after it."""
 _NOT_WORD = re.compile(r"[\d=+^<>≤≥≠·×÷|%√/]+|(?<![^\W\d_])[A-Za-z](?![^\W\d_])")
 _SENTENCE = 6
 """A line of this many words is prose. A shorter one may be a name, such as "Vitamin B12"."""

@@ -37,7 +37,7 @@ from linkify_algorithms.taggers.voting import Picks, ballots, guesses, shortlist
 
 BUILT_IN: dict[str, TaggerFactory] = {
     "lexical": fused({Lexical: 1}),
-    "linear": self_taught(Linear),
+    "linear": fused({SelfTaughtLinear: 1}, Linear.__doc__),
     "neighbours": fused({Neighbours: 1}),
     "lda": self_taught(LabeledLda),
     "rules": Rules,
@@ -49,6 +49,14 @@ WITH_MODEL: dict[str, TaggerFactory] = {
         {Lexical: 1, SelfTaughtLinear: 1, Embeddings: 2}, "Adds up the evidence of words and meaning."
     ),
 }
+_WITH_MEANING = {
+    BUILT_IN["lexical"]: fused({Lexical: 1, Embeddings: 1}),
+    BUILT_IN["linear"]: fused({SelfTaughtLinear: 1, Embeddings: 0.8}),
+    BUILT_IN["neighbours"]: fused({Neighbours: 1, Embeddings: 1}),
+}
+"""What these taggers become in a run that has the sentence model. A consensus sees only each tagger's few best tags, so
+it cannot fuse words and meaning as well as they can.
+"""
 LLM = "llm"
 RETRIEVERS = ("lexical", "linear", "neighbours", "embeddings")
 """The taggers that find the language model's candidates."""
@@ -96,16 +104,21 @@ def family_of(factory: TaggerFactory | LanguageModel) -> str | None:
 
 def made(panel: Panel, corpus: Corpus, say: Say) -> Iterator[tuple[str, Tagger]]:
     """A model that is out of reach does not stop the other taggers."""
+    with_model = [name for name, factory in panel.items() if factory in WITH_MODEL.values()]
+    if with_model:
+        say("Reading the texts with the sentence model.")
+        try:
+            _ = corpus.meanings
+        except ModelError as error:
+            if len(with_model) == len(panel):
+                raise
+            say(f"Leaving out {' and '.join(with_model)}: {error}")
+            panel, with_model = {name: panel[name] for name in panel if name not in with_model}, []
     for at, (name, factory) in enumerate(panel.items(), 1):
         if isinstance(factory, LanguageModel):
             raise InputError("`llm` goes with `linkify tag` only")
         say(f"[{at}/{len(panel)}] {name}")
-        try:
-            yield name, factory(corpus)
-        except ModelError as error:
-            if panel.keys() <= WITH_MODEL.keys():
-                raise
-            say(f"Leaving out {name}: {error}")
+        yield name, (_WITH_MEANING.get(factory, factory) if with_model else factory)(corpus)
 
 
 def retrievers(corpus: Corpus) -> list[Tagger]:
