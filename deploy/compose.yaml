@@ -56,6 +56,12 @@ services:
       <<: *queue
       LINKIFY_URL: http://api:8000
       LINKIFY_WORKER_KEY: ${LINKIFY_WORKER_KEY:?set it in deploy/.env}
+      LINKIFY_CACHE: /tmp/cache
+      # These have a value only if deploy/.env gives one.
+      LINKIFY_LLM_URL:
+      LINKIFY_LLM_MODEL:
+      LINKIFY_LLM_KEY:
+      LINKIFY_LLM_BUDGET:
     tmpfs: [/tmp]
     depends_on:
       api: {condition: service_healthy}

@@ -270,6 +270,18 @@ def test_twenty_candidates_are_shuffled_and_the_text_stays_data(course, model):
     assert [marker for marker in ("<|im_", "[/INST]", "</s>", "x<y") if marker in sent] == ["x<y"]
 
 
+def test_a_server_that_counts_more_than_the_estimate_still_keeps_to_the_budget(course, model):
+    model.reply = lambda body: completion(tags(), tokens=10_000)
+    assert "20,000 tokens used" in run(course, budget=25_000)
+
+
+def test_a_slow_reply_is_a_failure(course, model, monkeypatch):
+    monkeypatch.setenv("LINKIFY_LLM_TIMEOUT", "0.01")
+    model.reply = lambda body: time.sleep(0.5)
+    with pytest.raises(EndpointError, match="4 × no reply came in time"):
+        run(course)
+
+
 def test_a_long_text_is_sampled_to_its_end():
     cut = prompt.excerpted("Start " + "middle " * 10_000 + "end", 800)
     assert (cut[:5], cut[-3:], len(cut) < 900) == ("Start", "end", True)

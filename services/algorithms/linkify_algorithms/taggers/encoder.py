@@ -13,6 +13,7 @@ import numpy as np
 from linkify.columnar.arrays import Floats, Ints
 from linkify.errors import InputError
 from linkify_algorithms import extras
+from linkify_algorithms.taggers.cache import cache_folder
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 TOKENS = 128
@@ -56,7 +57,6 @@ class Encoder:
     def __init__(self, model: str | None = None) -> None:
         extras.require("embeddings")
         import onnxruntime
-        import platformdirs
         from tokenizers import Tokenizer
 
         model = model or os.environ.get("LINKIFY_EMBEDDING_MODEL") or DEFAULT_MODEL
@@ -77,9 +77,7 @@ class Encoder:
             ) from error
         self._inputs = [one.name for one in self._session.get_inputs()]
         digest = hashlib.sha256(tokenizer.read_bytes() + graph.read_bytes()).hexdigest()[:24]
-        folder = Path(os.environ.get("LINKIFY_CACHE") or platformdirs.user_cache_dir("linkify"))
-        folder.mkdir(parents=True, exist_ok=True)
-        self._cache = folder / f"vectors-{digest}-{MOST_PIECES}x{TOKENS}.db"
+        self._cache = cache_folder() / f"vectors-{digest}-{MOST_PIECES}x{TOKENS}.db"
 
     def encode(self, texts: Sequence[str]) -> Floats:
         keys = [hashlib.sha256(text.encode()).digest() for text in texts]

@@ -58,7 +58,7 @@ _WITH_MEANING = {
 it cannot fuse words and meaning as well as they can.
 """
 LLM = "llm"
-RETRIEVERS = ("lexical", "linear", "neighbours", "embeddings")
+RETRIEVERS = ("lexical", "linear", "embeddings")
 """The taggers that find the language model's candidates."""
 FAMILY = "linkify-taggers"
 """The included taggers read the same words, and so make the same mistakes."""
