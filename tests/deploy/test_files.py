@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from linkify_algorithms.taggers.llm import settings as llm
 from linkify_api.settings import ApiSettings
 from linkify_cli.main import main
 from tests.harness.live import Live
@@ -29,6 +30,7 @@ PODS = [
 def test_the_settings_exist():
     known = {f"LINKIFY_{name.upper()}" for name in ApiSettings.model_fields}
     known |= {option.envvar for option in main.commands["api"].params} | {"LINKIFY_URL", "LINKIFY_API_KEY"}
+    known |= {llm.PREFIX + name.upper() for name in llm.Settings.model_fields} | {"LINKIFY_CACHE"}
     assert {"LINKIFY_REDIS_URL"} <= set(re.findall(r"LINKIFY_[A-Z_]+", TEXT)) <= known
 
 
