@@ -137,6 +137,7 @@ TABLE = [
     call("GET jobs/{id}/file", ADMIN | {"read-only", "owner"}, or_status=404),
     call("POST jobs", WRITERS, {"kind": "tag"}),
     call("POST jobs", READERS, {"kind": "export-vocabulary", "parameters": TOPICS}),
+    call("PUT jobs/retraining", WRITERS - {"session"}, TOPICS | {"taggers": []}),
     call("POST jobs/imports", WRITERS, content="not a table"),
     *gets(WORKER, "jobs/waiting"),
     call("POST jobs/{id}/leases", WORKER),

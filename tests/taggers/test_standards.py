@@ -1,5 +1,9 @@
 """What is tagged with what when a course is aligned to a standard."""
 
+import os
+import pty
+import subprocess
+import sys
 from itertools import count
 
 import pytest
@@ -55,6 +59,11 @@ def keys(admin, name, *within, **options):
     return [one.key for one in read_task(admin, name, within=within, **options).corpus.concepts]
 
 
+def tag(admin, name, *options):
+    arguments = ("tag", "lexical", "--vocabulary", name, "--collection", name, *options)
+    return servers.linkify(*arguments, url=admin.session.url)
+
+
 def test_headings_are_context_and_come_back_on_request(admin, name):
     corpus = read_task(admin, name, within=["7"]).corpus
     assert [one.key for one in corpus.concepts] == ["7.G.B.4", "7.G.B.6"]
@@ -87,9 +96,50 @@ def test_a_narrower_run_retracts_guesses_and_coverage_outside_it(admin, name):
     panel.tag(admin, name, "lexical", collection=name, headings=True)
     scope = admin.scopes.name(name)
     assert "7.G.B.4" in panel.tags_of(admin.scopes.tensor(scope), "lexical")[CIRCLE]
-    arguments = ("tag", "lexical", "--within", "grade", "6", "K", "--vocabulary", name, "--collection", name)
-    servers.linkify(*arguments, url=admin.session.url)
+    tag(admin, name, "--within", "grade", "6", "K")
     tensor = admin.scopes.tensor(scope)
     assert "6.RP.A.3a" in panel.tags_of(tensor, "lexical")[SPEED]
     assert {tensor.concepts[at] for at in tensor.votes.concept} <= {*SIXTH, "K.CC.A.1"}
     assert {tensor.concepts[at] for span in tensor.spans for at in span} == {*SIXTH, "K.CC.A.1"}
+
+
+def test_lessons_teach_and_exercises_assess_within_the_stored_limits(admin, name):
+    assert "has K, 6, 7" in tag(admin, name).stderr
+    assert admin.scopes.name(name) == f"assesses:{name}"
+    admin.collections.align(name, name, ["6"])
+    assert "aligned within 6" in tag(admin, name, "--job").stderr
+    taught, assessed = (
+        panel.tags_of(admin.scopes.tensor(f"{relation}:{name}"), "lexical")
+        for relation in ("teaches", "assesses")
+    )
+    assert list(taught) == [PERCENT]
+    assert "6.RP.A.3b" in taught[PERCENT]
+    assert "6.RP.A.3a" in assessed[SPEED]
+    assert PERCENT not in assessed
+    assert {key for tags in assessed.values() for key in tags} <= set(SIXTH)
+
+
+def test_a_terminal_is_asked_for_grades_until_it_names_some(admin, name):
+    typing, terminal = pty.openpty()
+    os.write(typing, b"nine\n6 7.G\n")
+    command = [
+        sys.executable,
+        "-m",
+        "linkify_cli",
+        "tag",
+        "lexical",
+        "--vocabulary",
+        name,
+        "--collection",
+        name,
+    ]
+    settings = {"LINKIFY_URL": admin.session.url, "LINKIFY_API_KEY": servers.ADMIN_KEY}
+    try:
+        subprocess.run(
+            command, stdin=terminal, stderr=terminal, env=os.environ | settings, check=True, timeout=120
+        )
+        assert b"no grade, key, code or heading" in os.read(typing, 10_000)
+    finally:
+        os.close(typing)
+        os.close(terminal)
+    assert [one.within for one in admin.collections.alignments(name)] == [["6", "7.G"]]

@@ -31,6 +31,7 @@ from linkify_api.imports import endpoints as imports
 from linkify_api.inheritance import endpoints as inheritance
 from linkify_api.jobs import endpoints as jobs
 from linkify_api.jobs import files as job_files
+from linkify_api.jobs import retraining
 from linkify_api.jobs.runner import Runner
 from linkify_api.ledger import history
 from linkify_api.ledger.staging import Stagings
@@ -104,6 +105,7 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
             (1.5, context.stagings.beat),
             (2, context.stagings.clear_dead),
             (1, job_runner.start_due),
+            (10, partial(retraining.start_due, db)),
             (60, partial(job_files.forget, db, settings.history_days)),
             (3600, partial(history.forget, db, settings.history_days)),
             (temporary_keys.RENEWAL, partial(temporary_keys.delete_lapsed, db)),

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from linkify_cli import common
+from linkify_cli import common, grades
 from linkify_cli.common import connect, print_table, say
 from linkify_cli.jobs import follow
 from linkify_cli.reviewing import print_report
@@ -63,10 +63,21 @@ def _print_run(client: "Client", scope: str, outcomes: list[dict[str, Any]], *, 
         print_report(client.reviews.report(scope))
 
 
-def _tag_as_job(**parameters: Any) -> None:
-    client = connect()
-    result = follow(client, client.jobs.start("tag", **parameters).id).result or {}
-    _print_run(client, result["scope"], result["outcomes"], with_report=len(result["outcomes"]) > 1)
+def _print_runs(client: "Client", runs: list[dict[str, Any]]) -> None:
+    """The actor report is of the last, which has the exercises."""
+    for run in runs:
+        if len(runs) > 1:
+            click.echo(run["scope"] if run is runs[0] else f"\n{run['scope']}")
+        _print_run(client, **run, with_report=run is runs[-1] and len(run["outcomes"]) > 1)
+
+
+def _retrain(client: "Client", names: tuple[str, ...], once: bool, chosen: dict[str, Any]) -> None:
+    """A language model may cost money, so it never runs by itself."""
+    taggers = [] if once else [name for name in map(str.lower, names) if name != "llm"]
+    if taggers or once:
+        client.jobs.retrain(taggers=taggers, **chosen)
+    if taggers:
+        say("A worker of the server will tag again after each round of reviews; --once turns that off.")
 
 
 @click.command(cls=SeveralWithin)
@@ -88,6 +99,7 @@ def _tag_as_job(**parameters: Any) -> None:
 @click.option("--budget", type=click.IntRange(0), metavar="TOKENS", help="Of `llm`: use no more than this.")
 @click.option("--dry-run", is_flag=True, help="Of `llm`: print how much it would send, and stop.")
 @click.option("--job", is_flag=True, help="Run it on a worker of the server, and wait for it.")
+@click.option("--once", is_flag=True, help="Do not have the server tag again after reviews.")
 @click.option("--watch", is_flag=True, help="Go on, and tag again after new resources and reviews.")
 @click.option(
     "--every",
@@ -109,6 +121,7 @@ def tag(
     budget: int | None,
     dry_run: bool,
     job: bool,
+    once: bool,
     watch: bool,
     every: float,
 ) -> None:
@@ -117,6 +130,9 @@ def tag(
     They are lexical, linear, neighbours, lda, rules, graph, embeddings, hybrid, and any that are plugged in.
     `llm`, a language model, runs only when it is named. By default they tag a book's exercises, and other
     resources that do not teach the concepts.
+
+    With --collection and a standard, lessons get `teaches` and exercises `assesses`, and --within is stored for
+    later runs. `--within all` lifts the limits.
     """
     chosen: dict[str, Any] = {
         "vocabulary": vocabulary,
@@ -124,23 +140,26 @@ def tag(
         "kinds": kinds,
         "under": under,
         "collection": collection,
-        "within": within,
+        "within": grades.as_limits(within),
         "headings": headings,
     }
     if job:
         if show or watch or dry_run:
             raise click.UsageError("--job goes with neither --show nor --watch nor --dry-run")
-        return _tag_as_job(taggers=names, budget=budget, **chosen)
+        client = connect()
+        chosen["within"] = grades.settle(client, vocabulary, collection, within)
+        done = follow(client, client.jobs.start("tag", taggers=names, budget=budget, **chosen).id)
+        _print_runs(client, (done.result or {})["runs"])
+        return _retrain(client, names, once, chosen)
 
-    from linkify_algorithms.taggers import panel, reading, rules
+    from linkify_algorithms.taggers import alignment, panel, reading, rules
 
     taggers = panel.named(*map(str.lower, names), budget=budget)
     if show and (watch or list(taggers) != ["rules"]):
         raise click.UsageError("--show goes with `rules` alone, and without --watch")
     client = connect()
-    read = partial(reading.read_task, client, **chosen)
-    task = read()
     if show:
+        task = reading.read_task(client, **chosen)
         (learner := rules.Rules(task.corpus)).fit(task.examples)
         if not learner.rules:
             return say("No rule is good enough yet. Review some resources, and try again.")
@@ -150,20 +169,22 @@ def tag(
             for concept, condition, rule in learner.readable()
         )
         return print_table(header, rows)
-    if not (task.wanted or watch):
+    if not dry_run:
+        chosen["within"] = grades.settle(client, vocabulary, collection, within)
+    read = partial(alignment.read_tasks, client, **chosen)
+    if not ((tasks := read()) or watch):
         raise click.ClickException(panel.NOTHING_TO_TAG)
     if dry_run:
-        return click.echo(panel.forecast(taggers, task))
+        return click.echo("\n".join(panel.forecast(taggers, task) for task in tasks))
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the keys are revoked.
     with panel.Run(client, taggers, say) as run:
-        outcomes = [one.as_json() for one in run.tag(task)]
-        _print_run(client, task.scope, outcomes, with_report=len(taggers) > 1)
+        _print_runs(client, list(alignment.tag_each(client, run, tasks, relation, say)))
         if watch:
             say("Watching; stop with Ctrl-C.")
             with suppress(KeyboardInterrupt):
-                for again in run.watch(read, task, every):
+                for again in run.watch(read, tasks, every):
                     _print_outcomes([one.as_json() for one in again])
-    return None
+    return None if watch else _retrain(client, names, once, chosen)
 
 
 @click.command(cls=SeveralWithin)

@@ -9,7 +9,16 @@ from linkify.client.crud import Listing
 from linkify.client.session import Session, checked, path
 from linkify.client.waiting import wait_until
 from linkify.errors import ApiError, JobError, UnreachableError, is_transient
-from linkify.schemas.jobs import UNFINISHED, Job, JobLease, JobOutcome, JobProgress, NewJob, WaitingJobs
+from linkify.schemas.jobs import (
+    UNFINISHED,
+    Job,
+    JobLease,
+    JobOutcome,
+    JobProgress,
+    NewJob,
+    Retraining,
+    WaitingJobs,
+)
 
 _OUTAGE = 60.0
 """Seconds for which a wait outlasts an API that does not answer."""
@@ -22,6 +31,10 @@ class Jobs(Listing[Job]):
     def start(self, kind: str, /, **parameters: Any) -> Job:
         body = checked(NewJob, kind=kind, parameters=parameters)
         return self._session.call(Job, "POST", "jobs", json=body, repeatable=False)
+
+    def retrain(self, **parameters: Any) -> None:
+        """Have a `tag` job started after each round of reviews. With `taggers=[]`, none is started any more."""
+        self._session.send("PUT", "jobs/retraining", json=checked(Retraining, **parameters))
 
     def cancel(self, job: int) -> Job:
         return self._session.call(Job, "POST", path("jobs", job, "cancel"))

@@ -7,6 +7,7 @@ import orjson
 from pydantic import AfterValidator, Field
 
 from linkify.schemas.base import Request, Response, Slug, Text, Title, example
+from linkify.schemas.outline import Within
 
 JobState = Literal["queued", "running", "done", "failed", "cancelled"]
 UNFINISHED = ("queued", "running")
@@ -24,6 +25,23 @@ class NewJob(Request):
     model_config = example(kind="tag", parameters={"vocabulary": "physics", "taggers": ["all"]})
     kind: Slug
     parameters: Annotated[dict[str, Any], AfterValidator(_storable)] = Field(default_factory=dict)
+
+
+class Tagging(Request):
+    """What a run of taggers tags, and with what."""
+
+    vocabulary: Slug
+    relation: Slug | None = None
+    collection: Slug | None = None
+    kinds: list[Title] = Field(default_factory=list, max_length=100)
+    under: Title | None = None
+    within: Within = Field(default_factory=list, description="By default, the collection's stored limits.")
+    headings: bool = False
+
+
+class Retraining(Tagging):
+    model_config = example(vocabulary="physics", taggers=["all"])
+    taggers: list[Title] = Field(max_length=100)
 
 
 class JobFailure(Response):

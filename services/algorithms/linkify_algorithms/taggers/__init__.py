@@ -7,6 +7,7 @@ fusion.py       adds up matchers' scores, and corrects them by the other resourc
 notation.py     formulas as words
 llm/            a language model as a tagger
 self_training.py  a second fit, on a tagger's own predictions
+alignment.py    a collection's lessons and exercises, each under their own relation
 voting.py       scores to votes, out of fold; relevance.py says which resources are on the subject
 panel.py        the taggers by name, and a run of them; keys.py gets each a temporary API key
 suggestions.py  tags for a text that is not stored

@@ -214,15 +214,18 @@ class Run(ExitStack):
         self._client.scopes.wait_for(versions)
         return outcomes
 
-    def watch(self, read: Callable[[], Task], done: Task, seconds: float) -> Iterator[list[Outcome]]:
+    def watch(
+        self, read: Callable[[], list[Task]], done: list[Task], seconds: float
+    ) -> Iterator[list[Outcome]]:
         """Tag again whenever content or people's votes have changed. It outlasts a restart of the server."""
-        digest = done.digest()
+        digests = {task.scope: task.digest() for task in done}
         while True:
             time.sleep(seconds)
             try:
-                if (task := read()).digest() != digest:
-                    yield self.tag(task)
-                    digest = task.digest()
+                for task in read():
+                    if (digest := task.digest()) != digests.get(task.scope):
+                        yield self.tag(task)
+                        digests[task.scope] = digest
             except UnreachableError as error:
                 self._say(f"Still watching: {error}")
 

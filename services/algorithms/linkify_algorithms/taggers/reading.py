@@ -26,6 +26,12 @@ from linkify_algorithms.terms import counted, shares
 MOST_CONCEPTS = 10_000
 FOLDS = 5
 NO_FOLD = -1
+ASSESSING = frozenset(
+    ("exercise", "question", "problem", "quiz", "test", "assessment", "assignment", "activity", "task")
+)
+"""The kinds of resource that assess a standard. All others teach it."""
+_UNSTATED = "resource"
+"""The default kind. Such a resource goes with the exercises, where commands look by default."""
 KEYWORDS = "Keywords: "
 """Starts a description that was worked out from the consensus, and so is nothing to learn from."""
 _NUMBERING = re.compile(
@@ -118,10 +124,12 @@ def chosen(
     kinds: Collection[str],
     under: str | None,
     members: Collection[int] | None = None,
+    role: str | None = None,
 ) -> list[Resource]:
     """The resources to tag. By default those are a book's exercises, and other resources that do not teach the
     concepts. If anything teaches the concepts, books that teach none are skipped, unless the caller has narrowed
-    the choice to a URL prefix or to the ids of a collection's `members`."""
+    the choice to a URL prefix or to the ids of a collection's `members`. The `role` `assesses` keeps only
+    exercises and the like, and `teaches` only the others: of a book, its sections."""
     narrowed = bool(under) or members is not None
     teaching = {one.work for one in resources if one.url in teachers}
 
@@ -131,11 +139,15 @@ def chosen(
             return False
         if in_book and teaching and one.work not in teaching and not narrowed:
             return False
+        if role and (one.kind in ASSESSING or one.kind == _UNSTATED) != (role == "assesses"):
+            return False
         if kinds:
             return one.kind in kinds
         if in_course and not one.text and one.kind not in ("link", "video"):  # It only holds other parts.
             return False
-        return one.kind == "exercise" and bool(one.text) if in_book else one.url not in teachers
+        if in_book:
+            return one.kind == ("section" if role == "teaches" else "exercise") and bool(one.text)
+        return role == "teaches" or one.url not in teachers
 
     return [one for one in resources if is_wanted(one)]
 
@@ -162,6 +174,18 @@ def _makes_tags(relation: Relation) -> bool:
     return relation.source in ("resource", *open_ends) and relation.target in ("concept", *open_ends)
 
 
+def stored_limits(client: Client, vocabulary: str, collection: str | None) -> list[str]:
+    for one in client.collections.alignments(collection) if collection else ():
+        if one.vocabulary == vocabulary:
+            if one.lost and not one.within:
+                raise InputError(
+                    f"{collection} is aligned within {', '.join(one.lost)}, which {vocabulary} no longer has;"
+                    " give --within"
+                )
+            return one.within
+    return []
+
+
 def read_task(
     client: Client,
     vocabulary: str,
@@ -172,9 +196,12 @@ def read_task(
     collection: str | None = None,
     within: Sequence[str] = (),
     headings: bool = False,
+    by_kind: bool = False,
     unstored: Sequence[str] = (),
 ) -> Task:
-    """`unstored` texts come last in the corpus."""
+    """Without `within`, the collection's stored limits apply. `by_kind` tags only the kinds of resource that suit the
+    relation. `unstored` texts come last in the corpus."""
+    within = within or stored_limits(client, vocabulary, collection)
     relation = _tag_relation(client, vocabulary, relation)
     scope = scope_name(relation, vocabulary)
     concepts, context = taggable(client, vocabulary, within, headings=headings)
@@ -186,7 +213,9 @@ def read_task(
     kinds = {kind.lower() for kind in ([kinds] if isinstance(kinds, str) else kinds)}
     under = normalise_url(under) if under and is_url(under) else under
     members = {one.id for one in client.collections.resources(collection)} if collection else None
-    wanted = {one.url for one in chosen(stored, teachers, kinds, under, members)}
+    wanted = {
+        one.url for one in chosen(stored, teachers, kinds, under, members, relation if by_kind else None)
+    }
     judged = said.yes.keys() | said.no.keys()
     used = [one for one in stored if one.url in wanted or one.url in judged]
     row = {one.url: len(concepts) + at for at, one in enumerate(used)}

@@ -489,6 +489,19 @@ jobs = _numbered(
     _partial("ix_jobs_unfinished", "id", where="ended_at IS NULL"),
 )
 
+# Tagging runs that are repeated after reviews; see jobs/retraining.py.
+retrainings = _numbered(
+    "retrainings",
+    Column("creator_id", ForeignKey("actors.id", ondelete="CASCADE"), nullable=False),
+    Column("vocabulary", ForeignKey("vocabularies.name", ondelete="CASCADE"), nullable=False),
+    Column("collection_id", ForeignKey("collections.id", ondelete="CASCADE")),
+    Column("key_id", Id, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("parameters", Json, nullable=False),
+    Column("trained_at", Double, nullable=False),
+    Column("job_id", Id),  # The latest repeat.
+)
+
 job_files = Table(
     "job_files",
     metadata,

@@ -8,14 +8,14 @@ from pydantic import ValidationError
 from linkify.errors import InputError
 from linkify.schemas.base import Page
 from linkify.schemas.explain import explain
-from linkify.schemas.jobs import Job, JobLease, JobOutcome, JobProgress, NewJob, WaitingJobs
+from linkify.schemas.jobs import Job, JobLease, JobOutcome, JobProgress, NewJob, Retraining, WaitingJobs
 from linkify.schemas.uploads import ImportOptions
 from linkify_api import periodic
 from linkify_api.auth import audit_log
 from linkify_api.auth.permissions import Reader, Worker, Writer
 from linkify_api.http.bodies import file_body, spooled
 from linkify_api.http.context import Db, PathId
-from linkify_api.jobs import files, import_files, leases, service
+from linkify_api.jobs import files, import_files, leases, retraining, service
 from linkify_api.jobs.kinds import KINDS
 from linkify_api.problems import ConflictError, ForbiddenError, NotFoundError
 
@@ -70,6 +70,13 @@ async def start_import(
     _start_soon(request, after)
     new = NewJob(kind="import", parameters=parameters.model_dump(mode="json", exclude_defaults=True))
     return await db.write(service.create, caller, new, in_api=True, file=name)
+
+
+@router.put("/retraining", status_code=204)
+async def set_retraining(db: Db, caller: Writer, wanted: Retraining) -> None:
+    """Have a `tag` job started with these parameters whenever people have reviewed in the vocabulary and then paused.
+    The jobs run as the caller, for as long as this key works. With no taggers, none is started any more."""
+    await db.write_alone(retraining.put, caller, wanted)
 
 
 @router.get("/waiting")
