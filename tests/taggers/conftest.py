@@ -55,7 +55,9 @@ class Course:
 @pytest.fixture
 def course(server):
     with Client(server.url, servers.ADMIN_KEY) as admin:
-        yield Course(admin)
+        yield (course := Course(admin))
+        # A later test must not meet the jobs that this one's votes would start.
+        admin.jobs.retrain(vocabulary=course.name, taggers=[])
         for resource in list(admin.resources.list()):
             admin.resources.delete(resource.id, force=True)
         for actor in list(admin.actors.list(kind="algorithm")):
