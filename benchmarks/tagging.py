@@ -100,7 +100,9 @@ class Book:
 
     def tag(self, title: str, *splits: list[str]) -> None:
         started, before = time.perf_counter(), os.times().children_user
-        servers.linkify("tag", *panel.BUILT_IN, "--vocabulary", self.vocabulary, url=self.client.session.url)
+        servers.linkify(
+            "tag", *panel.BUILT_IN, "--once", "--vocabulary", self.vocabulary, url=self.client.session.url
+        )
         took = (
             f"{time.perf_counter() - started:.1f} s, {os.times().children_user - before:.1f} s of its own CPU"
         )
