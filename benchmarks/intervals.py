@@ -7,15 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from linkify.assessment import REASONS, Assessment
+from linkify.assessment import AUDIT_SHARE, LEAST_AUDIT, REASONS, Assessment
 from linkify.columnar.arrays import Bools, Ints
 from linkify.consensus.result import Result
 from linkify.consensus.tensor import Tensor
 from linkify.schemas.assessment import Accuracy, Interval
 from linkify_combiner import combine, engine
 from linkify_combiner.assessment import assess
-from linkify_combiner.assessment.audit import LEAST_AUDIT
-from linkify_combiner.assessment.queue import AUDIT_SHARE
 from linkify_combiner.assessment.status import Status
 
 FIGURES = ("precision", "recall", "actors, estimated", "actors, on reviews", "by concept", "calibration")

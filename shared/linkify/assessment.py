@@ -1,7 +1,7 @@
 """What the combiner finds out beside the consensus: the report, and the order in which to review."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,18 @@ from linkify.consensus.tensor import Tensor
 from linkify.schemas.assessment import Accuracy, ConceptAccuracy, Interval, Reason, Report
 
 REASONS: tuple[Reason, ...] = ("doubtful", "audit", "disputed")
+LEAST_AUDIT = 20
+"""The audit's figures are reported once the sample has this many resources."""
+AUDIT_SIZE = 200
+"""The queue stops asking for audits at this sample size, at which an interval is at most about ±7 points."""
+AUDIT_SHARE = 0.1
+"""The share of answers that go to the audit. Until the sample has `LEAST_AUDIT` resources, every second one does."""
 _Z = 1.96
+
+
+def audits_due(answers: int) -> float:
+    """How many resources the audit should have once experts have given so many answers."""
+    return min(max(min((answers + 1) // 2, LEAST_AUDIT), AUDIT_SHARE * answers), AUDIT_SIZE)
 
 
 def wilson(right: float, count: float, uncertainty: float = 0) -> Interval | None:
@@ -83,6 +94,20 @@ class Unresolved(Columns):
 
 
 @dataclass(frozen=True)
+class Gains(Columns):
+    """The resources without a review, in the audit's order, with what an answer on each is expected to put right."""
+
+    resource: Ints
+    gain: Floats
+    guess: Ints
+    """A number that two resources share if they have the same likeliest tag, or -1 if there is no tag."""
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64))
+
+
+@dataclass(frozen=True)
 class Disputes(Columns):
     resource: Ints
     concept: Ints
@@ -94,7 +119,7 @@ class Disputes(Columns):
 class Assessment:
     """A scope's report and review queues.
 
-    In `queue`, `unresolved` and `disputes`, nodes are positions in the tensor or, after `with_ids`, node ids.
+    In `queue`, `unresolved`, `disputes` and `gains`, nodes are positions in the tensor or, after `with_ids`, node ids.
     """
 
     report: Report
@@ -104,6 +129,7 @@ class Assessment:
     queue: Queue
     unresolved: Unresolved
     disputes: Disputes
+    gains: Gains = field(default_factory=Gains.none)
 
     def by_concept(self, actor: str) -> list[ConceptAccuracy]:
         """An actor's precision and recall for each concept, in the order of the concepts' keys."""
@@ -130,6 +156,7 @@ class Assessment:
         return replace(
             self,
             queue=replace(self.queue, resource=resources[self.queue.resource]),
+            gains=replace(self.gains, resource=resources[self.gains.resource]),
             unresolved=Unresolved(resources[waiting.resource], concepts[waiting.concept]),
             disputes=replace(
                 disputes, resource=resources[disputes.resource], concept=concepts[disputes.concept]
@@ -145,6 +172,7 @@ class Assessment:
             queue=self.queue,
             unresolved=self.unresolved,
             disputes=self.disputes,
+            gains=self.gains,
         )
 
     @classmethod
@@ -163,6 +191,10 @@ class Assessment:
                     for name in ("yeses", "found", "true")
                 ),
             )
+            gains = Gains.none()
+            if "gains.resource" in package:
+                resource, guess = ints("gains", "resource", "guess")
+                gains = Gains(resource, np.nan_to_num(package.array("gains.gain", np.float64)), guess)
             return cls(
                 report,
                 concepts,
@@ -172,4 +204,5 @@ class Assessment:
                 ),
                 package.aligned(Unresolved(*ints("unresolved", "resource", "concept"))),
                 package.aligned(Disputes(*ints("disputes", "resource", "concept", "yes", "no"))),
+                package.aligned(gains),
             )

@@ -3,7 +3,7 @@
 It works on any method's result. docs/how-to/review.md has the formulas.
 """
 
-from linkify.assessment import Assessment
+from linkify.assessment import LEAST_AUDIT, Assessment
 from linkify.consensus.result import Result
 from linkify.schemas.assessment import Report
 from linkify_combiner.assessment import actors, agreement, audit, quality, queue
@@ -21,7 +21,7 @@ def assess(result: Result) -> Assessment:
     together = agreement.together(status)
     uncertainty = Uncertainty.of(status, together)
     reports, tallies = actors.report(status, sample, uncertainty.overall)
-    testable = status.reviewed.sum() >= audit.LEAST_AUDIT and Panel.of(tensor).weighed.any()
+    testable = status.reviewed.sum() >= LEAST_AUDIT and Panel.of(tensor).weighed.any()
     held_out = HeldOut.of(status) if testable else None
     disputes, unresolved = queue.disputes(status), queue.unresolved(status)
     waiting = int(queue.is_unresolved(status).sum())
@@ -42,5 +42,7 @@ def assess(result: Result) -> Assessment:
         concept_uncertainty=round(uncertainty.by_concept, 4),
         calibration=quality.calibration(status, sample, held_out),
     )
-    helpful = queue.helpful(status, sample, disputes, report.quality.f1 or 0.5)
-    return Assessment(report, tensor.concepts if tensor.tags else [], tallies, helpful, unresolved, disputes)
+    f1 = report.quality.f1 or 0.5
+    helpful, gains = queue.helpful(status, sample, disputes, f1), queue.gains(status, sample, f1)
+    concepts = tensor.concepts if tensor.tags else []
+    return Assessment(report, concepts, tallies, helpful, unresolved, disputes, gains)

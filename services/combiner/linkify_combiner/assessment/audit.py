@@ -11,8 +11,6 @@ from linkify_combiner.assessment.status import Status
 from linkify_combiner.engine.grouping import sums_by
 from linkify_combiner.engine.sampling import sample_length
 
-LEAST_AUDIT = 20
-"""The audit's figures are reported once the sample has this many resources."""
 DRAWS = 4_000
 _PRIOR = 0.5
 _DESIGN_EFFECT = 1.3

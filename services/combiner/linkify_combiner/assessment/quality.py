@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from linkify.assessment import measured_share
+from linkify.assessment import LEAST_AUDIT, measured_share
 from linkify.columnar.arrays import Bools, Floats, distinct_rows
 from linkify.schemas.assessment import CalibrationBin, Interval, Quality
 from linkify_combiner.assessment import audit
-from linkify_combiner.assessment.audit import DRAWS, LEAST_AUDIT, Sample
+from linkify_combiner.assessment.audit import DRAWS, Sample
 from linkify_combiner.assessment.held_out import HeldOut
 from linkify_combiner.assessment.status import Status
 from linkify_combiner.engine.grouping import sums_by

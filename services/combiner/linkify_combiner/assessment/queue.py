@@ -2,17 +2,13 @@
 
 import numpy as np
 
-from linkify.assessment import REASONS, Disputes, Queue, Unresolved
+from linkify.assessment import AUDIT_SIZE, REASONS, Disputes, Gains, Queue, Unresolved, audits_due
 from linkify.columnar.arrays import Bools, Floats, Ints, distinct, distinct_rows
-from linkify_combiner.assessment.audit import LEAST_AUDIT, Sample
+from linkify_combiner.assessment.audit import Sample
 from linkify_combiner.assessment.status import Status
 
 LENGTH, MOST_UNRESOLVED = 2_000, 100_000
 """The most entries that are published of each of the two queues. Every run refills them."""
-AUDIT_SIZE = 200
-"""The queue stops asking for audits at this sample size, at which an interval is at most about ±7 points."""
-AUDIT_SHARE = 0.1
-"""The share of reviews that go to the audit. Until the sample has `LEAST_AUDIT` resources, every second one does."""
 _LEAST_EXPECTED, _STRICTNESS = 0.1, 10
 
 
@@ -45,7 +41,7 @@ def helpful(status: Status, sample: Sample, disputes: Disputes, f1: float) -> Qu
     audit_order = iter(sample.waiting[:AUDIT_SIZE].tolist())
     done, audited = int(status.reviewed.sum()), len(sample)
     for resource in doubtful:
-        while audited < min(max(min((done + 1) // 2, LEAST_AUDIT), AUDIT_SHARE * done), AUDIT_SIZE):
+        while audited < audits_due(done):
             if (to_audit := next(audit_order, None)) is None:
                 break
             audited, done = audited + 1, done + (to_audit not in chosen)
@@ -57,6 +53,18 @@ def helpful(status: Status, sample: Sample, disputes: Disputes, f1: float) -> Qu
     return Queue(
         np.array(list(chosen), np.intp), np.array([REASONS.index(why) for why in chosen.values()], np.intp)
     )
+
+
+def gains(status: Status, sample: Sample, f1: float) -> Gains:
+    """What the API needs to order sets of resources. Only it knows which resources belong together."""
+    if not status.tensor.tags:
+        return Gains.none()
+    likeliest = status.pairs[np.argsort(-status.pairs.probability, kind="stable")]
+    best = likeliest[distinct_rows(likeliest.resource)]
+    guess = np.full(len(status.reviewed), -1)
+    guess[best.resource] = best.concept
+    waiting = sample.waiting[:MOST_UNRESOLVED]
+    return Gains(waiting, gain(status, f1)[waiting].round(4), guess[waiting])
 
 
 def is_unresolved(status: Status) -> Bools:
