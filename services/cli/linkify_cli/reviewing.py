@@ -1,5 +1,6 @@
 """Judging the result on a server: `why`, `disputes`, `report`, `queue` and `review`."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ from linkify_cli.common import connect, plain, print_json, print_table, say
 from linkify_cli.scopes import chosen_scope, scope_options
 
 if TYPE_CHECKING:
-    from linkify.schemas.assessment import Accuracy, Interval, Report
+    from linkify.schemas.assessment import Accuracy, Candidate, Interval, QueueItem, Report
 
 
 @click.command()
@@ -135,11 +136,38 @@ def report(
         (print_json if as_json else print_report)(found)
 
 
+def _likeliest(candidates: "list[Candidate]") -> str:
+    return ", ".join(f"{one.concept.key} {one.probability:.2f}" for one in candidates)
+
+
+def _card(item: "QueueItem", vocabulary: str, relation: str | None) -> str:
+    """An item with its samples and candidates, and the command that answers it."""
+    whole = item.whole
+    command = ["linkify", *(("whole", "answer") if whole else ("review",)), item.resource.url]
+    lines = [f"{whole.kind} of {whole.size:,}" if whole else item.reason]
+    if not whole or whole.field == "whole":
+        lines[0] += f": {item.resource.title}"
+    if whole:
+        lines += [f"  sample: {one.title} <{one.key or one.url}>" for one in whole.samples]
+        others = [one for one in (*whole.samples, *whole.others) if one.id != item.resource.id]
+        listed = [f"--with={one.key or one.url}" for one in others]
+        command += {"whole": [], "group": ["--group"], "parts": listed}[whole.field]
+    command += ["--vocabulary", vocabulary, *(("--relation", relation) if relation else ()), "KEY"]
+    lines += [f"  candidates: {_likeliest(item.candidates) or 'none'}", f"  answer: {shlex.join(command)}"]
+    return "\n".join(map(plain, lines))
+
+
 @click.command()
 @common.vocabulary_option()
 @common.relation_option
 @common.collection_option()
-@click.option("--order", type=click.Choice(["helpful", "finish"]), default="helpful", show_default=True)
+@click.option(
+    "--order",
+    type=click.Choice(["helpful", "finish", "wholes"]),
+    default="helpful",
+    show_default=True,
+    help="`wholes` lists the objectives, sections, categories, groups and near copies that one answer settles.",
+)
 @click.option("--concept", metavar="KEY", help="Only this concept's batch of the finishing order.")
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True)
 @common.json_option
@@ -148,14 +176,10 @@ def queue(vocabulary: str, relation: str | None, as_json: bool, **wanted: Any) -
     client, scope = chosen_scope(vocabulary, relation)
     client.reviews.settle(scope)
     items = client.reviews.queue(scope, **wanted)
-    rows = (
-        (
-            item.resource.url,
-            item.reason,
-            ", ".join(f"{one.concept.key} {one.probability:.2f}" for one in item.candidates[:3]),
-        )
-        for item in items
-    )
+    if wanted["order"] == "wholes" and items and not as_json:
+        click.echo("\n\n".join(_card(item, vocabulary, relation) for item in items))
+        return
+    rows = ((item.resource.url, item.reason, _likeliest(item.candidates[:3])) for item in items)
     common.print_found(
         items, as_json, ("resource", "reason", "candidates"), rows, "Nothing waits for a review."
     )

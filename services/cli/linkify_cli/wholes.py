@@ -1,5 +1,7 @@
 """`linkify whole`."""
 
+from typing import Any
+
 import click
 
 from linkify_cli import common
@@ -23,6 +25,13 @@ def whole() -> None:
 @_vocabulary
 @common.relation_option
 @_group
+@click.option(
+    "--with",
+    "others",
+    multiple=True,
+    metavar="RESOURCE",
+    help="The whole is a list: WHOLE and these. Repeat it.",
+)
 @click.option("--none", is_flag=True, help="No concept fits.")
 @click.option(
     "--except", "excepted", multiple=True, metavar="PART", help="It does not inherit. Repeat it for more."
@@ -33,6 +42,7 @@ def answer(
     vocabulary: str,
     relation: str | None,
     group: bool,
+    others: tuple[str, ...],
     none: bool,
     excepted: tuple[str, ...],
 ) -> None:
@@ -42,10 +52,11 @@ def answer(
     """
     if none == bool(concepts):
         raise click.UsageError("name the concepts, or give --none if none fits")
+    if group and others:
+        raise click.UsageError("give --group or --with, not both")
     client, scope = chosen_scope(vocabulary, relation)
-    given = client.wholes.answer(
-        scope, concepts, whole=None if group else name, group=name if group else None, excepted=excepted
-    )
+    named: dict[str, Any] = {"parts": [name, *others]} if others else {"group" if group else "whole": name}
+    given = client.wholes.answer(scope, concepts, excepted=excepted, **named)
     say(
         f"{plain(given.whole.node.title)}: {given.parts:,} {'part inherits' if given.parts == 1 else 'parts inherit'}."
     )

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from linkify.client.session import Session, checked, path
 from linkify.client.waiting import wait_until
+from linkify.client.wholes import Wholes
 from linkify.errors import InputError
 from linkify.schemas.assessment import (
     ConceptAccuracy,
     Dispute,
     NewReview,
+    NextReview,
     QueueGroup,
     QueueItem,
     QueueOrder,
@@ -59,6 +62,32 @@ class Reviews:
                 limit,
             )
         )
+
+    def next(
+        self,
+        scope: str,
+        order: QueueOrder = "helpful",
+        *,
+        collection: str | None = None,
+        skip: int | None = None,
+    ) -> QueueItem | None:
+        """The next item that no other reviewer has. It is the caller's for ten minutes."""
+        body = checked(NextReview, order=order, collection=collection, skip=skip)
+        found = self._session.send("POST", path("scopes", scope, "queue", "next"), json=body).json()
+        return found and QueueItem.model_validate(found)
+
+    def answer(
+        self, scope: str, item: QueueItem, concepts: Sequence[int | str], excepted: Sequence[int | str] = ()
+    ) -> None:
+        """These tags and no others for an item of the queue, whether it is a resource or a whole."""
+        if not (whole := item.whole):
+            if excepted:
+                raise InputError("only a whole has exceptions")
+            self.give(scope, item.resource.id, concepts)
+            return
+        parts = [one.id for one in (*whole.samples, *whole.others)]
+        named: dict[str, Any] = {whole.field: parts if whole.field == "parts" else item.resource.id}
+        Wholes(self._session).answer(scope, concepts, excepted=excepted, **named)
 
     def batches(self, scope: str, collection: str | None = None) -> list[QueueGroup]:
         """The concepts of the finishing order, with the most unresolved resources first."""

@@ -10,8 +10,10 @@ from linkify.schemas.consensus import Fit, Voter
 from linkify.schemas.nodes import Node
 from linkify.schemas.wholes import Inheritance
 
-Reason = Literal["doubtful", "audit", "disputed", "contradicted", "unresolved", "reworded"]
-QueueOrder = Literal["helpful", "finish"]
+Reason = Literal["doubtful", "audit", "disputed", "contradicted", "unresolved", "reworded", "whole"]
+QueueOrder = Literal["helpful", "finish", "wholes"]
+OfferedKind = Literal["objective", "section", "category", "group", "copies"]
+AnswerField = Literal["whole", "group", "parts"]
 
 
 class Interval(Response):
@@ -169,8 +171,24 @@ class Candidate(Response):
     )
 
 
+class OfferedWhole(Response):
+    """Resources that one answer settles."""
+
+    kind: OfferedKind
+    field: AnswerField = Field(
+        description="How an answer names it: the item's `resource` as `whole` or `group`, or the samples and the "
+        "others as `parts`."
+    )
+    size: int = Field(description="How many of its parts wait for an answer.")
+    samples: list[Node] = Field(description="Up to four parts: a typical one, and those that differ most.")
+    others: list[Node] = Field(description="Up to 500 of the other parts.")
+
+
 class QueueItem(Response):
-    resource: Node
+    resource: Node = Field(
+        description="For a whole: the objective, section or category, or else its first part."
+    )
+    whole: OfferedWhole | None = None
     reason: Reason
     candidates: list[Candidate] = Field(description="Likeliest first.")
 
@@ -205,5 +223,6 @@ class NextReview(Request):
     order: QueueOrder = "helpful"
     collection: Slug | None = Field(default=None, description="Only this collection's resources.")
     skip: Id | None = Field(
-        default=None, description="A resource that the caller does not want to be offered again this week."
+        default=None,
+        description="A resource or whole that the caller does not want to be offered again this week.",
     )

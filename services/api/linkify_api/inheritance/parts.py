@@ -68,15 +68,20 @@ class Structure:
             self._placed[vocabulary] = dict(found), _reversed(found)
         return self._placed[vocabulary]
 
-    def of_group(self, key: tuple[str, str]) -> list[int]:
-        if (work := key[0]) not in self._groups:
-            groups = self._groups[work] = {}
+    def of_group(self, key: tuple[str, str], *, alone: bool = False) -> list[int]:
+        """`alone` says that no other group will be asked for, so that the whole work need not be read."""
+        if (groups := self._groups.get(work := key[0])) is None:
+            groups = {}
             query = sa.select(nodes.c.id, nodes.c.details).where(
                 nodes.c.work == work, nodes.c.status == "live"
             )
+            if alone and key[1].isascii() and key[1].isalnum():  # JSON spells such a name as it is.
+                query = query.where(nodes.c.details.contains(key[1]))
+            else:
+                self._groups[work] = groups
             for node, details in self._conn.execute(query):
                 groups.setdefault(group_key(work, details), []).append(node)
-        return self._groups[work].get(key, [])
+        return groups.get(key, [])
 
     def of_node(self, whole: int) -> dict[int, int]:
         """The whole's resources, live or not, each with the number of `part_of` steps down to it or its concept."""

@@ -32,6 +32,11 @@ class Bequest:
     complete: bool
     """Whether the other concepts are ruled out."""
 
+    @property
+    def settles(self) -> bool:
+        """Whether it gives the resource's tags in full."""
+        return self.complete and min(self.shares.values(), default=1) == 1
+
 
 _EXCEPTED = Bequest((), {}, False)
 
@@ -91,13 +96,21 @@ def under_both(conn: sa.Connection, scope: Scope) -> dict[int, Bequest]:
     return _resolve(structure_of(conn), standing(conn, scope))
 
 
+def around(conn: sa.Connection, scope: Scope, answers: list[Answer]) -> dict[int, Bequest]:
+    """Enough of `under_both` to tell which parts these answers reach. Only a list outranks a group."""
+    if any(one.kind == "node" for one in answers):
+        return under_both(conn, scope)
+    c, keys = whole_answers.c, {one.key for one in answers}
+    rows = conn.execute(sa.select(c.id, c.group_key).where(bearing_on(scope), c.kind != "node"))
+    rivals = [answer_id for answer_id, key in rows if not key or tuple(key) in keys]
+    return _resolve(
+        structure_of(conn), stored.read(conn, among(conn, c.id, rivals), c.actor_id.in_(REVIEWERS))
+    )
+
+
 def settled(conn: sa.Connection, scope: Scope) -> set[int]:
     """The resources whose tags an answer for a whole gives in full."""
-    return {
-        part
-        for part, bequest in bequests(conn, scope).items()
-        if bequest.complete and min(bequest.shares.values(), default=1) == 1
-    }
+    return {part for part, bequest in bequests(conn, scope).items() if bequest.settles}
 
 
 def reviewed(conn: sa.Connection, scope_ids: Iterable[int]) -> set[int]:
@@ -135,7 +148,7 @@ def _resolve(structure: Structure, answers: list[Answer]) -> dict[int, Bequest]:
     vocabularies = structure.load(key for key in latest if isinstance(key, int))
     for key, ids in latest.items():
         if isinstance(key, tuple):
-            for part in structure.of_group(key):
+            for part in structure.of_group(key, alone=len(latest) == 1):
                 claims[part].append(_Claim(_GROUP, 0, 0, "", tuple(ids.values())))
         elif isinstance(key, int):
             for part, steps in (parts := structure.of_node(key)).items():
@@ -143,7 +156,7 @@ def _resolve(structure: Structure, answers: list[Answer]) -> dict[int, Bequest]:
                     _Claim(_NODE, len(parts), steps, vocabularies[key] or "", tuple(ids.values()))
                 )
 
-    found = {}
+    found, joined = {}, {}
     for part, own in claims.items():
         first = min(own)
         equals = [
@@ -156,7 +169,10 @@ def _resolve(structure: Structure, answers: list[Answer]) -> dict[int, Bequest]:
         # A section that teaches four objectives is complete only when all four are answered.
         direct = first.vocabulary and not first.steps
         wanted = len(structure.load(structure.placed(first.vocabulary)[0][part])) if direct else len(equals)
-        found[part] = _joined(wholes, complete=len(wholes) >= wanted) if wholes else _EXCEPTED
+        alike = tuple(answer.id for whole in wholes for answer in whole), len(wholes) >= wanted
+        if alike not in joined:
+            joined[alike] = _joined(wholes, complete=alike[1]) if wholes else _EXCEPTED
+        found[part] = joined[alike]
     answered = {
         key: [by_id[one] for one in latest[key].values()] for key, name in vocabularies.items() if name
     }

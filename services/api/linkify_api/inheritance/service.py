@@ -198,7 +198,11 @@ def _whole(
 def _parts(conn: sa.Connection, whole: dict[str, Any]) -> list[int]:
     """A whole's live parts, in order."""
     structure, key = resolving.structure_of(conn), whole.get("group_key")
-    ids = structure.of_group((key[0], key[1])) if key else sorted(structure.of_node(whole["node_id"]))
+    ids = (
+        structure.of_group((key[0], key[1]), alone=True)
+        if key
+        else sorted(structure.of_node(whole["node_id"]))
+    )
     query = sa.select(nodes.c.position, nodes.c.id).where(nodes.c.status == "live")
     rows = [
         tuple(one)

@@ -9,6 +9,7 @@ from linkify_api.caller import Caller
 from linkify_api.db.dialects import upsert
 from linkify_api.db.tables import claims
 from linkify_api.review import queue
+from linkify_api.review.items import Waiting, items
 from linkify_api.scopes import service as scopes
 
 HOLD_SECONDS, SKIP_SECONDS = 10 * 60, 7 * 86_400
@@ -16,7 +17,7 @@ HOLD_SECONDS, SKIP_SECONDS = 10 * 60, 7 * 86_400
 
 def take(conn: sa.Connection, caller: Caller, name: str, wanted: NextReview) -> QueueItem | None:
     """The caller keeps the resource that it holds until it answers or skips it, or ten minutes pass."""
-    scopes.for_tags(conn, name)
+    scope = scopes.for_tags(conn, name)
     scope_id, now = scopes.locked(conn, name)["id"], time.time()
     here = claims.c.scope_id == scope_id
     conn.execute(claims.delete().where(here, claims.c.until < now))
@@ -33,30 +34,40 @@ def take(conn: sa.Connection, caller: Caller, name: str, wanted: NextReview) -> 
         elif not is_skip:
             others.add(resource)
     order = queue.waiting(
-        conn, scope_id, wanted.order, answered_by=caller.id, first=held, collection=wanted.collection
+        conn,
+        scope,
+        wanted.order,
+        answered_by=caller.id,
+        first=held,
+        collection=wanted.collection,
+        skipped=skipped,
     )
     chosen = next((one for one in order if one.resource not in others and one.resource not in skipped), None)
     return _hand(conn, caller, scope_id, chosen)
 
 
 def take_again(
-    conn: sa.Connection, caller: Caller, name: str, resource: int, collection: str | None = None
+    conn: sa.Connection, caller: Caller, name: str, resource: int, wanted: NextReview, *, whole: bool
 ) -> QueueItem | None:
-    """This very resource or, if another reviewer has been given it meanwhile, the next one."""
+    """This very resource or whole or, if another reviewer has been given it meanwhile, the next one."""
     scope_id = scopes.locked(conn, name)["id"]
     its = (claims.c.scope_id == scope_id) & (claims.c.resource_id == resource)
     held = sa.select(claims.c.actor_id).where(
         its, claims.c.actor_id != caller.id, ~claims.c.skipped, claims.c.until >= time.time()
     )
     if conn.execute(held).first() is None:
-        return _hand(conn, caller, scope_id, queue.Waiting(resource, "unresolved"))
+        again = _hand(conn, caller, scope_id, Waiting(resource, "unresolved"))
+        return take(conn, caller, name, wanted) if whole else again
     conn.execute(claims.delete().where(its, claims.c.actor_id == caller.id))  # A skip is undone all the same.
-    return take(conn, caller, name, NextReview(collection=collection))
+    return take(conn, caller, name, wanted)
 
 
-def _hand(
-    conn: sa.Connection, caller: Caller, scope_id: int, chosen: queue.Waiting | None
-) -> QueueItem | None:
+def release(conn: sa.Connection, caller: Caller, name: str) -> None:
+    """Give back what the caller holds."""
+    _hand(conn, caller, scopes.locked(conn, name)["id"], None)
+
+
+def _hand(conn: sa.Connection, caller: Caller, scope_id: int, chosen: Waiting | None) -> QueueItem | None:
     conn.execute(
         claims.delete().where(
             claims.c.scope_id == scope_id, claims.c.actor_id == caller.id, ~claims.c.skipped
@@ -65,7 +76,7 @@ def _hand(
     if chosen is None:
         return None
     _claim(conn, caller, scope_id, chosen.resource, skipped=False)
-    return queue.items(conn, caller, scope_id, [chosen])[0]
+    return items(conn, caller, scope_id, [chosen])[0]
 
 
 def _claim(conn: sa.Connection, caller: Caller, scope_id: int, resource: int, *, skipped: bool) -> None:

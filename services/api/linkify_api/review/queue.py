@@ -1,35 +1,32 @@
 """The review queue: the combiner's order, less what experts have done since."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 from pydantic import Field
 
-from linkify.assessment import REASONS, Assessment
+from linkify.assessment import REASONS, Assessment, audits_due
 from linkify.columnar.arrays import distinct_rows
-from linkify.schemas.assessment import Candidate, Dispute, QueueGroup, QueueItem, QueueOrder, Reason
+from linkify.schemas.assessment import Dispute, QueueGroup, QueueItem, QueueOrder
 from linkify.schemas.base import Address, Page, Slug
 from linkify_api.caller import Caller
 from linkify_api.collections import service as collections
 from linkify_api.db.bulk import among, chunks
-from linkify_api.db.tables import CONSENSUS_ID, actors, coverage, nodes, votes
-from linkify_api.ledger import reasons
+from linkify_api.db.tables import CONSENSUS_ID, coverage, nodes, votes
+from linkify_api.inheritance import resolving
+from linkify_api.ledger.siblings import REVIEWERS
 from linkify_api.ledger.tables import COVERAGE, ONE, VOTES, counts_now, on_link
 from linkify_api.nodes.addresses import find
 from linkify_api.nodes.reading import briefs
 from linkify_api.paging import Limit, Paging, page_of_list
-from linkify_api.review import reworded
+from linkify_api.review import reworded, wholes
+from linkify_api.review.items import Waiting, items
 from linkify_api.scopes import findings
 from linkify_api.scopes import service as scopes
 
-CANDIDATES = 9
-"""One for each number key."""
 _CONTRADICTED, _EVERY = 200, 4
-_EXPERTS = sa.select(actors.c.id).where(actors.c.expert, ~actors.c.muted)
 
 
 class CollectionFilter(Paging):
@@ -41,18 +38,12 @@ class QueueFilter(CollectionFilter):
     order: QueueOrder = Field(
         default="helpful",
         description="`helpful`: what teaches most, with the audit mixed in. `finish`: what is unresolved, by "
-        "concept.",
+        "concept. `wholes`: like `helpful`, but with the objectives, sections, categories, groups and near copies "
+        "that one answer settles.",
     )
     concept: Address | None = Field(
         default=None, description="Only the batch of this concept's key or URL, in the finishing order."
     )
-
-
-@dataclass(frozen=True)
-class Waiting:
-    resource: int
-    reason: Reason
-    concept: int | None = None
 
 
 def listing(conn: sa.Connection, caller: Caller, name: str, wanted: QueueFilter) -> Page[QueueItem]:
@@ -60,7 +51,7 @@ def listing(conn: sa.Connection, caller: Caller, name: str, wanted: QueueFilter)
     concept = find(conn, wanted.concept, "concept", scope["vocabulary"]).id if wanted.concept else None
     order = waiting(
         conn,
-        scope["id"],
+        scope,
         "finish" if concept else wanted.order,
         concept,
         answered_by=caller.id,
@@ -71,34 +62,53 @@ def listing(conn: sa.Connection, caller: Caller, name: str, wanted: QueueFilter)
 
 def waiting(
     conn: sa.Connection,
-    scope_id: int,
+    scope: resolving.Scope,
     order: QueueOrder,
     concept: int | None = None,
     *,
     answered_by: int = 0,
     first: int | None = None,
     collection: str | None = None,
+    skipped: Collection[int] = (),
 ) -> Iterator[Waiting]:
     """In order, and read from the database only as far as it is consumed. What experts have done is left
     out, and so is what the actor `answered_by` has. The resource `first` is moved to the front."""
+    scope_id = scope["id"]
     members = set(collections.member_ids(conn, collection).tolist()) if collection else None
     if (assessment := findings.assessment(conn, scope_id)) is None:
         return
     planned = _finishing(assessment, concept) if order == "finish" else _helpful(conn, scope_id, assessment)
-    stranded = reworded.resources(conn, scope_id, _EXPERTS, answered_by) if concept is None else {}
+    stranded = reworded.resources(conn, scope_id, REVIEWERS, answered_by) if concept is None else {}
     if stranded:
         again = [Waiting(resource, "reworded") for resource in stranded]
         planned = chain(again, (one for one in planned if one.resource not in stranded))
-    if first in stranded:
+    heirs = resolving.bequests(conn, scope)
+    if members is not None and order != "finish":
+        # The helpful order is cut off at a length, and a collection's resources may all lie beyond it.
+        planned = chain(
+            planned, (Waiting(one, "unresolved") for one in assessment.unresolved.resource.tolist())
+        )
+    offered = []
+    if order == "wholes":
+        # An exception is asked by itself.
+        closed = {part for part, bequest in heirs.items() if bequest.settles or not bequest.answers}
+        closed |= resolving.reviewed(conn, [scope_id])
+        if members is not None:
+            closed |= set(assessment.gains.resource.tolist()) - members
+        offered = wholes.open_wholes(conn, scope, assessment, closed, skipped)
+        answers = len(resolving.standing(conn, scope))
+        planned = _with_wholes(planned, offered, assessment, answers, closed, skipped)
+    if held := next((whole for whole in offered if whole.node == first), None):
+        planned = chain([_asking(held)], planned)
+    elif first in stranded:
         planned = chain([Waiting(first or 0, "reworded")], planned)
+    elif first and order == "wholes" and first not in assessment.gains.resource:
+        pass  # A whole that has been answered since.
     elif first:
         reason = assessment.queue.reason[assessment.queue.resource == first]
         planned = chain([Waiting(first, REASONS[reason[0]] if len(reason) else "unresolved")], planned)
     if members is not None:
-        # The helpful order is cut off at a length, and a collection's resources may all lie beyond it.
-        unresolved = assessment.unresolved.resource.tolist() if order == "helpful" else []
-        rest = (Waiting(resource, "unresolved") for resource in unresolved)
-        planned = _once_each(chain(planned, rest), members)
+        planned = _once_each(planned, members)
     while some := list(islice(planned, 50)):
         ids = [one.resource for one in some]
         live = set(
@@ -111,7 +121,7 @@ def waiting(
                 conn,
                 scope_id,
                 among(conn, c.source_id, ids),
-                (c.actor_id + 0).in_(_EXPERTS) | (c.actor_id + 0 == answered_by),
+                (c.actor_id + 0).in_(REVIEWERS) | (c.actor_id + 0 == answered_by),
             )
             for book in (COVERAGE, VOTES)
             for c in [book.table.c]
@@ -124,8 +134,52 @@ def waiting(
                 one.resource in (own if one.reason == "disputed" else reviewed)
                 or (one.resource, one.concept) in voted
             )
-            if one.resource in live and (not done or one.reason == "reworded"):
+            if one.resource in heirs and one.reason in ("doubtful", "unresolved"):
+                done = done or heirs[one.resource].settles
+            if one.resource in live and (one.whole or not done or one.reason == "reworded"):
                 yield one
+
+
+def _asking(whole: wholes.Whole) -> Waiting:
+    return Waiting(whole.node, "whole", whole=whole)
+
+
+def _with_wholes(
+    singles: Iterator[Waiting],
+    offered: list[wholes.Whole],
+    assessment: Assessment,
+    answers: int,
+    closed: Collection[int],
+    skipped: Collection[int],
+) -> Iterator[Waiting]:
+    """First the wholes that gain more than any one resource, with the audit mixed in. Then the order of `singles`,
+    in which a doubtful part stands for its whole."""
+    gains, report = assessment.gains, assessment.report
+    whole_of = {part: whole for whole in reversed(offered) for part in whole.parts}
+    best = gains.gain[~np.isin(gains.resource, [*whole_of, *closed])].max(initial=0)
+    asked, audited = set[int](), set[int]()
+    for one in singles:
+        if one.reason not in ("reworded", "disputed"):
+            singles = chain([one], singles)
+            break
+        yield one
+    to_audit = (resource for resource in gains.resource.tolist() if resource not in skipped)
+    for whole in offered:
+        if whole.kind == "objective" or whole.gain >= best:
+            while (done := report.reviewed + len(audited)) < audits_due(done + answers + len(asked)):
+                if (resource := next(to_audit, None)) is None:
+                    break
+                audited.add(resource)
+                yield Waiting(resource, "audit")
+            asked.add(whole.node)
+            yield _asking(whole)
+    for one in singles:
+        if one.reason in ("doubtful", "unresolved") and (its := whole_of.get(one.resource)):
+            if its.node not in asked:
+                asked.add(its.node)
+                yield _asking(its)
+        elif one.resource not in audited:
+            yield one
 
 
 def _finishing(assessment: Assessment, concept: int | None) -> Iterator[Waiting]:
@@ -145,7 +199,9 @@ def _once_each(planned: Iterator[Waiting], members: set[int]) -> Iterator[Waitin
     """The first entry of each of these resources."""
     left = set(members)
     for one in planned:
-        if one.resource in left:
+        if one.whole:
+            yield one
+        elif one.resource in left:
             left.remove(one.resource)
             yield one
 
@@ -170,7 +226,7 @@ def _contradicted(conn: sa.Connection, scope_id: int) -> list[int]:
     reviewed = sa.exists().where(
         coverage.c.scope_id == scope_id,
         coverage.c.source_id == votes.c.source_id,
-        (coverage.c.actor_id + 0).in_(_EXPERTS),
+        (coverage.c.actor_id + 0).in_(REVIEWERS),
         counts_now(coverage),
     )
     query = sa.select(votes.c.source_id).where(
@@ -182,51 +238,6 @@ def _contradicted(conn: sa.Connection, scope_id: int) -> list[int]:
     )
     surest = query.order_by(sa.func.coalesce(votes.c.score, 0).desc(), votes.c.source_id).limit(_CONTRADICTED)
     return list(conn.execute(surest).scalars())
-
-
-def items(conn: sa.Connection, caller: Caller, scope_id: int, some: list[Waiting]) -> list[QueueItem]:
-    ids = [one.resource for one in some]
-    read = VOTES.read(
-        conn,
-        scope_id,
-        among(conn, votes.c.source_id, ids),
-        (votes.c.actor_id + 0).in_([CONSENSUS_ID, caller.id]),
-    )
-    offered: dict[int, dict[int, dict[str, Any]]] = {resource: {} for resource in ids}
-    for source, target, actor, yes, score in zip(
-        *(column.tolist() for column in (*read.key, read.yes, read.score)), strict=True
-    ):
-        said = {"probability": score, "accepted": yes} if actor == CONSENSUS_ID else {"own": yes}
-        offered[source].setdefault(target, {"probability": 0.0, "accepted": False}).update(said)
-    if any(one.reason == "reworded" for one in some):
-        for resource, successor in reworded.resources(conn, scope_id, _EXPERTS).items():
-            if resource in offered:
-                offered[resource].setdefault(successor, {"probability": 0.0, "accepted": False})["new"] = True
-    targets = sorted({target for tags in offered.values() for target in tags})
-    retired = sa.select(nodes.c.id).where(among(conn, nodes.c.id, targets), nodes.c.status == "retired")
-    gone = set(conn.execute(retired).scalars())
-    for resource, tags in offered.items():
-        # A review rules out all that it does not name, so nothing that stands may be left off the card.
-        ranked = enumerate(sorted(tags.items(), key=lambda tag: (-tag[1]["probability"], tag[0])))
-        offered[resource] = {
-            target: tag
-            for at, (target, tag) in ranked
-            if target not in gone
-            and (tag.pop("new", False) or at < CANDIDATES or tag["accepted"] or tag.get("own"))
-        }
-    shown = briefs(conn, caller, [*ids, *(target for tags in offered.values() for target in tags)])
-    given = reasons.by_link(conn, scope_id, ids)
-    return [
-        QueueItem(
-            resource=shown[one.resource],
-            reason=one.reason,
-            candidates=[
-                Candidate(concept=shown[target], reasons=given[one.resource, target], **tag)
-                for target, tag in offered[one.resource].items()
-            ],
-        )
-        for one in some
-    ]
 
 
 def groups(conn: sa.Connection, caller: Caller, name: str, wanted: CollectionFilter) -> Page[QueueGroup]:

@@ -1,19 +1,21 @@
 """Sets of resources that one answer settles, and the samples by which an expert judges a set."""
 
 import re
-from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-import orjson
 import sqlalchemy as sa
 
-from linkify_api.db.bulk import among
+from linkify.schemas.assessment import OfferedKind
+from linkify_api.db.bulk import among, chunks
 from linkify_api.db.tables import nodes
+from linkify_api.inheritance.stored import group_key
 
 MOST_MEMBERS = 500
-"""A larger set is asked about in pieces, so that a card can list all that its answer reaches."""
+"""The most parts that a card lists. More near copies than this are asked about in pieces."""
 SAMPLES = 4
-_LONGEST_COPY = 2000
+LONGEST_COPY = 2000
 """A longer text is no near copy of another, so that a book's sections need not be read."""
 _NUMBER = re.compile(r"\d+")
 _VARIABLE = re.compile(r"(?<![a-z])[a-z](?![a-z])")
@@ -25,45 +27,43 @@ def shape(text: str) -> str:
     return " ".join(_VARIABLE.sub("x", _NUMBER.sub("0", text.casefold())).split())
 
 
-def of(conn: sa.Connection, guesses: Mapping[int, int]) -> list[list[int]]:
-    """The live ones of these resources in sets, each in the order of its work. `guesses` has a number for each
-    resource's likeliest tag, or -1."""
-    short = sa.case((sa.func.length(nodes.c.text) <= _LONGEST_COPY, nodes.c.text))
-    rows = conn.execute(
-        sa.select(nodes.c.id, nodes.c.work, nodes.c.details, short)
-        .where(among(conn, nodes.c.id, sorted(guesses)), nodes.c.status == "live")
-        .order_by(nodes.c.position, nodes.c.id)
-    ).all()
-    parent = {row.id: row.id for row in rows}
-
-    def root(node: int) -> int:
-        while parent[node] != node:
-            parent[node] = parent[parent[node]]
-            node = parent[node]
-        return node
-
-    first: dict[Hashable, int] = {}
-    for node, work, details, text in rows:
-        for key in _keys(work, details, text, guesses[node]):
-            parent[root(node)] = root(first.setdefault(key, node))
-    joined: dict[int, list[int]] = {}
-    for node in parent:
-        joined.setdefault(root(node), []).append(node)
-    return [one[at : at + MOST_MEMBERS] for one in joined.values() for at in range(0, len(one), MOST_MEMBERS)]
+def read(conn: sa.Connection, ids: list[int]) -> list[Any]:
+    """The live ones of these resources, in the order of their works."""
+    short = sa.case((sa.func.length(nodes.c.text) <= LONGEST_COPY, nodes.c.text)).label("text")
+    query = sa.select(nodes.c.position, nodes.c.id, nodes.c.kind, nodes.c.work, nodes.c.details, short)
+    query = query.where(nodes.c.status == "live")
+    rows = (
+        row
+        for part in chunks(len(ids))
+        for row in conn.execute(query.where(among(conn, nodes.c.id, ids[part])))
+    )
+    return sorted(rows, key=lambda row: (row.position, row.id))
 
 
-def _keys(work: str | None, details: str | None, text: str | None, guess: int) -> Iterator[Hashable]:
-    """Resources that share a key belong to one set."""
-    # A book's group is under one instruction. A course's only shares a passage, on which anything may be asked.
-    if details and (work or "").startswith("book:") and (group := orjson.loads(details).get("group")):
-        yield "group", work, str(group)
-    if text and guess >= 0 and (form := shape(text)):
-        yield "copy", work, form, guess
+def in_book(row: Any) -> bool:
+    return str(row.work).startswith("book:")
+
+
+def of(rows: list[Any], guesses: Mapping[int, int]) -> Iterator[tuple[OfferedKind, list[int]]]:
+    """The groups and near copies among the rows of `read`. `guesses` has a number for each resource's likeliest
+    tag, or -1."""
+    groups, copies = defaultdict(list), defaultdict(list)
+    for row in rows:
+        # A book's group is under one instruction. A course's only shares a passage, on which anything may be asked.
+        if in_book(row) and (group := group_key(row.work, row.details)):
+            groups[group].append(row.id)
+        elif row.text and guesses[row.id] >= 0 and (form := shape(row.text)):
+            copies[form, guesses[row.id]].append(row.id)
+    yield from (("group", members) for members in groups.values() if len(members) > 1)
+    for members in copies.values():
+        yield from (
+            ("copies", members[part]) for part in chunks(len(members), MOST_MEMBERS) if len(members[part]) > 1
+        )
 
 
 def samples(texts: Mapping[int, str]) -> list[int]:
     """The most typical resource, the least typical, and then each time the one least like those chosen."""
-    tokens = {node: frozenset(_TOKEN.findall(shape(text[:_LONGEST_COPY]))) for node, text in texts.items()}
+    tokens = {node: frozenset(_TOKEN.findall(shape(text[:LONGEST_COPY]))) for node, text in texts.items()}
     uses = Counter(token for own in tokens.values() for token in own)
     usual = frozenset(token for token, count in uses.items() if 2 * count >= len(tokens))
 

@@ -1,4 +1,4 @@
-"""The review pages: one resource at a time, batches, and experts' disagreements."""
+"""The review pages: the queue, batches, and experts' disagreements."""
 
 from typing import Annotated, Any, Literal
 
@@ -6,13 +6,16 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
-from linkify.schemas.assessment import NewReview, NextReview, QueueItem
+from linkify.schemas.assessment import AnswerField, NewReview, NextReview, QueueItem
 from linkify.schemas.base import Id, Key, Slug
 from linkify.schemas.base import Request as Schema
+from linkify.schemas.wholes import NewWholeAnswer
 from linkify_api.auth.permissions import Reader, Writer
 from linkify_api.caller import Caller
 from linkify_api.concepts import service as concepts
 from linkify_api.http.context import Db
+from linkify_api.inheritance import service as inheritance
+from linkify_api.nodes.addresses import find
 from linkify_api.paging import Cursor
 from linkify_api.resources import service as resources
 from linkify_api.review import answers, assignments, queue
@@ -25,46 +28,69 @@ from linkify_api.web.rendering import page, page_in_thread
 router = APIRouter(prefix="/review")
 
 
-class Step(Schema):
+class Desk(Schema):
+    """What a reviewer works on, and how."""
+
     scope: str = Field(pattern=SCOPE_NAME, max_length=201)
-    action: Literal["confirm", "skip", "undo", "show"]
-    resource: Id
-    concepts: list[Id] = Field(default_factory=list, max_length=1000)
-    batch: Id | None = None
     blind: bool = False
+    single: bool = Field(default=False, description="One resource at a time, and no wholes.")
     collection: Slug | None = None
 
+    def wanted(self, me: Caller, skip: int | None = None) -> NextReview:
+        by_wholes = me.expert and not self.single
+        return NextReview(order="wholes" if by_wholes else "helpful", skip=skip, collection=self.collection)
 
-def _card(conn: sa.Connection, me: Caller, name: str, item: QueueItem | None, blind: bool) -> dict[str, Any]:
+
+class Step(Desk):
+    action: Literal["confirm", "skip", "undo", "show", "switch"]
+    resource: Id
+    whole: AnswerField | None = None
+    concepts: list[Id] = Field(default_factory=list, max_length=1000)
+    parts: list[Id] = Field(default_factory=list, max_length=1000)
+    exceptions: list[Id] = Field(default_factory=list, max_length=1000)
+    batch: Id | None = Field(default=None, description="What to undo: a batch, or an answer for a whole.")
+
+
+def _card(conn: sa.Connection, me: Caller, desk: Desk, item: QueueItem | None) -> dict[str, Any]:
     """In blind mode nothing of others' votes reaches the page, not even their order."""
-    scope = scopes.get(conn, name)
+    scope = scopes.get(conn, desk.scope)
     candidates = item.candidates if item else []
+    ids = [one.id for one in (item.whole.samples if item.whole else [item.resource])] if item else []
+    texts = resources.get_many(conn, me, ids)
     return {
         "scope": scope,
         "one_of": vocabularies.row(conn, scope.vocabulary or "")["one_of"],
         "item": item,
-        "resource": item and resources.get(conn, me, item.resource.id),
+        "resource": texts[ids[0]] if ids else None,
+        "samples": [texts[one] for one in ids],
         "candidates": sorted(candidates, key=lambda one: one.concept.title.casefold())
-        if blind
+        if desk.blind
         else candidates,
         "descriptions": concepts.descriptions(conn, [one.concept.id for one in candidates]),
-        "blind": blind,
+        "blind": desk.blind,
+        "single": desk.single,
+        "taken": False,
     }
 
 
-def _again(
-    conn: sa.Connection, me: Caller, name: str, resource: int, blind: bool, collection: str | None
-) -> dict[str, Any]:
-    wanted = resources.get(conn, me, resource).id
-    item = assignments.take_again(conn, me, name, wanted, collection)
-    return _card(conn, me, name, item, blind) | {"taken": not item or item.resource.id != wanted}
+def _again(conn: sa.Connection, me: Caller, desk: Desk, node: int, *, whole: bool = False) -> dict[str, Any]:
+    node = find(conn, node).id if whole else resources.get(conn, me, node).id
+    item = assignments.take_again(conn, me, desk.scope, node, desk.wanted(me), whole=whole)
+    return _card(conn, me, desk, item) | {"taken": not item or item.resource.id != node}
 
 
-def _next(
-    conn: sa.Connection, me: Caller, name: str, skip: int | None, blind: bool, collection: str | None
-) -> dict[str, Any]:
-    item = assignments.take(conn, me, name, NextReview(skip=skip, collection=collection))
-    return _card(conn, me, name, item, blind) | {"taken": False}
+def _next(conn: sa.Connection, me: Caller, desk: Desk, skip: int | None = None) -> dict[str, Any]:
+    return _card(conn, me, desk, assignments.take(conn, me, desk.scope, desk.wanted(me, skip)))
+
+
+def _confirm(conn: sa.Connection, me: Caller, step: Step) -> int:
+    if not step.whole:
+        return answers.give(
+            conn, me, step.scope, NewReview(resource=step.resource, concepts=[*step.concepts])
+        )
+    named = {step.whole: step.parts or [step.resource] if step.whole == "parts" else step.resource}
+    answer = NewWholeAnswer.model_validate(named | {"concepts": step.concepts, "except": step.exceptions})
+    return inheritance.give(conn, me, step.scope, answer)
 
 
 @router.get("")
@@ -75,39 +101,35 @@ async def review(
     scope: ChosenScope = None,
     collection: ChosenCollection = "",
     blind: bool = False,
+    single: bool = False,
     resource: Annotated[Id | None, Query()] = None,
 ) -> Response:
     def work(conn: sa.Connection) -> dict[str, Any]:
         chosen = choose_scope(conn, scope)
         if not chosen["scope"]:
             return chosen
-        name, within = chosen["scope"].name, collection or None
-        return chosen | (
-            _again(conn, me, name, resource, blind, within)
-            if resource
-            else _next(conn, me, name, None, blind, within)
-        )
+        desk = Desk(scope=chosen["scope"].name, blind=blind, single=single, collection=collection or None)
+        return chosen | (_again(conn, me, desk, resource) if resource else _next(conn, me, desk))
 
     return await page_in_thread(request, "review", me, batch=None, **await db.write(work))
 
 
 @router.post("/step")
 async def step(request: Request, db: Db, me: Writer, step: Step) -> Response:
-    """Answer for one resource, and get the next one's card, in one request."""
+    """Answer for one resource or whole, and get the next card, in one request."""
 
     def work(conn: sa.Connection) -> dict[str, Any]:
         batch = None
         if step.action == "confirm":
-            batch = answers.give(
-                conn, me, step.scope, NewReview(resource=step.resource, concepts=[*step.concepts])
-            )
+            batch = _confirm(conn, me, step)
+        elif step.action == "switch":
+            assignments.release(conn, me, step.scope)
         elif step.action == "undo" and step.batch:
-            answers.undo(conn, me, step.scope, step.batch)
+            (inheritance.withdraw if step.whole else answers.undo)(conn, me, step.scope, step.batch)
         if step.action in ("undo", "show"):
-            card = _again(conn, me, step.scope, step.resource, step.blind, step.collection)
+            card = _again(conn, me, step, step.resource, whole=bool(step.whole))
         else:
-            skip = step.resource if step.action == "skip" else None
-            card = _next(conn, me, step.scope, skip, step.blind, step.collection)
+            card = _next(conn, me, step, step.resource if step.action == "skip" else None)
         return card | {"batch": batch}
 
     return await page_in_thread(request, "review_card", me, **await db.write(work))

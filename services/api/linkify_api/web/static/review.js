@@ -5,14 +5,18 @@ import "./app.js";
 const desk = document.getElementById("desk");
 const card = () => document.getElementById("card");
 const choices = () => [...card().querySelectorAll("[name=concept]")];
+const exceptions = () => [...card().querySelectorAll("[name=exception]")];
+const ticked = (boxes) => boxes.filter((box) => box.checked).map((box) => +box.value);
 const done = []; // What can be undone, oldest first.
 
 function step(action, more = {}) {
   return busy(desk, async () => {
-    const { resource, blind } = card().dataset;
+    const { resource, blind, single, whole } = card().dataset;
     const { collection } = desk.dataset;
     const within = collection ? { collection } : {};
-    const asked = { scope: desk.dataset.scope, action, resource: +resource, blind: blind === "true", ...within, ...more };
+    const modes = { blind: blind === "true", single: single === "true" };
+    const subject = { resource: +resource, whole: whole || null, parts: exceptions().map((box) => +box.value), exceptions: ticked(exceptions()) };
+    const asked = { scope: desk.dataset.scope, action, ...subject, ...modes, ...within, ...more };
     const [before, changed] = [card(), choices().filter((choice) => choice.checked !== choice.defaultChecked)];
     const next = await call("POST", "/review/step", asked);
     before.querySelector("#taken")?.remove();
@@ -22,15 +26,20 @@ function step(action, more = {}) {
     if (action === "undo") {
       // An undone card comes back as it was: the consensus may still hold the answer that was just taken back.
       const undone = done.pop();
-      if (same) desk.replaceChildren(undone.card);
-    } else if (action === "show") {
+      if (same) {
+        undone.card.dataset.single = asked.single;
+        desk.replaceChildren(undone.card);
+      }
+    } else if (action === "show" || action === "switch") {
       if (same) changed.forEach(keepChoice);
-    } else done.push({ action, card: before, resource: asked.resource, batch: +card().dataset.batch || null });
+      for (const box of exceptions()) box.checked = asked.exceptions.includes(+box.value);
+    } else done.push({ action, card: before, resource: asked.resource, whole: asked.whole, batch: +card().dataset.batch || null });
     const count = done.filter((one) => one.action === "confirm").length;
     document.getElementById("count")?.replaceChildren(count ? `${count} by you just now; ` : "");
     card().querySelector("[data-key=u]").disabled = !done.length;
     document.getElementById("asked").focus();
-    const query = new URLSearchParams({ scope: asked.scope, ...within, ...(card().dataset.blind === "true" && { blind: true }) });
+    const query = new URLSearchParams({ scope: asked.scope, ...within });
+    for (const mode in modes) if (asked[mode]) query.set(mode, true);
     history.replaceState(null, "", `?${query}`);
   });
 }
@@ -42,7 +51,7 @@ function keepChoice(old) {
 }
 
 function confirmTicked() {
-  const concepts = choices().filter((choice) => choice.checked).map((choice) => +choice.value);
+  const concepts = ticked(choices());
   if (concepts.length) step("confirm", { concepts });
   else toast("Choose a concept, or press 0 if none applies.");
 }
@@ -51,7 +60,9 @@ const KEYS = {
   0: () => step("confirm", { concepts: [] }),
   s: () => step("skip"),
   b: () => step("show", { blind: card().dataset.blind !== "true" }),
-  u: () => done.length && step("undo", { resource: done.at(-1).resource, batch: done.at(-1).batch }),
+  o: () => step("switch", { single: card().dataset.single !== "true" }),
+  u: () => done.length && step("undo", { resource: done.at(-1).resource, whole: done.at(-1).whole, batch: done.at(-1).batch }),
+  ...Object.fromEntries([..."qwer"].map((key) => [key, () => card().querySelector(`[aria-keyshortcuts=${key}]`)?.click()])),
   "/": () => document.getElementById("other").focus(),
   enter: confirmTicked,
 };
@@ -69,7 +80,7 @@ function addChoice({ detail: concept }) {
 
 function onKey(event) {
   const key = event.key.toLowerCase();
-  const typing = event.target.matches("input:not([name=concept]), select");
+  const typing = event.target.matches("input:not([name=concept], [name=exception]), select");
   const activating = key === "enter" && event.target.matches("a, button, summary");
   if (typing || activating || event.ctrlKey || event.metaKey || event.altKey) return;
   if (!(card().dataset.resource || key === "u")) return;

@@ -1,0 +1,91 @@
+import pytest
+
+from tests.api.test_inheritance import ASSESSES, bring, guess, sums, tags
+from tests.harness.live import SITE
+
+PARTS = ("a1", "a2", "a3", "s1", "s2", "e1")
+
+
+def expert_of_book(api, **options):
+    api.course("", "plus minus turn", "core")
+    bring(api, sums(), **options)
+    guess(api, *((part, "turn") for part in PARTS))
+    api.combine()
+    return api.actor("lead", "person", expert=True)
+
+
+def offered(client, scope=ASSESSES, **wanted):
+    items = client.reviews.queue(scope, "wholes", limit=None, **wanted)
+    return [item for item in items if item.whole]
+
+
+def kinds(client, scope=ASSESSES):
+    return [(item.whole.kind, item.whole.size) for item in offered(client, scope)]
+
+
+def test_objectives_come_first_and_one_answer_tags_their_exercises(api):
+    expert = expert_of_book(api)
+    add, subtract = offered(expert)
+    assert expert.reviews.queue(ASSESSES, "wholes", limit=1) == [add]
+    assert [(one.resource.title, one.whole.size) for one in (add, subtract)] == [("Add", 3), ("Subtract", 2)]
+    assert [(one.concept.key, one.accepted) for one in add.candidates] == [("turn", True)]
+    expert.reviews.answer(ASSESSES, add, ["plus"])
+    assert offered(expert) == [subtract]  # Before the next run, too.
+    assert {"a1:plus", "a2:plus", "a3:plus"} <= tags(api)
+
+
+def test_a_skipped_objective_comes_in_groups(api):
+    expert = expert_of_book(api)
+    add = expert.reviews.next(ASSESSES, "wholes")
+    subtract = expert.reviews.next(ASSESSES, "wholes", skip=add.resource.id)
+    assert subtract.resource.title == "Subtract"
+    group = expert.reviews.next(ASSESSES, "wholes", skip=subtract.resource.id)
+    while not group.whole:
+        group = expert.reviews.next(ASSESSES, "wholes", skip=group.resource.id)
+    assert (group.whole.kind, group.whole.samples[0].key in {"m1#a1", "m1#a2", "m1#a3"}) == ("group", True)
+
+
+def test_an_exception_is_asked_by_itself_and_an_heir_only_for_the_audit(api):
+    expert = expert_of_book(api, without_placement=True)
+    assert kinds(expert) == [("group", 3), ("group", 2)]
+    expert.reviews.answer(ASSESSES, offered(expert)[0], ["plus"], ["m1#a2"])
+    for order in ("helpful", "finish", "wholes"):
+        asked = {one.resource.key: one.reason for one in expert.reviews.queue(ASSESSES, order)}
+        assert "m1#a2" in asked
+        assert asked.get("m1#a1", "audit") == asked.get("m1#a3", "audit") == "audit"
+    assert {tag for tag in tags(api) if "plus" in tag} == {"a1:plus", "a3:plus"}
+    assert expert.reviews.queue(ASSESSES, "wholes")[0].reason == "audit"
+
+
+def test_two_experts_never_hold_the_same_whole(api):
+    one, other = expert_of_book(api), api.actor("second", "person", expert=True)
+    held = [client.reviews.next(ASSESSES, "wholes").resource.title for client in (one, other, one)]
+    assert held[0] == held[2] == "Add" != held[1]
+
+
+@pytest.fixture
+def bank(api):
+    api.course("", "plus minus", "topics")
+    texts = {"c1": "Add 3x+12.", "c2": "Add 5y+1.", "c3": "Add 7z+40.", "odd": "Take 3 from 5.", "quiz": None}
+    for name, text in texts.items():
+        api.admin.resources.create(
+            url=SITE + name, title=name, text=text, kind="exercise" if text else "quiz"
+        )
+    api.admin.upload([("t1", SITE + name, "plus", None) for name in list(texts)[:4]], "topics", create=True)
+    return api.actor("lead", "person", expert=True)
+
+
+def test_near_copies_are_one_item(api, bank):
+    api.combine()
+    (item,) = offered(bank, "about:topics")
+    assert (item.whole.kind, {one.title for one in item.whole.samples}) == ("copies", {"c1", "c2", "c3"})
+    bank.reviews.answer("about:topics", item, ["minus"])
+    assert bank.wholes.answers("about:topics")[0].parts == 3
+
+
+def test_a_category_is_offered_with_its_oddest_question_among_the_first_samples(api, bank):
+    for name in ("c1", "c2", "c3", "odd"):
+        api.admin.links.create(SITE + name, SITE + "quiz", relation="part_of")
+    api.combine()
+    (item,) = offered(bank, "about:topics")
+    assert (item.whole.kind, item.resource.title, item.whole.samples[1].title) == ("category", "quiz", "odd")

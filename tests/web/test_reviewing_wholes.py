@@ -1,0 +1,38 @@
+from playwright.sync_api import expect
+
+from tests.api.test_inheritance import ASSESSES, sums
+from tests.web.test_in_a_browser import press_and_wait
+
+
+def test_an_expert_answers_an_objective_with_an_exception_and_undoes_it(site, people, tmp_path):
+    admin = site.admin
+    (tmp_path / "sums.zip").write_bytes(sums())
+    admin.import_file(tmp_path / "sums.zip", wait=True)
+    votes = [("t1", f"m1#{part}", "plus", None) for part in ("a1", "a2", "a3", "s1", "s2")]
+    admin.upload(votes, "core", relation="assesses", create=True, wait=True)
+    admin.reviews.settle(ASSESSES)
+    person = people()
+    page = person.accept(admin.actors.invite("lead", expert=True).url)
+    page.goto(f"/review?scope={ASSESSES}")
+    expect(page.locator("#asked")).to_have_text("Add")
+    person.check_accessibility()
+
+    page.keyboard.press("w")
+    excepted = int(page.locator("[name=exception]:checked").get_attribute("value"))
+    page.locator("[name=concept]").check()
+    press_and_wait(page, "Enter")
+    (answer,) = admin.wholes.answers(ASSESSES)
+    assert ([one.key for one in answer.concepts], [one.id for one in answer.excepted]) == (
+        ["plus"],
+        [excepted],
+    )
+
+    press_and_wait(page, "u")
+    assert admin.wholes.answers(ASSESSES) == []
+    expect(page.locator("#asked")).to_have_text("Add")
+    press_and_wait(page, "b")
+    expect(page.locator("[name=exception]:checked")).to_have_value(str(excepted))
+    press_and_wait(page, "o")
+    expect(page.locator("[name=exception]")).to_have_count(0)
+    press_and_wait(page, "o")
+    expect(page.locator("#asked")).to_have_text("Add")
