@@ -1,6 +1,6 @@
-"""The taggers on two OpenStax books, through a running server, beside Annif.
+"""The taggers on two OpenStax books and on problems with their standards, through a running server, beside Annif.
 
-python -m benchmarks.tagging [physics] [algebra] [--annif PYTHON] [--backends A,B] [--embeddings]
+python -m benchmarks.tagging [physics] [algebra] [standards] [--annif PYTHON] [--backends A,B] [--embeddings]
 """
 
 import argparse
@@ -20,6 +20,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.panels import rows
 from linkify import Client
 from linkify.formats.folders import pack_folder
 from linkify.formats.openstax import read_book
@@ -212,9 +213,34 @@ def algebra(client: Client, options: argparse.Namespace) -> None:
     naming(book)
 
 
+def standards(client: Client, options: argparse.Namespace) -> None:
+    folder, truth = servers.DATA / "standards", defaultdict(set)
+    for name in ("concepts", "links", "resources"):
+        client.import_file(folder / f"{name}.csv", "standards", wait=True)
+    for row in rows(folder / "truth.csv"):
+        truth[row["resource"]].add(row["concept"])
+    keys = {
+        one.id: one.key for one in (*client.resources.list(), *client.concepts.list(vocabulary="standards"))
+    }
+    courses = sorted({row["collection"] for row in rows(folder / "resources.csv")})
+    graded = [{"collection": name, "within": [name.removeprefix("grade-").upper()]} for name in courses]
+    taggers = panel.BUILT_IN | (panel.WITH_MODEL if options.embeddings else {})
+    print("\nStandards, first tag right and one right among nine: the development half, the other")
+    for title, runs in (("No grade", [{}]), ("Each course's grade", graded)):
+        for run in runs:
+            panel.tag(client, "standards", taggers, **run)
+        pairs, right = client.scopes.consensus(client.scopes.name("standards")).pairs, defaultdict(list)
+        for at in np.argsort(-pairs.probability, kind="stable"):
+            problem = keys[pairs.resource[at]]
+            right[problem].append(keys[pairs.concept[at]] in truth[problem])
+        halves = ([right[problem] for problem in truth if half(problem) == side] for side in (0, 1))
+        found = [np.mean([any(one[:top]) for one in some]) for some in halves for top in (1, 9)]
+        print(f"  {title:34}", *(f"{share:.3f}" for share in found), flush=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("books", nargs="*", default=["physics", "algebra"])
+    parser.add_argument("books", nargs="*", default=["physics", "algebra", "standards"])
     parser.add_argument("--annif", metavar="PYTHON", help="of an environment with annif[fasttext,omikuji]")
     parser.add_argument("--backends", default="tfidf,svc,omikuji", help="also fasttext and mllm")
     parser.add_argument("--embeddings", action="store_true")
@@ -225,4 +251,4 @@ if __name__ == "__main__":
             closing(servers.Server("serve", Path(data))) as server,
             Client(server.wait_until_ready().url, servers.ADMIN_KEY) as admin,
         ):
-            {"physics": physics, "algebra": algebra}[name](admin, arguments)
+            {"physics": physics, "algebra": algebra, "standards": standards}[name](admin, arguments)
