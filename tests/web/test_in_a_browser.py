@@ -102,7 +102,7 @@ def test_reviewing_by_keyboard_changes_the_consensus_and_two_reviewers_do_not_co
         people().accept(site.admin.actors.invite(name, expert=True).url) for name in ("one", "two")
     )
     for desk in (page, other):
-        desk.goto(f"/review?scope={SCOPE}")
+        desk.goto(f"/review?scope={SCOPE}&single=true")
     held, requests, answers = shown(other), [], {}
     page.on("request", lambda request: "/static/" in request.url or requests.append(request.url))
     for _ in range(10):
