@@ -1,10 +1,12 @@
 """Rules generalise from a few reviews, and say how many support them."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from linkify import Client
 from linkify_algorithms.taggers.corpus import TAGGED
 from linkify_algorithms.taggers.rules import Rules
 from linkify_algorithms.taggers.voting import ballots, guesses
@@ -68,10 +70,26 @@ def test_a_vote_has_its_surest_rule_for_a_reason():
     cast = ballots(guesses(Rules(task.corpus), task), task)
     assert [cast.concepts[at] for at in cast.reasons.concept] == ["magnets"]
     assert cast.reasons.text.tolist() == [
-        "Rule: it mentions “lodestone”. People gave this tag to 2 of 2 such resources."
+        "Rule: its words or formulas show “lodestone”. People gave this tag to 2 of 2 such resources."
     ]
 
 
 def test_a_word_of_the_concept_makes_a_rule_once_resources_bear_it_out():
     assert learnt(reviewed({}, ["x"])) == {}
     assert learnt(reviewed({}, ["Two magnets", "A magnet spins", "x"])) == {("magnets", "magnets"): (0, 0)}
+
+
+def test_reviews_refute_a_rule_however_many_guesses_support_it():
+    asked = [f"A magnet {at}" for at in range(9)]
+    assert ("magnets", "magnet") in learnt(reviewed({}, asked))
+    assert ("magnets", "magnet") not in learnt(reviewed({2: ["Boil a kettle on a stove by a magnet"]}, asked))
+
+
+def test_a_teacher_sees_the_rules_and_a_vote_names_its_rule(course):
+    with Client(course.admin.session.url, course.actor("teacher").key) as teacher:
+        teacher.upload([(course.add(f"fork{at}", "A tuning fork"), "sound") for at in range(3)], course.name)
+    url = course.add("asked", "Strike a tuning fork")
+    assert re.search(r"sound +0\.\d\d +3 +0 +(fork|tuning)", course.cli("tag", "rules", "--show").stdout)
+    course.cli("tag", "rules")
+    (link,) = course.admin.links.list(source=url, relation="about")
+    assert "3 of 3 such resources" in course.admin.links.votes(link.id)[0].reason

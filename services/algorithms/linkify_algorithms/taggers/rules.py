@@ -18,7 +18,7 @@ from itertools import combinations
 import numpy as np
 from scipy.sparse import csc_array, csr_array, vstack
 
-from linkify.columnar.arrays import Floats, Ints
+from linkify.columnar.arrays import Bools, Floats, Ints
 from linkify.schemas.nodes import Concept
 from linkify_algorithms.naming import distinction
 from linkify_algorithms.taggers.corpus import NAME, TAGGED, Corpus, Examples
@@ -158,7 +158,9 @@ class Rules:
             ]
             sets, yes = _keyword_sets(columns, keywords), _column(labels, concept)
             no = (yes == 0) & (whole | (_column(refused, concept) > 0))
-            for rule, confidence in self._search(keywords, sets, weight * yes, weight * no):
+            # However many guesses support a rule, it is refuted if most of the reviews that it covers are against it.
+            refuted = _covered(sets[reviewed & no]) > _covered(sets[reviewed & (yes > 0)])
+            for rule, confidence in self._search(keywords, sets, weight * yes, weight * no, refuted):
                 words = tuple(int(word) for bit, word in enumerate(keywords) if rule >> bit & 1)
                 met = reviewed & (sets & rule == rule)
                 self.rules.append(
@@ -166,12 +168,14 @@ class Rules:
                 )
         self.rules.sort(key=lambda rule: rule.confidence)
 
-    def _search(self, keywords: Ints, sets: Ints, yes: Floats, no: Floats) -> Iterator[tuple[int, float]]:
+    def _search(
+        self, keywords: Ints, sets: Ints, yes: Floats, no: Floats, refuted: Bools
+    ) -> Iterator[tuple[int, float]]:
         """One concept's rules and their confidences, from each example's keywords and its weight for and against."""
         rules, covers = _space()
         reach = _covered(_keyword_sets(self._sample, keywords))
         # Guesses would confirm a rule on a word that most resources have, though it tells none of them apart.
-        telling = reach <= max(self._sample.shape[0] / 2, _FEW)
+        allowed = ~refuted & (reach <= max(self._sample.shape[0] / 2, _FEW))
         reach *= len(self._corpus.concepts) / max(self._sample.shape[0], 1)
         doubt = _covered(sets, no) + _DOUBT + _DOUBT_PER_WORD * (np.bitwise_count(rules) - 1)
         doubt += _DOUBT_PER_SHARE * (reach - 1).clip(0)
@@ -179,7 +183,7 @@ class Rules:
         for _ in range(MOST_RULES):
             support = _covered(sets, yes)
             confidence = support / (support + doubt)
-            worth = (confidence + _GENERALITY * reach.clip(max=1)) * (confidence > LEAST_CONFIDENCE) * telling
+            worth = (confidence + _GENERALITY * reach.clip(max=1)) * (confidence > LEAST_CONFIDENCE) * allowed
             if not worth[best := worth.argmax()]:
                 return
             yield int(rules[best]), float(confidence[best])
@@ -211,7 +215,7 @@ class Rules:
     def _reason(self, rule: Rule) -> str:
         words, judged = " and ".join(f"“{self._words[at]}”" for at in rule.words), rule.reviews + rule.against
         record = f" People gave this tag to {rule.reviews} of {judged} such resources." if judged else ""
-        return f"Rule: it mentions {words}.{record}"
+        return f"Rule: its words or formulas show {words}.{record}"
 
     def readable(self) -> Iterator[tuple[Concept, str, Rule]]:
         """Each rule with its concept and its condition. A word is shown as it is most often spelt."""
