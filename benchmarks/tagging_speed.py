@@ -1,4 +1,4 @@
-"""How fast the taggers are: `linkify tag all` on a large catalogue, and the sentence encoder on a book.
+"""How fast the taggers are: the word taggers on a large catalogue, and the sentence encoder on a book.
 
 python -m benchmarks.tagging_speed catalogue [--resources N] [--concepts N] [--reviews N]
 python -m benchmarks.tagging_speed encoder [--book SLUG] [--texts N]
@@ -24,7 +24,7 @@ from linkify import Client
 from linkify.formats.catalog import Catalog
 from linkify.formats.folders import pack_folder
 from linkify.formats.openstax import read_book
-from linkify_algorithms.taggers import encoder
+from linkify_algorithms.taggers import encoder, panel
 from linkify_algorithms.taggers.reading import read_task
 from testkit import servers
 
@@ -80,14 +80,25 @@ def fill(client: Client, resources: int, concepts: int, reviews: int) -> None:
             teacher.upload(votes, "topics", wait=True)
 
 
+def cpu_seconds(pid: int) -> float:
+    """Of a process and its descendants, living or ended. Linux only."""
+    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") + sum(
+        cpu_seconds(int(one)) for one in servers.children(pid)
+    )
+
+
 def catalogue(options: argparse.Namespace) -> None:
     with server() as client:
         fill(client, options.resources, options.concepts, options.reviews)
-        started, before = time.perf_counter(), sum(os.times()[2:4])
-        print(servers.linkify("tag", "all", "--vocabulary", "topics", url=client.session.url).stdout)
+        started, before, every = time.perf_counter(), sum(os.times()[2:4]), cpu_seconds(os.getpid())
+        print(
+            servers.linkify("tag", *panel.BUILT_IN, "--vocabulary", "topics", url=client.session.url).stdout
+        )
         print(
             f"{options.resources:,} resources × {options.concepts:,} concepts: {time.perf_counter() - started:.1f} s,"
-            f" {sum(os.times()[2:4]) - before:.1f} s of the command's own CPU"
+            f" {sum(os.times()[2:4]) - before:.1f} s of the command's own CPU,"
+            f" {cpu_seconds(os.getpid()) - every:.1f} s with the server's"
         )
 
 

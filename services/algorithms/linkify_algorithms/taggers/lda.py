@@ -61,7 +61,7 @@ class LabeledLda:
         scores = np.zeros(likelihood.shape)
         if not counts.nnz:
             return scores
-        candidates = np.argsort(-likelihood, axis=1, kind="stable")[:, :_CANDIDATES]
+        candidates = np.argpartition(-likelihood, min(_CANDIDATES, likelihood.shape[1]) - 1)[:, :_CANDIDATES]
         text, width = row_of(counts), candidates.shape[1]
         lift = self._lift[counts.indices.repeat(width), candidates[text].ravel()].reshape(-1, width)
         summing = csr_array((counts.data, np.arange(counts.nnz), counts.indptr), (len(rows), counts.nnz))

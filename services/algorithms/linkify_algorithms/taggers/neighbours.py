@@ -12,7 +12,7 @@ _NEAREST = 50
 def vote(likeness: Floats, examples: Examples, power: float) -> Floats:
     """Scores (texts × concepts) from similarities (texts × examples), damped for concepts with many examples."""
     count = min(_NEAREST, likeness.shape[1])
-    nearest = np.argpartition(likeness, -count, axis=1)[:, -count:]
+    nearest = np.argpartition(-likeness, count - 1, axis=1)[:, :count]
     weights = relative(np.take_along_axis(likeness, nearest, axis=1).clip(0)) ** power
     near = csr_array((weights.ravel(), nearest.ravel(), np.arange(len(likeness) + 1) * count), likeness.shape)
     votes = (near @ (examples.labels - examples.refused)).toarray().clip(0)
