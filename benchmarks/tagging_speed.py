@@ -93,7 +93,9 @@ def catalogue(options: argparse.Namespace) -> None:
         fill(client, options.resources, options.concepts, options.reviews)
         started, before, every = time.perf_counter(), sum(os.times()[2:4]), cpu_seconds(os.getpid())
         print(
-            servers.linkify("tag", *panel.BUILT_IN, "--vocabulary", "topics", url=client.session.url).stdout
+            servers.linkify(
+                "tag", *panel.BUILT_IN, "--once", "--vocabulary", "topics", url=client.session.url
+            ).stdout
         )
         print(
             f"{options.resources:,} resources × {options.concepts:,} concepts: {time.perf_counter() - started:.1f} s,"
