@@ -133,7 +133,13 @@ def use_the_first_key(reader):
 
 TUTORIALS_PROMISE = {
     "algorithm.md": {"linkify related": "force", "linkify report": "svm", "linkify why": "knn"},
-    "content-lead.md": {"linkify queue": "/q", "linkify why": "editor", "linkify related": "(?i)heat"},
+    "content-lead.md": {
+        "linkify queue": "/q",
+        "linkify why": "(?s)(?=.*editor).*Lesson 1",
+        "linkify related": "(?i)heat",
+        "linkify export correlation": "Standards: 4. Confirmed: 2; only proposed: 0; gaps: 2.",
+        "linkify gaps": r"url\n6.FO.2 .*\n$",
+    },
     "ops.md": {"linkify scope list": "about:physics", "linkify related": "force", "linkify audit": "admin"},
     "site.md": {"linkify similar": "Cutting a pizza", 'curl -G "': "Cutting a pizza"},
 }
