@@ -38,7 +38,10 @@ def admin(api, tmp_path):
     for name in ("standards.csv", "parts.csv"):
         api.admin.import_file(tmp_path / name, "core")
     first = exercise("a", "Compare 2 to 3") + exercise("b", "Compare 4 to 5")
-    modules = {"m1": module("Ratios", first), "m2": module("Tables", exercise("c", "Fill it in"))}
+    modules = {
+        "m1": module("Ratios", first),
+        "m2": module("Tables", "<para>Read a table.</para>" + exercise("c", "Fill it in")),
+    }
     (tmp_path / "book.zip").write_bytes(zipped(book(modules)).getvalue())
     api.admin.import_file(tmp_path / "book.zip")
     api.admin.resources.create(url="https://example.org/other", key="other", kind="exercise")
