@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from linkify.client import Client
+from linkify.kinds import ASSESSING
 from linkify.schemas.scopes import scope_name
 from linkify_algorithms.taggers.panel import Run
-from linkify_algorithms.taggers.reading import ASSESSING, Task, read_task
+from linkify_algorithms.taggers.reading import Task, read_task
 
 ROLES = ("teaches", "assesses")
 

@@ -13,6 +13,7 @@ from linkify.client import Client
 from linkify.columnar.arrays import Ints
 from linkify.errors import InputError, LimitError
 from linkify.formats.catalog import COURSE, concept_path
+from linkify.kinds import assesses
 from linkify.names.urls import is_url, normalise_url
 from linkify.schemas.nodes import Concept, Resource
 from linkify.schemas.relations import Relation
@@ -26,12 +27,6 @@ from linkify_algorithms.terms import counted, shares
 MOST_CONCEPTS = 10_000
 FOLDS = 5
 NO_FOLD = -1
-ASSESSING = frozenset(
-    ("exercise", "question", "problem", "quiz", "test", "assessment", "assignment", "activity", "task")
-)
-"""The kinds of resource that assess a standard. All others teach it."""
-_UNSTATED = "resource"
-"""The default kind. Such a resource goes with the exercises, where commands look by default."""
 KEYWORDS = "Keywords: "
 """Starts a description that was worked out from the consensus, and so is nothing to learn from."""
 _NUMBERING = re.compile(
@@ -139,7 +134,7 @@ def chosen(
             return False
         if in_book and teaching and one.work not in teaching and not narrowed:
             return False
-        if role and (one.kind in ASSESSING or one.kind == _UNSTATED) != (role == "assesses"):
+        if role and assesses(one.kind) != (role == "assesses"):
             return False
         if kinds:
             return one.kind in kinds

@@ -70,7 +70,7 @@ class Course:
             relation, bequests = scope["relation"], resolving.bequests(conn, scope)
             for resource, concept, said, probability in self._accepted(conn, scope["id"]):
                 if row := self.resources.get(resource):
-                    by_kind: Use = "assesses" if row.kind in kinds.ASSESSING else "teaches"
+                    by_kind: Use = "assesses" if kinds.assesses(row.kind) else "teaches"
                     use = relation if relation in PAIRED else by_kind
                     confirmed = said or (resource in bequests and bequests[resource].shares.get(concept) == 1)
                     if confirmed or (resource, use) not in decided:
