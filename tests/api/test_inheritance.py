@@ -14,13 +14,13 @@ def practice(objective, *ids):
     return f'{heading}<para id="do-{objective}">In the following exercises, {objective}.</para>{problems}'
 
 
-def sums(adding=("a1", "a2", "a3")):
+def sums(adding=("a1", "a2", "a3"), after=""):
     content = (
         '<section class="section-exercises"><section class="practice-perfect">'
         f"{practice('Add', *adding)}{practice('Subtract', 's1', 's2')}</section>"
         f'<section class="everyday">{exercise("e1", "Pay the bill.")}</section></section>'
     )
-    return zipped(book({"m1": module("Sums", content, objectives=["Add", "Subtract"])})).getvalue()
+    return zipped(book({"m1": module("Sums", content + after, objectives=["Add", "Subtract"])})).getvalue()
 
 
 def bring(api, data):
@@ -71,6 +71,15 @@ def test_an_exercise_under_no_objective_is_held_to_those_of_its_section(api, exp
     expert.wholes.answer(ASSESSES, ["minus"], whole=objective(api, "Subtract"))
     assert {tag for tag in tags(api) if tag.startswith("e1")} == {"e1:minus"}
     assert tags(api, TEACHES) == {"m1:plus", "m1:minus"}
+
+
+def test_a_chapters_test_is_held_to_the_objectives_of_the_chapter(api, expert):
+    test = f'<section class="practice-test">{exercise("t1", "Work out 9 - 4.")}</section>'
+    bring(api, sums(after=test))
+    guess(api, ("t1", "turn"), ("t1", "minus"))
+    for label, key in (("Add", "plus"), ("Subtract", "minus")):
+        expert.wholes.answer(ASSESSES, [key], whole=objective(api, label))
+    assert {tag for tag in tags(api) if tag.startswith("t1")} == {"t1:minus"}
 
 
 def test_a_parts_own_review_or_vote_outranks_what_it_inherits(api, expert):

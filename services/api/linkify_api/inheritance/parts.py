@@ -93,9 +93,9 @@ class Structure:
                 break
         found: dict[int, int] = {}
         for node, vocabulary in sorted(self.load(steps).items(), key=lambda one: -steps[one[0]]):
-            resources = self.placed(vocabulary)[1].get(node, ()) if vocabulary else [node]
+            resources = self.placed(vocabulary)[1].get(node, ()) if vocabulary else {node} - self._containers
             found |= dict.fromkeys(resources, steps[node])
-        return {part: depth for part, depth in found.items() if part not in self._containers}
+        return found
 
     @cached_property
     def _containers(self) -> set[int]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from linkify import kinds
 from linkify_api.db.bulk import among, chunks
 from linkify_api.db.tables import nodes, scopes, whole_answers
 from linkify_api.inheritance import stored
@@ -124,9 +125,8 @@ def _in_scope(conn: sa.Connection, scope: Scope, found: dict[int, Bequest]) -> d
     for part in chunks(len(ids)):
         for node, kind in conn.execute(query.where(among(conn, nodes.c.id, ids[part]))):
             divided = scope["relation"] in PAIRED and all(one.kind == "node" for one in found[node].answers)
-            if not (divided and found[node].answers) or (kind == "exercise") == (
-                scope["relation"] == "assesses"
-            ):
+            relation = "assesses" if kind in kinds.ASSESSING or kind == "resource" else "teaches"
+            if not (divided and found[node].answers) or relation == scope["relation"]:
                 kept[node] = found[node]
     return kept
 
@@ -196,28 +196,50 @@ def _joined(wholes: list[list[Answer]], *, complete: bool) -> Bequest:
 
 
 def _unplaced(structure: Structure, answered: dict[int, list[Answer]]) -> Iterator[tuple[int, Bequest]]:
-    """The exercises of a section that stand under none of its objectives, once all of those are answered.
-
-    Such an exercise is for one of the objectives, so a concept's share is the share of them that have it.
-    """
-    sections = {parent for objective in answered for parent in structure.parents.get(objective, ())}
-    for section, vocabulary in sorted(structure.load(sections).items()):
+    """What stands in a section or a chapter but under none of its objectives, once all of those are answered."""
+    above = {parent for objective in answered for parent in structure.parents.get(objective, ())}
+    by_vocabulary = defaultdict[str, dict[int, list[int]]](dict)
+    for section, vocabulary in sorted(structure.load(above).items()):
         objectives = structure.load(structure.children[section])
         if not vocabulary or vocabulary in objectives.values() or not objectives.keys() <= answered.keys():
             continue
-        total = defaultdict[int, float](float)
-        for objective in objectives:
-            for concept, share in _majority(answered[objective]).items():
-                total[concept] += share
-        answers = tuple(answer for objective in sorted(objectives) for answer in answered[objective])
-        bequest = Bequest(
-            answers,
-            {one: sum_ / len(objectives) for one, sum_ in total.items()},
-            all(answer.intact for answer in answers),
-        )
+        by_vocabulary[vocabulary][section] = sorted(objectives)
         placed = [structure.placed(name)[0] for name in set(objectives.values()) if name]
-        excepted = frozenset[int]().union(*(answer.excepted for answer in answers))
         sections_of, parts_of = structure.placed(vocabulary)
-        for part in parts_of.get(section, ()):
-            if len(sections_of[part]) == 1 and not any(concepts.get(part) for concepts in placed):
-                yield part, _EXCEPTED if part in excepted else bequest
+        parts = [
+            part
+            for part in parts_of.get(section, ())
+            if len(sections_of[part]) == 1 and not any(concepts.get(part) for concepts in placed)
+        ]
+        yield from _for_one_of([answered[one] for one in sorted(objectives)], parts)
+    for vocabulary, objectives_of in by_vocabulary.items():
+        sections_of, parts_of = structure.placed(vocabulary)
+        pages = {
+            page
+            for section in objectives_of
+            for page in parts_of.get(section, ())
+            if page in structure.children
+        }
+        for chapter in sorted({parent for page in pages for parent in structure.parents.get(page, ())}):
+            inside = structure.load(structure.children[chapter])
+            # A section that lists no objectives is answered itself.
+            sections = sorted({one for part in inside for one in sections_of.get(part, ())})
+            wholes = [one for section in sections for one in objectives_of.get(section, [section])]
+            if wholes and all(one in answered for one in wholes):
+                parts = [
+                    part for part in inside if part not in sections_of and part not in structure.children
+                ]
+                yield from _for_one_of([answered[one] for one in wholes], parts)
+
+
+def _for_one_of(wholes: list[list[Answer]], parts: list[int]) -> Iterator[tuple[int, Bequest]]:
+    """Each part belongs to an unknown one of these wholes, so a concept's share is the share of them that have it."""
+    total = defaultdict[int, float](float)
+    for whole in wholes:
+        for concept, share in _majority(whole).items():
+            total[concept] += share
+    answers = tuple(answer for whole in wholes for answer in whole)
+    shares = {concept: summed / len(wholes) for concept, summed in total.items()}
+    bequest = Bequest(answers, shares, all(answer.intact for answer in answers))
+    excepted = frozenset[int]().union(*(answer.excepted for answer in answers))
+    return ((part, _EXCEPTED if part in excepted else bequest) for part in parts)
