@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 import sqlalchemy as sa
 
-from linkify import limits
+from linkify import kinds, limits
 from linkify.columnar.arrays import distinct, distinct_rows, find_rows
 from linkify_api.db.bulk import among, chunks
 from linkify_api.db.tables import batches, nodes, scopes
@@ -82,6 +82,10 @@ class Structure:
             for node, details in self._conn.execute(query):
                 groups.setdefault(group_key(work, details), []).append(node)
         return groups.get(key, [])
+
+    def exercises(self, ids: list[int]) -> list[int]:
+        query = sa.select(nodes.c.id).where(nodes.c.kind.in_(sorted(kinds.EXERCISES)))
+        return list(self._conn.execute(query.where(among(self._conn, nodes.c.id, ids))).scalars())
 
     def of_node(self, whole: int) -> dict[int, int]:
         """The whole's resources, live or not, each with the number of `part_of` steps down to it or its concept."""

@@ -226,9 +226,7 @@ def _unplaced(structure: Structure, answered: dict[int, list[Answer]]) -> Iterat
             sections = sorted({one for part in inside for one in sections_of.get(part, ())})
             wholes = [one for section in sections for one in objectives_of.get(section, [section])]
             if wholes and all(one in answered for one in wholes):
-                parts = [
-                    part for part in inside if part not in sections_of and part not in structure.children
-                ]
+                parts = structure.exercises([part for part in inside if part not in sections_of])
                 yield from _for_one_of([answered[one] for one in wholes], parts)
 
 
