@@ -28,7 +28,6 @@ from linkify_api.http import docs_page
 from linkify_api.http.context import Context
 from linkify_api.http.edge import Edge
 from linkify_api.imports import endpoints as imports
-from linkify_api.inheritance import endpoints as inheritance
 from linkify_api.jobs import endpoints as jobs
 from linkify_api.jobs import files as job_files
 from linkify_api.jobs import retraining
@@ -45,6 +44,7 @@ from linkify_api.related import endpoints as related
 from linkify_api.relations import endpoints as relations
 from linkify_api.resources import endpoints as resources
 from linkify_api.review import endpoints as review
+from linkify_api.review import whole_endpoints
 from linkify_api.scopes import endpoints as scopes
 from linkify_api.settings import ApiSettings
 from linkify_api.sweeper import sweep
@@ -75,7 +75,7 @@ FEATURES = (
     paths,
     scopes,
     review,
-    inheritance,
+    whole_endpoints,
     actors,
     webhooks,
     audit,

@@ -9,12 +9,12 @@ from linkify.schemas.base import Address, Request, Slug
 from linkify.schemas.scopes import scope_name
 from linkify_api.caller import Caller
 from linkify_api.db.tables import CONSENSUS_ID, votes
-from linkify_api.inheritance import explaining
 from linkify_api.ledger import reasons
 from linkify_api.ledger.tables import VOTES
 from linkify_api.links import service as links
 from linkify_api.links.voting import locate
 from linkify_api.problems import NotFoundError
+from linkify_api.review import why_inherited
 from linkify_api.scopes import findings, tensors
 from linkify_api.scopes import service as scopes
 
@@ -60,7 +60,7 @@ def of_ends(conn: sa.Connection, caller: Caller, name: str, source: int, target:
         findings.weights(conn, scope["id"]),
     )
     if tensor.heirs and not found.settled_by:
-        found = explaining.with_wholes(conn, caller, scope, found, (source, target))
+        found = why_inherited.with_wholes(conn, caller, scope, found, (source, target))
     given = reasons.given_on(conn, scope["id"], [source])
     texts = {row["actor"]: row["reason"] for row in given if row["target_id"] == target}
     pushes = [push.model_copy(update={"reason": texts.get(push.actor)}) for push in found.pushes]

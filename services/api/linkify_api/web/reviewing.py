@@ -14,11 +14,10 @@ from linkify_api.auth.permissions import Reader, Writer
 from linkify_api.caller import Caller
 from linkify_api.concepts import service as concepts
 from linkify_api.http.context import Db
-from linkify_api.inheritance import service as inheritance
 from linkify_api.nodes.addresses import find
 from linkify_api.paging import Cursor
 from linkify_api.resources import service as resources
-from linkify_api.review import answers, assignments, queue
+from linkify_api.review import answers, assignments, queue, whole_answers
 from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import SCOPE_NAME
 from linkify_api.vocabularies import service as vocabularies
@@ -90,7 +89,7 @@ def _confirm(conn: sa.Connection, me: Caller, step: Step) -> int:
         )
     named = {step.whole: step.parts or [step.resource] if step.whole == "parts" else step.resource}
     answer = NewWholeAnswer.model_validate(named | {"concepts": step.concepts, "except": step.exceptions})
-    return inheritance.give(conn, me, step.scope, answer)
+    return whole_answers.give(conn, me, step.scope, answer)
 
 
 @router.get("")
@@ -125,7 +124,7 @@ async def step(request: Request, db: Db, me: Writer, step: Step) -> Response:
         elif step.action == "switch":
             assignments.release(conn, me, step.scope)
         elif step.action == "undo" and step.batch:
-            (inheritance.withdraw if step.whole else answers.undo)(conn, me, step.scope, step.batch)
+            (whole_answers.withdraw if step.whole else answers.undo)(conn, me, step.scope, step.batch)
         if step.action in ("undo", "show"):
             card = _again(conn, me, step, step.resource, whole=bool(step.whole))
         else:

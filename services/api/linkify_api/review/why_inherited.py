@@ -6,8 +6,9 @@ import sqlalchemy as sa
 from linkify.schemas.assessment import Why
 from linkify.schemas.wholes import Inheritance
 from linkify_api.caller import Caller
-from linkify_api.inheritance import resolving, service
+from linkify_api.inheritance import resolving
 from linkify_api.ledger import spans
+from linkify_api.review import whole_answers
 
 _NAMED, _TITLE_LENGTH = 3, 80
 _WORDING = {"node": "“{}”", "group": "the group of “{}”", "list": "the resources listed with “{}”"}
@@ -29,7 +30,7 @@ def with_wholes(
         if not (bequest.complete and concept in spans.load(conn, np.array([span]))[span]):
             return why
         answers, verb = list(bequest.answers), "Ruled out by"
-    sources = service.described(conn, caller, answers)
+    sources = whole_answers.described(conn, caller, answers)
     named = [_named(one) for one in sources[:_NAMED]] + [f"{len(sources) - _NAMED} more"] * (
         len(sources) > _NAMED
     )
