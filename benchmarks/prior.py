@@ -7,7 +7,7 @@ engine/methods/auto/prior.py. It fails if that file has others.
 """
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -31,7 +31,7 @@ FITTED = {
     "picks": ("base", "pooled"),
     "scored_picks": ("intercept", "pooled", "support", "number"),
 }
-ZERO = Prior(Line(), Line(), Line(), Line(), 0.0)
+ZERO = Prior(Line(), Line(), Line(), Line(), 0.0, Line())
 MOST_PAIRS = 200_000
 """Of a `one-of` set, whose every pair is an example."""
 EXAMPLES = 2_000
@@ -64,7 +64,7 @@ def variants(panel: Panel) -> Iterator[Panel]:
     yield panel.with_tensor(votes=votes[distinct_rows(votes.resource, votes.concept, votes.actor)])
 
 
-def examples(panel: Panel, line: str, weight: float = EXAMPLES) -> Examples:
+def examples(panel: Panel, line: str, weight: float = EXAMPLES, names: Sequence[str] = ()) -> Examples:
     log_odds: Callable[[Prior], Floats]
     if panel.tensor.one_of:
         choices, concepts = Choices.of(panel.tensor), len(panel.tensor.concepts)
@@ -81,13 +81,16 @@ def examples(panel: Panel, line: str, weight: float = EXAMPLES) -> Examples:
     else:
         fitted = any_of.Fitted(Evidence.of(panel.tensor))
         at = fitted.evidence.cells.resource, fitted.evidence.cells.concept
-        true, contest = panel.true[at][panel.known[at]], np.flatnonzero(panel.known[at])
+        contest = np.flatnonzero(panel.known[at] & fitted.evidence.voted[fitted.evidence.cells.pattern])
+        true = panel.true[at][contest]
 
         def log_odds(prior: Prior) -> Floats:
             return fitted.log_odds(fitted.weights(prior))[contest]
 
     offset = log_odds(ZERO)
-    terms = [log_odds(ZERO._replace(**{line: Line(**{name: 1.0})})) - offset for name in FITTED[line]]
+    terms = [
+        log_odds(ZERO._replace(**{line: Line(**{name: 1.0})})) - offset for name in names or FITTED[line]
+    ]
     others = np.full(len(true), 0.0 if panel.tensor.one_of else 1.0)
     return Examples(
         panel.subject, weight, offset, TrainingSet(contest, true, contest, others, np.column_stack(terms))
@@ -117,14 +120,18 @@ def fit_line(line: str, without: str | None) -> Line:
     sets = [one for one in training_sets()[line] if one.subject != without]
     if without and len(sets) == len(training_sets()[line]):
         return fit_line(line, None)
+    return line_of(sets, FITTED[line])
+
+
+def line_of(sets: Sequence[Examples], names: Sequence[str]) -> Line:
     weight = [np.full(len(one.table), one.weight / len(np.unique(one.table.contest))) for one in sets]
     table = TrainingSet.joined(
         [replace(one.table, contest=one.table.contest + (at << 32)) for at, one in enumerate(sets)]
     )
     offset = np.concatenate([one.offset for one in sets])
-    least = np.where(np.array(FITTED[line]) == "intercept", -np.inf, 0)  # No predictor may count in reverse.
+    least = np.where(np.array(names) == "intercept", -np.inf, 0)  # No predictor may count in reverse.
     coefficients = 10 * regress(10 * table.terms, offset, table, np.concatenate(weight), least)[0]
-    return Line(**dict(zip(FITTED[line], coefficients.round(2).tolist(), strict=True)))
+    return Line(**dict(zip(names, coefficients.round(2).tolist(), strict=True)))
 
 
 @cache
@@ -156,7 +163,7 @@ def auto_without(subject: str) -> Method:
 def main() -> int:
     for subject in sorted({one.subject for sets in training_sets().values() for one in sets}):
         prior = fit(subject)
-        print(f"Without {subject}:", *(list(line) for line in prior[:-1]), prior.unvoted)
+        print(f"Without {subject}:", *(list(line) for line in prior[: len(FITTED)]), prior.unvoted)
     print(f"\nSHIPPED = {fit()}")
     return 0 if np.allclose(np.hstack(fit()), np.hstack(SHIPPED), atol=0.02) else 1
 

@@ -31,6 +31,10 @@ class Settings(Request):
     quorum: Quorum = Field(default=1, description="Accept only links with at least so many yeses.")
 
 
+INCLUDED_FAMILY = "linkify-taggers"
+"""The family of Linkify's own taggers, which read the same words and so make the same mistakes."""
+
+
 class Voter(Response):
     """An actor, as the engine sees it."""
 

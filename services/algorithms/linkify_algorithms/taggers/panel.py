@@ -14,6 +14,7 @@ import numpy as np
 from linkify.client import Client
 from linkify.consensus.tensor import Tensor
 from linkify.errors import InputError, UnreachableError
+from linkify.schemas.consensus import INCLUDED_FAMILY
 from linkify.schemas.uploads import Counts, Receipt
 from linkify.votes.ballots import Ballots
 from linkify_algorithms import extras
@@ -33,7 +34,7 @@ from linkify_algorithms.taggers.reading import Task, read_task
 from linkify_algorithms.taggers.relevance import Relevance
 from linkify_algorithms.taggers.rules import Rules
 from linkify_algorithms.taggers.self_training import SelfTaughtLinear, self_taught
-from linkify_algorithms.taggers.voting import Picks, ballots, guesses, shortlisted
+from linkify_algorithms.taggers.voting import Picks, ballots, guesses, shortlisted, tempered
 
 BUILT_IN: dict[str, TaggerFactory] = {
     "lexical": fused({Lexical: 1}),
@@ -60,8 +61,6 @@ it cannot fuse words and meaning as well as they can.
 LLM = "llm"
 RETRIEVERS = ("lexical", "linear", "embeddings")
 """The taggers that find the language model's candidates."""
-FAMILY = "linkify-taggers"
-"""The included taggers read the same words, and so make the same mistakes."""
 NOTHING_TO_TAG = (
     "there is no resource to tag, other than any that teach the concepts already; import some, or see"
     " --collection, --kind and --under"
@@ -99,7 +98,9 @@ def named(*names: str, budget: int | None = None) -> Panel:
 
 def family_of(factory: TaggerFactory | LanguageModel) -> str | None:
     """Another package's tagger has a family only if it names one, in its attribute `family`."""
-    return FAMILY if factory in (BUILT_IN | WITH_MODEL).values() else getattr(factory, "family", None)
+    return (
+        INCLUDED_FAMILY if factory in (BUILT_IN | WITH_MODEL).values() else getattr(factory, "family", None)
+    )
 
 
 def made(panel: Panel, corpus: Corpus, say: Say) -> Iterator[tuple[str, Tagger]]:
@@ -146,7 +147,7 @@ def cast(panel: Panel, task: Task, say: Say = quiet) -> dict[str, Ballots]:
         relevance = Relevance.of(task)
         if unfit := len(relevance.unfit):
             say(f"Nothing in {task.vocabulary} fits {unfit:,} of them, which seem to be on another subject.")
-        lists = shortlisted([relevance.of_guesses(found[name]) for name in ours])
+        lists = shortlisted([relevance.of_guesses(tempered(found[name], task)) for name in ours])
         for name, one in zip(ours, lists, strict=True):
             votes[name] = ballots(one, task, relevance.unfit)
     return {name: votes[name] for name in found}

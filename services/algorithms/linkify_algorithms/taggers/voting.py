@@ -1,7 +1,7 @@
 """From a tagger's scores to votes, out of fold."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from linkify.consensus.tensor import Coverage, Votes
 from linkify.errors import InputError
 from linkify.votes.ballots import CALLER, Ballots
 from linkify.votes.reasons import Reasons
-from linkify_algorithms.taggers.corpus import Corpus, Tagger
+from linkify_algorithms.taggers.corpus import NAME, Corpus, Tagger
 from linkify_algorithms.taggers.graph import Graph
 from linkify_algorithms.taggers.reading import NO_FOLD, Task
 from linkify_algorithms.taggers.rules import Rules
@@ -21,6 +21,8 @@ CANDIDATES = 9
 """How many concepts a run lists for the reviewer of a resource, tags included."""
 RUNNER_UP = 0.4
 """A further tag needs this share of the best one's score."""
+BY_WORDING = 0.7
+"""The factor on the scores of a tagger that has only the concepts' wording to go by, and so is right less often."""
 ELSEWHERE = 0.02
 """The factor on a concept's score where people's links narrow the resource down to other concepts."""
 _CELLS = 10_000_000
@@ -88,6 +90,12 @@ def guesses(tagger: Tagger, task: Task) -> Guesses:
             reason[tag] = tagger.reasons(rows[at[tag]], concept[tag])
         found.append(Guesses(rows[at], concept, score, tag, reason)[np.isin(at, at[tag])])
     return Guesses.joined(found)
+
+
+def tempered(found: Guesses, task: Task) -> Guesses:
+    """Lower the scores as far as the concepts have no example but their own wording."""
+    shown = task.examples.labels[np.flatnonzero(task.examples.sort != NAME)].sum(axis=0) > 0
+    return replace(found, score=found.score * np.interp(shown.mean(), (0, 1), (BY_WORDING, 1)))
 
 
 def shortlisted(panel: Sequence[Guesses]) -> list[Guesses]:

@@ -114,7 +114,7 @@ def _bounded(
             actor, probability[lone], 1.0 if estimate.per_cell else evidence.count[lone]
         )
     floor = least(evidence.best_supporter(records.rates * weighed), estimate.dependence) * (
-        yeses == answer_counts
+        (yeses == answer_counts) & np.logical_not(estimate.measured)
     )
     ceiling = np.select([yeses == 0, yeses == 1], [_UNSUPPORTED, SINGLE_YES_CEILING], 1 - MARGIN)
     return np.clip(probability, np.maximum(floor, MARGIN)[pattern], ceiling[pattern])

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from linkify.columnar.arrays import Floats
+from linkify.columnar.arrays import Bools, Floats
 from linkify.weights import Weights
 from linkify_combiner.engine.choices import Choices
 from linkify_combiner.engine.evidence import Evidence
@@ -26,6 +26,8 @@ class Estimate:
     """Each actor's effective count: below 1 for actors that copy each other. None if not estimated."""
     dependence: Floats | float = 0.0
     """For each pattern, how far the errors of the actors that judged it are dependent, from 0 to 1."""
+    measured: Bools | bool = False
+    """The patterns whose supporters the method has a measured record of, and which get no benefit of the doubt."""
     uncertainty: float = 0.0
     """The standard deviation of an error that all log odds share; becomes `Fit.uncertainty`."""
 

@@ -5,7 +5,8 @@ copies.py      actors that repeat each other count as one
 dependence.py  how far the errors are not independent, from 0 to 1
 classes.py     latent classes that separate true tags from the actors' shared mistakes
 scores.py      how much support a vote with a given score usually has
-prior.py       the coefficients of those two, fitted on other data sets
+included.py    what the scores of Linkify's own taggers say besides
+prior.py       the coefficients of those three, fitted on other data sets
 reviews.py     recalibration of the result on this scope's reviews
 any_of.py and one_of.py put them together.
 """

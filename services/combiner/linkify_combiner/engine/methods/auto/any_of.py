@@ -14,13 +14,14 @@ import numpy as np
 from scipy.special import expit, log_expit, logit
 
 from linkify.columnar.arrays import Floats
+from linkify.consensus.tensor import Votes
 from linkify.weights import Correction, Scores, SharedErrors, Weights
 from linkify_combiner.engine.evidence import Evidence, Tally
 from linkify_combiner.engine.grouping import cell_starts, run_numbers, sums_by
 from linkify_combiner.engine.method import Estimate
-from linkify_combiner.engine.methods.auto import classes, copies, dependence, reviews, scores
+from linkify_combiner.engine.methods.auto import classes, copies, dependence, included, reviews, scores
 from linkify_combiner.engine.methods.auto.channels import PRIOR_ANSWERS, Model
-from linkify_combiner.engine.methods.auto.prior import SHIPPED, Prior
+from linkify_combiner.engine.methods.auto.prior import SHIPPED, Line, Prior
 from linkify_combiner.engine.panel import BENEFIT_OF_DOUBT
 
 
@@ -50,11 +51,13 @@ def estimate(evidence: Evidence, prior: Prior = SHIPPED) -> Estimate:
         weights = replace(weights, correction=correction)
 
     block_term = panel.unvoted(em.blocks, concept_term, log_odds, prior)
-    # A covered pair with no yes gets the same log odds whether its noes are explicit or implied by coverage.
+    # A covered pair with no yes gets the same log odds whether its noes are explicit or implied by coverage,
+    # unless an included tagger lists it as a runner-up.
     unvoted_cells = np.flatnonzero(~evidence.voted[cells.pattern])
     log_odds[unvoted_cells] = (
         block_term[evidence.block[cells.pattern[unvoted_cells]]] + concept_term[cells.concept[unvoted_cells]]
     )
+    log_odds[unvoted_cells] += panel.runners_up()[unvoted_cells]
     degree = float(np.average(panel.degree.patterns, weights=evidence.count + 1e-9)) if len(log_odds) else 0.0
     return Estimate(
         expit(log_odds),
@@ -66,6 +69,7 @@ def estimate(evidence: Evidence, prior: Prior = SHIPPED) -> Estimate:
         weights=weights,
         counts=counts,
         dependence=panel.degree.patterns,
+        measured=evidence.tally(panel.included, np.zeros_like(panel.included)).patterns > 1,
         uncertainty=reviews.uncertainty(degree, precision),
     )
 
@@ -80,6 +84,7 @@ class Fitted:
         _, self.find, self.add = self.channels.split(self.own)
         self.true = self.channels.expect(self.own, self.model.shift(self.overuse))[1]
         self.merit = np.maximum(self.find - self.add, 1e-3) * self.channels.weight
+        self.included = included.actors(evidence.tensor) & self.channels.weighed
         self.dependence = self._dependence()
         self.degree = evidence.highest(self.dependence)
         # Under coverage, actors choose among the concepts. Elsewhere, or with only one, they are asked yes or no.
@@ -115,6 +120,27 @@ class Fitted:
         return scores.Traits.of(votes[weighed], cell, len(self.merit), cells)
 
     @cached_property
+    def _weighed_votes(self) -> Votes:
+        votes = self.evidence.tensor.votes
+        return votes[self.channels.weighed[votes.actor]]
+
+    @cached_property
+    def _confidence(self) -> Floats:
+        """Lines that give an included tagger's confidence from a vote's traits. Other actors have their support."""
+        votes = self._weighed_votes
+        lines = self.traits.regress(included.confidence(votes), votes.yes, np.zeros((2, 3)), 1e-3)
+        return np.where(self.included[:, None, None], lines, self._support[0])
+
+    def runners_up(self) -> Floats:
+        """What each cell's log odds gain if an included tagger lists it as a runner-up."""
+        lifts = np.zeros(self.traits.shape[1])
+        if self.included.any():
+            votes = self._weighed_votes
+            each = included.lift(votes, self.channels.concepts) * self.included[votes.actor]
+            np.maximum.at(lifts, self.traits.cell, each)
+        return lifts
+
+    @cached_property
     def _support(self) -> tuple[Floats, Floats]:
         judges = self.evidence.tally(self.merit, self.merit).patterns
         return self.traits.support(self.merit, judges.take(self.evidence.cells.pattern))
@@ -139,7 +165,16 @@ class Fitted:
             return weights
 
         (class_odds, class_answers), part = self._classes, self.dependence / self.dependence.max()
-        lines = prior.tags, prior.answers
+        tags = prior.tags
+        if (
+            ours := self.included
+            @ (self.merit * part)
+            / (self.merit @ (part * (self.evidence.has_coverage | self.included)) + 1e-12)
+        ):
+            tags = Line(*((1 - ours) * np.array(tags) + ours * np.array(prior.included)))
+            support = tags.support * support + tags.confidence * self._confidence
+            tags = tags._replace(support=1.0)
+        lines = tags, prior.answers
         overused = np.append(self.model.looks, 0) * (self.overuse.rates if self.overuse else 0)
         genuine = np.log1p(-overused / (np.maximum(np.append(self.model.yeses, 0), overused) + PRIOR_ANSWERS))
         resources, concepts = (

@@ -20,6 +20,8 @@ class Line(NamedTuple):
     """Multiplies a measure of how many resources there are for each concept, from -1 for 1.5 or fewer to 0 for many.
     Classifiers that have few examples of each concept agree as often, and are right less often.
     """
+    confidence: float = 0.0
+    """Multiplies the mean of `included.confidence` over the actors that judged."""
 
 
 class Prior(NamedTuple):
@@ -33,6 +35,10 @@ class Prior(NamedTuple):
     """The coefficients for `one-of` where the actors are algorithms that score their picks."""
     unvoted: float
     """The number of true tags that nobody voted for, on a resource whose voted tags are all false."""
+    included: Line = Line(intercept=-2.6, support=2.0, density=0.1, confidence=3.7)
+    """In place of `tags`, for Linkify's own taggers. `python -m benchmarks.included` grades it and prints the best fit,
+    from which it leans toward `support`, because that orders one resource's tags better.
+    """
 
 
 SHIPPED = Prior(

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.columnar.arrays import Floats, Ints
+from linkify.columnar.arrays import Bools, Floats, Ints
 from linkify.consensus.score_traits import knots_of, traits_of
 from linkify.consensus.tensor import Votes
 from linkify_combiner.engine.grouping import sums_by
@@ -50,6 +50,16 @@ class Traits:
         entries = self.values[votes].ravel(), (rows.repeat(3), columns.ravel())
         return csr_array(entries, shape=(len(cells), 6 * self.shape[0]))
 
+    def _totals(self, columns: Floats) -> Floats:
+        return np.stack([sums_by(self.group, column, 2 * self.shape[0]) for column in columns.T], axis=-1)
+
+    def regress(self, target: Floats, counted: Bools, usual: Floats, ridge: float) -> Floats:
+        """Actors × (no, yes) × traits: ridge regressions of the counted votes' target, drawn toward `usual`."""
+        rows = self.values * counted[:, None]
+        gram = np.stack([self._totals(rows * one[:, None]) for one in rows.T], axis=-1) + ridge * np.eye(3)
+        moments = self._totals(rows * target[:, None]) + ridge * np.tile(usual, (self.shape[0], 1))
+        return np.linalg.solve(gram, moments[..., None]).reshape(-1, 2, 3)
+
     def support(self, merit: Floats, judges: Floats) -> tuple[Floats, Floats]:
         """Each actor's regression coefficients, as fitted and centred to predict a mean of 0.
 
@@ -62,16 +72,9 @@ class Traits:
         share = (sums_by(self.cell, own * yes, self.shape[1])[self.cell] - own * yes) / np.maximum(
             others, 1e-6
         )
-
-        def totals(columns: Floats) -> Floats:
-            return np.stack([sums_by(self.group, column, 2 * len(merit)) for column in columns.T], axis=-1)
-
-        # Ridge regression toward `USUAL_SUPPORT`, which weighs as much as one vote at the extremes.
-        rows = self.values * compared[:, None]
-        gram = np.stack([totals(rows * column[:, None]) for column in rows.T], axis=-1) + np.eye(3)
-        moments = totals(rows * share[:, None]) + np.tile(USUAL_SUPPORT, (len(merit), 1))
-        lines = np.linalg.solve(gram, moments[..., None])[..., 0]
-        sums, centred = totals(self.values), lines.copy()
+        # `USUAL_SUPPORT` weighs as much as one vote at the extremes.
+        lines = self.regress(share, compared, USUAL_SUPPORT, 1).reshape(-1, 3)
+        sums, centred = self._totals(self.values), lines.copy()
         centred[:, 0] -= (sums * lines).sum(axis=1) / np.maximum(sums[:, 0], 1)
         centred[sums[:, 0] == 0] = 0
         lines[::2] = centred[::2]
