@@ -3,7 +3,7 @@
 import pytest
 
 from linkify import ApiError
-from linkify_api.collections import alignments
+from linkify_api.alignments import service as alignments
 from tests.harness.live import SITE
 
 

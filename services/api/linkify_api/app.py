@@ -13,6 +13,7 @@ from linkify.runtime.queue import Producer
 from linkify_api import periodic
 from linkify_api.actors import endpoints as actors
 from linkify_api.actors import temporary_keys
+from linkify_api.alignments import endpoints as alignments
 from linkify_api.audit import endpoints as audit
 from linkify_api.collections import endpoints as collections
 from linkify_api.comparisons import endpoints as comparisons
@@ -60,6 +61,7 @@ FEATURES = (
     nodes,
     resources,
     collections,
+    alignments,
     concepts,
     vocabularies,
     vocabulary_views,

@@ -11,8 +11,8 @@ from linkify.formats.standards.outline import tree_order
 from linkify.formats.standards.within import grade_name
 from linkify.schemas.correlation import Correlation, CorrelationOptions, StandardRow, StrandCoverage
 from linkify.schemas.outline import OutlineItem
+from linkify_api.alignments import service as alignments
 from linkify_api.caller import Caller
-from linkify_api.collections import alignments
 from linkify_api.concepts import tree
 from linkify_api.correlation.locations import Course, Tag, Use, best
 from linkify_api.db.tables import nodes, scopes

@@ -243,7 +243,7 @@ collection_imports = _numbered(
     Index("ix_collection_imports_collection", "collection"),
 )
 
-# Both are held by name, since an undo may remove either row; see collections/alignments.py.
+# Both are held by name, since an undo may remove either row; see alignments/service.py.
 alignments = Table(
     "alignments",
     metadata,

@@ -3,8 +3,8 @@ from pydantic import Field
 
 from linkify.schemas.base import Page, Slug
 from linkify.schemas.nodes import Node
+from linkify_api.alignments import service as alignments
 from linkify_api.caller import Caller
-from linkify_api.collections import alignments
 from linkify_api.collections import service as collections
 from linkify_api.concepts import tree
 from linkify_api.db.bulk import among

@@ -10,7 +10,7 @@ from linkify.schemas.base import Page
 from linkify.schemas.collections import Alignment
 from linkify.schemas.outline import Outline, OutlineItem
 from linkify_api.caller import Caller
-from linkify_api.collections import service
+from linkify_api.collections import service as collection_service
 from linkify_api.concepts import tree
 from linkify_api.db.tables import alignments, collections, members, vocabularies
 from linkify_api.paging import Paging, page_of
@@ -25,14 +25,14 @@ _CURRENT = (
 
 
 def listing(conn: sa.Connection, collection: str, paging: Paging) -> Page[Alignment]:
-    service.row(conn, collection)
+    collection_service.row(conn, collection)
     query = _CURRENT.where(alignments.c.collection == collection)
     order = [alignments.c.vocabulary]
     return page_of(conn, query, paging, order, lambda rows: [_render(conn, row) for row in rows])
 
 
 def get(conn: sa.Connection, collection: str, vocabulary: str) -> Alignment:
-    service.row(conn, collection)
+    collection_service.row(conn, collection)
     if (row := conn.execute(_CURRENT.where(_is(collection, vocabulary))).mappings().first()) is None:
         raise NotFoundError(f"The collection {collection!r} is not aligned to {vocabulary!r}.")
     return _render(conn, row)
@@ -42,7 +42,7 @@ def put(
     conn: sa.Connection, caller: Caller, collection: str, vocabulary: str, within: Sequence[str]
 ) -> Alignment:
     """In a write that runs alone."""
-    caller.must_own(service.row(conn, collection)["creator_id"], "this collection")
+    caller.must_own(collection_service.row(conn, collection)["creator_id"], "this collection")
     items = tree.outline(conn, vocabulary).items
     limits = limiting.separate(items, within)
     conn.execute(alignments.delete().where(_is(collection, vocabulary)))
@@ -52,7 +52,7 @@ def put(
 
 def delete(conn: sa.Connection, caller: Caller, collection: str, vocabulary: str) -> None:
     """Its tags stay."""
-    caller.must_own(service.row(conn, collection)["creator_id"], "this collection")
+    caller.must_own(collection_service.row(conn, collection)["creator_id"], "this collection")
     get(conn, collection, vocabulary)
     conn.execute(alignments.delete().where(_is(collection, vocabulary)))
 
@@ -68,7 +68,7 @@ def within_of(conn: sa.Connection, collection: str | None, vocabulary: str) -> l
     """The collection's grades or strands. Empty means the whole vocabulary."""
     if not collection:
         return []
-    service.row(conn, collection)
+    collection_service.row(conn, collection)
     return _united(conn, vocabulary, alignments.c.collection == collection)
 
 
