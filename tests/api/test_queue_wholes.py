@@ -1,6 +1,6 @@
 import pytest
 
-from tests.api.test_inheritance import ASSESSES, bring, guess, sums, tags
+from tests.api.test_inheritance import ASSESSES, guess, sums, tags
 from tests.harness.live import SITE
 
 PARTS = ("a1", "a2", "a3", "s1", "s2", "e1")
@@ -8,7 +8,7 @@ PARTS = ("a1", "a2", "a3", "s1", "s2", "e1")
 
 def expert_of_book(api, **options):
     api.course("", "plus minus turn", "core")
-    bring(api, sums(), **options)
+    api.admin.session.send("POST", "imports", {"filename": "sums.zip", **options}, body=sums)
     guess(api, *((part, "turn") for part in PARTS))
     api.combine()
     return api.actor("lead", "person", expert=True)
