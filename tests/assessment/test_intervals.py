@@ -53,6 +53,14 @@ def test_the_sample_passes_a_skip_and_stops_before_the_reviews_that_were_chosen(
     assert set(np.flatnonzero(sample.member)) == set(audit)
 
 
+def test_the_sample_grows_though_every_fourth_of_its_resources_is_skipped():
+    truth, said = world()
+    audit_order = Status.of(combine(said)).audit_order
+    audit = np.delete(audit_order[:40], np.s_[::4])
+    sample = Sample.of(Status.of(with_reviews(said, truth, np.append(audit, audit_order[42::30]))))
+    assert set(np.flatnonzero(sample.member)) == set(audit)
+
+
 def test_nothing_is_in_doubt_once_everything_is_reviewed():
     truth, said = world(resources=60)
     quality = assess(with_reviews(said, truth, np.arange(60))).report.quality
