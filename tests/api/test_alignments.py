@@ -3,6 +3,7 @@
 import pytest
 
 from linkify import ApiError
+from linkify.schemas.nodes import Node
 from linkify_api.alignments import service as alignments
 from tests.harness.live import SITE
 
@@ -70,3 +71,19 @@ def test_a_resource_has_the_limits_of_all_its_aligned_collections(api, put):
     assert limits() == ["6.RP", "7"]
     api.admin.collections.align("third", "maths")
     assert limits() == []
+
+
+def test_a_search_for_a_resource_lists_its_grades_first_but_for_an_exact_match(api, put):
+    put("key,label\n5.G.B.3,Angles\n5.G.B.4,Angles add\n7.G.B.5,Facts about angles\n", "maths")
+    course(put, "course")
+    resource = next(api.admin.collections.resources("course")).id
+
+    def found(words):
+        wanted = {"q": words, "vocabulary": "maths", "for_resource": resource}
+        pages = api.admin.session.pages(Node, "search", wanted | {"limit": 1})
+        return [one.key for one in pages]
+
+    assert found("angle") == ["5.G.B.3", "5.G.B.4", "7.G.B.5"]
+    api.admin.collections.align("course", "maths", "7")
+    assert found("angle") == ["7.G.B.5", "5.G.B.3", "5.G.B.4"]
+    assert found("angles") == ["5.G.B.3", "7.G.B.5", "5.G.B.4"]

@@ -1,5 +1,9 @@
+import shlex
+
 import pytest
 
+from linkify_cli.reviewing import _card
+from linkify_cli.wholes import answer
 from tests.api.test_inheritance import ASSESSES, guess, sums, tags
 from tests.harness.live import SITE
 
@@ -89,3 +93,25 @@ def test_a_category_is_offered_with_its_oddest_question_among_the_first_samples(
     api.combine()
     (item,) = offered(bank, "about:topics")
     assert (item.whole.kind, item.resource.title, item.whole.samples[1].title) == ("category", "quiz", "odd")
+
+
+def test_a_wholes_title_adds_the_concepts_of_its_grades_that_no_tagger_found(api, tmp_path):
+    expert = expert_of_book(api)
+    (tmp_path / "more.csv").write_text("key,label\n4.NBT.B.4,Add whole numbers\n7.NS.A.1,Add rationals\n")
+    api.admin.import_file(tmp_path / "more.csv", "core")
+    (book,) = api.admin.collections.list()
+    api.admin.collections.align(book.name, "core", "4")
+    add, subtract = ([one.concept.key for one in item.candidates] for item in offered(expert))
+    assert (add, subtract) == (["turn", "4.NBT.B.4"], ["turn"])
+
+
+def test_the_command_lines_card_has_the_wording_and_a_command_that_answers_it(api, bank):
+    api.admin.concepts.update(
+        next(one.id for one in api.admin.concepts.list() if one.key == "plus"), label="Sums"
+    )
+    api.combine()
+    (item,) = offered(bank, "about:topics")
+    *_, candidate, command = _card(item, "topics", None).splitlines()
+    assert candidate.endswith(" plus  Sums")
+    asked = answer.make_context("answer", shlex.split(command)[4:]).params
+    assert {asked["name"], *asked["others"]} == {SITE + name for name in ("c1", "c2", "c3")}

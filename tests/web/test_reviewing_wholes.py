@@ -36,3 +36,19 @@ def test_an_expert_answers_an_objective_with_an_exception_and_undoes_it(site, pe
     expect(page.locator("[name=exception]")).to_have_count(0)
     press_and_wait(page, "o")
     expect(page.locator("#asked")).to_have_text("Add")
+
+
+def test_the_card_shows_codes_and_its_search_lists_the_courses_grade_first(site, people, tmp_path):
+    admin, exercise = site.admin, "https://example.org/angle"
+    (tmp_path / "maths.csv").write_text("key,label\n5.G.B.3,Angles\n7.G.B.5,Facts about angles\n")
+    (tmp_path / "course.csv").write_text(f"url,title\n{exercise},Find x\n")
+    admin.import_file(tmp_path / "maths.csv", "maths")
+    admin.import_file(tmp_path / "course.csv", collection="course")
+    admin.collections.align("course", "maths", "7")
+    admin.upload([("t1", exercise, "7.G.B.5", None)], "maths", create=True, wait=True)
+    admin.reviews.settle("about:maths")
+    page = people().accept(admin.actors.invite("lead", expert=True).url)
+    page.goto("/review?scope=about:maths")
+    expect(page.locator(".choice").first).to_contain_text("7.G.B.5 Facts about angles")
+    page.locator("#other").fill("angle")
+    expect(page.locator("#other-list li")).to_contain_text(["7.G.B.5", "5.G.B.3"])

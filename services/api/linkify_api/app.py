@@ -47,6 +47,7 @@ from linkify_api.resources import endpoints as resources
 from linkify_api.review import endpoints as review
 from linkify_api.review import whole_endpoints
 from linkify_api.scopes import endpoints as scopes
+from linkify_api.search import endpoints as search
 from linkify_api.settings import ApiSettings
 from linkify_api.sweeper import sweep
 from linkify_api.uploads import endpoints as uploads
@@ -58,6 +59,7 @@ from linkify_api.webhooks.sender import send_forever
 FEATURES = (
     related,
     links,
+    search,
     nodes,
     resources,
     collections,

@@ -142,6 +142,8 @@ def _likeliest(candidates: "list[Candidate]") -> str:
 
 def _card(item: "QueueItem", vocabulary: str, relation: str | None) -> str:
     """An item with its samples and candidates, and the command that answers it."""
+    from linkify.formats.standards.codes import code_in
+
     whole = item.whole
     command = ["linkify", *(("whole", "answer") if whole else ("review",)), item.resource.url]
     lines = [f"{whole.kind} of {whole.size:,}" if whole else item.reason]
@@ -153,7 +155,12 @@ def _card(item: "QueueItem", vocabulary: str, relation: str | None) -> str:
         listed = [f"--with={one.key or one.url}" for one in others]
         command += {"whole": [], "group": ["--group"], "parts": listed}[whole.field]
     command += ["--vocabulary", vocabulary, *(("--relation", relation) if relation else ()), "KEY"]
-    lines += [f"  candidates: {_likeliest(item.candidates) or 'none'}", f"  answer: {shlex.join(command)}"]
+    for candidate in item.candidates:
+        key, title = candidate.concept.key or "", candidate.concept.title
+        lines.append(
+            f"  {candidate.probability:.2f} {code_in(key) or key}  {title[:100]}{'…' * (len(title) > 100)}"
+        )
+    lines.append(f"  answer: {shlex.join(command)}")
     return "\n".join(map(plain, lines))
 
 

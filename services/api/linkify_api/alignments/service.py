@@ -78,6 +78,15 @@ def within_for_resource(conn: sa.Connection, resource_id: int, vocabulary: str) 
     return _united(conn, vocabulary, collections.c.id.in_(holding))
 
 
+def concepts_for_resource(conn: sa.Connection, resource_id: int, vocabulary: str) -> list[int]:
+    """The ids of the concepts within a resource's grades or strands, less the headings. None if it has no limits."""
+    if not (within := within_for_resource(conn, resource_id, vocabulary)):
+        return []
+    return sorted(
+        item.id for item in tree.outline(conn, vocabulary, within).items if item.inside and not item.heading
+    )
+
+
 def _united(conn: sa.Connection, vocabulary: str, which: sa.ColumnElement[bool]) -> list[str]:
     stored = [
         row.limits for row in conn.execute(_CURRENT.where(alignments.c.vocabulary == vocabulary, which))

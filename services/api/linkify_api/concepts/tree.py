@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from pydantic import Field
 
 from linkify.formats.standards import within as limiting
-from linkify.formats.standards.codes import GRADES, as_grades, grades_in
+from linkify.formats.standards.codes import CODE, GRADES, as_grades, grades_in
 from linkify.formats.standards.outline import tree_order
 from linkify.schemas.base import Id, Page
 from linkify.schemas.nodes import Branch
@@ -24,8 +24,6 @@ from linkify_api.paging import Paging, page_of
 from linkify_api.vocabularies import service
 
 _PART_OF = sa.select(scopes.c.id).where(scopes.c.name == "part_of").scalar_subquery()
-_CODE = re.compile(r"[A-Z0-9]+(?:[.-][A-Z0-9]+)+(?:\.?[a-z])?")
-"""A key such as `A-REI.B.4a`."""
 _SUB_STANDARD = re.compile(r"[. (]*[a-z]\)?")
 """What a sub-standard's key adds to its standard's, as the `b` of `8.EE.C.8b`."""
 
@@ -88,7 +86,7 @@ def outline(conn: sa.Connection, name: str, within: Sequence[str] = ()) -> Outli
             parts[edge.target].append(edge.source)
     own_grades = {one: orjson.loads(row.grades or "[]") or grades_in(row.key) for one, row in rows.items()}
     standard = len(rows) < 2 * sum(
-        bool(own_grades[one] or "case" in details[one] or (one in parents and _CODE.fullmatch(row.key)))
+        bool(own_grades[one] or "case" in details[one] or (one in parents and CODE.fullmatch(row.key)))
         for one, row in rows.items()
     )
     grades: dict[int, list[str]] = {}

@@ -1,20 +1,11 @@
-from typing import Annotated
+from fastapi import APIRouter
 
-from fastapi import APIRouter, Query
-
-from linkify.schemas.base import Page
 from linkify.schemas.nodes import Merge, Node
-from linkify_api.auth.permissions import Admin, Reader
+from linkify_api.auth.permissions import Admin
 from linkify_api.http.context import Db
-from linkify_api.nodes import merging, reading
+from linkify_api.nodes import merging
 
-router = APIRouter(tags=["search"])
-
-
-@router.get("/search")
-async def search(db: Db, caller: Reader, wanted: Annotated[reading.SearchFilter, Query()]) -> Page[Node]:
-    """Find resources and concepts by their words."""
-    return await db.read(reading.search, caller, wanted)
+router = APIRouter()
 
 
 @router.post("/merges", tags=["concepts", "resources"])

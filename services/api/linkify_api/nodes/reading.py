@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 import sqlalchemy as sa
 from pydantic import Field
 
-from linkify.schemas.base import Page, Slug
+from linkify.schemas.base import Id, Page, Slug
 from linkify.schemas.nodes import Node
 from linkify.schemas.related import Slugs
 from linkify_api.caller import Caller
@@ -49,6 +49,11 @@ class SearchFilter(NodeFilter):
     collection: Slugs = Field(
         default_factory=list, description="Only resources that are in any of these collections."
     )
+    for_resource: Id | None = Field(
+        default=None,
+        description="With `vocabulary`: after exact matches, list first the concepts within the grades or strands of"
+        " this resource's collections.",
+    )
 
 
 def public_url(caller: Caller, url: str) -> str:
@@ -89,15 +94,22 @@ def listing(
     wanted: NodeFilter,
     render: Callable[[sa.RowMapping], T],
     order: Sequence[sa.ColumnElement[Any]] = (nodes.c.id,),
+    preferred: Sequence[int] = (),
 ) -> Page[T]:
-    """A page of nodes: in this order, or best match first."""
+    """A page of nodes: in this order, or best match first. Only exact matches come before the `preferred` ones."""
     query = query.where(
         nodes.c.status == sa.literal(wanted.status, literal_execute=True)
     )  # The status is inlined as a literal, so that the partial indexes apply.
     if wanted.q is not None and wanted.q.strip():
         terms = words(wanted.q)[:20]
         query = query.where(has_words(conn, terms) if terms else sa.false())
-        order = [_closeness(terms), sa.func.length(nodes.c.title, type_=sa.Integer), nodes.c.id]
+        closeness = _closeness(terms)
+        order = [closeness, sa.func.length(nodes.c.title, type_=sa.Integer), nodes.c.id]
+        if preferred:
+            order = [
+                sa.case((closeness == 0, 0), (among(conn, nodes.c.id, [*preferred]), 1), else_=2),
+                *order,
+            ]
     return page_of(conn, query, wanted, order, lambda rows: [render(row) for row in rows])
 
 
@@ -112,10 +124,12 @@ def _closeness(terms: list[str]) -> sa.ColumnElement[int]:
     )
 
 
-def search(conn: sa.Connection, caller: Caller, wanted: SearchFilter) -> Page[Node]:
+def search(
+    conn: sa.Connection, caller: Caller, wanted: SearchFilter, preferred: Sequence[int] = ()
+) -> Page[Node]:
     query = sa.select(*BRIEF).where(collections.holds(conn, wanted.collection))
     if wanted.kind:
         query = query.where(of_kind(wanted.kind))
     if wanted.vocabulary:
         query = query.where(nodes.c.vocabulary == wanted.vocabulary)
-    return listing(conn, query, wanted, lambda row: brief(caller, row))
+    return listing(conn, query, wanted, lambda row: brief(caller, row), preferred=preferred)

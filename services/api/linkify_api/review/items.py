@@ -7,19 +7,23 @@ from typing import Any
 import sqlalchemy as sa
 
 from linkify.schemas.assessment import Candidate, OfferedWhole, QueueItem, Reason
+from linkify.schemas.nodes import Node
+from linkify_api.alignments import service as alignments
 from linkify_api.caller import Caller
 from linkify_api.db.bulk import among
-from linkify_api.db.tables import CONSENSUS_ID, nodes, votes
+from linkify_api.db.tables import CONSENSUS_ID, nodes, scopes, votes
 from linkify_api.ledger import reasons
 from linkify_api.ledger.siblings import REVIEWERS
 from linkify_api.ledger.tables import VOTES
-from linkify_api.nodes.reading import briefs
+from linkify_api.nodes.reading import SearchFilter, briefs, search
 from linkify_api.review import reworded, sets, wholes
 
 CANDIDATES = 9
 """One for each number key."""
 _POLLED = 40
 """The most parts whose candidates make up those of their whole."""
+_BY_TITLE = 3
+"""The most candidates that a whole's title adds."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,17 @@ def _of_whole(conn: sa.Connection, caller: Caller, scope_id: int, whole: wholes.
     samples = wholes.samples(conn, whole)
     others = [part for part in whole.parts if part not in samples][: sets.MOST_MEMBERS]
     shown = briefs(conn, caller, [whole.node, *samples, *others])
+    if whole.field == "whole":
+        listed = {one.concept.id for one in candidates[: CANDIDATES - _BY_TITLE]}
+        named = _named_by(conn, caller, scope_id, shown[whole.node].title, samples[0])
+        voted = {one.concept.id: one for one in candidates}
+        added = [
+            voted.get(one.id) or Candidate(concept=one, probability=0, accepted=False)
+            for one in named
+            if one.id not in listed
+        ][:_BY_TITLE]
+        rest, room = [one for one in candidates if one not in added], CANDIDATES - len(added)
+        candidates = [*rest[:room], *added, *rest[room:]]
     return QueueItem(
         resource=shown[whole.node],
         reason="whole",
@@ -67,6 +82,18 @@ def _of_whole(conn: sa.Connection, caller: Caller, scope_id: int, whole: wholes.
             others=[shown[part] for part in others],
         ),
     )
+
+
+def _named_by(conn: sa.Connection, caller: Caller, scope_id: int, title: str, part: int) -> list[Node]:
+    """The concepts within a part's grades or strands that have every word of its whole's title.
+
+    Exercises such as `62 × 87` give the taggers few words, where "Multiply whole numbers" names the standard.
+    """
+    vocabulary = conn.execute(sa.select(scopes.c.vocabulary).where(scopes.c.id == scope_id)).scalar_one()
+    if not (title.strip() and (inside := alignments.concepts_for_resource(conn, part, vocabulary))):
+        return []
+    wanted = SearchFilter(q=title[:500], vocabulary=vocabulary, limit=CANDIDATES)
+    return [one for one in search(conn, caller, wanted, inside).items if one.id in inside]
 
 
 def _of_resources(conn: sa.Connection, caller: Caller, scope_id: int, some: list[Waiting]) -> list[QueueItem]:

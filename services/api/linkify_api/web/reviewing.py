@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
+from linkify.formats.standards.codes import code_in
 from linkify.schemas.assessment import AnswerField, NewReview, NextReview, QueueItem
 from linkify.schemas.base import Id, Key, Slug
 from linkify.schemas.base import Request as Schema
@@ -66,6 +67,7 @@ def _card(conn: sa.Connection, me: Caller, desk: Desk, item: QueueItem | None) -
         if desk.blind
         else candidates,
         "descriptions": concepts.descriptions(conn, [one.concept.id for one in candidates]),
+        "codes": {one.concept.id: code_in(one.concept.key or "") for one in candidates},
         "blind": desk.blind,
         "single": desk.single,
         "taken": False,

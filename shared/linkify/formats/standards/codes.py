@@ -29,6 +29,8 @@ _SPELLINGS = [
     ]
 ]
 
+CODE = re.compile(r"[A-Z0-9]+(?:[.-][A-Z0-9]+)+(?:\.?[a-z])?")
+"""A key such as `A-REI.B.4a`."""
 GRADES = ["PK", "KG", *(f"{number:02}" for number in range(1, 13))]
 _GRADE = r"(?:PK|KG?|1[0-2]|0?[1-9])"
 _GRADE_IN_CODE = re.compile(
@@ -73,6 +75,11 @@ def make_keys(codes: Sequence[str], labels: Sequence[str], parents: Sequence[int
 def without_publisher(code: str) -> str:
     """`6.RP.A.1` for `CCSS.Math.Content.6.RP.A.1`."""
     return _PUBLISHER.sub("", code)
+
+
+def code_in(key: str) -> str:
+    """A standard's code as teachers write it, or nothing if the key is no code."""
+    return code if CODE.fullmatch(code := without_publisher(key)) else ""
 
 
 def short_codes(code: str) -> list[str]:

@@ -34,7 +34,7 @@ function choose(input, node) {
 async function search(input) {
   const finder = input.closest(".finder");
   const narrowed = input.form?.querySelector(`[data-narrows="${input.id}"]`)?.selectedOptions[0] ?? finder;
-  const wanted = { q: input.value.trim(), limit: 8, vocabulary: finder.dataset.vocabulary, kind: narrowed.dataset.kind };
+  const wanted = { q: input.value.trim(), limit: 8, vocabulary: finder.dataset.vocabulary, kind: narrowed.dataset.kind, for_resource: finder.dataset.forResource };
   asking?.abort();
   asking = new AbortController();
   if (!wanted.q) return show(input, []);

@@ -1,0 +1,1 @@
+"""Text search over resources and concepts."""
