@@ -76,13 +76,13 @@ class Corpus:
     def alike(self) -> Alike:
         return Alike.among(self.resources, self.terms.vectors, self.group, len(self.concepts))
 
-    def with_group(self, rows: Ints, scores: Floats) -> Floats:
-        """Each text's scores, averaged with its group's mean. A row of zeros, an abstention, stays zero."""
+    def with_group(self, rows: Ints, scores: Floats, pull: float = 0.5) -> Floats:
+        """Each text's scores, moved this far toward its group's mean. A row of zeros, an abstention, stays zero."""
         groups, member = np.unique(self.group[rows], return_inverse=True)
         if len(groups) == len(rows):
             return scores
         means = shares(counted(member, np.arange(len(rows)), (len(groups), len(rows)))) @ scores
-        return np.asarray((scores + means[member]) / 2 * scores.any(axis=1, keepdims=True))
+        return np.asarray(((1 - pull) * scores + pull * means[member]) * scores.any(axis=1, keepdims=True))
 
     def read(self, rows: Ints) -> Sequence[str]:
         return [self.texts[row] for row in rows]

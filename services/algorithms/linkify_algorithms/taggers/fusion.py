@@ -1,7 +1,8 @@
 """A tagger made of matchers, whose scores are added up and then read in the light of the other resources.
 
-Each matcher's scores for a text are standardised over the concepts, and their weighted sum is corrected four times:
+Each matcher's scores for a text are standardised over the concepts, and their weighted sum is corrected five times:
 
+- Exercises under one instruction pool their scores, so a concept that fits them all beats one that fits a few well.
 - A concept that scores well on any text, as a vaguely worded one does, loses part of its usual score.
 - A text gains part of the scores of the resources most like it.
 - A branch of the vocabulary, such as a grade, gains if the resources as a whole lean toward it, and loses if not.
@@ -16,6 +17,7 @@ import numpy as np
 from linkify.columnar.arrays import Floats, Ints
 from linkify_algorithms.taggers.corpus import PASSAGE, Corpus, Examples, Tagger, TaggerFactory
 
+_GROUP = 0.75
 _USUAL = 0.4
 _FEW = 20
 """With this many resources, a concept's usual score is believed by half."""
@@ -24,7 +26,7 @@ _BRANCH = 2.0
 _CHANCE_LEAN = 0.4
 """The log of a lean toward a branch that may be no more than the matchers' error, and so is ignored."""
 _SHARPNESS = 6.0
-_BALANCE, _BALANCE_STEPS = 0.45, 4
+_BALANCE, _BALANCE_STEPS = 0.9, 4
 _MOST_BALANCE = 1.0
 """Balancing moves a score by no more than this, since the resources may be on only a part of what is taught."""
 
@@ -68,6 +70,7 @@ def branches(corpus: Corpus) -> Ints:
 class Fused:
     def __init__(self, corpus: Corpus, matchers: list[tuple[Matcher, float]]) -> None:
         self._matchers, self._alike, self._branch = matchers, corpus.alike, branches(corpus)
+        self._with_group = corpus.with_group
 
     def fit(self, examples: Examples) -> None:
         for matcher, _ in self._matchers:
@@ -84,7 +87,7 @@ class Fused:
         total = np.zeros((len(rows), len(self._branch)), np.float32)
         for matcher, weight in self._matchers if len(rows) else ():
             total += weight * standardised(matcher.match(rows))
-        return standardised(total) if len(self._matchers) > 1 else total
+        return self._with_group(rows, standardised(total) if len(self._matchers) > 1 else total, _GROUP)
 
     def _lean(self, scores: Floats) -> Floats:
         """For each concept, the log of how many more resources fall in its branch than the branch's size suggests."""
