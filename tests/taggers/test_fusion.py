@@ -7,6 +7,7 @@ import pytest
 
 from linkify_algorithms.taggers import panel
 from linkify_algorithms.taggers.corpus import NAME, Corpus
+from linkify_algorithms.taggers.fusion import fused
 from linkify_algorithms.taggers.notation import only_words, plain
 from tests.taggers.test_models import TAUGHT, best, task_of
 
@@ -63,3 +64,24 @@ def test_word_taggers_use_meaning_only_in_a_run_that_has_the_model(monkeypatch):
 
     assert not scores({}).any()
     assert scores(panel.WITH_MODEL)[0] > 0.9
+
+
+@pytest.mark.parametrize(("grouped", "tags"), [(True, ["all"] * 3), (False, ["a", "b", "c"])])
+def test_a_concept_that_fits_a_whole_group_beats_one_that_fits_a_single_member(grouped, tags):
+    class Matcher:
+        def __init__(self, corpus):
+            self.scores = np.zeros((len(corpus.texts), 4))
+            self.scores[corpus.resources] = np.column_stack([np.eye(3), [0.7] * 3])
+
+        def fit(self, examples):
+            pass
+
+        def match(self, rows):
+            return self.scores[rows]
+
+    task = cold({key: key for key in ("a", "b", "c", "all")}, ["Apples", "Bricks", "Coins"])
+    group = task.corpus.group.copy()
+    if grouped:
+        group[task.corpus.resources] = group.max() + 1
+    task = replace(task, corpus=replace(task.corpus, group=group))
+    assert list(best(fused({Matcher: 1}), task).values()) == tags
