@@ -13,6 +13,8 @@ SUGGESTION_TEXT_LENGTH = 10_000
 
 PAGE_SIZE = 1_000
 BATCH_SIZE = 200
+RECOMMENDATIONS = 50
+"""In one list."""
 REPLACED_LINKS = 100_000
 """Links, sources and targets, each, in one replacement."""
 TRUSTED_ACTORS = 100

@@ -41,6 +41,7 @@ from linkify_api.middleware.body_limit import BodyLimit
 from linkify_api.middleware.direct import Direct
 from linkify_api.nodes import endpoints as nodes
 from linkify_api.paths import endpoints as paths
+from linkify_api.recommendations import endpoints as recommendations
 from linkify_api.related import endpoints as related
 from linkify_api.relations import endpoints as relations
 from linkify_api.resources import endpoints as resources
@@ -58,6 +59,7 @@ from linkify_api.webhooks.sender import send_forever
 
 FEATURES = (
     related,
+    recommendations,
     links,
     search,
     nodes,
@@ -145,6 +147,7 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
     errors.install(app)
     app.add_middleware(BodyLimit)
     app.add_middleware(Direct, path="/api/v1/related", endpoint=related.related)
+    app.add_middleware(Direct, path="/api/v1/recommendations", endpoint=recommendations.recommendations)
     if settings.anonymous_reading and settings.allowed_origins:
         # With neither cookies nor an Authorization header, another origin reads only what anyone may.
         app.add_middleware(

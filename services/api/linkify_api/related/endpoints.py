@@ -23,11 +23,14 @@ router = APIRouter(tags=["related"])
 _ITEMS_AT_ONCE = 1_000
 
 
-class AboutNode(Request):
+class NamedNode(Request):
     url: Address | None = Field(
         default=None, description="The node's URL, in any spelling, or a resource's key."
     )
     id: Id | None = Field(default=None, description="Or its id.")
+
+
+class AboutNode(NamedNode):
     after: Cursor | None = Field(default=None, description="The `next` of the page before.")
 
 
@@ -69,7 +72,7 @@ async def related_batch(db: Db, caller: Visitor, wanted: RelatedBatch, call: Cal
     search = await _searcher(db, caller, wanted, None)
 
     async def result(url: str) -> bytes:
-        page = await search.page_at(url) if _is_sound(url) else None
+        page = await search.page_at(url) if is_sound(url) else None
         return orjson.dumps({"url": url, "found": page is not None, **(page or {"items": [], "next": None})})
 
     # Slow searches at one time would take every connection. Between groups, other requests get their turn.
@@ -90,7 +93,7 @@ async def similar_resources(
     return await db.read(similar.similar, caller, node_id, wanted, wanted.after)
 
 
-def _is_sound(url: str) -> bool:
+def is_sound(url: str) -> bool:
     """One bad link on a page must not cost the others their answers."""
     with suppress(InputError):
         return bool(candidates(url))

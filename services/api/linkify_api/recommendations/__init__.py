@@ -1,0 +1,1 @@
+"""What a student should see next: practice, explanations and prerequisites."""
