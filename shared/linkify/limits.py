@@ -17,6 +17,7 @@ RECOMMENDATIONS = 50
 """In one list."""
 REPLACED_LINKS = 100_000
 """Links, sources and targets, each, in one replacement."""
+REPLACED_REASONS = 5_000
 TRUSTED_ACTORS = 100
 
 UNFINISHED_JOBS = 20

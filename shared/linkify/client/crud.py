@@ -124,22 +124,27 @@ class Links(Deletable[Link]):
         links: Iterable[VotedLink],
         *,
         sources: Iterable[int],
-        targets: Iterable[int],
+        targets: Iterable[int] | None = None,
+        reasons: Iterable[str | None] = (),
         derived: bool = False,
     ) -> Receipt:
         """Make these the caller's only votes on the relation's links from `sources` to `targets`.
 
-        Each link is `(source, target, vote, score)`. Nodes are given by their ids.
+        Each link is `(source, target, vote, score)`. Nodes are given by their ids. Without `targets`, the links may
+        lead anywhere. `reasons` has an entry for each link.
         """
         rows, names = list(links), ("source", "target", "vote", "score")
         if any(len(row) != len(names) for row in rows):
             raise InputError(f"each link must be ({', '.join(names)})")
         columns: Any = {name: [row[at] for row in rows] for at, name in enumerate(names)}
+        texts: dict[str, int] = {}
+        columns["reason"] = [texts.setdefault(text, len(texts)) if text else None for text in reasons] or None
         body = checked(
             LinkReplacement,
             relation=relation,
             sources=[*sources],
-            targets=[*targets],
+            targets=None if targets is None else [*targets],
+            reasons=[*texts],
             links=columns,
             derived=derived,
         )

@@ -44,11 +44,14 @@ class LinkColumns(Request):
     target: _Column[Id]
     vote: _Column[bool] | None = Field(default=None, description="The default is a yes on each.")
     score: _Column[Fraction | None] | None = None
+    reason: _Column[Annotated[int, Field(ge=0)] | None] | None = Field(
+        default=None, description="Positions in the replacement's `reasons`."
+    )
 
     @model_validator(mode="after")
     def _equally_long(self) -> Self:
         if any(column is not None and len(column) != len(self.source) for _, column in self):
-            raise ValueError("source, target, vote and score must be equally long")
+            raise ValueError("source, target, vote, score and reason must be equally long")
         return self
 
     def rows(self) -> Iterator[VotedLink]:
@@ -66,11 +69,18 @@ class LinkReplacement(Request):
     )
     relation: Slug
     sources: _Column[Id] = Field(description="Ids of nodes.")
-    targets: _Column[Id]
+    targets: _Column[Id] | None = Field(default=None, description="The default is every node.")
     links: LinkColumns
+    reasons: list[ReasonText] = Field(default_factory=list, max_length=limits.REPLACED_REASONS)
     derived: bool = Field(
         default=False, description="The votes were worked out from the consensus: keep them out of it."
     )
+
+    @model_validator(mode="after")
+    def _reasons_are_listed(self) -> Self:
+        if any(at is not None and at >= len(self.reasons) for at in self.links.reason or ()):
+            raise ValueError("each link's reason must be a position in `reasons`")
+        return self
 
 
 class Vote(Response):

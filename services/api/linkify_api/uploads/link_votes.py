@@ -20,9 +20,17 @@ ScopeKey = tuple[str, str | None]
 
 class LinkVotes:
     def __init__(self) -> None:
-        self._votes: dict[ScopeKey, dict[tuple[int, int], tuple[bool, float]]] = defaultdict(dict)
+        self._votes: dict[ScopeKey, dict[tuple[int, int], tuple[bool, float, int]]] = defaultdict(dict)
 
-    def add(self, relation: Relation, source: Found, target: Found, yes: bool, score: float | None) -> None:
+    def add(
+        self,
+        relation: Relation,
+        source: Found,
+        target: Found,
+        yes: bool,
+        score: float | None,
+        reason_id: int = 0,
+    ) -> None:
         """A link that is listed twice gets its higher score."""
         source_id, target_id, vocabulary = relations.orient(relation, source, target)
         votes, score = self._votes[relation.name, vocabulary], np.nan if score is None else score
@@ -30,14 +38,15 @@ class LinkVotes:
             if earlier[0] != yes:
                 raise InputError("an earlier row votes the other way on this link; keep one")
             score = float(np.fmax(score, earlier[1]))
-        votes[source_id, target_id] = yes, score
+        votes[source_id, target_id] = yes, score, reason_id
 
     def by_scope(self, actor_id: int, *, derived: bool = False) -> dict[ScopeKey, Entries]:
         found = {}
         for scope, votes in self._votes.items():
             source, target = np.array(list(votes)).T
-            yes, score = np.array(list(votes.values()), np.float64).T
-            found[scope] = Entries.of_votes(source, target, actor_id, yes == 1, score, derived)
+            yes, score, reason_ids = np.array(list(votes.values()), np.float64).T
+            entries = Entries.of_votes(source, target, actor_id, yes == 1, score, derived)
+            found[scope] = entries.with_reasons(reason_ids.astype(np.int64))
         return found
 
 
