@@ -38,6 +38,7 @@ def test_every_call_refuses_a_large_or_compressed_body_without_waiting_for_it(ap
         key = COMBINER_KEY if path.endswith(("/consensus", "/assessment")) else ADMIN_KEY
         with closing(HTTPConnection(api.url.removeprefix("http://"), timeout=20)) as connection:
             query = "?vocabulary=v" if path.endswith(("/uploads", "/exports/course")) else ""
+            query += "?actor=admin" if path.endswith("/comparison") else ""
             headers = {name.replace("_", "-"): value for name, value in headers.items()}
             connection.request(method, path + query, headers=headers | {"Authorization": f"Bearer {key}"})
             return connection.getresponse().status

@@ -26,7 +26,8 @@ def test_tag_prints_the_same_as_a_job(course):
     said = course.cli("tag", "lexical", "linear", "--job").stderr
     assert [said.count(step) for step in ("[1/2] lexical", "[2/2] linear")] == [1, 1]
     assert accepted(course) == course.truth
-    assert course.cli("tag", "lexical", "--job").stdout == course.cli("tag", "lexical").stdout
+    again = ("tag", "lexical", "linear")
+    assert course.cli(*again, "--job").stdout == course.cli(*again).stdout
 
 
 def test_a_job_may_do_no_more_than_its_creator_and_the_commands_tell_why(course, server):
