@@ -1,9 +1,10 @@
-"""Asking the graph: `related`, `similar`, `search` and `gaps`."""
+"""Asking the graph: `related`, `similar`, `recommend`, `search` and `gaps`."""
 
 from typing import Any, Literal
 
 import click
 
+from linkify import limits
 from linkify_cli import common
 from linkify_cli.common import connect
 
@@ -72,6 +73,26 @@ def similar(url: str, limit: int, as_json: bool, **filters: Any) -> None:
 
 
 @click.command()
+@click.argument("url")
+@click.option(
+    "--want",
+    type=click.Choice(["practice", "explanation", "prerequisites"]),
+    default="practice",
+    show_default=True,
+    help="More like this, what teaches it, or what to learn first.",
+)
+@collections_option
+@click.option("--limit", type=click.IntRange(1, limits.RECOMMENDATIONS), default=5, show_default=True)
+@common.json_option
+def recommend(url: str, as_json: bool, **filters: Any) -> None:
+    """List what a student should see next, and why. URL may be a resource's key."""
+    items = connect().recommendations(url, **filters)
+    rows = ((item.score, item.node.title[:60], item.node.url, item.reason) for item in items)
+    nothing = "Nothing to recommend. `linkify link` proposes the links that recommendations follow."
+    common.print_found(items, as_json, ("score", "title", "url", "reason"), rows, nothing)
+
+
+@click.command()
 @click.argument("words", nargs=-1, required=True)
 @click.option("--kind", help="Only this kind: concept, resource, exercise, video and so on.")
 @vocabulary_option
@@ -106,4 +127,4 @@ def gaps(of: Literal["concepts", "resources"], vocabulary: str, as_json: bool, *
     common.print_found(items, as_json, ("key", "title", "url"), rows, "There is no such gap.")
 
 
-COMMANDS = [related, similar, search, gaps]
+COMMANDS = [related, similar, recommend, search, gaps]

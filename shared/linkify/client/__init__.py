@@ -38,6 +38,14 @@ from linkify.schemas.nodes import (
 )
 from linkify.schemas.operations import AuditEntry
 from linkify.schemas.outline import Outline
+from linkify.schemas.recommendations import (
+    Recommendation,
+    RecommendationBatch,
+    RecommendationLists,
+    Recommendations,
+    RecommendationsOf,
+    Want,
+)
 from linkify.schemas.related import Direction, Related, RelatedBatch, RelatedOf, RelatedPages, Similar
 from linkify.schemas.relations import NewRelation, Relation, RelationChange
 from linkify.schemas.uploads import ImportOptions, PastUpload, Receipt, UploadOptions
@@ -174,10 +182,41 @@ class Client:
     ) -> list[RelatedOf]:
         """The best links of each of many nodes, in the order asked."""
         given: dict[str, Any] = {name: value for name, value in filters.items() if value is not None}
-        urls, results = _listed(urls), []
-        for start in range(0, len(urls), limits.BATCH_SIZE):
-            body = checked(RelatedBatch, urls=urls[start : start + limits.BATCH_SIZE], limit=limit, **given)
+        results = []
+        for some in _batches(urls):
+            body = checked(RelatedBatch, urls=some, limit=limit, **given)
             results += self.session.call(RelatedPages, "POST", "related/batch", json=body).results
+        return results
+
+    def recommendations(
+        self,
+        node: int | str,
+        want: Want = "practice",
+        *,
+        collection: str | list[str] | None = None,
+        limit: int = 5,
+    ) -> list[Recommendation]:
+        """What a student should see next, in the order in which to show it. The node is an id, a URL or a key."""
+        wanted = {**_about(node), "want": want, "collection": collection, "limit": limit}
+        return self.session.call(Recommendations, "GET", "recommendations", wanted).items
+
+    def recommendations_batch(
+        self,
+        urls: Sequence[str],
+        want: Want = "practice",
+        *,
+        collection: str | list[str] | None = None,
+        limit: int = 5,
+    ) -> list[RecommendationsOf]:
+        """The recommendations for each of many nodes, in the order asked."""
+        results = []
+        for some in _batches(urls):
+            body = checked(
+                RecommendationBatch, urls=some, want=want, collection=collection or [], limit=limit
+            )
+            results += self.session.call(
+                RecommendationLists, "POST", "recommendations/batch", json=body
+            ).results
         return results
 
     def similar(
@@ -362,6 +401,11 @@ def _pieces(file: BinaryIO, progress: Progress | None) -> Iterator[bytes]:
 def _listed(names: Sequence[str]) -> list[str]:
     """One name stands for a list of one."""
     return [names] if isinstance(names, str) else list(names)
+
+
+def _batches(urls: Sequence[str]) -> list[list[str]]:
+    listed = _listed(urls)
+    return [listed[start : start + limits.BATCH_SIZE] for start in range(0, len(listed), limits.BATCH_SIZE)]
 
 
 def _about(node: int | str) -> dict[str, int | str]:
