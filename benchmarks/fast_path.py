@@ -27,7 +27,7 @@ def main() -> None:
         with ExitStack() as running:
             server = running.enter_context(serving(stack, folder, rate_limit=10**6))
             load.store(server, ballots := load.make_links(count))
-            load.warm(load.at_rest(server))
+            load.warm(load.at_rest(server.database_url))
             apis = {}  # All are new processes, so that none carries what the upload left in its memory.
             for name, change in list(CHANGES.items())[: 3 if stack == "production" else 2]:
                 program = sys.executable, "-c", f"{change}; from linkify_cli.main import main; main()"

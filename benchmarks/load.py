@@ -31,7 +31,7 @@ EACH, HUB, SECONDS, ROUNDS, CONNECTIONS = 20, 100_000, 2, 7, 16
 BASE, OWN = 1_000_000, "random resources"
 PEER_QUERY = (
     "select n.id, n.url, n.title, n.kind, l.relation, l.score from nodes a join links l on l.source = a.id"
-    " join nodes n on n.id = l.target where a.url = :url order by l.score desc limit 20"
+    " join nodes n on n.id = l.target where a.url = :url order by l.score desc limit"
 )
 
 
@@ -59,7 +59,7 @@ def make_links(count: int) -> Ballots:
     return Ballots([CALLER], *names, votes, Coverage(*np.empty((3, 0), np.int64)))
 
 
-async def hammer(port: int, path: Callable[[], str], rate: float | None) -> list[float]:
+async def hammer(port: int, path: Callable[[], str], rate: float | None, items: int | None) -> list[float]:
     """Latencies. At a set rate each counts from when its request was due, so that a stall is not hidden."""
     taken: list[float] = []
     started = time.perf_counter()
@@ -79,7 +79,7 @@ async def hammer(port: int, path: Callable[[], str], rate: float | None) -> list
                 reader.readexactly(int(length[1])) if length else reader.readuntil(b"\r\n0\r\n\r\n")
             )
             assert head.startswith(b"HTTP/1.1 200"), head
-            assert body.count(b'"score"') == EACH, body
+            assert items in (None, body.count(b'"score"')), body
             taken.append(time.perf_counter() - due)
         writer.close()
 
@@ -87,14 +87,19 @@ async def hammer(port: int, path: Callable[[], str], rate: float | None) -> list
     return taken
 
 
-def measure(contenders: dict[str, tuple[int, Callable[[], str]]]) -> dict[str, list[float]]:
+def measure(
+    contenders: dict[str, tuple[int, Callable[[], str]]],
+    search: str = "related search",
+    target_ms: float = 25,
+    items: int | None = EACH,
+) -> dict[str, list[float]]:
     """Each one's rates. They take turns, so that a slow spell of the machine falls on all alike."""
     rates: dict[str, list[float]] = {name: [] for name in contenders}
     tails: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(ROUNDS):
         for name, (port, path) in contenders.items():
-            rates[name].append(rate := len(uvloop.run(hammer(port, path, None))) / SECONDS)
-            tails[name].append(1000 * np.quantile(uvloop.run(hammer(port, path, rate / 2)), 0.99))
+            rates[name].append(rate := len(uvloop.run(hammer(port, path, None, items))) / SECONDS)
+            tails[name].append(1000 * np.quantile(uvloop.run(hammer(port, path, rate / 2, items)), 0.99))
     for name in contenders:
         rate, p99 = (np.quantile(figures[name], [0.5, 0, 1]) for figures in (rates, tails))
         print(
@@ -104,7 +109,7 @@ def measure(contenders: dict[str, tuple[int, Callable[[], str]]]) -> dict[str, l
             flush=True,
         )
         if name != "Datasette":
-            gap(f"p99 of related search, {name}", p99[0] / 25)
+            gap(f"p99 of {search}, {name}", p99[0] / target_ms)
     return rates
 
 
@@ -117,7 +122,7 @@ def warm(files: list[Path]) -> None:
 
 
 @contextmanager
-def datasette(program: str, folder: Path, ballots: Ballots) -> Iterator[int]:
+def datasette(program: str, folder: Path, ballots: Ballots, limit: int = EACH) -> Iterator[int]:
     """Its port. A stored query with a covering index is its quickest way, and it has no key to check."""
     with closing(sqlite3.connect(folder / "peer.db")) as db, db:
         db.execute("create table nodes (id integer primary key, url text unique, title text, kind text)")
@@ -134,7 +139,7 @@ def datasette(program: str, folder: Path, ballots: Ballots) -> Iterator[int]:
         db.executemany("insert into links values (?, ?, 'about', 0.75)", ends)
         db.execute("create index by_source on links (source, score desc, target, relation)")
     (folder / "peer.json").write_text(
-        f'{{"databases": {{"peer": {{"queries": {{"related": "{PEER_QUERY}"}}}}}}}}'
+        f'{{"databases": {{"peer": {{"queries": {{"related": "{PEER_QUERY} {limit}"}}}}}}}}'
     )
     port = servers.free_port()
     command = [program, "serve", folder / "peer.db", "-m", folder / "peer.json", "-p", str(port)]
@@ -178,7 +183,7 @@ def run(count: int, stack: str, folder: Path, peer: str | None) -> None:
             server, ballots = running.enter_context(serving(stack, own, rate_limit=10**6)), make_links(size)
             print(f"  {size:,} links:")
             store(server, ballots)
-            files += (its := at_rest(server))
+            files += (its := at_rest(server.database_url))
             print(f"    the database's files: {sum(file.stat().st_size for file in its) >> 20:,} MB")
             port = int(server.url.rpartition(":")[2])
             contenders[name] = port, random_urls(ballots, "/api/v1/related?url=")
@@ -195,11 +200,11 @@ def run(count: int, stack: str, folder: Path, peer: str | None) -> None:
             gap("related search, against twice Datasette's rate", 2 / ratio)
 
 
-def at_rest(server: servers.Server) -> list[Path]:
+def at_rest(database_url: str) -> list[Path]:
     """The database's files, after the vacuum that PostgreSQL would otherwise start in the midst of the timing."""
-    if server.database_url.startswith("sqlite"):
-        return [Path(server.database_url.removeprefix("sqlite:///"))]
-    with psycopg.connect(server.database_url, autocommit=True) as conn:
+    if database_url.startswith("sqlite"):
+        return [Path(database_url.removeprefix("sqlite:///"))]
+    with psycopg.connect(database_url, autocommit=True) as conn:
         conn.execute("VACUUM")
         conn.execute("CHECKPOINT")
         return list(Path(conn.execute("SHOW data_directory").fetchone()[0]).glob("base/*/*"))
