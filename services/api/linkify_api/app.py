@@ -38,6 +38,7 @@ from linkify_api.ledger.staging import Stagings
 from linkify_api.links import endpoints as links
 from linkify_api.middleware import errors
 from linkify_api.middleware.body_limit import BodyLimit
+from linkify_api.middleware.caching import Caching
 from linkify_api.middleware.direct import Direct
 from linkify_api.nodes import endpoints as nodes
 from linkify_api.paths import endpoints as paths
@@ -153,5 +154,6 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
         app.add_middleware(
             CORSMiddleware, allow_origins=settings.allowed_origins, allow_methods=["GET", "POST"]
         )
+    app.add_middleware(Caching, max_age=settings.anonymous_max_age)
     app.add_middleware(Edge, seconds=app.state.metrics.requests, prefix=prefix)
     return app

@@ -30,6 +30,7 @@ class ApiSettings(BaseSettings):
     worker_key: SecretStr | None = Field(default=None, min_length=32)
     public_url: HttpUrl | None = None
     anonymous_reading: bool = False
+    anonymous_max_age: int = Field(default=0, ge=0, le=86_400)
     allowed_origins: Annotated[list[str], NoDecode, BeforeValidator(_origins)] = Field(default_factory=list)
     rate_limit: float = Field(default=5_000, gt=0)
     trusted_proxies: str = "127.0.0.1,::1"

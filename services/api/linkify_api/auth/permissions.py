@@ -18,6 +18,7 @@ from linkify_api.caller import Caller
 from linkify_api.db.database import Query
 from linkify_api.db.tables import actors, keys, sessions
 from linkify_api.http.context import context_of, origin_of
+from linkify_api.middleware.caching import ANONYMOUS
 from linkify_api.problems import ForbiddenError, UnauthorizedError
 
 _NO_KEY = "Send an API key in the header `Authorization: Bearer KEY`."
@@ -75,6 +76,7 @@ class Permission(SecurityBase):
         if (caller := await identify(request)) is None:
             if self.public and context.settings.anonymous_reading:
                 context.rates.admit(request.client and request.client.host, context.settings.rate_limit / 10)
+                request.scope[ANONYMOUS] = True
                 return Caller(origin_of(request))
             raise UnauthorizedError(_NO_KEY)
         request.scope["linkify.actor"] = caller.name
