@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 QUICK := tests/engine tests/shared tests/formats tests/api/test_links.py tests/api/test_related.py tests/api/test_uploads.py
 
-.PHONY: run quick test test-embeddings bench lint docs install lock
+.PHONY: run quick test test-embeddings bench lint docs js install lock
 
 run: .venv/.run  ## Start everything on a sample course.
 	@$(BIN)/linkify demo
@@ -29,6 +29,15 @@ lint: .venv/.dev
 
 docs: .venv/.dev  ## Build the manual into site/. A broken link or anchor fails the build.
 	$(BIN)/mkdocs build --strict
+
+js: .venv/.run clients/js/node_modules  ## Generate the JavaScript client from the API, check its types, and pack it into dist/.
+	$(BIN)/python clients/js/write_openapi.py
+	mkdir -p dist
+	cd clients/js && npm run --silent build && npm run --silent check && npm pack --silent --pack-destination ../../dist
+
+clients/js/node_modules: clients/js/package-lock.json
+	cd clients/js && npm ci --no-audit --no-fund
+	@touch $@
 
 install: .venv/.dev
 

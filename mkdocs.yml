@@ -35,6 +35,7 @@ nav:
       - how-to/comparing.md
       - how-to/web.md
       - how-to/recommendations.md
+      - how-to/sites.md
       - how-to/paths.md
       - how-to/responses.md
       - how-to/jobs.md

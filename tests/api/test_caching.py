@@ -7,7 +7,7 @@ from testkit.servers import ADMIN_KEY
 from tests.harness.live import SITE, Live
 
 ORIGIN = "https://school.example"
-READS = ("related", "similar")
+READS = ("related", "similar", "recommendations", "jsonld")
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def api(tmp_path, request):
 
 def ask(api, read="similar", key="r1", **headers):
     named = {name.replace("_", "-"): value for name, value in headers.items()}
-    return api.http.get(f"/api/v1/{read}{'&' if '?' in read else '?'}url={SITE}{key}", headers=named)
+    return api.http.get(f"/api/v1/{read}?url={SITE}{key}", headers=named)
 
 
 def test_an_unchanged_answer_is_not_sent_again(api):

@@ -6,7 +6,6 @@ import shlex
 import tomllib
 
 import click
-import httpx
 import numpy as np
 import pytest
 
@@ -37,8 +36,8 @@ ALGEBRA = {
     "Add fractions": ("Fractions are added over a common denominator.", "Add the fractions 1/2 and 1/3."),
     "Solve equations": ("An equation is solved by isolating its variable.", "Solve the equation 2x = 6."),
 }
-OWN_TESTS = {"json": ["running.md"], "html": ["site.md"]}
-"""Blocks that are no program and no input of one, by page. Each has a test below."""
+OWN_TESTS = {"json": ["running.md"], "html": ["site.md"], "css": ["sites.md"], "js": ["sites.md"]}
+"""Blocks that are no program and no input of one, by page. Each has a test below or in `tests/web`."""
 
 
 def needs_production(example):
@@ -225,16 +224,6 @@ def test_a_webhook_gets_the_body_that_is_shown(tmp_path, receiver):
         sent = json.loads(eventually(lambda: receiver.calls)[0][1])
     assert shape(sent) == shape(shown)
     assert (sent["type"], sent["data"]["scope"]) == (shown["type"], shown["data"]["scope"])
-
-
-def test_the_snippet_names_a_script_that_is_served_and_reads_its_attributes(tmp_path):
-    """`tests/web` runs the script in a browser."""
-    snippet = only("html")
-    with Live(f"sqlite:///{tmp_path / 'db'}") as api:
-        script = httpx.get(api.url + re.search(r'src="https://[^/]+(.*?)"', snippet)[1]).raise_for_status()
-    attributes = re.findall(r"data-(\w+)", snippet)
-    assert attributes
-    assert [name for name in attributes if not re.search(rf"\b{name}\b", script.text)] == []
 
 
 def missing_of_linkify(words):

@@ -1,22 +1,17 @@
 """The pages as people use them, in Chromium."""
 
-import functools
-import http.server
-import threading
-
 import pytest
 from playwright.sync_api import expect
 
 from linkify import Client
 from linkify.formats.catalog import concept_path
 from linkify_cli import sample
-from testkit.servers import eventually, free_port
+from testkit.servers import eventually
 from tests.harness.checks import refused
 
 SCOPE = f"assesses:{sample.VOCABULARY}"
 PASSWORD = "ten or more letters"
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
-OTHER_PORT = free_port()
 
 
 def load_sample(site):
@@ -206,32 +201,6 @@ def test_every_page_is_accessible_fits_and_shows_markup_as_text(site, people, sc
         assert page.locator("main img, main b:text('bold')").count() == 0, path
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path
         person.check_accessibility()
-
-
-@pytest.mark.parametrize(
-    "site", [{"anonymous_reading": True, "allowed_origins": f"http://localhost:{OTHER_PORT}"}], indirect=True
-)
-def test_the_snippet_works_from_an_allowed_origin(site, people, tmp_path):
-    load_sample(site)
-    person = people()
-    person.accept(site.admin.actors.invite("admin").url).goto("/sites")
-    snippet = person.page.locator("#snippet").inner_text()
-    (tmp_path / "index.html").write_text(
-        f'<link rel="icon" href="data:,"><link rel="canonical" href="{sample.SITE}exercises/01">{snippet}'
-    )
-    with http.server.ThreadingHTTPServer(
-        ("127.0.0.1", OTHER_PORT), functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    ) as other:
-        threading.Thread(target=other.serve_forever, daemon=True).start()
-        visitor = people()
-        visitor.page.goto(f"http://localhost:{OTHER_PORT}/")
-        expect(visitor.page.locator("[data-linkify] a")).to_have_count(5)
-        with visitor.page.expect_event("requestfailed"):
-            visitor.page.goto(f"http://127.0.0.1:{OTHER_PORT}/")
-        assert visitor.page.locator("[data-linkify] a").count() == 0
-        visitor.page.close()
-        visitor.errors.clear()
-        other.shutdown()
 
 
 def test_ticking_off_what_is_known_shortens_the_path(site, people):

@@ -26,6 +26,7 @@ from linkify_api.exports import endpoints as exports
 from linkify_api.gaps import endpoints as gaps
 from linkify_api.health import endpoints as health
 from linkify_api.http import docs_page
+from linkify_api.http.caching import Caching
 from linkify_api.http.context import Context
 from linkify_api.http.edge import Edge
 from linkify_api.imports import endpoints as imports
@@ -38,7 +39,6 @@ from linkify_api.ledger.staging import Stagings
 from linkify_api.links import endpoints as links
 from linkify_api.middleware import errors
 from linkify_api.middleware.body_limit import BodyLimit
-from linkify_api.middleware.caching import Caching
 from linkify_api.middleware.direct import Direct
 from linkify_api.nodes import endpoints as nodes
 from linkify_api.paths import endpoints as paths

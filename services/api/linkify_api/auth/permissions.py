@@ -17,8 +17,8 @@ from linkify_api.auth.tokens import COOKIE, csrf_token, digest
 from linkify_api.caller import Caller
 from linkify_api.db.database import Query
 from linkify_api.db.tables import actors, keys, sessions
+from linkify_api.http.caching import ANONYMOUS
 from linkify_api.http.context import context_of, origin_of
-from linkify_api.middleware.caching import ANONYMOUS
 from linkify_api.problems import ForbiddenError, UnauthorizedError
 
 _NO_KEY = "Send an API key in the header `Authorization: Bearer KEY`."

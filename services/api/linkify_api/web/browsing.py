@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request, Response
 
 from linkify.schemas.base import Key, Page, Slug
 from linkify.schemas.nodes import Concept, Node, Resource
+from linkify.schemas.recommendations import RecommendationFilter, Want
 from linkify.schemas.related import RelatedFilter, SimilarFilter
 from linkify_api.auth.permissions import Reader
 from linkify_api.caller import Caller
@@ -20,6 +21,7 @@ from linkify_api.http.context import Db, PathId
 from linkify_api.links import service as links
 from linkify_api.nodes import reading
 from linkify_api.paging import Cursor
+from linkify_api.recommendations.service import recommend
 from linkify_api.related import similar
 from linkify_api.related.service import Search
 from linkify_api.relations import service as relations
@@ -187,6 +189,8 @@ async def _node_page(
             for name, rows in outgoing.items()
         ]
     )
+    wants = () if only or node.vocabulary else get_args(Want)
+    recommended = {want: await recommend(db, me, node.id, RecommendationFilter(want=want)) for want in wants}
     return await page_in_thread(
         request,
         "node",
@@ -198,6 +202,7 @@ async def _node_page(
         left=left,
         right=right,
         only=only,
+        recommended=recommended,
     )
 
 
