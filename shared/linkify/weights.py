@@ -4,6 +4,7 @@ docs/reference/consensus.md gives the formula. `linkify.consensus.contributions`
 """
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -107,6 +108,10 @@ class Weights:
     scores: Scores | None = None
     shared: SharedErrors | None = None
     correction: Correction | None = None
+
+    @cached_property
+    def concept_positions(self) -> dict[str, int]:
+        return {key: at for at, key in enumerate(self.concepts)}
 
     def pushes(self, tensor: Tensor, resource: int, concept: int) -> tuple[float, Floats]:
         """A pair's log odds before any vote, and how far each actor of the tensor moved them.

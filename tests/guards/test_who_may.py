@@ -132,6 +132,8 @@ TABLE = [
     call("PUT scopes/{scope}/leases/{token}", COMBINER, or_status=409),
     call("POST scopes/{scope}/leases/{token}/release", COMBINER),
     call("PUT scopes/{scope}/consensus", COMBINER, or_status=422),
+    *gets(COMBINER, "scopes/{scope}/changes"),
+    call("PUT scopes/{scope}/changes", COMBINER, or_status=422),
     call("PUT scopes/{scope}/assessment", COMBINER, or_status=422),
     *gets(READERS, "jobs"),
     *gets(ADMIN | {"read-only", "owner"}, "jobs/{id}"),

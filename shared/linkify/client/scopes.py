@@ -14,6 +14,7 @@ from linkify.schemas.vocabularies import Vocabulary
 
 if TYPE_CHECKING:  # These load NumPy, which a search does not need.
     from linkify.assessment import Assessment
+    from linkify.consensus.changes import Changes
     from linkify.consensus.publication import Delta, Published
     from linkify.consensus.tensor import Tensor
 
@@ -107,6 +108,16 @@ class Scopes(Listing[Scope]):
     def publish(self, scope: str, delta: "Delta") -> Scope:
         return self._session.call(
             Scope, "PUT", path("scopes", scope, "consensus"), body=delta.to_bytes, slow=True
+        )
+
+    def changes(self, scope: str) -> "Changes":
+        from linkify.consensus.changes import Changes
+
+        return Changes.from_bytes(self._session.send("GET", path("scopes", scope, "changes")).content)
+
+    def publish_rescored(self, scope: str, delta: "Delta") -> Scope:
+        return self._session.call(
+            Scope, "PUT", path("scopes", scope, "changes"), body=delta.to_bytes, slow=True
         )
 
     def publish_assessment(self, scope: str, assessment: "Assessment") -> None:

@@ -6,7 +6,7 @@ and tests/engine/test_weights.py holds the two equal.
 
 import numpy as np
 
-from linkify.columnar.arrays import Floats, Ints
+from linkify.columnar.arrays import Bools, Floats, Ints
 from linkify.consensus.score_traits import traits_of
 from linkify.consensus.tensor import Tensor
 from linkify.weights import COVERED, PROPOSED, SINGLED_OUT, Weights
@@ -15,13 +15,26 @@ _PATH = (np.arange(512) + 0.5) / 512
 
 
 def contributions(weights: Weights, tensor: Tensor, resource: int, concept: int) -> tuple[float, Floats]:
-    actor = _positions([voter.name for voter in tensor.actors], weights.actors)
-    weighed = (actor < len(weights.actors)) & [not (voter.expert or voter.muted) for voter in tensor.actors]
+    actor, weighed = _actors(weights, tensor)
     answers = _Answers(weights, tensor, resource, concept, np.flatnonzero(weighed), actor)
     before, moved = answers.one_of() if tensor.one_of and tensor.tags else answers.any_of()
     every = np.zeros(len(actor))
     every[weighed] = moved
     return before, every
+
+
+def log_weights(weights: Weights, tensor: Tensor, resource: int) -> tuple[Floats, Floats]:
+    """In a `one-of` scope, the log weight of each of the tensor's concepts before any vote, and what the votes add."""
+    actor, weighed = _actors(weights, tensor)
+    base, given = _Answers(weights, tensor, resource, 0, np.flatnonzero(weighed), actor).log_weights()
+    return base[: len(tensor.concepts)], given.sum(axis=0)[: len(tensor.concepts)]
+
+
+def _actors(weights: Weights, tensor: Tensor) -> tuple[Ints, Bools]:
+    """The position in the weights of each of the tensor's actors, and which of them count."""
+    actor = positions([voter.name for voter in tensor.actors], weights.actors)
+    heard = [not (voter.expert or voter.muted) for voter in tensor.actors]
+    return actor, (actor < len(weights.actors)) & heard
 
 
 class _Answers:
@@ -34,11 +47,13 @@ class _Answers:
         votes = tensor.votes[(tensor.votes.resource == resource) & np.isin(tensor.votes.actor, weighed)]
         coverage = tensor.coverage[tensor.coverage.resource == resource]
         coverage = coverage[np.isin(coverage.actor, weighed)]
-        if tensor.tags:
-            names = [*tensor.concepts, *sorted(set(weights.concepts) - set(tensor.concepts))]
-        else:
+        names = tensor.concepts
+        if not tensor.tags:
             votes, names, self.concept = votes[votes.concept == concept], [""], 0
-        self.own = _positions(names, weights.concepts)
+        elif tensor.one_of:
+            names = [*names, *sorted(set(weights.concepts) - set(names))]
+        known = weights.concept_positions
+        self.own = np.array([known.get(name, len(known)) for name in names], np.intp)
 
         self.yes, self.no, self.covered = np.zeros((3, len(weighed), len(names)), np.bool_)
         for row, span in zip(np.searchsorted(weighed, coverage.actor), coverage.span, strict=True):
@@ -98,9 +113,19 @@ class _Answers:
         their mean share as all votes are scaled from 0 to 1, so that the contributions add up (Aumann and Shapley
         1974).
         """
-        weights, others = self.weights, np.arange(len(self.own)) != self.concept
+        others = np.arange(len(self.own)) != self.concept
         if not others.any():
             return 0.0, np.zeros(len(self.actor))
+        base, given = self.log_weights()
+        path = base[others] + np.outer(_PATH, given.sum(axis=0)[others])
+        shares = np.exp(path - path.max(axis=1, keepdims=True))
+        shares = (shares / shares.sum(axis=1, keepdims=True)).mean(axis=0)
+        before = float(base[self.concept] - np.logaddexp.reduce(base[others]))
+        return before, given[:, self.concept] - given[:, others] @ shares
+
+    def log_weights(self) -> tuple[Floats, Floats]:
+        """In a `one-of` scope, each concept's log weight before any vote, and what each actor adds to it."""
+        weights = self.weights
         picked = self.yes.sum(axis=1, keepdims=True) > 0
         self.no &= ~picked
         counts = self.yes | ~picked
@@ -125,12 +150,7 @@ class _Answers:
         if correction := weights.correction:
             base = correction.line[1] * base
             given = correction.line[1] * given + self._by_traits(correction.slopes) * counts
-
-        path = base[others] + np.outer(_PATH, given.sum(axis=0)[others])
-        shares = np.exp(path - path.max(axis=1, keepdims=True))
-        shares = (shares / shares.sum(axis=1, keepdims=True)).mean(axis=0)
-        before = float(base[self.concept] - np.logaddexp.reduce(base[others]))
-        return before, given[:, self.concept] - given[:, others] @ shares
+        return base, given
 
     def _answered(self) -> Floats:
         answers = self.weights.answers[self.actor]
@@ -147,7 +167,7 @@ class _Answers:
         return table
 
 
-def _positions(wanted: list[str], names: list[str]) -> Ints:
+def positions(wanted: list[str], names: list[str]) -> Ints:
     """The position of each wanted name in `names`, or `len(names)` if it is absent."""
     known = {name: at for at, name in enumerate(names)}
     return np.array([known.get(name, len(names)) for name in wanted], np.intp)

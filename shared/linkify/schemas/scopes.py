@@ -60,6 +60,11 @@ class Scope(Response):
     settings: Settings
     version: int = Field(description="Raised by whatever changes the tensor.")
     combined_version: int = Field(description="The version that the published consensus came from.")
+    rescored_version: int = Field(
+        default=0,
+        description="Where this is above `combined_version`, the links that small writes up to this version touched "
+        "have provisional results.",
+    )
     assessed_version: int = Field(description="The version that the report and the review queue came from.")
     stale: bool
     combining: bool = Field(description="A combiner holds the lease.")
@@ -74,6 +79,7 @@ class Lease(Response):
     token: str
     seconds: float = Field(description="Renew it well within this time.")
     version: int = Field(description="The scope's version now.")
+    votes: int = Field(default=0, description="How many votes the last full run read.")
     request_id: str | None = Field(
         default=None, description="Of the request that last changed the scope, for the combiner's log."
     )

@@ -263,6 +263,8 @@ scopes = _numbered(
     _count("assessed_version"),
     # Counts the changes of the published consensus; a delta names it as its base.
     _count("revision"),
+    _count("rescored_version"),
+    _count("combined_revision"),  # The revision that the last full run published.
     # Counts leases taken and given back; job ids carry it.
     _count("attempt"),
     _count("failures"),
@@ -361,6 +363,9 @@ batches = _numbered(
     Column("staging_id", Id),
     Column("work", Name),  # The book or standard whose import it is.
     Column("at", Double, nullable=False),
+    # The scope's version that it made or, for the consensus, that it rescored. Null if it did neither.
+    Column("version", BigInteger),
+    _partial("ix_batches_version", "scope_id", "version", where="version IS NOT NULL"),
     Index("ix_batches_staging", "staging_id"),
     Index("ix_batches_history", "actor_id", "number", unique=True),
     _partial("ix_batches_open", "scope_id", "actor_id", where="number IS NULL", unique=True),

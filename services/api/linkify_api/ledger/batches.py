@@ -125,6 +125,9 @@ class Batches:
                 )
             if scope_id in stale:
                 mark_stale(conn, scopes.c.id == scope_id)
+                version = sa.select(scopes.c.version).where(scopes.c.id == scope_id).scalar_subquery()
+                inputs = batches.update().where(theirs, batches.c.actor_id != CONSENSUS_ID)
+                conn.execute(inputs.values(version=version))
 
     def _reviewed(self, conn: sa.Connection, covering: Collection[Writer]) -> dict[int, list[int]]:
         """By scope, the batches of the `covering` writers that are unmuted experts."""

@@ -18,7 +18,7 @@ from linkify_api.auth.permissions import Admin, AnyKey, Combiner, CombinerOrAdmi
 from linkify_api.http.bodies import PACKED_ANSWER, file_body, spooled
 from linkify_api.http.context import Db, Stager
 from linkify_api.paging import Paging
-from linkify_api.scopes import consensus, findings, leases, runs, service, tensors
+from linkify_api.scopes import changes, consensus, findings, leases, runs, service, tensors
 
 router = APIRouter(prefix="/scopes", tags=["scopes"])
 
@@ -115,6 +115,20 @@ async def publish_consensus(stager: Stager, caller: Combiner, scope: ScopeName, 
     """Publish a delta. Readers see all of it or none. 409 if its base or its version is outdated."""
     async with spooled(request) as file:
         return await stager.publish(consensus.publish, scope, file)
+
+
+@router.get("/{scope}/changes", response_class=Response, responses=PACKED_ANSWER, tags=["combining"])
+async def get_changes(db: Db, caller: Combiner, scope: ScopeName) -> Response:
+    """The links that small writes have touched since the last result, with what is needed to rescore them."""
+    data = await db.read(lambda conn: changes.read(conn, scope, caller.origin).to_bytes())
+    return Response(data, media_type=packing.MEDIA_TYPE)
+
+
+@router.put("/{scope}/changes", openapi_extra=file_body(), tags=["combining"])
+async def publish_rescored(stager: Stager, caller: Combiner, scope: ScopeName, request: Request) -> Scope:
+    """Publish a delta of provisional results. The scope stays stale. 409 if its base or its version is outdated."""
+    async with spooled(request) as file:
+        return await stager.publish(consensus.publish_rescored, scope, file)
 
 
 @router.post("/{scope}/leases", status_code=201, tags=["combining"])

@@ -52,9 +52,20 @@ def load(conn: sa.Connection, scope_id: int, kind: str, parse: Callable[[bytes],
 
 
 def skills(conn: sa.Connection, name: str, paging: Paging) -> Page[Skill]:
-    return page_of_list(
-        load(conn, service.find(conn, name)["id"], "skills", orjson.loads) or [], paging, Skill.from_rows
-    )
+    return page_of_list(_skill_rows(conn, service.find(conn, name)["id"]), paging, Skill.from_rows)
+
+
+def all_skills(conn: sa.Connection, scope_id: int) -> list[Skill]:
+    return Skill.from_rows(_skill_rows(conn, scope_id))
+
+
+def votes_combined(conn: sa.Connection, scope_id: int) -> int:
+    """How many votes the last full run read."""
+    return sum(row["votes"] for row in _skill_rows(conn, scope_id))
+
+
+def _skill_rows(conn: sa.Connection, scope_id: int) -> list[Any]:
+    return load(conn, scope_id, "skills", orjson.loads) or []
 
 
 def weights(conn: sa.Connection, scope_id: int) -> Weights | None:

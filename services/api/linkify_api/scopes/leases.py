@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from linkify.schemas.scopes import Lease, Release
 from linkify_api.db.tables import scopes
 from linkify_api.problems import ConflictError
-from linkify_api.scopes import runs
+from linkify_api.scopes import findings, runs
 from linkify_api.scopes.service import Row, locked
 
 SECONDS = 10.0
@@ -62,4 +62,5 @@ def release(conn: sa.Connection, name: str, token: str, outcome: Release) -> Non
 def _hold(conn: sa.Connection, row: Row, token: str, attempt: int) -> Lease:
     update = scopes.update().where(scopes.c.id == row["id"])
     conn.execute(update.values(lease=token, held_until=time.time() + SECONDS, attempt=attempt))
-    return Lease(token=token, seconds=SECONDS, version=row["version"], request_id=row["cause"])
+    votes = findings.votes_combined(conn, row["id"])
+    return Lease(token=token, seconds=SECONDS, version=row["version"], votes=votes, request_id=row["cause"])

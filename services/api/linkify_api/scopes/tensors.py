@@ -71,16 +71,20 @@ def build(
     about: tuple[int, int] | None = None,
     collection: str | None = None,
     origin: str = "",
+    sources: Ints | None = None,
 ) -> Tensor:
     """Everything is read in the caller's snapshot, the version too.
 
     With `about`, a source and a target, it holds only what bears on that pair, and the actors' records are
-    those that the published result used, so that they explain its probability.
+    those that the published result used, so that they explain its probability. With `sources`, it holds what bears
+    on their pairs that have a vote.
     """
+    source, target = np.array([about] if about else [], np.int64).reshape(-1, 2).T
+    only = source if about else sources
 
     def chosen(table: sa.Table) -> sa.ColumnElement[bool]:
-        source = table.c.source_id
-        return source == about[0] if about else collections.holds(conn, collection, source)
+        column = table.c.source_id
+        return collections.holds(conn, collection, column) if only is None else among(conn, column, only)
 
     scope = service.find(conn, name)
     vocabulary = scope["vocabulary"] and vocabularies.row(conn, scope["vocabulary"])
@@ -89,15 +93,14 @@ def build(
     )
     looked = COVERAGE.read(conn, scope["id"], chosen(coverage))
     bequests = resolving.bequests(conn, scope)
-    if bequests and (about or collection):
-        wanted = [about[0]] if about else collections.member_ids(conn, collection or "").tolist()
+    if bequests and (only is not None or collection):
+        wanted = (collections.member_ids(conn, collection or "") if only is None else only).tolist()
         bequests = {part: bequests[part] for part in wanted if part in bequests}
     heirs, inherited = inheritance.tables(bequests)
     span_ids = distinct(np.concatenate([looked.value, heirs.span]))
     spanned = follow_merges(conn, scope["vocabulary"], spans.load(conn, span_ids))
     spanned[inheritance.NO_SPAN] = np.empty(0, np.int64)
-    source, target = np.array([about] if about else [], np.int64).reshape(-1, 2).T
-    if about and not (vocabulary and vocabulary["one_of"]):
+    if only is not None and not (vocabulary and vocabulary["one_of"]):
         spanned = {span: ids[np.isin(ids, np.append(cast.target, target))] for span, ids in spanned.items()}
 
     rows = Axis.read(conn, nodes.c.url, cast.source, looked.source, heirs.resource, source, origin=origin)

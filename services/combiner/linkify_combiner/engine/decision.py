@@ -39,7 +39,7 @@ def decide(tensor: Tensor, method: Method) -> Result:
 
     probability = settled(estimate.probability)
     yeses, answer_counts = _count_judges(evidence, estimate)
-    records = _records(evidence, answer_counts, by_pattern(probability))
+    records = method.records or _records(evidence, answer_counts, by_pattern(probability))
     if method.learns:
         probability = settled(
             _bounded(evidence, records, estimate, yeses, answer_counts, probability, pattern)

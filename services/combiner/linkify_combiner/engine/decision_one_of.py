@@ -33,7 +33,7 @@ def decide(tensor: Tensor, method: Method) -> Result:
     )
     alone &= (choices.total(choices.count(panel.experts, True)) == 0)[choices.resource]
     held = np.zeros(len(picked), np.bool_)
-    records = _records(choices, probability, ~alone)
+    records = method.records or _records(choices, probability, ~alone)
     if method.learns:
         even = choices.posterior(ranking.concepts[choices.concept], ranking.concepts)
         probability, rest = (

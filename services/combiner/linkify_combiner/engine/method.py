@@ -7,6 +7,7 @@ from linkify.columnar.arrays import Bools, Floats
 from linkify.weights import Weights
 from linkify_combiner.engine.choices import Choices
 from linkify_combiner.engine.evidence import Evidence
+from linkify_combiner.engine.records import Records
 
 
 @dataclass(frozen=True)
@@ -61,3 +62,5 @@ class Method:
     """Whether the method fits a model. A model's probabilities are bounded by the rules of records.py and are never 0
     or 1; a counting rule's shares are left as they are.
     """
+    records: Records | None = None
+    """The actors' records in the whole scope, where the tensor holds only a part of it."""
