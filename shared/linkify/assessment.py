@@ -101,10 +101,12 @@ class Gains(Columns):
     gain: Floats
     guess: Ints
     """A number that two resources share if they have the same likeliest tag, or -1 if there is no tag."""
+    audited: Ints
+    """The size of the audit among the resources of the same collections."""
 
     @classmethod
     def none(cls) -> Self:
-        return cls(np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64))
+        return cls(np.empty(0, np.int64), np.empty(0), *np.empty((2, 0), np.int64))
 
 
 @dataclass(frozen=True)
@@ -194,7 +196,11 @@ class Assessment:
             gains = Gains.none()
             if "gains.resource" in package:
                 resource, guess = ints("gains", "resource", "guess")
-                gains = Gains(resource, np.nan_to_num(package.array("gains.gain", np.float64)), guess)
+                gain = np.nan_to_num(package.array("gains.gain", np.float64))
+                audited = (
+                    package.array("gains.audited", np.int64) if "gains.audited" in package else 0 * guess
+                )
+                gains = Gains(resource, gain, guess, audited)
             return cls(
                 report,
                 concepts,

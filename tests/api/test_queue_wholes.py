@@ -115,3 +115,21 @@ def test_the_command_lines_card_has_the_wording_and_a_command_that_answers_it(ap
     assert candidate.endswith(" plus  Sums")
     asked = answer.make_context("answer", shlex.split(command)[4:]).params
     assert {asked["name"], *asked["others"]} == {SITE + name for name in ("c1", "c2", "c3")}
+
+
+@pytest.mark.parametrize("order", ["helpful", "wholes"])
+def test_reviewing_one_of_two_collections_grows_an_audit_of_it(api, tmp_path, order):
+    api.course("", "plus minus", "core")
+    urls = {name: [f"{SITE}{name}{at}" for at in range(size)] for name, size in (("a", 300), ("b", 100))}
+    for name, some in urls.items():
+        (tmp_path / f"{name}.csv").write_text("url,title\n" + "".join(f"{url},{url[-4:]}\n" for url in some))
+        api.admin.import_file(tmp_path / f"{name}.csv", collection=name)
+    api.admin.upload([("t1", url, "plus", 0.6) for url in urls["a"] + urls["b"]], "core", create=True)
+    expert = api.actor("lead", "person", expert=True)
+    for _ in range(2):
+        api.combine()
+        items = expert.reviews.queue("about:core", order, limit=22, collection="b")
+        expert.upload([(item.resource.url, "plus") for item in items], "core")
+    api.combine()
+    quality = api.admin.reviews.report("about:core").quality
+    assert (quality.audited >= 20, quality.measured) == (True, 100)

@@ -107,3 +107,17 @@ def test_reviews_that_are_no_random_sample_give_a_share_without_an_interval():
     measured = assessment.report.actors[0].measured.precision
     assert (measured.low, measured.high) == (0, 1)
     assert "0–100" not in render(assessment, "votes")
+
+
+def test_an_audit_of_one_collection_measures_that_one_and_the_others_are_estimated():
+    strata, held = np.arange(1500) % 5, []
+    for seed in range(20):
+        truth, said = world(seed, resources=1500)
+        order = Status.of(combine(said)).audit_order
+        result = with_reviews(said, truth, order[strata[order] == 2][:60])
+        quality = assess(replace(result, tensor=replace(result.tensor, strata=strata))).report.quality
+        assert (quality.audited, quality.measured, quality.basis) == (60, 300, "estimate")
+        true = precision_recall(accepted(result), truth)
+        spans = quality.precision, quality.recall
+        held += [span.low <= one <= span.high for span, one in zip(spans, true, strict=True)]
+    assert np.mean(held) >= 0.9

@@ -11,14 +11,14 @@ from linkify_combiner import combine
 from tests.engine.scopes import covering, scope
 
 
-def combined(share, family=INCLUDED_FAMILY):
+def combined(share, family=INCLUDED_FAMILY, reviews=0):
     """Four taggers that mostly agree. On r6 all choose c6, and one lists c10 and c11 as runners-up."""
     votes = [
         (a, f"r{j}", f"c{(j + (j % 7 == at)) % 40}", True) for at, a in enumerate("wxyz") for j in range(280)
     ]
-    tensor = scope(
-        [*votes, ("w", "r6", "c10", False), ("w", "r6", "c11", False)], covering(votes), method="auto"
-    )
+    votes += [("expert", f"r{j}", "c0", True) for j in range(280 - reviews, 280)]
+    runners_up = [("w", "r6", "c10", False), ("w", "r6", "c11", False)]
+    tensor = scope([*votes, *runners_up], covering(votes), method="auto", experts=["expert"])
     score = np.where(
         tensor.votes.yes, share, np.where(tensor.votes.concept == tensor.concepts.index("c10"), 0.99, 0.95)
     )
@@ -42,3 +42,9 @@ def test_runners_up_come_in_the_order_of_their_shares_and_are_not_accepted():
     result = combined(0.5)
     second, third = (why(result, "r6", concept).probability for concept in ("c11", "c10"))
     assert third < second <= 0.25
+
+
+def test_three_reviews_against_the_taggers_hardly_move_the_other_tags_and_many_do():
+    cold, few, many = (why(combined(0.5, reviews=count), "r6", "c6").probability for count in (0, 3, 200))
+    assert few == pytest.approx(cold, abs=0.03)
+    assert many < 0.2

@@ -7,9 +7,9 @@ import pytest
 from scipy.sparse import csr_array
 
 from linkify_algorithms.taggers import panel
-from linkify_algorithms.taggers.corpus import NAME
+from linkify_algorithms.taggers.corpus import NAME, TAGGED
 from linkify_algorithms.taggers.relevance import Relevance
-from linkify_algorithms.taggers.voting import CANDIDATES, Guesses, guesses, shortlisted
+from linkify_algorithms.taggers.voting import CANDIDATES, Guesses, guesses, shortlisted, tempered
 from testkit.servers import DATA
 from tests.taggers.test_models import task_of
 
@@ -76,3 +76,37 @@ def test_sample_quizzes_on_other_subjects_get_no_maths_standard(course):
         admin.import_file(path, collection=name, wait=True)
     for outcome in panel.tag(admin, name, "lexical", collection=name):
         assert outcome.tagged <= 4  # Of 84.
+
+
+def test_a_tag_by_one_common_word_scores_less_than_one_by_the_whole_wording():
+    task = asked(["She flew her kite over the windy beach all afternoon", "Find the area of a kite"])
+    rows, kite = np.array(list(task.wanted.values())), STANDARDS.index("Find the area of a kite")
+    found = Guesses(rows, np.full(2, kite), np.ones(2), np.ones(2, bool), np.empty(2, object))
+    one_word, whole = tempered(found, task).score
+    assert one_word < 0.6 < 0.8 < whole
+    assert tempered(found, task, by_meaning=True).score.tolist() == [0.7, 0.7]
+
+
+def test_early_reviews_reach_the_texts_that_resemble_them_and_leave_the_others_as_they_were():
+    names = [(text, [at], NAME) for at, text in enumerate(STANDARDS)]
+    kite = STANDARDS.index("Find the area of a kite")
+    reviews = [("Show your work: how much cloth covers the frame of a flying toy?", [kite], TAGGED)] * 3
+    like, unlike = (
+        "How much cloth covers the frame of this toy?",
+        [f"Show your work. {one}" for one in GEOMETRY],
+    )
+    warm = task_of([*names, *reviews], [like, *unlike], STANDARDS)
+    cold = replace(warm, examples=warm.examples[warm.examples.sort == NAME])
+
+    def tags(task, texts):
+        return {
+            (name, votes.resources[row], concept)
+            for name, votes in panel.cast(panel.BUILT_IN, task).items()
+            for row, concept, yes in zip(
+                votes.votes.resource, votes.votes.concept, votes.votes.yes, strict=True
+            )
+            if yes and votes.resources[row] in texts
+        }
+
+    assert tags(warm, unlike) == tags(cold, unlike) != set()
+    assert ("lexical", like, kite) in tags(warm, [like]) - tags(cold, [like])

@@ -95,6 +95,10 @@ def print_report(report: "Report") -> None:
     quality = report.quality
     precision, recall = _spans(quality)
     basis = f"measured on an audit of {quality.audited}" if quality.basis == "audit" else "estimated"
+    if quality.measured and quality.basis != "audit":
+        basis = (
+            f"measured for {quality.measured:,} resources on an audit of {quality.audited}, else estimated"
+        )
     click.echo(f"\nConsensus: {report.accepted:,} accepted; precision {precision}, recall {recall}, {basis}.")
     if report.reviews_left is not None:
         click.echo(

@@ -143,6 +143,8 @@ class Tensor:
     another relation."""
     heirs: Heirs = field(default_factory=Heirs.none)
     inherited: InheritedTags = field(default_factory=InheritedTags.none)
+    strata: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    """For each resource, a number that it shares with those of the same collections. It may be empty."""
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -185,6 +187,7 @@ class Tensor:
             reviewed_elsewhere=distinct(resource[self.reviewed_elsewhere]),
             heirs=heirs[_sorting(heirs.resource)],
             inherited=tags[_sorting(tags.resource, tags.concept)],
+            strata=self.strata[resource_order] if self.strata.size else self.strata,
         )
 
     def to_bytes(self) -> bytes:
@@ -210,6 +213,7 @@ class Tensor:
             reviewed_elsewhere=self.reviewed_elsewhere,
             heirs=self.heirs,
             inherited=self.inherited,
+            strata=self.strata,
         )
 
     @classmethod
@@ -239,6 +243,7 @@ class Tensor:
                 else np.empty(0, np.int32),
                 heirs=Heirs.unpack(package, len(actors), len(resources), len(spans)),
                 inherited=InheritedTags.unpack(package, len(resources), len(concepts)),
+                strata=package.array("strata", np.int64) if "strata" in package else np.empty(0, np.int64),
             ).canonical()
 
 

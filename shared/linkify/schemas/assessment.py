@@ -88,6 +88,11 @@ class Quality(Accuracy):
         description="`estimate` follows from the model's probabilities. `audit` is measured on a random sample."
     )
     audited: int = Field(description="Resources in the random sample so far.")
+    measured: int = Field(
+        default=0,
+        description="The resources for which the sample stands, once it is large enough. If they are those of only "
+        "some collections, the others' part is estimated, and `basis` is `estimate`.",
+    )
 
 
 class Summary(Response):

@@ -30,11 +30,12 @@ from linkify_algorithms.taggers.linear import Linear
 from linkify_algorithms.taggers.llm.settings import Settings
 from linkify_algorithms.taggers.llm.tagger import LanguageModel, ballots_of
 from linkify_algorithms.taggers.neighbours import Neighbours
+from linkify_algorithms.taggers.reach import by_reach
 from linkify_algorithms.taggers.reading import Task, read_task
 from linkify_algorithms.taggers.relevance import Relevance
 from linkify_algorithms.taggers.rules import Rules
 from linkify_algorithms.taggers.self_training import SelfTaughtLinear, self_taught
-from linkify_algorithms.taggers.voting import Picks, ballots, guesses, shortlisted, tempered
+from linkify_algorithms.taggers.voting import Guesses, Picks, ballots, guesses, shortlisted, tempered
 
 BUILT_IN: dict[str, TaggerFactory] = {
     "lexical": fused({Lexical: 1}),
@@ -140,14 +141,19 @@ def cast(panel: Panel, task: Task, say: Say = quiet) -> dict[str, Ballots]:
     The included taggers score every concept, and find a best one for any text. So they also list runners-up, and answer
     that nothing fits a text on another subject. Other taggers' tags are taken as they are.
     """
-    found = {name: guesses(tagger, task) for name, tagger in made(panel, task.corpus, say)}
+    found, parts = dict[str, list[Guesses]](), by_reach(task)
+    for name, tagger in made(panel, task.corpus, say):
+        is_ours = panel[name] in (BUILT_IN | WITH_MODEL).values()
+        found[name] = [guesses(tagger, part) for part in (parts if is_ours else [task])]
     ours = [name for name in found if panel[name] in (BUILT_IN | WITH_MODEL).values()]
-    votes = {name: ballots(one[one.tag], task) for name, one in found.items() if name not in ours}
+    votes = {name: ballots(one[one.tag], task) for name, (one, *_) in found.items() if name not in ours}
     if ours:
         relevance = Relevance.of(task)
         if unfit := len(relevance.unfit):
             say(f"Nothing in {task.vocabulary} fits {unfit:,} of them, which seem to be on another subject.")
-        lists = shortlisted([relevance.of_guesses(tempered(found[name], task)) for name in ours])
+        temper = partial(tempered, by_meaning=any(panel[name] in WITH_MODEL.values() for name in ours))
+        joined = (Guesses.joined([*map(temper, found[name], parts)]) for name in ours)
+        lists = shortlisted([*map(relevance.of_guesses, joined)])
         for name, one in zip(ours, lists, strict=True):
             votes[name] = ballots(one, task, relevance.unfit)
     return {name: votes[name] for name in found}

@@ -23,6 +23,8 @@ RUNNER_UP = 0.4
 """A further tag needs this share of the best one's score."""
 BY_WORDING = 0.7
 """The factor on the scores of a tagger that has only the concepts' wording to go by, and so is right less often."""
+_OVERLAP, _BY_OVERLAP = (0.0, 0.3), (0.2, 0.9)
+"""In place of `BY_WORDING` for a tag by words alone, the factor rises with the cosine of the text and the wording."""
 ELSEWHERE = 0.02
 """The factor on a concept's score where people's links narrow the resource down to other concepts."""
 _CELLS = 10_000_000
@@ -92,10 +94,20 @@ def guesses(tagger: Tagger, task: Task) -> Guesses:
     return Guesses.joined(found)
 
 
-def tempered(found: Guesses, task: Task) -> Guesses:
-    """Lower the scores as far as the concepts have no example but their own wording."""
+def tempered(found: Guesses, task: Task, *, by_meaning: bool = False) -> Guesses:
+    """Lower the scores as far as the concepts have no example but their own wording.
+
+    A score is a share among the concepts. One common word, such as "degrees", wins a large share if no other concept
+    has it, and the word taggers all agree on it. So their tags count by how much text and wording have in common.
+    """
     shown = task.examples.labels[np.flatnonzero(task.examples.sort != NAME)].sum(axis=0) > 0
-    return replace(found, score=found.score * np.interp(shown.mean(), (0, 1), (BY_WORDING, 1)))
+    factor = np.full(len(found), BY_WORDING)
+    if not by_meaning:
+        vectors, at = task.corpus.terms.vectors, np.flatnonzero(found.tag & ~shown[found.concept])
+        at = at[(task.corpus.placed + task.corpus.carried).sum(axis=1)[found.row[at]] == 0]
+        cosines = (vectors[found.row[at]] * vectors[found.concept[at]]).sum(axis=1)
+        factor[at] = np.interp(cosines, _OVERLAP, _BY_OVERLAP)
+    return replace(found, score=found.score * (factor + (1 - factor) * shown.mean()))
 
 
 def shortlisted(panel: Sequence[Guesses]) -> list[Guesses]:

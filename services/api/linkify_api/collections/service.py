@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
 import sqlalchemy as sa
 
 from linkify.columnar.arrays import Ints
 from linkify.schemas.base import Page
 from linkify.schemas.collections import Collection
 from linkify_api.caller import Caller
-from linkify_api.db.bulk import among, read_columns
+from linkify_api.db.bulk import among, chunks, read_columns
 from linkify_api.db.named import is_taken, row_named
 from linkify_api.db.tables import actors, alignments, collection_imports, collections, members, nodes
 from linkify_api.paging import Paging, page_of
@@ -36,6 +37,17 @@ def member_ids(conn: sa.Connection, name: str) -> Ints:
     """In no particular order, and whatever their status."""
     query = sa.select(members.c.node_id).where(members.c.collection_id == row(conn, name)["id"])
     return read_columns(conn, query)[0]
+
+
+def strata(conn: sa.Connection, ids: Ints) -> Ints:
+    """For each node, a number made of its first and last collection, or 0 if it is in none."""
+    found, order = np.zeros(len(ids), np.int64), np.argsort(ids)
+    ends = sa.func.min(members.c.collection_id), sa.func.max(members.c.collection_id)
+    for part in chunks(len(ids)):
+        query = sa.select(members.c.node_id, *ends).where(among(conn, members.c.node_id, ids[order[part]]))
+        node, first, last = read_columns(conn, query.group_by(members.c.node_id))
+        found[order[np.searchsorted(ids, node, sorter=order)]] = first << 32 | last
+    return found
 
 
 def names(conn: sa.Connection) -> list[str]:

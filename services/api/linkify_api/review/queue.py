@@ -7,7 +7,7 @@ import numpy as np
 import sqlalchemy as sa
 from pydantic import Field
 
-from linkify.assessment import REASONS, Assessment, audits_due
+from linkify.assessment import REASONS, Assessment, Gains, audits_due
 from linkify.columnar.arrays import distinct_rows
 from linkify.schemas.assessment import Dispute, QueueGroup, QueueItem, QueueOrder
 from linkify.schemas.base import Address, Page, Slug
@@ -88,6 +88,11 @@ def waiting(
         planned = chain(
             planned, (Waiting(one, "unresolved") for one in assessment.unresolved.resource.tolist())
         )
+    gains, reviewed_count = assessment.gains, assessment.report.reviewed
+    if members is not None and order != "finish":
+        gains = gains[np.isin(gains.resource, list(members))]
+        reviewed_count = len(members & resolving.reviewed(conn, [scope_id]) - set(gains.resource.tolist()))
+        planned = _with_own_audit(_once_each(planned, members), gains, reviewed_count, skipped)
     offered = []
     if order == "wholes":
         # An exception is asked by itself.
@@ -97,7 +102,7 @@ def waiting(
             closed |= set(assessment.gains.resource.tolist()) - members
         offered = wholes.open_wholes(conn, scope, assessment, closed, skipped)
         answers = len(resolving.standing(conn, scope))
-        planned = _with_wholes(planned, offered, assessment, answers, closed, skipped)
+        planned = _with_wholes(planned, offered, gains, reviewed_count, answers, closed, skipped)
     if held := next((whole for whole in offered if whole.node == first), None):
         planned = chain([_asking(held)], planned)
     elif first in stranded:
@@ -144,17 +149,36 @@ def _asking(whole: wholes.Whole) -> Waiting:
     return Waiting(whole.node, "whole", whole=whole)
 
 
+def _with_own_audit(
+    planned: Iterator[Waiting], gains: Gains, reviewed: int, skipped: Collection[int]
+) -> Iterator[Waiting]:
+    """One collection's queue, with an audit of its resources, which are those of `gains`, in place of the scope's."""
+    to_audit = (resource for resource in gains.resource.tolist() if resource not in skipped)
+    audited, asked = int(gains.audited.max(initial=0)), set[int]()
+    for one in planned:
+        while one.reason not in ("reworded", "disputed") and audited < audits_due(reviewed + len(asked)):
+            if (resource := next(to_audit, None)) is None:
+                break
+            audited += 1
+            if resource not in asked:
+                asked.add(resource)
+                yield Waiting(resource, "audit")
+        if one.resource not in asked:
+            asked.add(one.resource)
+            yield Waiting(one.resource, "unresolved") if one.reason == "audit" else one
+
+
 def _with_wholes(
     singles: Iterator[Waiting],
     offered: list[wholes.Whole],
-    assessment: Assessment,
+    gains: Gains,
+    reviewed: int,
     answers: int,
     closed: Collection[int],
     skipped: Collection[int],
 ) -> Iterator[Waiting]:
     """First the wholes that gain more than any one resource, with the audit mixed in. Then the order of `singles`,
     in which a doubtful part stands for its whole."""
-    gains, report = assessment.gains, assessment.report
     whole_of = {part: whole for whole in reversed(offered) for part in whole.parts}
     best = gains.gain[~np.isin(gains.resource, [*whole_of, *closed])].max(initial=0)
     asked, audited = set[int](), set[int]()
@@ -166,7 +190,7 @@ def _with_wholes(
     to_audit = (resource for resource in gains.resource.tolist() if resource not in skipped)
     for whole in offered:
         if whole.kind == "objective" or whole.gain >= best:
-            while (done := report.reviewed + len(audited)) < audits_due(done + answers + len(asked)):
+            while (done := reviewed + len(audited)) < audits_due(done + answers + len(asked)):
                 if (resource := next(to_audit, None)) is None:
                     break
                 audited.add(resource)

@@ -17,7 +17,7 @@ __all__ = ["assess"]
 
 def assess(result: Result) -> Assessment:
     tensor, status = result.tensor, Status.of(result)
-    sample = audit.Sample.of(status)
+    sample, by_stratum = audit.Sample.of(status), audit.Sample.by_stratum(status)
     together = agreement.together(status)
     uncertainty = Uncertainty.of(status, together)
     reports, tallies = actors.report(status, sample, uncertainty.overall)
@@ -35,7 +35,9 @@ def assess(result: Result) -> Assessment:
         unresolved=waiting,
         target_precision=tensor.settings.precision,
         reviews_left=waiting if tensor.settings.precision and tensor.tags else None,
-        quality=quality.of_scope(status, sample, held_out, uncertainty.overall),
+        quality=quality.of_scope(
+            status, sample.or_narrower(status, by_stratum), held_out, uncertainty.overall
+        ),
         alpha=agreement.alpha(status),
         actors=reports,
         together=together,
@@ -43,6 +45,6 @@ def assess(result: Result) -> Assessment:
         calibration=quality.calibration(status, sample, held_out),
     )
     f1 = report.quality.f1 or 0.5
-    helpful, gains = queue.helpful(status, sample, disputes, f1), queue.gains(status, sample, f1)
+    helpful, gains = queue.helpful(status, sample, disputes, f1), queue.gains(status, sample, by_stratum, f1)
     concepts = tensor.concepts if tensor.tags else []
     return Assessment(report, concepts, tallies, helpful, unresolved, disputes, gains)

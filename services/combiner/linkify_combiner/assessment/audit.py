@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from linkify.assessment import LEAST_AUDIT
 from linkify.columnar.arrays import Bools, Floats, Ints
 from linkify_combiner.assessment.held_out import HeldOut
 from linkify_combiner.assessment.status import Status
@@ -30,27 +31,54 @@ class Sample:
     """Whether each resource is in the sample."""
     waiting: Ints
     """The resources without a review, in the order in which to audit them."""
+    population: Bools
+    """Whether each resource is among those from which the sample is drawn."""
 
     @classmethod
-    def of(cls, status: Status) -> Self:
-        done = status.reviewed[status.audit_order]
+    def of(cls, status: Status, population: Bools | None = None) -> Self:
+        if population is None:
+            population = np.ones(len(status.reviewed), np.bool_)
+        order = status.audit_order[population[status.audit_order]]
+        done = status.reviewed[order]
         length = sample_length(done)
-        member = np.zeros(len(done), np.bool_)
-        member[status.audit_order[:length]] = done[:length]
-        return cls(member, status.audit_order[~done])
+        member = np.zeros(len(population), np.bool_)
+        member[order[:length]] = done[:length]
+        return cls(member, order[~done], population)
+
+    @classmethod
+    def by_stratum(cls, status: Status) -> list[Self]:
+        """The sample of each stratum that has reviews, those that are furthest along first."""
+        strata = status.tensor.strata
+        begun = np.unique(strata[status.reviewed]) if strata.size else ()
+        samples = [cls.of(status, strata == one) for one in begun]
+        return sorted(samples, key=lambda one: -len(one) / one.population.sum())
+
+    def or_narrower(self, status: Status, by_stratum: list["Sample"]) -> "Sample":
+        """Experts may review only some of a scope's collections. This is the sample of as many of them as have enough
+        for a measurement or, failing that, the largest."""
+        if len(self) >= LEAST_AUDIT:
+            return self
+        best, population = self, np.zeros_like(self.population)
+        for stratum in filter(len, by_stratum):
+            population = population | stratum.population
+            if len(sample := Sample.of(status, population)) >= min(len(best) + 1, LEAST_AUDIT):
+                best = sample
+        return best
 
     def __len__(self) -> int:
         return int(self.member.sum())
 
 
 def mistakes(status: Status, sample: Sample, held_out: HeldOut) -> tuple[Floats, Floats]:
-    """Posterior draws of the number of accepted tags that are wrong, and of true tags that are not accepted.
+    """Posterior draws of the number of accepted tags that are wrong, and of true tags that are not accepted, in
+    the sample's population.
 
     The sample tells how many mistakes the method makes on all the other resources. Those that experts have
     corrected there are counted and taken off, so it does not matter how the experts chose what to look at.
     """
     rng, pairs, resources = np.random.default_rng(0), status.pairs, len(sample.member)
-    unsettled = pairs.accepted & ~status.settled
+    unsettled = pairs.accepted & ~status.settled & sample.population[pairs.resource]
+    others = sample.population & ~sample.member
 
     def count(counted: Bools) -> Floats:
         return sums_by(held_out.resource, counted, resources)
@@ -70,13 +98,13 @@ def mistakes(status: Status, sample: Sample, held_out: HeldOut) -> tuple[Floats,
         (without, [[0, 0, 0], [0, 0, lack]], [_PRIOR, _PRIOR], ~tagged),
     )
     totals = sum(
-        _bootstrap(seen, np.array(prior), np.array(weights), int((stratum & ~sample.member).sum()), rng)
+        _bootstrap(seen, np.array(prior), np.array(weights), int((stratum & others).sum()), rng)
         for seen, prior, weights, stratum in strata
     )
     drawn_accepted, drawn_wrong, drawn_missed = np.transpose(totals)
-    known_accepted, corrected_wrong, corrected_missed = counts[~sample.member].sum(axis=0)
+    known_accepted, corrected_wrong, corrected_missed = counts[others].sum(axis=0)
     left_wrong = drawn_wrong * known_accepted / np.maximum(drawn_accepted, 1e-9) - corrected_wrong
-    left_missed = (drawn_missed - corrected_missed) * (not status.reviewed.all())
+    left_missed = (drawn_missed - corrected_missed) * (not status.reviewed[sample.population].all())
     return np.clip(left_wrong, 0, unsettled.sum()), np.maximum(left_missed, 0)
 
 

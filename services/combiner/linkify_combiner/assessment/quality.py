@@ -23,12 +23,14 @@ _SHIFTS = np.linspace(-3.5, 3.5, 15)
 
 def of_scope(status: Status, sample: Sample, held_out: HeldOut | None, uncertainty: float) -> Quality:
     accepted = int(status.pairs.accepted.sum())
-    if audited := held_out is not None and len(sample) >= LEAST_AUDIT:
-        wrong, missed = audit.mistakes(status, sample, held_out)
-        usual_wrong, usual_missed = float(np.median(wrong)), float(np.median(missed))
-    else:
-        wrong, missed = _expected_mistakes(status, uncertainty)
-        usual_wrong, usual_missed = status.wrong.sum(), status.missing.sum()
+    audited = held_out is not None and len(sample) >= LEAST_AUDIT
+    measured, whole = sample.population & audited, audited and bool(sample.population.all())
+    wrong, missed = np.zeros((2, DRAWS)) if whole else _expected_mistakes(status, uncertainty, ~measured)
+    usual_wrong, usual_missed = status.wrong[~measured].sum(), status.missing[~measured].sum()
+    if held_out is not None and audited:
+        more_wrong, more_missed = audit.mistakes(status, sample, held_out)
+        wrong, usual_wrong = wrong + more_wrong, usual_wrong + np.median(more_wrong)
+        missed, usual_missed = missed + more_missed, usual_missed + np.median(more_missed)
     right, usual_right = accepted - wrong, accepted - usual_wrong
     true = usual_right + usual_missed
     return Quality(
@@ -36,17 +38,18 @@ def of_scope(status: Status, sample: Sample, held_out: HeldOut | None, uncertain
         recall=_interval(usual_right / true, right / np.maximum(right + missed, 1e-9))
         if true >= 0.5
         else None,
-        basis="audit" if audited else "estimate",
+        basis="audit" if whole else "estimate",
         audited=len(sample),
+        measured=int(measured.sum()),
     )
 
 
-def _expected_mistakes(status: Status, uncertainty: float) -> tuple[Floats, Floats]:
-    """Draws of the numbers of wrong and of missing tags, according to the model.
+def _expected_mistakes(status: Status, uncertainty: float, resources: Bools) -> tuple[Floats, Floats]:
+    """Draws of the numbers of wrong and of missing tags on these resources, according to the model.
 
     The model's error on the accepted pairs and its error on the others are drawn independently.
     """
-    rng, pairs = np.random.default_rng(0), status.pairs
+    rng, pairs = np.random.default_rng(0), status.pairs[resources[status.pairs.resource]]
 
     def drawn(probability: Floats, unlisted: float, common: float) -> Floats:
         times = np.bincount(np.rint(probability * _STEPS).astype(np.intp))
@@ -62,7 +65,9 @@ def _expected_mistakes(status: Status, uncertainty: float) -> tuple[Floats, Floa
         return _counts(mean, variance, rng)
 
     wrong = drawn(1 - pairs.probability[pairs.accepted], 0, uncertainty)
-    missed = drawn(pairs.probability[~pairs.accepted], status.unlisted.sum(), _MISSING_SPREAD * uncertainty)
+    missed = drawn(
+        pairs.probability[~pairs.accepted], status.unlisted[resources].sum(), _MISSING_SPREAD * uncertainty
+    )
     return np.minimum(wrong, pairs.accepted.sum()), missed
 
 

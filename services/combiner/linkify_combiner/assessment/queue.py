@@ -55,7 +55,7 @@ def helpful(status: Status, sample: Sample, disputes: Disputes, f1: float) -> Qu
     )
 
 
-def gains(status: Status, sample: Sample, f1: float) -> Gains:
+def gains(status: Status, sample: Sample, by_stratum: list[Sample], f1: float) -> Gains:
     """What the API needs to order sets of resources. Only it knows which resources belong together."""
     if not status.tensor.tags:
         return Gains.none()
@@ -64,7 +64,10 @@ def gains(status: Status, sample: Sample, f1: float) -> Gains:
     guess = np.full(len(status.reviewed), -1)
     guess[best.resource] = best.concept
     waiting = sample.waiting[:MOST_UNRESOLVED]
-    return Gains(waiting, gain(status, f1)[waiting].round(4), guess[waiting])
+    audited = np.zeros(len(guess), np.int64)
+    for stratum in by_stratum:
+        audited[stratum.population] = len(stratum)
+    return Gains(waiting, gain(status, f1)[waiting].round(4), guess[waiting], audited[waiting])
 
 
 def is_unresolved(status: Status) -> Bools:

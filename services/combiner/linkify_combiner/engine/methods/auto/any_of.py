@@ -46,7 +46,8 @@ def estimate(evidence: Evidence, prior: Prior = SHIPPED) -> Estimate:
         ruled = np.flatnonzero(rulings[cells.pattern])
         one, terms = np.ones(len(ruled)), Correction.terms(log_odds[ruled])
         examples = reviews.TrainingSet(ruled, rulings[cells.pattern[ruled]] > 0, ruled, one, terms)
-        correction, precision = reviews.refit(panel.traits, examples)
+        doubt = included.doubt(panel.included, panel.merit, len(np.unique(cells.resource[ruled])))
+        correction, precision = reviews.refit(panel.traits, examples, doubt)
         log_odds = correction.of(log_odds) + panel.traits.sums(correction.slopes)
         weights = replace(weights, correction=correction)
 

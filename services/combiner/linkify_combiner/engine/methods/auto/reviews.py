@@ -35,14 +35,17 @@ class TrainingSet(Columns):
     """The numbers that `Correction.line` multiplies."""
 
 
-def refit(traits: Traits, examples: TrainingSet) -> tuple[Correction, float]:
-    """Fit the correction. Also returns the precision (inverse variance) with which the examples fix a common shift."""
+def refit(traits: Traits, examples: TrainingSet, doubt: float = 1.0) -> tuple[Correction, float]:
+    """Fit the correction. Also returns the precision (inverse variance) with which the examples fix a common shift.
+
+    `doubt` multiplies the prior's standard deviations.
+    """
     number = np.cumsum(run_starts(examples.contest))
     examples = examples[(number - 1) % (1 + len(examples) // MOST_EXAMPLES) == 0]
     table = traits.table(examples.cell)
     bearing = np.bincount(table.indices, table.data**2, table.shape[1])
     chosen = np.argsort(-bearing, kind="stable")[: min(MOST_SLOPES, np.count_nonzero(bearing))]
-    spread = np.concatenate([LINE_SPREAD, np.full(len(chosen), SLOPE_SPREAD)])
+    spread = doubt * np.concatenate([LINE_SPREAD, np.full(len(chosen), SLOPE_SPREAD)])
     design = np.column_stack([examples.terms, table[:, chosen].toarray()])
     least = np.full(len(spread), -np.inf)
     least[1:3] = -1 / spread[1:3]  # Keeps the correction monotonic in the log odds.
