@@ -8,7 +8,8 @@ from linkify.assessment import wilson
 from linkify.report import render
 from linkify_combiner import combine
 from linkify_combiner.assessment import assess
-from linkify_combiner.assessment.audit import Sample
+from linkify_combiner.assessment.audit import Sample, mistakes
+from linkify_combiner.assessment.held_out import HeldOut
 from linkify_combiner.assessment.status import Status
 from tests.assessment.panels import accepted, precision_recall, with_reviews, world
 
@@ -110,14 +111,14 @@ def test_reviews_that_are_no_random_sample_give_a_share_without_an_interval():
 
 
 def test_an_audit_of_one_collection_measures_that_one_and_the_others_are_estimated():
-    strata, held = np.arange(1500) % 5, []
-    for seed in range(20):
-        truth, said = world(seed, resources=1500)
-        order = Status.of(combine(said)).audit_order
-        result = with_reviews(said, truth, order[strata[order] == 2][:60])
-        quality = assess(replace(result, tensor=replace(result.tensor, strata=strata))).report.quality
-        assert (quality.audited, quality.measured, quality.basis) == (60, 300, "estimate")
-        true = precision_recall(accepted(result), truth)
-        spans = quality.precision, quality.recall
-        held += [span.low <= one <= span.high for span, one in zip(spans, true, strict=True)]
-    assert np.mean(held) >= 0.9
+    truth, said = world(resources=600)
+    strata = np.arange(600) % 2
+    said[:, strata == 1, 0] = True  # A mistake that all share, which only an audit shows.
+    order = Status.of(combine(said)).audit_order
+    result = with_reviews(said, truth, order[strata[order] == 1][:60])
+    result = replace(result, tensor=replace(result.tensor, strata=strata))
+    quality, status = assess(result).report.quality, Status.of(result)
+    assert (quality.audited, quality.measured, quality.basis) == (60, 300, "estimate")
+    (sample,) = Sample.by_stratum(status)
+    low, high = np.quantile(mistakes(status, sample, HeldOut.of(status))[0], [0.025, 0.975])
+    assert 50 < low < (accepted(result) & ~truth)[strata == 1].sum() < high
