@@ -154,7 +154,7 @@ def build(
             heirs.answer,
         ),
         inherited=InheritedTags(rows[inherited.resource], columns[inherited.concept], inherited.share),
-        strata=collections.strata(conn, rows.ids) if vocabulary else np.empty(0, np.int64),
+        strata=collections.strata(conn, rows.ids) if vocabulary and only is None else np.empty(0, np.int64),
     ).canonical()
 
 
