@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import SITE, each_install, gap, serving, write_votes
+from benchmarks.harness import ACTORS, SITE, each_install, gap, serving, write_votes
 from linkify import Client
 from linkify.tables import write_table
 from testkit import servers
@@ -67,7 +67,12 @@ def measure(server: servers.Server, client: Client, file: Path, votes: int) -> N
         50,
     )
     report("related with trust, a resource", lambda turn: client.related(some(turn), trust="tagger1"), 50)
-    report("related with trust, the largest concept", lambda _: client.related(hub, trust="tagger1"), 5)
+    report(
+        "related with trust, the largest concept", lambda _: client.related(hub, trust="tagger1"), 50, 0.025
+    )
+    everyone = [f"tagger{at}" for at in range(ACTORS)]
+    report("the same, trusting all five", lambda _: client.related(hub, trust=everyone), 50, 0.025)
+    report("the same, with same_as", lambda _: client.related(hub, trust=everyone, same_as=True), 20)
     report(
         "related, a batch of 50", lambda turn: client.related_batch([some(turn + at) for at in range(50)]), 20
     )

@@ -42,8 +42,16 @@ def test_a_database_from_a_newer_release_is_left_alone(connect):
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-@pytest.mark.parametrize("filters", [(0, 0, 0, False, False), (2, 1, 0, True, True, 2)])
-def test_related_search_reads_the_consensus_in_the_order_of_its_indexes(connect, filters):
+@pytest.mark.parametrize(
+    ("filters", "index", "sides"),
+    [
+        ((0, 0, 0, False, False), "COVERING INDEX ix_accepted", 2),
+        ((2, 1, 0, True, True, 2), "COVERING INDEX ix_accepted", 2),
+        ((0, 0, 1, False, False, 0, 0, False, True), "INDEX ix_yeses_in", 1),
+        ((2, 1, 3, True, True, 2, 1, False, True), "INDEX ix_yeses_in", 1),
+    ],
+)
+def test_related_search_reads_votes_in_the_order_of_their_indexes(connect, filters, index, sides):
     db = connect()
     migrate(db)
     compiled = queries.related(queries.Shape("both", *filters)).compile(
@@ -53,8 +61,8 @@ def test_related_search_reads_the_consensus_in_the_order_of_its_indexes(connect,
         lambda conn: conn.exec_driver_sql(f"EXPLAIN QUERY PLAN {compiled}", compiled.params).all()
     )
     steps = {row[0]: row for row in plan}
-    reads = [row for row in plan if "COVERING INDEX ix_accepted" in row[3]]
-    assert len(reads) == 2
+    reads = [row for row in plan if index in row[3]]
+    assert len(reads) == sides
     assert not [
         row for row in steps.values() if "TEMP B-TREE" in row[3] and row[1] in {read[1] for read in reads}
     ]

@@ -1,5 +1,8 @@
+import random
+
 import pytest
 
+from linkify_api.related import widening
 from tests.harness.checks import refused
 from tests.harness.live import SITE, Live
 
@@ -59,6 +62,36 @@ def test_trust_gives_the_yeses_of_any_listed_actor(graph):
         graph.related("r1", trust="svm,nobody")
 
 
+def test_pages_under_trust_hold_each_link_once_at_its_best_score(api, monkeypatch):
+    dice, resources = random.Random(0), [f"r{at}" for at in range(30)]
+    api.course(resources=" ".join(resources))
+    said = {"consensus": {key: dice.choice([0.6, 0.9]) for key in resources[:12]}}
+    for name in ("svm", "knn", "lda"):
+        actor = api.actor(name)
+        actor.upload([(key, "a", 0.95) for key in resources], "topics")
+        said[name] = {key: dice.choice([0.2, 0.6, 0.9, None]) for key in dice.sample(resources, 18)}
+        actor.upload([(key, "a", score) for key, score in said[name].items()], "topics", replace=True)
+    api.publish({(key, "a"): score for key, score in said["consensus"].items()})
+
+    for trust in (["svm"], ["svm", "knn"], ["consensus"], ["lda", "consensus", "knn"]):
+        best = {
+            key: max(said[name].get(key, 0) or float(key in said[name]) for name in trust)
+            for key in resources
+        }
+        expected = sorted(((key, score) for key, score in best.items() if score), key=lambda pair: -pair[1])
+        seen, after = [], {}
+        while after is not None:
+            asked = {"url": "/concepts/topics/a", "limit": 4, "trust": trust, **after}
+            page = api.admin.session.http.get("related", params=asked).json()
+            seen += [(item["node"]["key"], item["score"]) for item in page["items"]]
+            after = page["next"] and {"after": page["next"]}
+        assert seen == expected
+        for few in (0, 3):  # Both ways of reading the reached nodes' links.
+            monkeypatch.setattr(widening, "_FEW", few)
+            wide = api.admin.related("/concepts/topics/a", trust=trust, same_as=True, limit=None)
+            assert [(item.node.key, item.score) for item in wide] == expected
+
+
 @pytest.mark.parametrize("trust", [{}, {"trust": "admin"}])
 def test_pages_walk_through_ties_without_loss_or_repeat(api, trust):
     api.course(resources="hub r1 r2 r3", concepts="")
@@ -113,6 +146,40 @@ def test_similar_counts_rare_concepts_more_and_gives_the_reason(api):
     first = api.admin.session.http.get("similar", params={"url": "me", "limit": 3}).json()
     rest = api.admin.session.http.get("similar", params={"url": "me", "after": first["next"]}).json()
     assert [item["node"]["key"] for item in rest["items"]] == ["common2", "common3"]
+
+
+def test_similar_follows_accepted_same_as_into_other_vocabularies(api):
+    expert = api.actor("expert", expert=True)
+    api.course(resources="me near far both doubted", concepts="a")
+    api.course(resources="", concepts="twin stranger", vocabulary="core")
+    expert.upload([("me", "a"), ("near", "a"), ("both", "a")], "topics")
+    expert.upload([("far", "twin"), ("both", "twin"), ("doubted", "stranger")], "core")
+    api.actor("aligner").links.create("/concepts/core/twin", "/concepts/topics/a", relation="same_as")
+    expert.links.create("/concepts/topics/a", "/concepts/core/stranger", relation="same_as", vote=False)
+    api.combine()
+    (same,) = api.admin.related("/concepts/topics/a", relation="same_as")
+    assert same.score < 1
+    found = api.admin.similar("me")
+    assert keys(found) == ["near", "both", "far"]
+    assert [one.score for one in found] == pytest.approx([1, 1, same.score])
+    assert [[(part.concept.key, part.resources) for part in one.shared] for one in found] == [[("a", 3)]] * 3
+    assert keys(api.admin.similar("far")) == ["both", "me", "near"]
+    assert keys(api.admin.similar("me", vocabulary="topics")) == ["near", "both"]
+
+
+def test_a_section_is_similar_to_other_wholes_and_not_to_their_parts(api):
+    expert = api.actor("expert", expert=True)
+    api.course(resources="section own other its loose later", concepts="a")
+    expert.upload([(key, "a") for key in ("section", "own", "other", "its", "loose")], "topics")
+    expert.links.create("later", "a", relation="requires", vocabulary="topics")
+    expert.links.create("own", "section", relation="part_of")
+    expert.links.create("its", "other", relation="part_of")
+    api.combine()
+    found = api.admin.similar("section")
+    assert [(one.node.key, one.score) for one in found] == [("other", 1), ("loose", 1), ("later", 0.5)]
+    everything = ["own", "other", "its", "loose", "later"]
+    assert keys(api.admin.similar("section", kind="resource")) == everything
+    assert keys(api.admin.similar("own")) == ["section", *everything[1:]]
 
 
 def test_a_resource_with_no_tags_has_nothing_similar(graph):

@@ -37,6 +37,8 @@ class Shape(NamedTuple):
     """At how many the node may be. With none, its id is given."""
     live_only: bool = False
     """Whether a node at those addresses must be live, as for an anonymous reader."""
+    of_actor: bool = False
+    """Whether the page is of one trusted actor's yeses, and not of the consensus."""
 
     @property
     def may_be_slow(self) -> bool:
@@ -97,10 +99,10 @@ def related(shape: Shape) -> Query:
 
 
 def links_around(shape: Shape, inward: bool, ids: sa.Select[int]) -> Query:
-    """All of many nodes' links on one side, as numbers: the near and the far node, score, scope and link."""
+    """All of many nodes' links on one side, as numbers: the near and the far node, score, scope, link and side."""
     side = _side(shape, inward, ids)
     found = side.selected_columns
-    return side.with_only_columns(found.near, found.id, found.score, found.scope_id, found.link)
+    return side.with_only_columns(found.near, found.id, found.score, found.scope_id, found.link, found.inward)
 
 
 def _in_scopes(edge: sa.FromClause, ids: sa.Select[int]) -> sa.ColumnElement[bool]:
@@ -108,10 +110,22 @@ def _in_scopes(edge: sa.FromClause, ids: sa.Select[int]) -> sa.ColumnElement[boo
     return sa.func.coalesce(edge.c.scope_id.in_(ids), sa.false())
 
 
+def _yes_score(vote: sa.FromClause) -> sa.ColumnElement[int]:
+    return sa.func.coalesce(vote.c.score, sa.literal_column(str(SCORE_UNIT)))
+
+
+def _best_yes(link: sa.FromClause, actor_ids: list[sa.BindParameter[int]]) -> sa.ColumnElement[int]:
+    """The highest score of these actors' yeses on a link, or null."""
+    vote = votes.alias()
+    # `+ 0` keeps the planner from probing for each actor, and from reading an index of the whole node.
+    theirs = _any_of(vote.c.actor_id + 0, actor_ids) & (vote.c.yes == ONE) & counts_now(vote)
+    best = sa.select(sa.func.max(_yes_score(vote))).where(on_link(vote, link), theirs)
+    return best.correlate(link).scalar_subquery()
+
+
 def _side(shape: Shape, inward: bool, ids: sa.Select[int] | None = None) -> Query:
     """A page of one node's links; or with `ids`, all the links of those nodes."""
     near, far = ("target_id", "source_id") if inward else ("source_id", "target_id")
-    edge: sa.FromClause
     node = _node_at(shape.addresses, shape.live_only) if shape.addresses else _number("node")
     symmetric = sa.select(scopes.c.id).join(relations, relations.c.name == scopes.c.relation)
     symmetric = symmetric.where(relations.c.symmetric).correlate(None)
@@ -121,23 +135,27 @@ def _side(shape: Shape, inward: bool, ids: sa.Select[int] | None = None) -> Quer
     def starts_here(table: sa.FromClause) -> sa.ColumnElement[bool]:
         return table.c[near] == node if ids is None else table.c[near].in_(ids)
 
-    if shape.trusted:
-        trusted = _any_of(votes.c.actor_id + 0, [_number(f"trusted{at}") for at in range(shape.trusted)])
-        best = sa.select(sa.func.max(sa.func.coalesce(votes.c.score, SCORE_UNIT)))
-        score = best.where(on_link(votes), trusted, votes.c.yes == ONE, counts_now(votes)).scalar_subquery()
+    trusted = [_number(f"trusted{at}") for at in range(shape.trusted)]
+    edge: sa.FromClause = votes
+    score = _yes_score(votes) if shape.of_actor else votes.c.score
+    link_id: sa.ColumnElement[int] = sa.select(links.c.id).where(on_link(votes)).scalar_subquery()
+    if (trusted and ids is not None) or (shape.of_actor and not inward):
+        # No index ranks these votes, so they are found by way of the links.
+        said = _best_yes(links, [_number("actor")] if shape.of_actor else trusted)
         # A LIMIT keeps this whole, so that a score is found once and only the best links are joined.
-        scored = sa.select(links, ranked := sa.func.coalesce(score, -1).label("score"))
+        scored = sa.select(links, ranked := sa.func.coalesce(said, -1).label("score"))
         scored = scored.where(starts_here(links))
         edge = scored.order_by(ranked.desc(), links.c[far], links.c.scope_id).limit(2**62).subquery()
-        link_id: sa.ColumnElement[int] = edge.c.id
-        conditions = []
+        link_id, score, conditions = edge.c.id, edge.c.score, []
+    elif shape.of_actor:
+        # Spelt as `ix_yeses_in` is, so that it serves.
+        conditions = [votes.c.actor_id != CONSENSUS, votes.c.yes == ONE, votes.c.actor_id == _number("actor")]
+        conditions += [counts_now(votes), starts_here(votes)]
     else:
-        edge = votes
-        link_id = sa.select(links.c.id).where(on_link(votes)).scalar_subquery()
         conditions = [accepted(), starts_here(votes)]
     flag = sa.literal_column(str(int(inward)), sa.Integer)
     conditions += [
-        edge.c.score >= _number("min_score"),
+        score >= _number("min_score"),
         nodes.c.status == "live",
     ]
     if unwanted:
@@ -161,14 +179,16 @@ def _side(shape: Shape, inward: bool, ids: sa.Select[int] | None = None) -> Quer
         conditions.append(member.scalar_subquery() > sa.literal_column("0"))
     if shape.after:
         place = sa.tuple_(_number("after_node"), _number("after_scope"), _number("after_inward"))
-        further = (edge.c.score < _number("after_score")) | (
-            sa.tuple_(edge.c[far], edge.c.scope_id, flag) > place
-        )
-        conditions += [edge.c.score <= _number("after_score"), further]
+        further = (score < _number("after_score")) | (sa.tuple_(edge.c[far], edge.c.scope_id, flag) > place)
+        conditions += [score <= _number("after_score"), further]
+        if shape.trusted > 1:
+            # Another trusted actor's higher score may have put the link on an earlier page.
+            rank = sa.tuple_(-_best_yes(edge, trusted), edge.c[far], edge.c.scope_id, flag)
+            conditions.append(rank > sa.tuple_(-_number("after_score"), *place.clauses))
     label = relations.c.inverse_label if inward else relations.c.label
     query: Query = (
         sa.select(
-            edge.c.score,
+            score.label("score"),
             edge.c.scope_id,
             flag.label("inward"),
             link_id.label("link"),
@@ -186,4 +206,4 @@ def _side(shape: Shape, inward: bool, ids: sa.Select[int] | None = None) -> Quer
     )
     if ids is not None:
         return query.add_columns(edge.c[near].label("near"))
-    return query.order_by(edge.c.score.desc(), edge.c[far], edge.c.scope_id).limit(_number("limit"))
+    return query.order_by(score.desc(), edge.c[far], edge.c.scope_id).limit(_number("limit"))

@@ -1,7 +1,9 @@
 """Related search. It is the hot path, so it runs on the bare driver and builds plain dictionaries."""
 
+import asyncio
 import math
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Self
 
 from linkify.errors import InputError
@@ -9,7 +11,7 @@ from linkify.schemas.related import RelatedFilter, SimilarFilter
 from linkify_api.caller import Caller
 from linkify_api.db.database import Database
 from linkify_api.db.dialects import Rows
-from linkify_api.db.tables import SCORE_UNIT, collections, relations, vocabularies
+from linkify_api.db.tables import CONSENSUS_ID, SCORE_UNIT, collections, relations, vocabularies
 from linkify_api.nodes.addresses import candidates, unknown_node
 from linkify_api.nodes.reading import public_url
 from linkify_api.paging import decode_cursor, encode_cursor
@@ -59,6 +61,7 @@ class Search:
     caller: Caller
     shape: queries.Shape
     values: dict[str, Any]
+    trusted: list[int]
 
     @classmethod
     async def prepare(
@@ -83,24 +86,41 @@ class Search:
         shape = queries.Shape(
             wanted.direction, *counts, bool(wanted.vocabulary), bool(after), len(wanted.collection)
         )
-        return cls(db, caller, shape, values)
+        return cls(db, caller, shape, values, trusted)
 
     async def page(self, node_id: int) -> Json:
-        return self._render(await self.db.fetch(queries.related, self.shape, node=node_id, **self.values))
+        return self._render(await self.rows(self.shape, node=node_id))
 
     async def page_at(self, name: str) -> Json | None:
         """Finds the node in the same statement, which spares a round trip. None if there is no such node."""
         addresses = _addresses(name)
         shape = self.shape._replace(addresses=len(addresses), live_only=not self.caller.id)
-        rows = await self.db.fetch(queries.related, shape, **addresses, **self.values)
+        rows = await self.rows(shape, **addresses)
         return self._render(rows) if rows or await node_named(self.db, self.caller, name) else None
+
+    async def rows(self, shape: queries.Shape, **given: Any) -> Rows:
+        """The best links of the given node. Those of several actors are among the best of each."""
+        values = self.values | given
+        if not self.trusted:
+            return await self.db.fetch(queries.related, shape, **values)
+        pages = await asyncio.gather(
+            *(
+                self.db.fetch(
+                    queries.related, shape._replace(of_actor=one != CONSENSUS_ID), actor=one, **values
+                )
+                for one in self.trusted
+            )
+        )
+        best: dict[tuple[int, ...], tuple[Any, ...]] = {}
+        for row in sorted(chain(*pages), key=lambda row: (-row[0], _place(row))):
+            best.setdefault(_place(row), row)
+        return list(best.values())[: values["limit"]]
 
     def _render(self, rows: Rows) -> Json:
         following = None
         if len(rows) == self.values["limit"]:
             rows.pop()
-            score, scope, inward, *_ = rows[-1]
-            following = encode_cursor([score, rows[-1][7], scope, inward])
+            following = encode_cursor([rows[-1][0], *_place(rows[-1])])
         return {"items": self.items(rows), "next": following}
 
     def items(self, rows: Rows) -> list[Json]:
@@ -123,6 +143,11 @@ class Search:
             }
             for score, _, inward, link, relation, symmetric, label, other, url, title, kind, key, vocabulary in rows
         ]
+
+
+def _place(row: tuple[Any, ...]) -> tuple[int, int, int]:
+    """What orders the rows of one score: the node on the other side, the scope, and whether the link is inward."""
+    return row[7], row[1], row[2]
 
 
 async def _actor_ids(db: Database, caller: Caller, names: list[str]) -> list[int]:
