@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from linkify.schemas.nodes import Concept, Resource
 from linkify.schemas.relations import NewRelation
 from linkify_algorithms.taggers.reading import text_of
+
+T = TypeVar("T")
 
 
 class Proposal(NamedTuple):
@@ -37,6 +39,13 @@ class Library:
     """By vocabulary: the resources that anyone but a linker has tagged in it, or has looked at for it."""
     proposed: list[Proposal] = field(default_factory=list)
     """What the linkers that ran earlier in this run have proposed."""
+    _results: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def once(self, compute: Callable[["Library"], T]) -> T:
+        """The result of work that several linkers share."""
+        if compute not in self._results:
+            self._results[compute] = compute(self)
+        return cast(T, self._results[compute])
 
     @cached_property
     def texts(self) -> dict[int, str]:
@@ -66,3 +75,4 @@ class Linker:
     """Those that it votes on. One that is not built in is created by the first run that needs it."""
     propose: Callable[[Library], Iterable[Proposal]]
     """A pure function of the whole library. A run for some collections keeps only the links that start there."""
+    family: str | None = None

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import block_diag, csr_array
 
 from linkify.client import Client
+from linkify.columnar.arrays import Ints
 from linkify.errors import InputError
 from linkify.schemas.nodes import Concept
 from linkify.schemas.scopes import scope_name
@@ -62,12 +63,22 @@ def alike(client: Client, first: str, second: str) -> list[Pair]:
     ours, theirs = (task.corpus.concepts for task in tasks)
     # Each vocabulary's examples begin with its concepts' own words.
     names = np.r_[: len(ours), len(examples[0].rows) + np.arange(len(theirs))]
-    own = unit_rows(tf_idf(terms.counts)[names])
     membership = csr_array(block_diag([one.labels for one in examples], format="csr"))
-    profiles = unit_rows(own + unit_rows(distinction(terms.counts, membership)))
-    likeness = (profiles[: len(ours)] @ profiles[len(ours) :].T).toarray()
+    vectors = profiles(terms, names, membership)
+    found = best_matches(vectors[: len(ours)], vectors[len(ours) :])
+    return [(ours[one], theirs[other], likeness) for one, other, likeness in found]
+
+
+def profiles(terms: Terms, names: Ints, membership: csr_array) -> csr_array:
+    """A unit vector for each concept, from its own words (the texts at `names`) and its examples' keywords."""
+    return unit_rows(unit_rows(tf_idf(terms.counts)[names]) + unit_rows(distinction(terms.counts, membership)))
+
+
+def best_matches(ours: csr_array, theirs: csr_array) -> list[tuple[int, int, float]]:
+    """The positions of the profiles that are each other's best match, and their cosine."""
+    likeness = (ours @ theirs.T).toarray()
     return [
-        (ours[at], theirs[best], round(min(float(likeness[at, best]), 1), 3))
+        (at, int(best), round(min(float(likeness[at, best]), 1), 3))
         for at, best in enumerate(likeness.argmax(axis=1))
         if likeness[at, best] >= max(LEAST_LIKENESS, likeness[:, best].max())
     ]

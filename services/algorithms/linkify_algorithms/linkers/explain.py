@@ -1,0 +1,41 @@
+"""Links from a resource to the lessons and the worked example that explain it, in its collection and in others."""
+
+from collections.abc import Iterator
+
+from linkify.schemas.relations import NewRelation
+from linkify_algorithms.linkers.lessons import by_lesson, matches
+from linkify_algorithms.linkers.library import Library, Linker, Proposal
+
+EXPLAINED_BY = NewRelation(
+    name="explained_by",
+    inverse_label="explains",
+    description="The target teaches what the source is about.",
+    source="resource",
+    target="resource",
+)
+_RUNNER_UP = 0.5
+"""A second lesson needs this share of the best one's score."""
+_ELSEWHERE = 0.6
+"""The factor on a lesson of another collection."""
+_EXAMPLE, _LEAST_EXAMPLE_LIKENESS = 0.9, 0.15
+
+
+def propose(library: Library) -> Iterator[Proposal]:
+    for match in library.once(matches):
+        lessons = by_lesson(match.topics)[:2]
+        best, factor = lessons[0][1], 1 if match.is_own else _ELSEWHERE
+        for lesson, share in [] if match.is_placed else lessons:
+            if share >= _RUNNER_UP * best:
+                score = factor * _score(share, match.is_own)
+                yield Proposal(match.resource, EXPLAINED_BY.name, lesson, score, "Its wording is the closest.")
+        if match.example and match.example_likeness >= _LEAST_EXAMPLE_LIKENESS:
+            score = factor * _EXAMPLE * _score(best, match.is_own)
+            yield Proposal(match.resource, EXPLAINED_BY.name, match.example, score, "It works a like problem.")
+
+
+def _score(share: float, is_own: bool) -> float:
+    """The collection's own lessons score above `_ELSEWHERE`, and so always come first."""
+    return min(_ELSEWHERE + (1 - _ELSEWHERE) * share if is_own else share, 1)
+
+
+LINKER = Linker("explanation-linker", "Links resources to the lessons that explain them.", [EXPLAINED_BY], propose)
