@@ -16,26 +16,32 @@ EXPLAINED_BY = NewRelation(
 _RUNNER_UP = 0.5
 """A second lesson needs this share of the best one's score."""
 _ELSEWHERE = 0.6
-"""The factor on a lesson of another collection."""
-_EXAMPLE, _LEAST_EXAMPLE_LIKENESS = 0.9, 0.15
+"""Other collections' lessons score below this, and the resource's own collection's above."""
+_EXAMPLE = 0.9
+"""The factor on a worked example, which follows its lesson."""
 
 
 def propose(library: Library) -> Iterator[Proposal]:
     for match in library.once(matches):
         lessons = by_lesson(match.topics)[:2]
-        best, factor = lessons[0][1], 1 if match.is_own else _ELSEWHERE
+        best = lessons[0][1]
         for lesson, share in [] if match.is_placed else lessons:
             if share >= _RUNNER_UP * best:
-                score = factor * _score(share, match.is_own)
-                yield Proposal(match.resource, EXPLAINED_BY.name, lesson, score, "Its wording is the closest.")
-        if match.example and match.example_likeness >= _LEAST_EXAMPLE_LIKENESS:
-            score = factor * _EXAMPLE * _score(best, match.is_own)
-            yield Proposal(match.resource, EXPLAINED_BY.name, match.example, score, "It works a like problem.")
+                score = _score(share, match.is_own)
+                yield Proposal(
+                    match.resource, EXPLAINED_BY.name, lesson, score, "Its wording is the closest."
+                )
+        if match.example:
+            score = _EXAMPLE * _score(best, match.is_own)
+            yield Proposal(
+                match.resource, EXPLAINED_BY.name, match.example, score, "It works a similar problem."
+            )
 
 
 def _score(share: float, is_own: bool) -> float:
-    """The collection's own lessons score above `_ELSEWHERE`, and so always come first."""
-    return min(_ELSEWHERE + (1 - _ELSEWHERE) * share if is_own else share, 1)
+    return min(_ELSEWHERE + (1 - _ELSEWHERE) * share if is_own else _ELSEWHERE * share, 1)
 
 
-LINKER = Linker("explanation-linker", "Links resources to the lessons that explain them.", [EXPLAINED_BY], propose)
+LINKER = Linker(
+    "explanation-linker", "Links resources to the lessons that explain them.", [EXPLAINED_BY], propose
+)

@@ -27,6 +27,10 @@ _FAINT = 0.005
 """Smaller shares are dropped, to save memory."""
 _MOST_TAGGED = 30
 """How many of a topic's tagged exercises are learnt from."""
+_LEAST_FIT, _MOST_SHARE = 0.13, 0.6
+"""Another collection may not teach a resource at all. Its best lesson's share, times the cosine with that lesson's
+nearest passage or exercise, must reach the first. The share is capped, since one of few lessons wins easily."""
+_LEAST_EXAMPLE_COSINE = 0.15
 _DEPTH = 10
 _AT_ONCE = 1_000
 
@@ -38,11 +42,8 @@ class Match:
     """Whether the shelf is of the resource's own collection."""
     topics: dict[Topic, float]
     """How likely each is to be the one that teaches the resource, if any on the shelf does."""
-    likeness: float
-    """The cosine between the resource and the nearest passage or tagged exercise of the likeliest lesson."""
     example: int | None
-    """That lesson's nearest worked example."""
-    example_likeness: float
+    """The likeliest lesson's nearest worked example."""
     is_placed: bool
     """Whether people's tags say which of the shelf's lessons teaches it."""
 
@@ -118,8 +119,9 @@ class _Model:
     def _concept(self, topic: Topic) -> Concept:
         if topic.concepts:
             return self.library.concepts[topic.concepts[0]]
-        title = self.library.resources[topic.lesson].title
-        return Concept.model_construct(label=title, aliases=[], description=None)
+        lesson = self.library.resources[topic.lesson]
+        fields = lesson.model_dump(include={"id", "url", "title", "kind", "status", "creator", "created_at"})
+        return Concept(**fields, key="", vocabulary="", label=lesson.title, aliases=[], codes=[], grades=[])
 
     def _task(self) -> Task:
         library, topics = self.library, self.shelf.topics
@@ -144,7 +146,9 @@ class _Model:
         placed = _matrix({self.row[id]: self._place(id) for id in self.asked}, shape)
         wanted = {str(id): self.row[id] for id in self.asked}
         context = [[library.resources[topic.lesson].title] * (len(topic.concepts) > 1) for topic in topics]
-        corpus = Corpus(concepts, texts, np.array([*wanted.values()]), group, placed, _matrix({}, shape), context)
+        corpus = Corpus(
+            concepts, texts, np.array([*wanted.values()]), group, placed, _matrix({}, shape), context
+        )
         examples = Examples(np.array(rows), labels, np.array(sorts), _matrix({}, labels.shape))
         return Task("", "", corpus, examples, wanted, np.full(len(texts), NO_FOLD), work)
 
@@ -170,9 +174,11 @@ class _Model:
             likeness, _ = self._nearest(rows, taught)
             close, example = self._nearest(rows, np.array([self.row[id] for id in worked], np.int64))
             for at, id in enumerate(asked):
-                nearest = worked[example[at]] if close[at] else None
                 is_own = self.library.home[id] == self.shelf.collection
-                yield Match(id, is_own, likely[id], likeness[at], nearest, close[at], id in self.tagged)
+                is_placed, share = id in self.tagged, by_lesson(likely[id])[0][1]
+                if is_own or is_placed or min(share, _MOST_SHARE) * likeness[at] >= _LEAST_FIT:
+                    nearest = worked[example[at]] if close[at] >= _LEAST_EXAMPLE_COSINE else None
+                    yield Match(id, is_own, likely[id], nearest, is_placed)
 
     def _topics(self, id: int, scores: Floats) -> dict[Topic, float]:
         kept = self.tagged.get(id) or np.flatnonzero(scores >= _FAINT).tolist()

@@ -11,11 +11,12 @@ from linkify.client import Client
 from linkify.errors import InputError
 from linkify.schemas.relations import NewRelation, Relation
 from linkify.schemas.uploads import Counts, Receipt
+from linkify_algorithms.linkers import explain, same_as, tags
 from linkify_algorithms.linkers.library import Library, Linker, Proposal
 from linkify_algorithms.linkers.reading import read_library
 from linkify_algorithms.taggers.keys import acting_as
 
-LINKERS: list[Linker] = []
+LINKERS: list[Linker] = [same_as.LINKER, tags.LINKER, explain.LINKER]
 """In the order in which they run. Each sees what the earlier ones have proposed."""
 
 
@@ -42,7 +43,9 @@ def link(
     for name in collections:
         client.collections.get(name)
     with ExitStack() as keys:
-        own = [keys.enter_context(acting_as(client, one.name, one.description)) for one in linkers]
+        own = [
+            keys.enter_context(acting_as(client, one.name, one.description, one.family)) for one in linkers
+        ]
         relations = [[_relation(client, wanted) for wanted in one.relations] for one in linkers]
         say("Reading the resources and their links.")
         library, found = read_library(client, {one.name for one in LINKERS}), []

@@ -20,7 +20,6 @@ MOST_ASKED = 20_000
 """How many resources one model scores."""
 MOST_SHELVES = 4
 """Beside its own lessons, a collection is compared with this many shelves: the nearest in their words."""
-LEAST_SUBJECT_LIKENESS = 0.02
 _SAMPLED_TEXTS, _SAMPLED_CHARACTERS = 200, 2_000
 _LESSON_WORDS = 30
 _NO_LESSONS = {"preface", "introduction", "appendix", "book", "unit", "chapter", "course"}
@@ -61,7 +60,9 @@ def shelves(library: Library) -> Iterator[Shelf]:
     teaches, wholes = library.targets("teaches"), library.targets("part_of")
     topics = defaultdict[str, list[Topic]](list)
     for id, resource in library.resources.items():
-        taught = [one for one in teaches.get(id, ()) if not library.concepts[one].vocabulary.endswith("-glossary")]
+        taught = [
+            one for one in teaches.get(id, ()) if not library.concepts[one].vocabulary.endswith("-glossary")
+        ]
         if is_lesson(resource) or (taught and resource.text and not is_exercise(resource)):
             wider = {one: [up for up in wholes.get(one, ()) if up in taught] for one in taught}
             finest = sorted(set(taught).difference(*wider.values()))
@@ -76,7 +77,9 @@ def pairings(library: Library) -> Iterator[tuple[Shelf, list[int]]]:
     """Each shelf with resources to explain: those of its own collection, and separately those of others."""
     every, asked = list(shelves(library)), defaultdict[str, list[int]](list)
     for id, resource in library.resources.items():
-        if library.texts[id] and (is_exercise(resource) or is_lesson(resource) or resource.kind == "resource"):
+        if library.texts[id] and (
+            is_exercise(resource) or is_lesson(resource) or resource.kind == "resource"
+        ):
             asked[library.home[id]].append(id)
     batches = [(name, batch) for name, ids in asked.items() for batch in _batches(ids)]
     if not (every and batches):
@@ -90,7 +93,7 @@ def pairings(library: Library) -> Iterator[tuple[Shelf, list[int]]]:
         own = [id for id in ids if not is_lesson(library.resources[id])]
         for shelf in nearest[homes[nearest] == name][:MOST_SHELVES] if own else ():
             yield every[shelf], own
-        for shelf in nearest[(homes[nearest] != name) & (likeness[nearest] >= LEAST_SUBJECT_LIKENESS)][:MOST_SHELVES]:
+        for shelf in nearest[(homes[nearest] != name) & (likeness[nearest] > 0)][:MOST_SHELVES]:
             visitors[shelf] += ids
     for shelf, ids in visitors.items():
         yield from ((every[shelf], batch) for batch in _batches(ids))
@@ -99,7 +102,9 @@ def pairings(library: Library) -> Iterator[tuple[Shelf, list[int]]]:
 def subjects(library: Library, sets: Sequence[Sequence[int]]) -> csr_array:
     """For each set of resources, a unit vector of the words in an even sample of them."""
     samples = (ids[:: 1 + len(ids) // _SAMPLED_TEXTS] for ids in sets)
-    terms = Terms([" ".join(in_words(library.texts[id][:_SAMPLED_CHARACTERS]) for id in ids) for ids in samples])
+    terms = Terms(
+        [" ".join(in_words(library.texts[id][:_SAMPLED_CHARACTERS]) for id in ids) for ids in samples]
+    )
     return unit_rows(tf_idf(terms.counts[:, np.flatnonzero(terms.is_word)]))
 
 

@@ -71,7 +71,9 @@ def alike(client: Client, first: str, second: str) -> list[Pair]:
 
 def profiles(terms: Terms, names: Ints, membership: csr_array) -> csr_array:
     """A unit vector for each concept, from its own words (the texts at `names`) and its examples' keywords."""
-    return unit_rows(unit_rows(tf_idf(terms.counts)[names]) + unit_rows(distinction(terms.counts, membership)))
+    return unit_rows(
+        unit_rows(tf_idf(terms.counts)[names]) + unit_rows(distinction(terms.counts, membership))
+    )
 
 
 def best_matches(ours: csr_array, theirs: csr_array) -> list[tuple[int, int, float]]:

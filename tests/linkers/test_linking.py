@@ -1,0 +1,139 @@
+"""From an import, through `linkify link`, to the explanations that a site gets."""
+
+import threading
+from collections import Counter
+
+import pytest
+
+from linkify import limits
+from linkify.errors import ApiError
+from linkify_algorithms.linkers import explain, running, same_as, tags
+from linkify_algorithms.linkers.library import Linker, Proposal
+from linkify_combiner.job import Jobs
+from tests.harness.live import SITE
+
+OURS = [same_as.LINKER, tags.LINKER, explain.LINKER]
+SUBJECTS = {
+    "fractions": "add fractions with a common denominator: keep the denominator and sum each numerator",
+    "circles": "find the circumference of a circle from its radius or diameter, using pi",
+    "interest": "compute simple interest on a loan from the principal and the yearly rate",
+}
+
+
+def import_table(api, folder, name, rows, *arguments, **options):
+    (file := folder / f"{name}.csv").write_text("\n".join(rows))
+    return api.admin.import_file(file, *arguments, **options)
+
+
+def import_book(api, folder, name):
+    """A lesson and an untagged exercise on each subject."""
+    rows = ["url,title,kind,text"]
+    for key, words in SUBJECTS.items():
+        rows.append(f'{SITE}{name}/{key},On {key},section,"{f"Here we {words}. " * 4}"')
+        rows.append(f'{SITE}{name}/{key}-1,Q1,exercise,"Now {words}."')
+    import_table(api, folder, f"{name}-concepts", ["key,label", *(f"{key},{key}" for key in SUBJECTS)], name)
+    receipt = import_table(api, folder, name, rows)
+    for key in SUBJECTS:
+        api.admin.links.create(f"{SITE}{name}/{key}", key, relation="teaches", vocabulary=name)
+    return receipt
+
+
+@pytest.fixture
+def link(api):
+    """Runs linkers while a combiner works."""
+
+    def run(collections=(), linkers=OURS):
+        done = threading.Event()
+
+        def combine():
+            while not done.wait(0.05):
+                for scope in api.combiner.scopes.list(stale=True):
+                    Jobs(api.combiner).recombine(scope.name)
+
+        (thread := threading.Thread(target=combine)).start()
+        try:
+            return {one.linker: one for one in running.link(api.admin, collections, linkers=linkers)}
+        finally:
+            done.set()
+            thread.join()
+            api.combine()
+
+    return run
+
+
+def explanations(api, name, **filters):
+    return [
+        one.node.url.removeprefix(SITE)
+        for one in api.admin.recommendations(SITE + name, "explanation", **filters)
+    ]
+
+
+def test_an_untagged_exercise_is_explained_by_its_own_book_and_then_by_another(api, link, tmp_path):
+    for name in "ab":
+        import_book(api, tmp_path, name)
+    assert link()["concept-linker"].links == len(SUBJECTS)
+    for key in SUBJECTS:
+        assert explanations(api, f"a/{key}-1") == [f"a/{key}", f"b/{key}"]
+        assert explanations(api, f"a/{key}-1", collection=["b"]) == [f"b/{key}"]
+        assert explanations(api, f"b/{key}") == [f"a/{key}"]
+    assert api.admin.recommendations(f"{SITE}a/circles-1", "explanation")[0].reason == "Teaches “circles”."
+    again = link().values()
+    assert [(one.votes.added, one.votes.changed, one.votes.removed) for one in again] == [(0, 0, 0)] * 3
+
+
+def test_a_bank_is_explained_by_a_book_on_its_subject_only(api, link, tmp_path):
+    import_book(api, tmp_path, "a")
+    texts = {"on": "A circle has radius 4. Find its circumference.", "off": "Which king signed Magna Carta?"}
+    for name, text in texts.items():
+        import_table(api, tmp_path, name, ["url,kind,text", f"{SITE}{name},question,{text}"])
+    link(["on", "off"])
+    assert (explanations(api, "on"), explanations(api, "off")) == (["a/circles"], [])
+    assert explanations(api, "a/circles-1") == []
+
+
+def test_an_experts_corrections_outlast_a_rerun(api, link, tmp_path):
+    import_book(api, tmp_path, "a")
+    link()
+    api.admin.actors.update(api.admin.me().name, expert=True)
+    exercise = f"{SITE}a/circles-1"
+    api.admin.links.create(exercise, "circles", relation="assesses", vocabulary="a", vote=False)
+    api.admin.links.create(exercise, f"{SITE}a/circles", relation="explained_by", vote=False)
+    api.admin.links.create(exercise, "interest", relation="assesses", vocabulary="a")
+    assert link()["tag-linker"].votes.removed == 1
+    assert explanations(api, "a/circles-1") == ["a/interest"]
+
+
+def test_the_earliest_lesson_on_a_concept_leads(api, tmp_path):
+    import_book(api, tmp_path, "a")
+    for lesson in ("interest", "circles"):
+        api.admin.links.create(f"{SITE}a/{lesson}", "fractions", relation="teaches", vocabulary="a")
+    api.admin.links.create(f"{SITE}a/fractions-1", "fractions", relation="assesses", vocabulary="a")
+    api.combine()
+    found = api.admin.recommendations(f"{SITE}a/fractions-1", "explanation")
+    assert [one.node.title for one in found] == ["On fractions", "On circles", "On interest"]
+    assert found[0].score > found[1].score
+    assert found[1].reason == "Comes back to “fractions”."
+
+
+@pytest.mark.parametrize("relation", ["related_to", "easier_than"])
+def test_a_run_in_many_chunks_replaces_the_last(api, link, tmp_path, monkeypatch, relation):
+    import_book(api, tmp_path, "a")
+    monkeypatch.setattr(limits, "REPLACED_REASONS", 2)
+    ids = [one.id for one in api.admin.resources.list()]
+    for step in (1, 2):
+        wanted = [
+            Proposal(one, relation, other, 0.5, f"{one}") for one, other in zip(ids, ids[step:], strict=False)
+        ]
+        link(linkers=[Linker("a-linker", "Links.", [relation], lambda _, wanted=wanted: wanted)])
+        stored = Counter(
+            (one.source.id, one.target.id, vote.reason)
+            for one in api.admin.links.list(relation=relation)
+            for vote in api.admin.links.votes(one.id)
+            if vote.actor == "a-linker"
+        )
+        assert stored == Counter((one.source, one.target, one.reason) for one in wanted)
+
+
+def test_an_unknown_collection_is_refused(link):
+    with pytest.raises(ApiError, match="nowhere"):
+        link(["nowhere"])
