@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from linkify.kinds import ASSESSING
 from linkify_api.db.database import Query
+from linkify_api.db.dialects.lateral import one_of
 from linkify_api.db.tables import SCORE_UNIT, actors, members, nodes, scopes, votes
 from linkify_api.ledger.tables import CONSENSUS, ONE, counts_now, on_link
 from linkify_api.nodes.reading import BRIEF
@@ -109,7 +110,7 @@ def _taught(collection_count: int) -> Query:
     score = reached.c.score * probability.correlate_except(link).scalar_subquery()
     query = sa.select(*BRIEF, score, concept.c.id, concept.c.title, _HOME, nodes.c.position)
     query = query.join_from(reached, concept, concept.c.id == reached.c.id)
-    return query.join(nodes, nodes.c.id.in_(first)).where(concept.c.status == _text("live"))
+    return query.join(nodes, one_of(nodes.c.id, first)).where(concept.c.status == _text("live"))
 
 
 def _named(collection_count: int) -> Query:
@@ -122,7 +123,12 @@ def _named(collection_count: int) -> Query:
     score = (_share(link.c.score) * _share(sa.func.coalesce(support.scalar_subquery(), _number(0)))).label(
         "score"
     )
-    query = sa.select(*BRIEF, score, sa.cast(sa.null(), sa.BigInteger), sa.cast(sa.null(), sa.Text))
+    query = sa.select(
+        *BRIEF,
+        score,
+        sa.cast(sa.null(), sa.BigInteger).label("concept"),
+        sa.cast(sa.null(), sa.Text).label("label"),
+    )
     query = query.add_columns(_HOME, nodes.c.position).join_from(link, nodes, nodes.c.id == link.c.target_id)
     query = query.where(
         link.c.source_id == NODE, link.c.scope_id == _scope(_text("explained_by")), accepted(link)
