@@ -10,6 +10,8 @@ from linkify.schemas.nodes import Node
 from linkify.schemas.related import Slugs
 
 Want = Literal["practice", "explanation", "prerequisites"]
+PRACTISED_BY = "practised_by"
+"""The relation from a resource to an exercise on its topic. The first run of the linkers creates it."""
 
 
 class RecommendationFilter(Request):
