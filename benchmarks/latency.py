@@ -34,15 +34,15 @@ def until_served(client: Client, expert: Client, url: str) -> float:
 
 
 def measure(server: servers.Server, votes: int) -> None:
-    """The first vote finds the combiner idle. The others come at all stages of the full runs that follow."""
+    """The first vote finds the combiner idle. The others come at all stages of one full run or more."""
     with Client(server.url, servers.ADMIN_KEY) as client:
         client.scopes.wait(SCOPE)
         client.reviews.settle(SCOPE)
         key = client.actors.create(f"expert{client.scopes.get(SCOPE).version}", "person", expert=True).key
         with Client(server.url, key) as expert:
-            taken = []
-            for turn in range(VOTES + 1):
-                taken.append(until_served(client, expert, f"{SITE}e{turn}"))
+            taken, before = [], client.scopes.get(SCOPE).version
+            while len(taken) <= VOTES or client.scopes.get(SCOPE).combined_version <= before:
+                taken.append(until_served(client, expert, f"{SITE}e{before + len(taken)}"))
                 time.sleep(votes * 2e-7)
     idle, *busy = taken
     print(

@@ -58,6 +58,36 @@ def test_a_review_and_a_new_resource_are_served(api, expert):
     assert (served(api, tagged), served(api, "new")) == ({"c5"}, {"c2"})
 
 
+def test_a_retraction_is_served(api, expert):
+    before = served(api, "r1")
+    link = expert.links.create(SITE + "r1", min({"c0", "c1", "c2"} - before), vocabulary="topics")
+    api.combine()
+    assert served(api, "r1") > before
+    expert.links.retract(link.id)
+    rescore_now(api)
+    assert served(api, "r1") == before
+
+
+def test_in_one_of_a_pick_takes_the_place_of_the_served_concept(api, expert):
+    api.admin.vocabularies.update("topics", one_of=True)
+    api.combine()
+    assert len(served(api, "r0")) == 1
+    concept = add_tag(api, expert, "r0")
+    rescore_now(api)
+    assert served(api, "r0") == {concept}
+
+
+def test_a_link_between_resources_is_served(api):
+    api.course()
+    teacher = api.actor("teacher", "person")
+    teacher.links.create(SITE + "r1", SITE + "r2", relation="related_to")
+    api.combine()
+    teacher.links.create(SITE + "r1", SITE + "r3", relation="related_to")
+    scopes = api.combiner.scopes
+    scopes.publish_rescored("related_to", rescore(scopes.changes("related_to")))
+    assert served(api, "r1") == {"r2", "r3"}
+
+
 def test_a_vote_does_not_wait_behind_a_large_upload(api, expert, monkeypatch):
     monkeypatch.setattr(changes, "MOST_ROWS", 20)
     concept = add_tag(api, expert, "r1")

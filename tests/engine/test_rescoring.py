@@ -7,7 +7,7 @@ import pytest
 
 from linkify.consensus.tensor import Heirs
 from linkify.schemas.consensus import Settings
-from linkify_combiner.engine import run
+from linkify_combiner.engine import rescoring, run
 from testkit.rescoring import rescored, with_ids
 from tests.engine.scopes import mixed, panel, scope
 
@@ -48,3 +48,9 @@ def test_only_experts_rulings_apply_where_the_rest_of_the_scope_matters(change, 
     tensor = replace(tensor, **change)
     pairs = rescored(run(tensor), tensor, np.arange(2))
     assert (pairs.resource.tolist(), pairs.probability.tolist()) == ([1], [1])
+
+
+def test_only_experts_rulings_apply_when_weighing_would_hold_up_the_full_run(monkeypatch):
+    monkeypatch.setattr(rescoring, "MOST_WORK", 1)
+    tensor = ruled_and_not()
+    assert rescored(run(tensor), tensor, np.arange(2)).resource.tolist() == [1]

@@ -33,6 +33,8 @@ _COUNTING = ("majority", "unanimous")
 """The methods that read nothing but a resource's own votes."""
 _NEVER = -30.0
 """The log odds given to the pairs without a vote, which are left to the full run."""
+MOST_WORK, _OVERHEAD = 3_000_000, 1_000
+"""Weighing one pair costs a unit for each concept of the tensor, and the overhead. The most takes about a second."""
 
 
 def rescore(changes: Changes) -> Delta:
@@ -44,6 +46,9 @@ def rescore(changes: Changes) -> Delta:
     votes = tensor.votes
     votes = votes[touched.holds(tensor.resource_ids[votes.resource], tensor.concept_ids[votes.concept])]
     part = replace(tensor, votes=votes, heirs=Heirs.none(), inherited=InheritedTags.none())
+    weighings = len(tensor.resources) if tensor.one_of else len(cell_starts(votes))
+    if weighings * (_OVERHEAD + len(tensor.concepts)) > MOST_WORK:
+        weights = None  # Leaves the experts' rulings, and does not hold up the full run.
     result = run(part, _fitted(weights, changes.skills, tensor, part) if weights else METHODS["majority"])
 
     delta = Delta.between(changes.published, result)
@@ -98,14 +103,14 @@ def _fitted(weights: Weights, skills: list[Skill], whole: Tensor, part: Tensor) 
         first = part.votes[cell_starts(part.votes)[:-1]]
         # As in a full run, the model of shared errors applies only to the pairs that somebody has singled out.
         plain = replace(weights, shared=None, scores=None, correction=None)
-        models = (weights if voted else plain for voted in evidence.voted[evidence.cells.pattern])
-        pushes = (
-            model.pushes(whole, resource, concept)
-            for model, resource, concept in zip(models, first.resource, first.concept, strict=True)
-        )
+        log_odds = np.zeros(len(first))
+        for cell in np.flatnonzero(evidence.ruling.patterns[evidence.cells.pattern] == 0):
+            model = weights if evidence.voted[evidence.cells.pattern[cell]] else plain
+            before, moved = model.pushes(whole, first.resource[cell], first.concept[cell])
+            log_odds[cell] = before + moved.sum()
         ours = included.actors(whole) & evidence.panel.weighed & (weights.scores is not None)
         return Estimate(
-            expit(np.array([before + moved.sum() for before, moved in pushes])),
+            expit(log_odds),
             np.full(len(evidence.heard.blocks), _NEVER),
             np.zeros(len(evidence.tensor.concepts)),
             per_cell=True,
