@@ -145,6 +145,22 @@ def test_be_prepared_gives_prerequisites():
     assert resources(catalog)["m2#ready"].text == "Add 4 and 4."
 
 
+def test_a_reference_to_an_earlier_section_is_a_prerequisite_and_one_ahead_is_not():
+    def see(key):
+        return f'See <link document="{key}"/>.'
+
+    problems = f'<section class="problems-exercises">{exercise("p", see("m2"))}</section>'
+    pages = {
+        "m1": module("Force", f"<para>{see('m3')}</para>"),
+        "m2": module("Mass", "<para>Mass.</para>"),
+        "m3": module("Work", f"<para>{see('m1')}</para>{problems}"),
+    }
+    catalog = read(book(pages))
+    required = [targets(catalog, key, "requires") for key in ("m1", "m3", "m3#p")]
+    assert required == [[], ["sections/m1"], ["sections/m2"]]
+    assert targets(catalog, "/concepts/sums-sections/m1", "prerequisite_of") == ["sections/m3"]
+
+
 def test_references_to_another_book_are_noted_and_left_out():
     catalog = read(book({"m2": DOUBLING}))
     assert targets(catalog, "m2", "requires") == []
@@ -261,6 +277,7 @@ def test_college_physics_agrees_with_the_authors_placement(data):
 def test_elementary_algebra_has_its_objectives_and_prerequisites(data):
     catalog, counts = real(data, "elementary-algebra-2e")
     assert counts == {"sections": 71, "objectives": 241, "glossary": 144, "exercise": 9406}
-    assert sum(link.relation == "requires" and "-sections/" in link.target for link in catalog.links) == 150
+    # 150 from "Be Prepared" notes, and four from other references.
+    assert sum(link.relation == "requires" and "-sections/" in link.target for link in catalog.links) == 154
     practice = {row.key for row in catalog.resources if row.details.get("type") == "section-exercises"}
     assert sum(link.source in practice and "-objectives/" in link.target for link in catalog.links) >= 3661

@@ -6,7 +6,8 @@ import random
 import numpy as np
 import pytest
 
-from linkify_api.paths.graph import Graph, table
+from linkify_api.paths.graph import Graph
+from linkify_api.paths.matrices import table
 from linkify_api.paths.solver import solving
 from linkify_api.paths.solver.estimates import Estimates
 
@@ -70,6 +71,7 @@ class World:
             teaches,
             requires,
             np.array(self.minutes, float),
+            advice=None,
             concept_ids=None,
             resource_ids=None,
             kinds=[],

@@ -58,6 +58,11 @@ def _known(known: tuple[str, ...], file: Path | None) -> list[str]:
         raise click.ClickException(f"{file}: it is not UTF-8 text") from None
 
 
+def _warn(note: str | None) -> None:
+    if note:
+        say(f"{plain(note)} `linkify link` proposes prerequisites among a collection's lessons.")
+
+
 def _print_nodes(**lists: list["Node"]) -> None:
     rows = [
         (name, node.key if node.vocabulary else node.url, node.title[:70])
@@ -97,7 +102,8 @@ def path(
             for exercise in step.practice[:3]:
                 click.echo(f"   Practice: {plain(exercise.url)}")
         proof = "proven shortest" if found.optimal else f"no path costs less than {found.lower_bound:g}"
-        say(f"{found.cost:g} {'minutes' if options['cost'] == 'minutes' else 'resources'}; {proof}.")
+        cost = f"{found.cost:g} {'minutes' if options['cost'] == 'minutes' else 'resources'}"
+        say(f"{cost}." if found.note else f"{cost}; {proof}.")
     elif found.reachable:
         say("The goals are known already.")
     else:
@@ -112,6 +118,9 @@ def path(
         say("Resources do not lead all the way there; these are the concepts, in order.")
     for keys in [] if as_json else found.together:
         say(f"Learn together: {plain(', '.join(keys))}")
+    if found.assumed and not as_json:
+        say(f"Left out to keep the path short: {plain('; '.join(one.title for one in found.assumed))}")
+    _warn(found.note)
 
 
 @click.command(cls=TakesLists)
@@ -121,6 +130,7 @@ def ready(
 ) -> None:
     """List the concepts and resources whose needs are all met."""
     found = connect().paths.ready(vocabulary, _known(known, known_file), **options)
+    _warn(found.note)
     return print_json(found) if as_json else _print_nodes(concept=found.concepts, resource=found.resources)
 
 

@@ -9,6 +9,7 @@ from linkify.schemas.nodes import Node
 from linkify.schemas.related import ActorNames, Slugs
 
 Names = Annotated[list[Address], Field(max_length=100_000, fail_fast=True)]
+Note = Annotated[str | None, Field(description="A warning to show, if the vocabulary has no prerequisites.")]
 PathMethod = Literal["auto", "greedy", "exact"]
 
 
@@ -70,9 +71,16 @@ class LearningPath(Response):
     steps: list[Step]
     missing: list[str] = Field(description="Needed concepts that nothing teaches, or only what was excluded.")
     blocked: list[str] = Field(description="Needed concepts whose resources only enable each other.")
+    assumed: list[Node] = Field(
+        default_factory=list,
+        description="Concepts that only advised steps need, left out to keep the path short.",
+    )
     cost: float | None
     lower_bound: float | None
-    optimal: bool = Field(description="Whether it is proven that no path costs less.")
+    optimal: bool = Field(
+        description="Whether it is proven that no path costs less. Never where the vocabulary has no prerequisites."
+    )
+    note: Note = None
 
 
 class Ready(Response):
@@ -80,6 +88,7 @@ class Ready(Response):
 
     concepts: list[Node]
     resources: list[Node]
+    note: Note = None
 
 
 class LeadsTo(Response):

@@ -11,12 +11,12 @@ from linkify.client import Client
 from linkify.errors import InputError
 from linkify.schemas.relations import NewRelation, Relation
 from linkify.schemas.uploads import Counts, Receipt
-from linkify_algorithms.linkers import alike, explain, same_as, tags
+from linkify_algorithms.linkers import alike, explain, prerequisites, same_as, tags
 from linkify_algorithms.linkers.library import Library, Linker, Proposal
 from linkify_algorithms.linkers.reading import read_library
 from linkify_algorithms.taggers.keys import acting_as
 
-LINKERS: list[Linker] = [same_as.LINKER, tags.LINKER, explain.LINKER, alike.LINKER]
+LINKERS: list[Linker] = [same_as.LINKER, tags.LINKER, explain.LINKER, alike.LINKER, prerequisites.LINKER]
 """In the order in which they run. Each sees what the earlier ones have proposed."""
 
 

@@ -28,12 +28,13 @@ def _nodes(conn: sa.Connection, caller: Caller, ids: Ints) -> list[Node]:
 
 def ready(conn: sa.Connection, caller: Caller, asked: Learner) -> Ready:
     learner = LearnerState.of(conn, asked)
-    graph, unknown = learner.graph, ~learner.known
-    concepts = unknown & ~(graph.outside @ unknown)[graph.group]
-    resources = learner.allowed & ~(graph.whole.needs @ unknown) & (graph.whole.teaches @ unknown)
+    graph, unknown = learner.graph, ~learner.presumed
+    concepts = unknown & ~(graph.outside @ unknown)[graph.group] & ~(graph.advice.concepts @ unknown)
+    resources = learner.allowed & ~(graph.needs @ unknown) & (graph.whole.teaches @ unknown)
     return Ready(
         concepts=_nodes(conn, caller, graph.concept_ids[concepts]),
         resources=_nodes(conn, caller, graph.resource_ids[resources]),
+        note=graph.note,
     )
 
 
@@ -52,9 +53,7 @@ def leads_to(conn: sa.Connection, caller: Caller, asked: Learner, concept: str) 
     return LeadsTo(
         concepts=_nodes(conn, caller, graph.concept_ids[steps == 1]),
         later=_nodes(conn, caller, graph.concept_ids[later[np.argsort(steps[later], kind="stable")]]),
-        resources=_nodes(
-            conn, caller, np.union1d(graph.resource_ids[graph.whole.needs @ (steps == 0)], requiring)
-        ),
+        resources=_nodes(conn, caller, np.union1d(graph.resource_ids[graph.needs @ (steps == 0)], requiring)),
     )
 
 

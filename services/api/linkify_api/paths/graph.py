@@ -10,17 +10,11 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from linkify.columnar.arrays import Bools, Floats, Ints, distinct
-from linkify.errors import LimitError
+from linkify_api.paths.advice import Advice
+from linkify_api.paths.matrices import product, table
 from linkify_api.paths.solver.problem import Problem, entries, row
 
 DEFAULT_MINUTES = 10.0
-_MOST_NEEDS = 100_000_000
-
-
-def table(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:
-    return csr_array(
-        (np.ones(len(rows), np.bool_), (rows.astype(np.int32), columns.astype(np.int32))), shape=shape
-    )
 
 
 @dataclass(frozen=True)
@@ -34,6 +28,7 @@ class Graph:
     """Each concept's group (strongly connected component): concepts that are prerequisites of each other share one."""
     outside: csr_array
     """Groups × the concepts that must be learnt before: the whole groups of their direct prerequisites."""
+    advice: Advice
     concept_ids: Ints
     resource_ids: Ints
     kinds: list[str]
@@ -46,6 +41,7 @@ class Graph:
         teaches: csr_array,
         requires: csr_array,
         minutes: Floats,
+        advice: Advice,
         **names: Ints | list[str],
     ) -> Self:
         """Build the graph.
@@ -56,9 +52,9 @@ class Graph:
         groups, group = connected_components(prerequisites, connection="strong")
         members, edges = table(group, np.arange(concepts), (groups, concepts)), prerequisites.tocoo()
         apart = group[edges.row] != group[edges.col]
-        outside = _product(table(group[edges.row[apart]], group[edges.col[apart]], (groups, groups)), members)
+        outside = product(table(group[edges.row[apart]], group[edges.col[apart]], (groups, groups)), members)
         taught_groups, required_groups = (csr_array(links @ members.T) for links in (teaches, requires))
-        implied = _product(taught_groups, outside) + _product(
+        implied = product(taught_groups, outside) + product(
             csr_array(required_groups > taught_groups), members
         )
         needs = csr_array((implied > teaches) + requires)
@@ -67,11 +63,30 @@ class Graph:
         whole = Problem(
             needs, teaches, cost, np.empty(0, np.int64), np.arange(resources), np.arange(concepts)
         )
-        return cls(whole, prerequisites, group, outside, **names)  # type: ignore[arg-type]
+        return cls(whole, prerequisites, group, outside, advice, **names)  # type: ignore[arg-type]
+
+    @cached_property
+    def before(self) -> csr_array:
+        """Concepts × their direct prerequisites, those by advice too."""
+        return csr_array(self.prerequisites + self.advice.concepts)
+
+    @cached_property
+    def needs(self) -> csr_array:
+        """Resources × the concepts that they need, those by advice too."""
+        return self.advice.added_to(self.whole).needs
 
     @cached_property
     def dependents(self) -> csr_array:
-        return csr_array(self.prerequisites.T)
+        return csr_array(self.before.T)
+
+    @property
+    def note(self) -> str | None:
+        """A warning for the learner, if nothing says what comes before what."""
+        if self.before.nnz or self.whole.needs.nnz:
+            return None
+        return (
+            "No prerequisites are recorded in this vocabulary, so you may need to learn other things first."
+        )
 
     def with_prerequisites(self, concepts: Ints) -> Bools:
         return spread(self.prerequisites, concepts) >= 0
@@ -110,11 +125,3 @@ def spread(links: csr_array, start: Ints) -> Ints:
         reached, _ = entries(links, frontier)
         frontier = distinct(reached[steps[reached] < 0])
     return steps
-
-
-def _product(left: csr_array, right: csr_array) -> csr_array:
-    if np.diff(right.indptr)[left.indices].sum() > _MOST_NEEDS:
-        raise LimitError(
-            "the prerequisites form cycles so large that no path can be worked out; break them up"
-        )
-    return csr_array(left @ right)

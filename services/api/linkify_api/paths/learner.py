@@ -1,6 +1,7 @@
 """A learner's request, with its names resolved to positions in a vocabulary's graph."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from linkify.schemas.paths import Learner
 from linkify.schemas.relations import End
 from linkify_api.nodes.addresses import by_label, candidates, choose, look_up
 from linkify_api.paths import loading
-from linkify_api.paths.graph import Graph
+from linkify_api.paths.graph import Graph, spread
 from linkify_api.problems import NotFoundError
 
 
@@ -43,6 +44,11 @@ class LearnerState:
             excluded,
             ~np.isin(graph.resource_ids, excluded) & ~np.isin(graph.kind, kinds),
         )
+
+    @cached_property
+    def presumed(self) -> Bools:
+        """What is known, and what advice puts before that."""
+        return spread(self.graph.before, np.flatnonzero(self.known)) >= 0
 
     def concepts(self, conn: sa.Connection, names: list[str]) -> Ints:
         ids = _ids(conn, names, "concept", self.asked.vocabulary)

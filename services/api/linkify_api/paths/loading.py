@@ -11,9 +11,11 @@ from linkify.columnar.arrays import Ints, distinct, find_rows
 from linkify.schemas.scopes import scope_name
 from linkify_api.actors import service as actors
 from linkify_api.db.bulk import among, chunks, read_columns
-from linkify_api.db.tables import CONSENSUS_ID, nodes, scopes, votes
-from linkify_api.ledger.tables import ONE, counts_now
-from linkify_api.paths.graph import Graph, table
+from linkify_api.db.tables import CONSENSUS_ID, SCORE_UNIT, nodes, scopes, votes
+from linkify_api.ledger.tables import CONSENSUS, ONE, counts_now, on_link
+from linkify_api.paths.advice import Advice
+from linkify_api.paths.graph import Graph
+from linkify_api.paths.matrices import table
 from linkify_api.related.queries import accepted
 from linkify_api.vocabularies import service as vocabularies
 
@@ -24,7 +26,11 @@ _loading: dict[str, threading.Lock] = {}
 
 
 def believed(
-    conn: sa.Connection, scope: str, trusted: list[int], *conditions: sa.ColumnElement[bool]
+    conn: sa.Connection,
+    scope: str,
+    trusted: list[int],
+    *conditions: sa.ColumnElement[bool],
+    by_confidence: bool = False,
 ) -> list[Ints]:
     """The sources, targets and scores of a scope's links that the consensus accepts, or a trusted actor voted for."""
     scope_id = conn.execute(sa.select(scopes.c.id).where(scopes.c.name == scope)).scalar() or 0
@@ -35,12 +41,22 @@ def believed(
         if conditions and not trusted
         else said & (votes.c.scope_id == scope_id)
     )
+    score = confidence(votes) if by_confidence else sa.func.coalesce(votes.c.score, 0)
     return read_columns(
-        conn,
-        sa.select(votes.c.source_id, votes.c.target_id, sa.func.coalesce(votes.c.score, 0)).where(
-            found, *conditions
-        ),
+        conn, sa.select(votes.c.source_id, votes.c.target_id, score).where(found, *conditions)
     )
+
+
+def confidence(link: sa.FromClause) -> sa.ColumnElement[int]:
+    """The highest score of the yeses on a link; one without a score is sure.
+
+    The consensus gives all of one actor's lone yeses the same probability, so this is what ranks them.
+    """
+    vote, sure = votes.alias(), sa.literal_column(str(SCORE_UNIT), sa.Integer)
+    best = sa.select(sa.func.max(sa.func.coalesce(vote.c.score, sure))).where(
+        on_link(vote, link), vote.c.actor_id != CONSENSUS, vote.c.yes == ONE, counts_now(vote)
+    )
+    return sa.func.coalesce(best.scalar_subquery(), sure)
 
 
 def actor_ids(conn: sa.Connection, names: list[str]) -> list[int]:
@@ -61,7 +77,8 @@ def graph_of(conn: sa.Connection, vocabulary: str, trusted: list[int]) -> Graph:
     with _loading.setdefault(vocabulary, threading.Lock()):  # Concurrent calls load the graph only once.
         kept = _graphs.get(key)
         if kept is None or kept[0] != state:
-            kept = _graphs[key] = state, _read(conn, live, [believed(conn, name, trusted) for name in names])
+            links = [believed(conn, name, trusted, by_confidence=name == names[0]) for name in names]
+            kept = _graphs[key] = state, _read(conn, live, links)
             while len(_graphs) > _KEPT:
                 _graphs.popitem(last=False)
     return kept[1]
@@ -92,11 +109,16 @@ def _read(conn: sa.Connection, live: sa.ColumnElement[bool], links: list[list[In
         inside = (at[0] >= 0) & (at[1] >= 0)
         return table(at[0][inside], at[1][inside], (len(row_ids), len(concept_ids)))
 
+    before = matrix(prerequisites[1], concept_ids, prerequisites[0])
+    taught = matrix(teaches[0], resource_ids, teaches[1])
+    earlier, later = (find_rows((ends,), (resource_ids,)) for ends in prerequisites[:2])
+    joined = (earlier >= 0) & (later >= 0)
     return Graph.of(
-        matrix(prerequisites[1], concept_ids, prerequisites[0]),
-        matrix(teaches[0], resource_ids, teaches[1]),
+        before,
+        taught,
         matrix(requires[0], resource_ids, requires[1]),
         np.where(minutes < 0, np.nan, minutes / 1000),
+        Advice.of(later[joined], earlier[joined], prerequisites[2][joined] / SCORE_UNIT, taught, before),
         concept_ids=concept_ids,
         resource_ids=resource_ids,
         kinds=list(kinds),

@@ -10,9 +10,9 @@ from linkify_api.caller import Caller
 from linkify_api.db.bulk import among, read_columns
 from linkify_api.db.tables import nodes, votes
 from linkify_api.nodes.reading import briefs
-from linkify_api.paths.graph import table
 from linkify_api.paths.learner import LearnerState
 from linkify_api.paths.loading import believed
+from linkify_api.paths.matrices import table
 from linkify_api.paths.solver.problem import entries
 
 SHOWN, _CONSIDERED = 5, 300

@@ -17,8 +17,9 @@ from linkify_api.db.bulk import among
 from linkify_api.db.database import Database
 from linkify_api.db.tables import nodes
 from linkify_api.nodes.reading import briefs
-from linkify_api.paths.graph import table
+from linkify_api.paths.advice import Planner
 from linkify_api.paths.learner import LearnerState
+from linkify_api.paths.matrices import table
 from linkify_api.paths.practice import practice
 from linkify_api.paths.solver import solving
 from linkify_api.paths.solver.estimates import Estimates
@@ -33,6 +34,7 @@ class Question:
     learner: LearnerState
     goals: Ints
     estimates: Estimates
+    assumed: Ints
 
 
 async def find_path(db: Database, workers: Workers, caller: Caller, asked: PathQuery) -> LearningPath:
@@ -55,10 +57,15 @@ async def find_path(db: Database, workers: Workers, caller: Caller, asked: PathQ
 def _question(conn: sa.Connection, asked: PathQuery) -> Question:
     learner = LearnerState.of(conn, asked)
     goals, graph = learner.concepts(conn, asked.goals), learner.graph
-    problem = graph.whole.behind(graph.with_groups(goals), learner.known, learner.allowed)
+    planner, advice = (
+        Planner(graph.whole, graph.with_groups(goals), learner.known, learner.allowed),
+        graph.advice,
+    )
+    planner.follow(advice.only(advice.introduces[advice.earlier] @ ~learner.presumed))
+    problem = planner.problem
     if asked.cost == "count":
         problem = replace(problem, cost=np.ones(len(problem.cost)))
-    return Question(learner, goals, Estimates.of(problem))
+    return Question(learner, goals, Estimates.of(problem), planner.assumed)
 
 
 def _outline(
@@ -76,6 +83,7 @@ def _outline(
         "concepts": [node.key for node in named.values()],
         "labels": {node.key: node.title for node in named.values()},
         "together": together,
+        "note": graph.note,
     }
 
 
@@ -166,10 +174,13 @@ def _described(
                 practice=to_practise,
             )
         )
+    assumed = graph.concept_ids[question.assumed].tolist()
+    shown = briefs(conn, caller, assumed)
+    outline["assumed"] = [shown[one] for one in assumed]
     costs = {
         "cost": round(solution.cost, 3),
         "lower_bound": round(solution.cost if solution.optimal else solution.bound, 3),
-        "optimal": solution.optimal,
+        "optimal": solution.optimal and not graph.note,
     }
     return LearningPath.model_validate(
         outline | costs | {"reachable": True, "steps": steps, "missing": [], "blocked": []}

@@ -1,7 +1,193 @@
-"""What to learn before the asked resource."""
+"""What to learn before the asked resource.
 
-from linkify_api.recommendations.question import Pick, Question
+An exercise stands for the lesson that teaches it. Three routes lead from the two to an earlier resource: it is
+their `prerequisite_of`; it teaches a concept that they require; or it teaches a prerequisite of their concepts.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from linkify_api.db.database import Query
+from linkify_api.db.tables import SCORE_UNIT, nodes, scopes, votes
+from linkify_api.nodes.reading import BRIEF
+from linkify_api.paths.loading import confidence
+from linkify_api.recommendations.question import NODE, Pick, Question, offered
+from linkify_api.related.queries import accepted
+
+_LESSON = sa.bindparam("lesson", 0, sa.BigInteger)
+_FOLLOWED = 100
+"""The most links that one step of a route follows."""
+_REPLACED = 10
+"""The most prerequisites for which a counterpart is looked for in the named collections."""
+_SURE = 0.74
+"""A person's lone yes scores more than this, and the linker's less."""
+_TAGS = ("assesses", "about")
+
+
+@dataclass
+class _Candidate:
+    node: Sequence[Any]
+    is_offered: bool
+    direct: float = 0.0
+    through_concept: float = 0.0
+    concept: int = 0
+    label: str = ""
+
+    @property
+    def score(self) -> float:
+        """Either route may be right, so a resource that both reach comes first."""
+        return 1 - (1 - self.direct) * (1 - 0.95 * self.through_concept)
 
 
 async def recommend(question: Question) -> list[Pick]:
-    return []
+    homes = await question.fetch(_home)
+    lesson, title = homes[0] if homes else (question.node_id, None)
+    found: dict[int, _Candidate] = {}
+    for score, concept, label, is_offered, *node in await question.fetch(_routes, lesson=lesson):
+        one = found.setdefault(node[0], _Candidate(node, bool(is_offered)))
+        if not concept:
+            one.direct = max(one.direct, score)
+        # Of equal routes, the one whose concept says more than the resource's title gives the better reason.
+        elif (score, label not in node[2]) > (one.through_concept, one.label not in node[2]):
+            one.through_concept, one.concept, one.label = score, concept, label
+    ranked = sorted(
+        (one for id, one in found.items() if id not in (lesson, question.node_id)),
+        key=lambda one: (-one.score, one.node[0]),
+    )
+    subject = f"“{title}”" if title else "What you are working on"
+    if lesson != question.node_id:
+        subject = f"Your topic, {subject},"
+    shown = _varied([one for one in ranked if one.is_offered])
+    picks = [Pick(one.node, one.score, _reason(one, subject)) for one in shown]
+    if len(picks) < question.limit:
+        elsewhere = [one for one in ranked if not one.is_offered][:_REPLACED]
+        twins = await asyncio.gather(*(question.fetch(_counterpart, lesson=one.node[0]) for one in elsewhere))
+        picks += [
+            Pick(node, one.score * score, f"{subject} builds on “{one.node[2]}”, and this teaches the same.")
+            for one, rows in zip(elsewhere, twins, strict=True)
+            for score, *node in rows
+            if node[0] != lesson
+        ]
+    return picks
+
+
+def _varied(ranked: list[_Candidate]) -> list[_Candidate]:
+    """Every needed concept gets one resource before any gets a second."""
+    first: dict[int, _Candidate] = {}
+    for one in ranked:
+        first.setdefault(one.concept, one)
+    return sorted(ranked, key=lambda one: not one.direct and first[one.concept] is not one)
+
+
+def _reason(one: _Candidate, subject: str) -> str:
+    builds = "builds" if max(one.direct, one.through_concept) >= _SURE else "probably builds"
+    if one.label not in one.node[2]:
+        return f"{subject} {builds} on “{one.label.rstrip('.')}”, which is taught here."
+    return f"{subject} {builds} on this."
+
+
+def _start(node: sa.ColumnElement[int]) -> sa.Subquery:
+    return sa.select(node.label("id"), sa.cast(sa.literal_column("1"), sa.Double).label("score")).subquery()
+
+
+def _step(
+    start: sa.Subquery | sa.CTE, *relations: str, inward: bool = False, by_confidence: bool = False
+) -> sa.Subquery:
+    """The live nodes one accepted link away. A node's score is the product of the links' scores so far."""
+    link, node = votes.alias(), nodes.alias()
+    near, far = (link.c.target_id, link.c.source_id) if inward else (link.c.source_id, link.c.target_id)
+    names = sa.tuple_(*(sa.literal_column(f"'{name}'") for name in relations))
+    wanted = sa.select(scopes.c.id).where(scopes.c.relation.bool_op("IN")(names)).correlate(None)
+    unit = sa.literal_column(f"{1 / SCORE_UNIT}", sa.Double)
+    score = start.c.score * link.c.score * unit
+    if by_confidence:
+        score = score * confidence(link) * unit
+    # Written as tests of each row, so that the planner can start only from `start`.
+    status = sa.select(node.c.status).where(node.c.id == far).scalar_subquery()
+    return (
+        sa.select(far.label("id"), score.label("score"), near.label("via"))
+        .join_from(start, link, near == start.c.id)
+        .where(accepted(link), sa.func.coalesce(link.c.scope_id.in_(wanted), sa.false()), status == "live")
+        .order_by(sa.desc("score"), far)
+        .limit(sa.literal_column(str(_FOLLOWED)))
+        .subquery()
+    )
+
+
+def _either(*found: sa.Subquery) -> sa.Subquery:
+    return sa.union_all(*(sa.select(one.c.id, one.c.score) for one in found)).subquery()
+
+
+def _column(column: sa.Column[Any], node_id: sa.ColumnElement[int]) -> sa.ScalarSelect[Any]:
+    node = nodes.alias()
+    return sa.select(node.c[column.name]).where(node.c.id == node_id).scalar_subquery()
+
+
+def _home(_: int) -> Query:
+    """The id and title of the lesson that the node stands for.
+
+    That is the node itself if it teaches. Otherwise it is the resource that teaches most of the node's tags, or
+    the one that the node is part of.
+    """
+    node = _start(NODE)
+    teachers = _step(_step(node, *_TAGS), "teaches", inward=True)
+    taught, whole = _step(node, "teaches"), _step(node, "part_of")
+    options = sa.union_all(
+        sa.select(taught.c.via.label("id"), sa.literal_column("1000").label("score")),
+        sa.select(teachers.c.id, teachers.c.score),
+        sa.select(whole.c.id, whole.c.score * sa.literal_column("0.1")),
+    ).subquery()
+    best = sa.select(options.c.id).group_by(options.c.id).order_by(sa.func.sum(options.c.score).desc(), "id")
+    chosen = best.limit(sa.literal_column("1")).subquery()
+    return sa.select(chosen.c.id, _column(nodes.c.title, chosen.c.id))
+
+
+def _routes(collection_count: int) -> Query:
+    """Each route's score, its concept's id and label (0 and null for a direct link), and the resource at its end."""
+    subjects = sa.union(sa.select(_start(NODE)), sa.select(_start(_LESSON))).cte("subjects")
+    direct = sa.select(_step(subjects, "prerequisite_of", inward=True, by_confidence=True)).cte("direct")
+    needed = _either(
+        _step(subjects, "requires", by_confidence=True),
+        _step(_step(subjects, "teaches", *_TAGS), "prerequisite_of", inward=True, by_confidence=True),
+        sa.select(direct).where(_column(nodes.c.vocabulary, direct.c.id).is_not(None)).subquery(),
+    )
+    best = sa.select(needed.c.id, sa.func.max(needed.c.score).label("score")).group_by(needed.c.id)
+    teachers = _step(best.subquery(), "teaches", inward=True)
+    ends = sa.union_all(
+        sa.select(direct.c.id, direct.c.score, sa.literal_column("0").label("via")), sa.select(teachers)
+    ).subquery()
+    return (
+        sa.select(
+            ends.c.score, ends.c.via, _column(nodes.c.title, ends.c.via), offered(collection_count), *BRIEF
+        )
+        .join_from(ends, nodes, nodes.c.id == ends.c.id)
+        .where(nodes.c.vocabulary.concat("").is_(None))
+        .order_by(ends.c.via)
+    )
+
+
+def _counterpart(collection_count: int) -> Query:
+    """The offered resource that teaches most of what a lesson teaches, by the same concepts or by `same_as` ones."""
+    taught = _step(_start(_LESSON), "teaches")
+    same = _either(taught, _step(taught, "same_as"), _step(taught, "same_as", inward=True))
+    teachers = _step(same, "teaches", inward=True)
+    totals = (
+        sa.select(
+            teachers.c.id,
+            sa.func.max(teachers.c.score).label("score"),
+            sa.func.sum(teachers.c.score).label("total"),
+        )
+        .group_by(teachers.c.id)
+        .subquery()
+    )
+    return (
+        sa.select(totals.c.score, *BRIEF)
+        .join_from(totals, nodes, nodes.c.id == totals.c.id)
+        .where(offered(collection_count))
+        .order_by(totals.c.total.desc(), nodes.c.id)
+        .limit(sa.literal_column("1"))
+    )

@@ -100,6 +100,7 @@ class _Builder:
         self.links: dict[tuple[str, str, str], None] = {}
         self.counts: Counter[str] = Counter()
         self.urls: set[str] = set()
+        self.order = {id: at for at, id in enumerate(modules)}
 
     def build(self) -> Catalog:
         catalog, outline = self.catalog, self.outline
@@ -236,8 +237,14 @@ class _Builder:
             return None
         return target, target.objective_under(target.headings.get(reference[1], ()) if reference[1] else ())
 
+    def earlier(self, module: Module, references: list[Reference]) -> list[Reference]:
+        """The references that point back in the book. One that points ahead names no prerequisite."""
+        here = self.order[module.id]
+        return [to for to in references if self.order.get(to[0], here) < here]
+
     def prerequisites(self, module: Module) -> None:
-        for reference in dict.fromkeys(module.prerequisites):
+        cited = self.earlier(module, module.cited) if module.kind == "section" else []
+        for reference in dict.fromkeys([*module.prerequisites, *cited]):
             self.counts["elsewhere"] += reference[0] not in self.modules
             if reference[0] == module.id or not (found := self.referred(reference)):
                 continue
@@ -274,6 +281,9 @@ class _Builder:
             home = place.sections.get(slugify(headings[0].lstrip("0123456789. ")))
             headings = headings[1:]
         self.link(key, "part_of", home.id if home else place.key)
+        for reference in self.earlier(home, exercise.cited) if home else ():
+            if needed := self.referred(reference):
+                self.link(key, "requires", self.path("sections", needed[0]))
         # A "Be Prepared" question stands in one section and tests another.
         if setting.kind == "be-prepared":
             assessed = [

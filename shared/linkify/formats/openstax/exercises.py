@@ -56,7 +56,13 @@ class Finder:
         self.headings: dict[str, tuple[str, ...]] = {}
         """By id, the headings above each element that may be referred to."""
         self.prerequisites: list[Reference] = []
+        self._apart: set[Element] = set()
         self._walk(content, Setting(section=module), shares=False)
+        apart = {link for box in self._apart for link in box.iter("link")}
+        self.cited = [
+            to for link in content.iter("link") if link not in apart for to in self.references(link)
+        ]
+        """What the text and its worked examples refer to, outside exercise sets and "Be Prepared" notes."""
 
     def _walk(self, parent: Element, outer: Setting, *, shares: bool) -> None:
         """`shares` says that text before exercises is their instruction."""
@@ -82,8 +88,9 @@ class Finder:
                 continue
             if tag not in ("exercise", "section") and (tag == "math" or child.find(".//exercise") is None):
                 if tag == "note" and "be-prepared" in classes(child):
-                    self.prerequisites += self._references(child)
+                    self.prerequisites += self.references(child)
                     self.practice.add(child)
+                    self._apart.add(child)
                 continue
             here = (
                 replace(setting, instruction=tuple(instruction), group=instruction[0])
@@ -105,7 +112,7 @@ class Finder:
 
     def _exercise(self, exercise: Element, setting: Setting) -> None:
         if setting.kind == "be-prepared":
-            setting = replace(setting, refers_to=tuple(self._references(exercise)))
+            setting = replace(setting, refers_to=tuple(self.references(exercise)))
             _cut_reference(exercise)
         self.found.append((exercise, setting))
         for inner in exercise.iter("exercise"):
@@ -124,6 +131,7 @@ class Finder:
             wide = _CHAPTER_WIDE.fullmatch(kind or slugify(title))
             setting = Setting(kind, title, in_set=True, section=None if wide else self.module)
             self.practice.add(section)
+            self._apart.add(section)
         link = section.find("title//link")
         if setting.section is None and link is not None and not link.get("url"):
             # The title names the whole section, even if one of its objectives reads the same.
@@ -136,7 +144,8 @@ class Finder:
         self.practice.add(box)
         names = classes(box)
         if "be-prepared" in names:
-            self.prerequisites += self._references(box)
+            self.prerequisites += self.references(box)
+            self._apart.add(box)
             self._walk(box, Setting("be-prepared", section=self.module), shares=False)
             return
         if not setting.in_set:
@@ -146,7 +155,7 @@ class Finder:
             setting = replace(setting, kind=kind, group=twin, title=title)
         self._walk(box, setting, shares=True)
 
-    def _references(self, element: Element) -> list[Reference]:
+    def references(self, element: Element) -> list[Reference]:
         return [
             (link.get("document", self.module), link.get("target-id"))
             for link in element.iter("link")

@@ -56,6 +56,7 @@ class Exercise:
     body: Rendered
     group: str | None
     setting: Setting
+    cited: list[Reference]
 
 
 @dataclass
@@ -70,6 +71,7 @@ class Module:
     glossary: list[Entry]
     exercises: list[Exercise]
     prerequisites: list[Reference]
+    cited: list[Reference]
     headings: dict[str, tuple[str, ...]]
     _matches: dict[str, Entry | None] = field(default_factory=dict)
 
@@ -148,6 +150,7 @@ def read_module(id: str, root: Element, source: str, budget: Budget, *, placemen
         glossary,
         exercises,
         finder.prerequisites,
+        finder.cited,
         finder.headings,
     )
 
@@ -240,6 +243,7 @@ def _exercises(
             if group is None
             else _digest(f"{finder.module}#{group.get('id') or instruction.text or id}"),
             replace(setting, instruction=(), group=None),
+            [to for part in parts for to in finder.references(part)] if setting.in_set else [],
         )
 
 
