@@ -3,8 +3,10 @@
 import pytest
 
 from linkify_algorithms.linkers import prerequisites, reliance
+from linkify_algorithms.linkers.explain import EXPLAINED_BY
 from linkify_algorithms.linkers.reading import read_library
 from tests.formats.openstax_books import book, exercise, module, zipped
+from tests.harness.live import SITE
 from tests.paths.test_paths import link_all
 
 TEXTS = {
@@ -52,6 +54,16 @@ def test_an_exercise_whose_concept_nothing_teaches_still_gets_its_prerequisites(
         "ra teaches a; ra2 teaches a; rb teaches b; a prerequisite_of c; b prerequisite_of c; quiz about c",
     )
     assert before(api, "quiz") == ["ra", "rb", "ra2"]
+
+
+def test_an_untagged_exercise_stands_for_the_lesson_that_explains_it(api):
+    api.course(resources="first example quiz")
+    api.admin.resources.create(url=SITE + "lesson", key="lesson", title="Lesson", kind="page")
+    api.admin.relations.create(**EXPLAINED_BY.model_dump())
+    link_all(api, "first prerequisite_of lesson; quiz explained_by example; quiz explained_by lesson")
+    [item] = api.admin.recommendations("quiz", "prerequisites")
+    assert item.node.key == "first"
+    assert item.reason.startswith("Your topic, “Lesson”,")
 
 
 def test_another_collection_offers_its_lesson_on_the_same_concept(api, tmp_path):

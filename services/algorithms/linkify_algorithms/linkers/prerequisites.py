@@ -9,6 +9,7 @@ from collections.abc import Container, Iterator, Sequence
 
 import numpy as np
 
+from linkify.kinds import ASSESSING
 from linkify_algorithms.linkers.library import Library, Linker, Proposal
 from linkify_algorithms.linkers.reliance import Lesson, reliances
 
@@ -24,7 +25,7 @@ def propose(library: Library) -> Iterator[Proposal]:
     parents, taught = library.targets("part_of"), library.targets("teaches")
     exercises = defaultdict(list)
     for id, resource in library.resources.items():
-        for parent in parents.get(id, ()) if resource.kind == "exercise" else ():
+        for parent in parents.get(id, ()) if resource.kind in ASSESSING else ():
             exercises[parent].append(id)
     stated = library.targets("requires")
     ruled_out = _ruled_out(library)
@@ -80,7 +81,7 @@ def _ruled_out(library: Library) -> set[tuple[int, int]]:
 
 
 LINKER = Linker(
-    "prerequisites",
+    "prerequisite-linker",
     "Proposes the earlier lessons of a collection whose words and formulas a lesson uses.",
     ["prerequisite_of"],
     propose,

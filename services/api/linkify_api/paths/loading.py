@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from linkify.columnar.arrays import Ints, distinct, find_rows
 from linkify.schemas.scopes import scope_name
 from linkify_api.actors import service as actors
+from linkify_api.db import tables
 from linkify_api.db.bulk import among, chunks, read_columns
 from linkify_api.db.tables import CONSENSUS_ID, SCORE_UNIT, nodes, scopes, votes
 from linkify_api.ledger.tables import CONSENSUS, ONE, counts_now, on_link
@@ -48,13 +49,14 @@ def believed(
 
 
 def confidence(link: sa.FromClause) -> sa.ColumnElement[int]:
-    """The highest score of the yeses on a link; one without a score is sure.
+    """The highest score of unmuted actors' yeses on a link; one without a score is sure.
 
     The consensus gives all of one actor's lone yeses the same probability, so this is what ranks them.
     """
     vote, sure = votes.alias(), sa.literal_column(str(SCORE_UNIT), sa.Integer)
+    is_muted = sa.select(tables.actors.c.muted).where(tables.actors.c.id == vote.c.actor_id).scalar_subquery()
     best = sa.select(sa.func.max(sa.func.coalesce(vote.c.score, sure))).where(
-        on_link(vote, link), vote.c.actor_id != CONSENSUS, vote.c.yes == ONE, counts_now(vote)
+        on_link(vote, link), vote.c.actor_id != CONSENSUS, vote.c.yes == ONE, counts_now(vote), ~is_muted
     )
     return sa.func.coalesce(best.scalar_subquery(), sure)
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from linkify.kinds import ASSESSING
 from linkify_api.db.database import Query
 from linkify_api.db.tables import SCORE_UNIT, nodes, scopes, votes
 from linkify_api.nodes.reading import BRIEF
@@ -90,6 +91,10 @@ def _reason(one: _Candidate, subject: str) -> str:
     return f"{subject} {builds} on this."
 
 
+def _names(constants: Sequence[str]) -> sa.Tuple:
+    return sa.tuple_(*(sa.literal_column(f"'{name}'") for name in constants))
+
+
 def _start(node: sa.ColumnElement[int]) -> sa.Subquery:
     return sa.select(node.label("id"), sa.cast(sa.literal_column("1"), sa.Double).label("score")).subquery()
 
@@ -100,8 +105,7 @@ def _step(
     """The live nodes one accepted link away. A node's score is the product of the links' scores so far."""
     link, node = votes.alias(), nodes.alias()
     near, far = (link.c.target_id, link.c.source_id) if inward else (link.c.source_id, link.c.target_id)
-    names = sa.tuple_(*(sa.literal_column(f"'{name}'") for name in relations))
-    wanted = sa.select(scopes.c.id).where(scopes.c.relation.bool_op("IN")(names)).correlate(None)
+    wanted = sa.select(scopes.c.id).where(scopes.c.relation.bool_op("IN")(_names(relations))).correlate(None)
     unit = sa.literal_column(f"{1 / SCORE_UNIT}", sa.Double)
     score = start.c.score * link.c.score * unit
     if by_confidence:
@@ -130,14 +134,17 @@ def _column(column: sa.Column[Any], node_id: sa.ColumnElement[int]) -> sa.Scalar
 def _home(_: int) -> Query:
     """The id and title of the lesson that the node stands for.
 
-    That is the node itself if it teaches. Otherwise it is the resource that teaches most of the node's tags, or
-    the one that the node is part of.
+    That is the node itself if it teaches or has prerequisites. Otherwise it is the resource that teaches most of
+    the node's tags, the lesson that explains the node, or the whole that it is part of.
     """
     node = _start(NODE)
     teachers = _step(_step(node, *_TAGS), "teaches", inward=True)
-    taught, whole = _step(node, "teaches"), _step(node, "part_of")
+    own = _step(node, "teaches"), _step(node, "prerequisite_of", inward=True)
+    whole, explaining = _step(node, "part_of"), _step(node, "explained_by", by_confidence=True)
+    is_example = _column(nodes.c.kind, explaining.c.id).bool_op("IN")(_names(sorted(ASSESSING)))
     options = sa.union_all(
-        sa.select(taught.c.via.label("id"), sa.literal_column("1000").label("score")),
+        *(sa.select(one.c.via.label("id"), sa.literal_column("1000").label("score")) for one in own),
+        sa.select(explaining.c.id, explaining.c.score).where(~is_example),
         sa.select(teachers.c.id, teachers.c.score),
         sa.select(whole.c.id, whole.c.score * sa.literal_column("0.1")),
     ).subquery()
