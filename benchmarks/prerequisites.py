@@ -1,4 +1,4 @@
-"""Prerequisites from end to end: import OpenStax books, run `linkify link`, and ask as a site would.
+"""Prerequisites from end to end: import OpenStax books, run their linker, and ask as a site would.
 
 python -m benchmarks.prerequisites [links] [notes] [paths]
 
@@ -18,6 +18,7 @@ from pathlib import Path
 from benchmarks.harness import serving
 from linkify.client import Client
 from linkify.formats.openstax import read_book
+from linkify_algorithms.linkers import prerequisites, running
 from testkit.servers import ADMIN_KEY, DATA, linkify
 
 ALGEBRA, PREALGEBRA, PHYSICS = "elementary-algebra-2e", "prealgebra-2e", "college-physics-2e"
@@ -45,8 +46,9 @@ def zipped(book: str, folder: Path, hidden: str) -> Path:
 def linked(url: str, archives: Iterable[Path]) -> Client:
     for archive in archives:
         linkify("import", archive, "--wait", url=url)
-    linkify("link", url=url)
-    return Client(url, ADMIN_KEY)
+    client = Client(url, ADMIN_KEY)
+    running.link(client, linkers=[prerequisites.LINKER])
+    return client
 
 
 def authors_links(book: str, folder: Path) -> dict[str, set[str]]:
