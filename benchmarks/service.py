@@ -81,7 +81,7 @@ def measure(server: servers.Server, client: Client, file: Path, votes: int) -> N
     report("100 links", lambda _: list(client.links.list(100)), 10)
     report("1,000 items of an actor's feed", lambda _: list(islice(client.actors.links("tagger1"), 1000)), 5)
     report(
-        "one vote until it is in the consensus",
+        "one vote until a full run has it",
         lambda turn: (vote(turn), client.scopes.wait(SCOPE)),
         3,
         max(1, 15e-6 * votes),
