@@ -34,6 +34,7 @@ nav:
       - how-to/correlation.md
       - how-to/comparing.md
       - how-to/web.md
+      - how-to/linking.md
       - how-to/recommendations.md
       - how-to/sites.md
       - how-to/paths.md

@@ -207,7 +207,11 @@ class Server(Process):
         port = port or free_port()
         self.url = f"http://127.0.0.1:{port}"
         arguments = command, "--data", folder / "data", "--port", port
-        super().__init__(*arguments, log=folder / f"{port}.log", **{"admin_key": ADMIN_KEY} | settings)
+        super().__init__(
+            *arguments,
+            log=folder / f"{port}.log",
+            **{"admin_key": ADMIN_KEY, "link_after_import": 0} | settings,
+        )
 
     def wait_until_ready(self):
         def ready():

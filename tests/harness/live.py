@@ -21,7 +21,12 @@ SITE = "https://example.org/"
 class Live(ExitStack):
     def __init__(self, database_url, **settings):
         super().__init__()
-        given = {"admin_key": ADMIN_KEY, "combiner_key": COMBINER_KEY, "redis_url": None} | settings
+        given = {
+            "admin_key": ADMIN_KEY,
+            "combiner_key": COMBINER_KEY,
+            "redis_url": None,
+            "link_after_import": 0,
+        } | settings
         self.settings = ApiSettings(database_url=database_url, **given)
         self.db, _ = server.prepare(self.settings)
         listener = self.enter_context(server.listen("127.0.0.1", 0))

@@ -2,15 +2,18 @@
 
 import threading
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
 from linkify import limits
+from linkify.client import Client
 from linkify.errors import ApiError
 from linkify_algorithms.linkers import explain, running, same_as, tags
 from linkify_algorithms.linkers.library import Linker, Proposal
 from linkify_combiner.job import Jobs
-from tests.harness.live import SITE
+from testkit.servers import ADMIN_KEY, Server, eventually
+from tests.harness.live import SITE, Live
 
 OURS = [same_as.LINKER, tags.LINKER, explain.LINKER]
 SUBJECTS = {
@@ -137,3 +140,47 @@ def test_a_run_in_many_chunks_replaces_the_last(api, link, tmp_path, monkeypatch
 def test_an_unknown_collection_is_refused(link):
     with pytest.raises(ApiError, match="nowhere"):
         link(["nowhere"])
+
+
+def test_linkers_votes_keep_no_import_from_being_undone(api, link, tmp_path):
+    import_book(api, tmp_path, "a")
+    rows = [
+        "url,kind,text",
+        *(f"{SITE}q{at},question,Find the circumference of a circle from its radius {at}." for at in (1, 2)),
+    ]
+    receipt = import_table(api, tmp_path, "bank", rows)
+    link()
+    assert explanations(api, "q1") == ["a/circles"]
+    api.admin.resources.delete(next(api.admin.resources.list(url=f"{SITE}a/circles-1")).id)
+    assert api.admin.undo(receipt.upload).counts["resources"].removed == 2
+    api.combine()
+    link()
+    assert list(api.admin.resources.list(url=f"{SITE}q1")) == []
+
+
+def test_without_a_worker_many_imports_leave_one_waiting_job(database_url, tmp_path):
+    with Live(database_url, link_after_import=600) as api:
+        for name in "ab":
+            import_book(api, tmp_path, name)
+        (job,) = eventually(lambda: list(api.admin.jobs.list()))
+        assert (job.kind, job.state, api.worker().jobs.waiting()) == ("link", "queued", [])
+
+
+def test_a_worker_links_what_was_imported(tmp_path):
+    with (
+        closing(Server("serve", tmp_path, link_after_import=0.1)) as server,
+        Client(server.wait_until_ready().url, ADMIN_KEY) as admin,
+    ):
+        rows = [f'{SITE}{key},section,"{f"Here we {words}. " * 4}"' for key, words in SUBJECTS.items()]
+        (file := tmp_path / "a.csv").write_text(
+            "\n".join(
+                [
+                    "url,kind,text",
+                    *rows,
+                    f"{SITE}q,question,Find the circumference of a circle from its radius.",
+                ]
+            )
+        )
+        admin.import_file(file)
+        admin.jobs.wait(eventually(lambda: list(admin.jobs.list(kind="link")))[0].id)
+        assert admin.recommendations(f"{SITE}q", "explanation")[0].node.url == f"{SITE}circles"

@@ -96,7 +96,7 @@ Send `Authorization: Bearer KEY`. Lists are paged: pass an answer's `next` as `a
 def create_app(settings: ApiSettings, db: Database) -> FastAPI:
     """The app over a migrated database, which it closes when it stops. Without Redis, nothing is enqueued."""
     context = Context(settings, db, Stagings(db))
-    job_runner = Runner(context.stagings)
+    job_runner = Runner(context.stagings, settings.link_after_import)
     producer = Producer(settings.redis_url.get_secret_value()) if settings.redis_url else None
 
     prefix, metrics = ((settings.public_url and settings.public_url.path) or "").rstrip("/"), health.Metrics()

@@ -35,6 +35,7 @@ class ApiSettings(BaseSettings):
     rate_limit: float = Field(default=5_000, gt=0)
     trusted_proxies: str = "127.0.0.1,::1"
     webhooks_to_private: bool = False
+    link_after_import: float = Field(default=60, ge=0, le=86_400)
     history_days: float = Field(default=30, ge=0)
 
     def database(self) -> str:

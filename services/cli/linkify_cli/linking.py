@@ -4,6 +4,7 @@ import signal
 
 import click
 
+from linkify.schemas.jobs import AWAITING_IMPORTS
 from linkify_cli import common
 from linkify_cli.common import connect, print_table, say
 from linkify_cli.jobs import follow
@@ -22,6 +23,9 @@ def link(collection: tuple[str, ...], more: tuple[str, ...], job: bool) -> None:
     """
     client = connect()
     names = [name for given in (*collection, *more) for name in given.split(",")]
+    for queued in [] if names else list(client.jobs.list(kind="link", state="queued")):
+        if queued.progress == AWAITING_IMPORTS:  # This run does its work.
+            client.jobs.cancel(queued.id)
     if job:
         outcomes = (follow(client, client.jobs.start("link", collections=names).id).result or {})["outcomes"]
     else:

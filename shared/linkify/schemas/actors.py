@@ -6,6 +6,11 @@ from pydantic import Field
 
 from linkify.schemas.base import ActorKind, ActorName, Change, Request, Response, Slug, Text, Title, example
 
+MARK = "Run by Linkify: "
+"""Starts the description of an actor that an included algorithm made for itself."""
+LINKER_MARK = MARK + "A linker. "
+"""Starts a linker's. Nobody need have asked for its votes, so they keep nothing from being deleted."""
+
 
 class NewActor(Request):
     model_config = example(name="svm", kind="algorithm")

@@ -11,6 +11,8 @@ from linkify.schemas.outline import Within
 
 JobState = Literal["queued", "running", "done", "failed", "cancelled"]
 UNFINISHED = ("queued", "running")
+AWAITING_IMPORTS = "Waiting for imports to pause."
+"""The progress of the `link` job that follows imports, until it starts."""
 
 
 def _storable(value: dict[str, Any]) -> dict[str, Any]:

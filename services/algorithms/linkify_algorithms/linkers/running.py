@@ -9,6 +9,7 @@ from typing import Any
 from linkify import limits
 from linkify.client import Client
 from linkify.errors import InputError
+from linkify.schemas.actors import LINKER_MARK, MARK
 from linkify.schemas.relations import NewRelation, Relation
 from linkify.schemas.uploads import Counts, Receipt
 from linkify_algorithms.linkers import alike, explain, prerequisites, same_as, tags
@@ -42,9 +43,11 @@ def link(
     """
     for name in collections:
         client.collections.get(name)
+    mark = LINKER_MARK.removeprefix(MARK)
     with ExitStack() as keys:
         own = [
-            keys.enter_context(acting_as(client, one.name, one.description, one.family)) for one in linkers
+            keys.enter_context(acting_as(client, one.name, mark + one.description, one.family))
+            for one in linkers
         ]
         relations = [[_relation(client, wanted) for wanted in one.relations] for one in linkers]
         say("Reading the resources and their links.")

@@ -5,10 +5,7 @@ from contextlib import contextmanager
 
 from linkify.client import Client
 from linkify.errors import ApiError, InputError
-from linkify.schemas.actors import Actor
-
-MARK = "Run by Linkify: "
-"""Starts the description of an actor that was made here."""
+from linkify.schemas.actors import MARK, Actor
 
 
 @contextmanager

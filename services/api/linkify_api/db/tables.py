@@ -399,6 +399,12 @@ votes = Table(
             ("ix_accepted_in", "target_id", "source_id"),
         )
     ),
+    # A concept's few lessons and `same_as` links, among its many exercises.
+    _partial(
+        "ix_accepted_by_scope",
+        *("target_id", "scope_id", text("score DESC"), "source_id", "added", "removed", "yes"),
+        where=_ACCEPTED,
+    ),
     # Related search with `trust` reads an actor's yeses on a concept in order.
     _partial(
         "ix_yeses_in",

@@ -15,6 +15,7 @@ from linkify.schemas.consensus import CONSENSUS
 from linkify.schemas.scopes import TABLE_MEDIA_TYPES, TableFormat
 from linkify.schemas.uploads import Receipt
 from linkify_api.caller import Caller
+from linkify_api.collections.linking import after_import
 from linkify_api.exports import resources, vocabularies
 from linkify_api.imports.service import import_catalog, import_file
 from linkify_api.jobs import files, leases
@@ -32,6 +33,7 @@ class Attempt:
     job_id: int
     token: str
     file: str | None
+    link_after_import: float
 
     def say(self, progress: str) -> None:
         self.stagings.db.write_now(leases.renew, self.job_id, self.token, progress)
@@ -91,6 +93,7 @@ def _import(attempt: Attempt, options: ImportParameters) -> None:
         receipt = attempt.stagings.run_now(work, cast(BinaryIO, file))
     if receipt.dry_run:
         db.write_now(attempt.succeed, receipt)
+    after_import(db, attempt.creator, receipt, attempt.link_after_import)
     files.delete(db, attempt.file)
 
 

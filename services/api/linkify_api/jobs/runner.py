@@ -22,7 +22,8 @@ _AT_ONCE = 4
 
 
 class Runner:
-    def __init__(self, stagings: Stagings) -> None:
+    def __init__(self, stagings: Stagings, link_after_import: float) -> None:
+        self._link_after_import = link_after_import
         self._stagings, self._db = stagings, stagings.db
         self._held: dict[int, str] = {}
         """The lease of each job that runs here."""
@@ -49,7 +50,9 @@ class Runner:
         try:
             with renewing(leases.SECONDS, lambda: db.write_now(leases.renew, *lease)):
                 kind, creator = KINDS[job["kind"]], db.read_now(_creator, job)
-                attempt = Attempt(self._stagings, creator, job["id"], job["lease"], job["file"])
+                attempt = Attempt(
+                    self._stagings, creator, job["id"], job["lease"], job["file"], self._link_after_import
+                )
                 kind.run(attempt, kind.parameters.model_validate(job["parameters"]))
         except Exception as error:
             failure = JobFailure(**orjson.loads(errors.as_problem(error).body))
@@ -65,5 +68,13 @@ def _creator(conn: sa.Connection, job: sa.RowMapping) -> Caller:
     """With the rights that the actor has now."""
     actor = conn.execute(sa.select(actors).where(actors.c.id == job["creator_id"])).one()
     return Caller(
-        job["origin"], actor.id, actor.name, actor.kind, actor.admin, read_only=False, expert=actor.expert
+        job["origin"],
+        actor.id,
+        actor.name,
+        actor.kind,
+        actor.admin,
+        read_only=False,
+        expert=actor.expert,
+        key=job["key_id"] or 0,
+        session=job["session_id"] or 0,
     )

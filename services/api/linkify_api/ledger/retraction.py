@@ -2,9 +2,10 @@
 
 import sqlalchemy as sa
 
+from linkify.schemas.actors import LINKER_MARK
 from linkify_api.caller import Caller
 from linkify_api.db.database import Query
-from linkify_api.db.tables import CONSENSUS_ID, coverage, links, scopes, votes
+from linkify_api.db.tables import CONSENSUS_ID, actors, coverage, links, scopes, votes
 from linkify_api.ledger.edits import Edit, apply_now
 from linkify_api.ledger.staging import wait_for_uploads
 from linkify_api.ledger.tables import COVERAGE, VOTES, Entries
@@ -40,9 +41,15 @@ def in_scopes(conn: sa.Connection, which: sa.ColumnElement[bool]) -> list[Edit]:
     ]
 
 
+def automatic_actors(conn: sa.Connection) -> list[int]:
+    """The consensus and the linkers, whose votes are no reason to keep anything."""
+    is_linker = (actors.c.kind == "algorithm") & actors.c.description.startswith(LINKER_MARK)
+    return [CONSENSUS_ID, *conn.execute(sa.select(actors.c.id).where(is_linker)).scalars()]
+
+
 def retract_all(conn: sa.Connection, caller: Caller, edits: list[Edit], what: str, force: bool) -> None:
     """Apply retracting edits, in a write that runs alone. Removing other actors' votes takes an admin and `force`."""
-    others = {int(actor) for edit in edits for actor in edit.actors()} - {caller.id, CONSENSUS_ID}
+    others = {int(actor) for edit in edits for actor in edit.actors()} - {caller.id, *automatic_actors(conn)}
     if others and not (caller.admin and force):
         have = "1 other actor has" if len(others) == 1 else f"{len(others)} other actors have"
         if not caller.admin:

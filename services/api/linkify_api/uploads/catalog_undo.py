@@ -15,7 +15,6 @@ from linkify_api.db.bulk import read_columns
 from linkify_api.db.dialects import int_rows
 from linkify_api.db.named import is_taken
 from linkify_api.db.tables import (
-    CONSENSUS_ID,
     actors,
     addresses,
     invitations,
@@ -102,7 +101,8 @@ class CatalogUndo:
             uploads = {entry.staging_id for entry, log in self.logs if log.made_nodes or log.made} & undone
             first = sa.select(sa.func.min(journal.c.id)).where(journal.c.staging_id.in_(uploads))
             later = journal.c.id >= self.conn.execute(first).scalar_one()
-            needed = self._needed(active, later & ~journal.c.undone)
+            automatic = sa.func.coalesce(journal.c.actor_id, 0).in_(retraction.automatic_actors(self.conn))
+            needed = self._needed(active, later & ~journal.c.undone & ~automatic)
         self._remove_nodes({node for log in makers for node in log.made_nodes}, needed["nodes"])
         self._restore_cells(undone - {None})
         self._remove_vocabularies([row for log in makers for row in log.made.get("vocabularies", [])], needed)
@@ -147,7 +147,7 @@ class CatalogUndo:
             read_columns(conn, sa.select(nodes.c.merged_into).where(nodes.c.status == "merged"))[0].tolist()
         )
         for edit in retraction.on_nodes(conn, _ids(conn, spare)) if spare else []:
-            said = edit.dropped[edit.dropped.actor != CONSENSUS_ID]
+            said = edit.dropped[~np.isin(edit.dropped.actor, retraction.automatic_actors(conn))]
             spare -= {*said.source.tolist(), *said.target.tolist()}
         own = {node for log in self.own for node in log.made_nodes}
         if self.undone and (kept := len(own - spare)):
