@@ -140,7 +140,11 @@ TUTORIALS_PROMISE = {
         "linkify gaps": r"url\n6.FO.2 .*\n$",
     },
     "ops.md": {"linkify scope list": "about:physics", "linkify related": "force", "linkify audit": "admin"},
-    "site.md": {"linkify similar": "Cutting a pizza", 'curl -G "': "Cutting a pizza"},
+    "site.md": {
+        "linkify similar": "Cutting a pizza",
+        "linkify recommend": "Halves and quarters",
+        'curl -G "': "Cutting a pizza",
+    },
 }
 """For each tutorial, what the last command that starts so must print."""
 
