@@ -72,7 +72,7 @@ def measure(server: servers.Server, client: Client, file: Path, votes: int) -> N
     )
     everyone = [f"tagger{at}" for at in range(ACTORS)]
     report("the same, trusting all five", lambda _: client.related(hub, trust=everyone), 50, 0.025)
-    report("the same, with same_as", lambda _: client.related(hub, trust=everyone, same_as=True), 20)
+    report("the same, with same_as", lambda _: client.related(hub, trust=everyone, same_as=True), 3)
     report(
         "related, a batch of 50", lambda turn: client.related_batch([some(turn + at) for at in range(50)]), 20
     )

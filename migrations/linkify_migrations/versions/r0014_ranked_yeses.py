@@ -12,14 +12,7 @@ def upgrade() -> None:
     op.create_index(
         "ix_yeses_in",
         "votes",
-        [
-            "target_id",
-            "actor_id",
-            sa.text("coalesce(score, 1000000000) DESC"),
-            "source_id",
-            "scope_id",
-            "removed",
-        ],
+        ["target_id", "actor_id", sa.text("coalesce(score, 1000000000) DESC"), "source_id", "scope_id"],
         sqlite_where=where,
         postgresql_where=where,
     )

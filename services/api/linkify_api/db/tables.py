@@ -408,14 +408,7 @@ votes = Table(
     # Related search with `trust` reads an actor's yeses on a concept in order.
     _partial(
         "ix_yeses_in",
-        *(
-            "target_id",
-            "actor_id",
-            text(f"coalesce(score, {SCORE_UNIT}) DESC"),
-            "source_id",
-            "scope_id",
-            "removed",
-        ),
+        *("target_id", "actor_id", text(f"coalesce(score, {SCORE_UNIT}) DESC"), "source_id", "scope_id"),
         where=f"actor_id != {CONSENSUS_ID} AND yes = 1",
     ),
     sqlite_with_rowid=False,
