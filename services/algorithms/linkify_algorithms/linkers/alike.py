@@ -29,11 +29,11 @@ PER_COLLECTION, OTHER_COLLECTIONS = 7, 4
 """A resource gets this many exercises from its own collection, and from each of the others that suit it best."""
 _GROUPS, _GROUPS_FOR_LESSON = 10, 30
 """How many groups of a collection are considered. A lesson needs more, since it covers several topics."""
-_LEAST = 0.08
-"""A group that is less alike than this is on another subject."""
+_LEAST, _LEAST_AWAY = 0.08, 0.16
+"""A group that is less alike than this is on another subject: in the resource's own collection, and in another."""
 _WORDING = 0.1
 """The weight of two resources' own wording. Their topics and their tags weigh 1 each."""
-_REPEAT, _COVER, _SOLVED = 0.07, 0.5, 0.02
+_REPEAT, _COVER, _SOLVED = 0.07, 0.25, 0.02
 """What an exercise loses for being worded like an earlier pick, for having its tags (in a lesson's list only), and
 for being a worked example, whose solution is in sight."""
 _STEP = 15
@@ -67,7 +67,7 @@ class _Picker:
             # A collection is also searched alone, so that many others on its subject cannot crowd it out.
             at_home = matches(used_columns(whole[groups]), np.flatnonzero(vectors.is_practice[groups]))
             for group, (near, products), (far, scores) in zip(groups, at_home, everywhere, strict=False):
-                away = (collection[far] != collection[group]) & (scores >= _LEAST)
+                away = (collection[far] != collection[group]) & (scores >= _LEAST_AWAY)
                 lists = [(groups[near], products), *_best_collections(far[away], scores[away], collection)]
                 for others, likeness in lists:
                     best = largest(likeness, _GROUPS if vectors.is_practice[group] else _GROUPS_FOR_LESSON)
@@ -91,8 +91,9 @@ class _Picker:
         for left in range(PER_COLLECTION, 0, -1):
             worth = relevance - repeats
             best, most = worth.argmax(axis=1), worth.max(axis=1)
+            fit = relevance[np.arange(count), best]
             previous = np.clip(
-                np.rint(1000 * most / (1 + _WORDING + is_tagged)), left * _STEP, previous - _STEP
+                np.rint(1000 * fit / (1 + _WORDING + is_tagged)), left * _STEP, previous - _STEP
             )
             for row in np.flatnonzero(np.isfinite(most)).tolist():
                 source, target = self.ids[asking[row]], self.ids[offered[best[row]]]

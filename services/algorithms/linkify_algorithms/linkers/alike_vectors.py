@@ -32,8 +32,11 @@ _CONTEXT, _WINDOW = 2, 3
 """In that blend, a group that is d places away weighs `_CONTEXT` × exp(-d), up to `_WINDOW` places."""
 _SAME_AS = 0.4
 """The weight, beside a tag, of a concept that is the same as it."""
-_PROSE = re.compile(r"\[[^\[\]]{20,}\]|[^\W\d_]{3,}|[ⓐ-ⓩ]")
-"""Words, the labels of an exercise's parts, and descriptions of figures."""
+_INSTRUCTION_WORDS = 14
+"""A text with more words than this is prose."""
+_FIGURE, _WORD = re.compile(r"\[[^\[\]]{20,}\]"), re.compile(r"[^\W\d_]{3,}")
+_PROSE = re.compile(f"{_FIGURE.pattern}|{_WORD.pattern}|[ⓐ-ⓩ]")
+"""Descriptions of figures, words, and the labels of an exercise's parts."""
 _NUMBER = re.compile(r"(?<![\^\d])\d+(?:,\d{3})*")
 
 
@@ -73,7 +76,7 @@ def vectors_of(library: Library) -> Vectors:
         collection,
         is_practice,
         _topics(_trimmed(groups @ wording), collection, is_practice),
-        _tags(library, [tagged.get(one.id, frozenset()) for one in firsts]),
+        _tags(library, [tagged.get(one.id, frozenset()) for one in firsts], is_practice),
     )
 
 
@@ -94,11 +97,16 @@ def _shape(text: str) -> str:
 
 
 def _wording(texts: list[str]) -> csr_array:
+    """Formulas count for more only in short texts. A physics problem that quotes 2.5 m is not about decimals."""
     hashing = HashingVectorizer(
         analyzer="char_wb", ngram_range=(2, 4), n_features=2**16, norm=None, alternate_sign=False
     )
-    shapes = csr_array(hashing.transform(map(_shape, texts)), dtype=np.float32)
-    words = Terms([in_words(text) for text in texts]).vectors
+    is_prose = [len(_WORD.findall(_FIGURE.sub(" ", text))) > _INSTRUCTION_WORDS for text in texts]
+    pairs = list(zip(texts, is_prose, strict=True))
+    shapes = csr_array(
+        hashing.transform("" if prose else _shape(text) for text, prose in pairs), dtype=np.float32
+    )
+    words = Terms([plain(text) if prose else in_words(text) for text, prose in pairs]).vectors
     return _trimmed(hstack([words, _SHAPES * unit_rows(tf_idf(shapes))], format="csr"))
 
 
@@ -138,7 +146,7 @@ def _tagged(library: Library) -> dict[int, frozenset[int]]:
     return {id: frozenset(concepts) for id, concepts in found.items()}
 
 
-def _tags(library: Library, tagged: list[frozenset[int]]) -> csr_array:
+def _tags(library: Library, tagged: list[frozenset[int]], is_practice: Bools) -> csr_array:
     """A concept weighs less the more groups have it, so that an objective says more than its section."""
     refused = {end for link in library.refused.get("same_as", ()) for end in link}
     labels = _numbered(
@@ -157,7 +165,10 @@ def _tags(library: Library, tagged: list[frozenset[int]]) -> csr_array:
     own = _matrix({(at, column[id]) for at, ids in enumerate(tagged) for id in ids}, (len(tagged), width))
     own.data /= np.sqrt(np.bincount(own.indices)[own.indices])
     equivalent = _matrix(same | {(second, first) for first, second in same}, (width, width))
-    return _trimmed(own + _SAME_AS * (own @ equivalent))
+    tags = csr_array(own + _SAME_AS * (own @ equivalent))
+    # Concepts that no exercise has, such as a lesson's glossary terms, would only dilute the others.
+    tags.data *= np.isin(tags.indices, tags[np.flatnonzero(is_practice)].indices)
+    return _trimmed(tags)
 
 
 def _matrix(pairs: set[tuple[int, int]], shape: tuple[int, int]) -> csr_array:
