@@ -126,4 +126,4 @@ def _cosines(vectors: csr_array) -> Floats:
     return np.asarray(dense @ dense.T)
 
 
-LINKER = Linker("alike", "Finds exercises like each resource, for practice.", [RELATION], propose)
+LINKER = Linker("practice-linker", "Finds exercises like each resource.", [RELATION], propose)

@@ -130,7 +130,7 @@ def _adjacent(own: csr_array, collection: Ints, is_practice: Bools) -> csr_array
         cosines = (own[gap:] * own[:-gap]).sum(axis=1)
         together = (collection[gap:] == collection[:-gap]) & is_practice[gap:] & is_practice[:-gap]
         band = np.minimum(cosines / 0.1, 1) * together * np.exp(-gap)
-        weights = weights + diags_array([band, band], offsets=[gap, -gap], format="csr")
+        weights = csr_array(weights + diags_array([band, band], offsets=[gap, -gap]))
     return weights
 
 
