@@ -34,10 +34,15 @@ def propose(library: Library) -> Iterator[Proposal]:
         if len(ids) < 2:
             continue
         lessons = [_lesson(library, id, taught.get(id, ()), exercises[id]) for id in ids]
+        is_full = np.array([library.resources[id].kind != "introduction" for id in ids])
         for id, (first, by_text, by_questions) in zip(ids, reliances(lessons), strict=True):
             # Where the authors name what their readiness questions test, the questions have nothing to add.
             share = _QUESTIONS_SHARE if by_questions.any() and id not in stated else 0
             scores = (1 - share) * by_text + share * by_questions
+            # A chapter's introduction is no prerequisite. The best full lesson takes its place and its score.
+            best = scores.max(initial=0)
+            scores *= is_full[first : first + len(scores)]
+            scores *= best / max(scores.max(initial=0), _LEAST_SCORE)
             for at in np.argsort(-scores, kind="stable")[:_PROPOSED].tolist():
                 if scores[at] >= _LEAST_SCORE and (ids[first + at], id) not in ruled_out:
                     is_tested = share * by_questions[at] > (1 - share) * by_text[at]
