@@ -190,7 +190,7 @@ def _concepts(_: int) -> Query:
     equals = (
         sa.select(same.c[far], sa.cast(own.c.score, sa.BigInteger) * same.c.score // _fixed(SCORE_UNIT))
         .join_from(own, same, same.c[near] == own.c.id)
-        .where(accepted(same), same.c.scope_id + _fixed(0) == _scope("same_as"))
+        .where(accepted(same), same.c.scope_id == _scope("same_as"))
         for near, far in (("source_id", "target_id"), ("target_id", "source_id"))
     )
     every = sa.union_all(sa.select(own), *equals).subquery()
@@ -209,7 +209,8 @@ def _tagged(collections: int) -> Query:
     tags = sa.select(tag.c.source_id, tag.c.score).where(
         tag.c.target_id == _OTHER, _is_tag(tag, ("assesses", "about"))
     )
-    first = tags.order_by(tag.c.score.desc(), tag.c.source_id).limit(_fixed(_MOST_PASSED)).subquery()
+    passed = _MOST_PASSED if collections else 3 * _PER_CONCEPT
+    first = tags.order_by(tag.c.score.desc(), tag.c.source_id).limit(_fixed(passed)).subquery()
     refused = sa.select(vote.c.target_id).where(
         vote.c.scope_id == _scope(PRACTISED_BY), vote.c.source_id == NODE, vote.c.yes != ONE, counts_now(vote)
     )

@@ -106,6 +106,10 @@ def _step(
     link, node = votes.alias(), nodes.alias()
     near, far = (link.c.target_id, link.c.source_id) if inward else (link.c.source_id, link.c.target_id)
     wanted = sa.select(scopes.c.id).where(scopes.c.relation.bool_op("IN")(_names(relations))).correlate(None)
+    in_scope: sa.ColumnElement[bool] = sa.func.coalesce(link.c.scope_id.in_(wanted), sa.false())
+    if inward and isinstance(start, sa.Subquery):
+        # Given the scope, an index skips a concept's many exercises.
+        in_scope = link.c.scope_id == _scope_into(start, *relations)
     unit = sa.literal_column(f"{1 / SCORE_UNIT}", sa.Double)
     score = start.c.score * link.c.score * unit
     if by_confidence:
@@ -115,11 +119,19 @@ def _step(
     return (
         sa.select(far.label("id"), score.label("score"), near.label("via"))
         .join_from(start, link, near == start.c.id)
-        .where(accepted(link), sa.func.coalesce(link.c.scope_id.in_(wanted), sa.false()), status == "live")
+        .where(accepted(link), in_scope, status == "live")
         .order_by(sa.desc("score"), far)
         .limit(sa.literal_column(str(_FOLLOWED)))
         .subquery()
     )
+
+
+def _scope_into(concept: sa.Subquery, relation: str) -> sa.ScalarSelect[int]:
+    """The scope of the links into a concept: from lessons for `teaches`, and otherwise from other concepts."""
+    scope, node = scopes.alias(), nodes.alias()
+    of_tags = sa.select(sa.literal("teaches:").concat(node.c.vocabulary)).where(node.c.id == concept.c.id)
+    name = of_tags.correlate(concept).scalar_subquery() if relation == "teaches" else relation
+    return sa.select(scope.c.id).where(scope.c.name == name).scalar_subquery()
 
 
 def _either(*found: sa.Subquery) -> sa.Subquery:
