@@ -25,7 +25,8 @@ class Answers:
     resources: list[str]
     student: Ints
     resource: Ints
-    correct: Bools
+    correct: Floats
+    """The share of the question's marks that was earned, from 0 to 1."""
     passed_over: Sequence[str] = ()
     """The headings of a gradebook that were not read as questions."""
 
@@ -50,6 +51,11 @@ class Answers:
         """Students × questions: the sum of the attempts' values, or their number."""
         data = np.ones(len(self)) if values is None else values.astype(np.float64)
         return csr_array((data, (self.student, self.resource)), shape=self.shape)
+
+    def earned(self) -> csr_array:
+        """Students × questions: the credit earned. Half the marks count as half a right and half a wrong answer."""
+        earning = self[self.correct > 0]
+        return earning.matrix(earning.correct)
 
     def keeping(self, attempts: Attempts) -> Self:
         if attempts not in ("first", "last", "all"):

@@ -27,7 +27,8 @@ def fit_conjunctive(answers: Answers, support: csr_array) -> Callable[[Ints, Int
     concepts = support.shape[1]
     profiles = (np.arange(2**concepts) >> np.arange(concepts)[:, None]) & 1
     able = support @ (1 - profiles) == 0
-    right, wrong = answers[answers.correct].matrix(), answers[~answers.correct].matrix()
+    right = answers.earned()
+    wrong = answers.matrix() - right
     chance, shares = np.where(able, 0.8, 0.2), np.ones(2**concepts)
     for _ in range(_ROUNDS):
         posterior = softmax(right @ np.log(chance) + wrong @ np.log1p(-chance) + np.log(shares), axis=1)

@@ -94,7 +94,7 @@ class _Em:
     def __init__(self, answers: Answers, parameters: int) -> None:
         self.parameters, self.free = parameters, max(parameters, 2)
         self.tried: Any = answers.matrix()
-        self.right: Any = answers[answers.correct].matrix()
+        self.right: Any = answers.earned()
         counts, rights = self.tried.sum(axis=0), self.right.sum(axis=0)
         lengths = self.tried.sum(axis=1)
         self.present = lengths > 0

@@ -23,11 +23,11 @@ def flattening(variance: Floats) -> Floats:
     return factor
 
 
-def log_loss(logits: Floats, correct: Bools) -> float:
-    return float(np.logaddexp(0, np.where(correct, -logits, logits)).mean())
+def log_loss(logits: Floats, correct: Floats | Bools) -> float:
+    return float((np.logaddexp(0, logits) - correct * logits).mean())
 
 
-def regress(features: Floats, truth: Bools, offset: Floats, ridge: float) -> Floats:
+def regress(features: Floats, truth: Floats | Bools, offset: Floats, ridge: float) -> Floats:
     """The weights of a logistic regression on a few columns, by Newton's method with halved steps.
 
     scikit-learn's takes no offset, and importing scipy.optimize takes longer than most commands' fits.

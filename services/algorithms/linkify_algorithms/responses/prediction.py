@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 from scipy.sparse import csr_array
 
-from linkify.columnar.arrays import Bools, Floats, Ints
+from linkify.columnar.arrays import Floats, Ints
 from linkify.errors import InputError
 from linkify_algorithms import extras
 from linkify_algorithms.responses import corrections, validation
@@ -194,7 +194,7 @@ def _ensemble(training: _Training) -> Scorer:
     return lambda *pairs: np.mean([blend(bag.features(*pairs)) for bag in bags], axis=0)
 
 
-def _blend(features: Floats, truth: Bools) -> Callable[[Floats], Floats]:
+def _blend(features: Floats, truth: Floats) -> Callable[[Floats], Floats]:
     """SPARFA's logit, a logistic regression on top of it, and boosted trees on top of that."""
     from sklearn.ensemble import HistGradientBoostingRegressor
 

@@ -63,7 +63,7 @@ def read_answers(file: File, questions: Collection[str] = ()) -> Answers:
             raise InputError("there are no answers below the header")
         (students, who), (resources, what) = _used(student, given), _used(resource, given)
         others = [] if long else [one for one in table.headings if one and one not in resource.values]
-        return Answers(students, resources, who, what, marks[given] == 1, others)
+        return Answers(students, resources, who, what, marks[given], others)
 
 
 def read_questions(file: File) -> Questions:
