@@ -205,6 +205,7 @@ def read_file(file: BinaryIO, options: "ImportOptions") -> "Catalog | Ballots":
     found = chosen.read(source, options)
     if not isinstance(found, Catalog):
         return found
+    found.notes += [note for note in source.notes() if note not in found.notes]
     found.source, found.format = found.source or source.name, found.format or chosen.title
     return cut(found, subtree=options.subtree, grade=options.grade, leaves=options.leaves)
 

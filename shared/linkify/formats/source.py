@@ -35,6 +35,7 @@ class Source:
         self.allowance = allowance or Allowance(file)
         self.encoding: str | None = None
         """The encoding that the user gave for the text of `files`."""
+        self._tables: dict[str | None, Table] = {}
         self.ending = PurePath(name).suffix.lower()
         self.head = self.open().read(2**16).removeprefix(_BOM)
         """The first 64 KiB, without a byte-order mark."""
@@ -79,9 +80,15 @@ class Source:
             raise InputError(self.advice, self.name) from None
 
     @contextmanager
-    def table(self, layout: Layout) -> Iterator[Table]:
-        with read_table(self.open(), [layout], self.name) as table:
+    def table(self, *layouts: Layout, sheet: str | None = None) -> Iterator[Table]:
+        with read_table(self.open(), layouts, self.name, sheet=sheet) as table:
             yield table
+        if table.used:
+            self._tables[table.sheet] = table
+
+    def notes(self) -> list[str]:
+        """The notes of the tables that have been read through `table`."""
+        return list(dict.fromkeys(note for one in self._tables.values() for note in one.notes(self._tables)))
 
     def has_header(self, layout: Layout) -> bool:
         """Whether the file is a table with the columns that the layout needs."""

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from linkify.errors import InputError, LimitError
 
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,3})?)\s*(%?)", re.IGNORECASE)
+_NAMED = 20
 _NO_NUMBER = {"", "na", "n/a", "nan", "null", "none", "-"}
 _VOTES = dict.fromkeys(("1", "+1", "1.0", "1,0", "yes", "y", "true", "t", "agree"), True) | dict.fromkeys(
     ("0", "-1", "0.0", "0,0", "no", "n", "false", "f", "disagree"), False
@@ -33,6 +34,13 @@ def shown(text: object) -> str:
     """A value quoted for an error message, cut to 80 characters."""
     quoted = repr(text)
     return quoted if len(quoted) <= 80 else f"{quoted[:77]}..."
+
+
+def left_out(what: str, names: Sequence[str]) -> list[str]:
+    """A note such as "Left out the columns 'a', 'b'.", or none if there are no names."""
+    listed = ", ".join(map(shown, names[:_NAMED]))
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return [f"Left out the {what}{'s' * (len(names) > 1)} {listed}{more}."] if names else []
 
 
 def as_text(value: object) -> str:

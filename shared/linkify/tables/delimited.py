@@ -54,7 +54,10 @@ class Delimited(Table):
             separators, top[0] = declared[1], ""
         readings = [[_headings(line, separator) for separator in separators] for line in top]
         row, way = find_header(readings, layouts)
-        super().__init__(readings[row][way], row + 1)
+        headings = readings[row][way]
+        if _has_row_names(top[row:], [ways[way] for ways in readings[row:]]):
+            headings = ["", *headings]
+        super().__init__(headings, row + 1)
         self._text, self._separator = text, separators[way]
         self._first_line = row + 2
         text.seek(0)
@@ -129,6 +132,17 @@ class Delimited(Table):
         if "'" in block:
             columns = {name: list(map(_unguarded, cells)) for name, cells in columns.items()}
         return Chunk(chunk.lines, columns)
+
+
+def _has_row_names(lines: list[str], rows: list[list[str]]) -> bool:
+    """Whether R's `write.table` wrote this: it starts each row with a quoted name, and gives that no heading."""
+    header, *data = filter(None, rows)
+    return (
+        all(line.startswith('"') for line in lines if line.strip())
+        and {len(row) for row in data} == {len(header) + 1}
+        and len({row[0] for row in data}) == len(data) > 1
+        and any(row[-1] for row in data)
+    )
 
 
 def _unguarded(cell: str) -> str:

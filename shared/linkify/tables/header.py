@@ -36,13 +36,19 @@ class Layout:
     """Optional columns that change what a row means. While one is absent, an unknown heading might be meant as that
     column, and is refused unless it is plainly a remark.
     """
+    unnamed: str | None = None
+    """What a first column without a heading holds, unless another column does. R and pandas write row names so."""
+    repeats: Sequence[str] = ()
+    """Columns that may stand several times. `positions` calls the later ones "NAME 2", "NAME 3" and so on."""
 
     @cached_property
     def _names(self) -> dict[str, str]:
         return {fold(other): name for name, others in self.columns.items() for other in (name, *others)}
 
     def found(self, headings: Iterable[str]) -> set[str]:
-        return {self._names[folded] for folded in map(fold, headings) if folded in self._names}
+        cells = list(headings)
+        names = {self._names[folded] for folded in map(fold, cells) if folded in self._names}
+        return names | {self.unnamed} if self.unnamed and _starts_unnamed(cells) else names
 
     def fits(self, headings: Iterable[str]) -> bool:
         return self.found(headings).issuperset(self.needs)
@@ -56,7 +62,11 @@ class Layout:
         for name in self.columns:
             own = [at for at, heading in enumerate(folded) if heading == fold(name)]
             places = own or [at for at, heading in enumerate(folded) if self._names.get(heading) == name]
-            if len(places) > 1:
+            if not places and name == self.unnamed and _starts_unnamed(headings):
+                places = [0]
+            if name in self.repeats:
+                positions |= {f"{name} {number}": at for number, at in enumerate(places[1:], 2)}
+            elif len(places) > 1:
                 first, second = (shown(headings[at]) for at in places[:2])
                 raise InputError(f"the columns {first} and {second} both give the {name}; keep one")
             if places:
@@ -109,6 +119,10 @@ def find_header(readings: Sequence[Sequence[Sequence[str]]], layouts: Sequence[L
 def no_header(layouts: Sequence[Layout], found: Sequence[str], line: int | None = None) -> InputError:
     wanted = ", or ".join(dict.fromkeys(" and ".join(map(repr, layout.needs)) for layout in layouts))
     return InputError(f"expected a header with {wanted}; found {shown(list(found))}", line=line)
+
+
+def _starts_unnamed(cells: Sequence[str]) -> bool:
+    return len(cells) > 2 and not cells[0] and all(cells[1:3])
 
 
 def _filled(cells: Sequence[str]) -> int:

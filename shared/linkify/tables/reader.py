@@ -27,6 +27,8 @@ def read_table(
     layouts: Sequence[Layout],
     name: str | None = None,
     progress: Progress | None = None,
+    *,
+    sheet: str | None = None,
 ) -> Iterator[Table]:
     """The table under the first row that is the header of one of the layouts.
 
@@ -50,7 +52,7 @@ def read_table(
                 reported = position
 
         try:
-            table = _table(stream, layouts, stack)
+            table = _table(stream, layouts, stack, sheet)
             table.source, table.after_chunk = name, lambda: report(stream.tell())
             yield table
         except UnicodeDecodeError as error:
@@ -66,14 +68,14 @@ def _open(path: Path) -> BinaryIO:
         raise InputError(f"cannot be read: {error.strerror}") from None
 
 
-def _table(stream: BinaryIO, layouts: Sequence[Layout], stack: ExitStack) -> Table:
+def _table(stream: BinaryIO, layouts: Sequence[Layout], stack: ExitStack, sheet: str | None) -> Table:
     stream.seek(0)
     start = stream.read(4096)
     stream.seek(0)
     if start.startswith(b"PK\x03\x04"):
         from linkify.tables.workbook import Workbook
 
-        return Workbook(stream, layouts)
+        return Workbook(stream, layouts, sheet)
     text = io.TextIOWrapper(stream, encoding="utf-8-sig")
     stack.callback(text.detach)
     return Records(lambda: json_lines(text)) if _JSON.match(start) else Delimited(text, layouts)

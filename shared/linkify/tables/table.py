@@ -12,7 +12,7 @@ import orjson
 from linkify import limits
 from linkify.columnar.arrays import Bools, Ints
 from linkify.errors import InputError, LimitError
-from linkify.tables.cells import as_text, located, shown
+from linkify.tables.cells import as_text, left_out, located, shown
 from linkify.tables.header import Layout
 
 CHUNK_ROWS = 4096
@@ -46,6 +46,19 @@ class Table(ABC):
         self.headings, self.line = headings, line
         self.source: str | None = None
         self.after_chunk: Callable[[], None] = lambda: None
+        self.sheet: str | None = None
+        self.other_sheets: list[str] = []
+        """The other sheets of a workbook that hold anything."""
+        self.remarks: list[str] = []
+        """Sentences for `notes`. A reader adds what else it left out, such as rows."""
+        self.used: set[int] = set()
+        """The positions of the columns that `chunks` has read. A reader adds those that need no mention."""
+
+    def notes(self, sheets_read: Collection[str | None] = ()) -> list[str]:
+        """What to tell the user once the rows are read: the remarks, and the columns and sheets left out."""
+        columns = [heading for at, heading in enumerate(self.headings) if heading and at not in self.used]
+        sheets = [name for name in self.other_sheets if name not in sheets_read]
+        return [*self.remarks, *left_out("column", columns), *left_out("sheet", sheets)]
 
     def positions(self, layout: Layout) -> dict[str, int]:
         with located(self.source, self.line):
@@ -57,6 +70,7 @@ class Table(ABC):
         Where the format has lists, a column named in `lists` may hold them; they come as JSON text.
         """
         header = [self.headings[at] for at in positions.values()]
+        self.used.update(positions.values())
         count = 0
         with located(self.source):
             for chunk in self._chunks(positions, lists):

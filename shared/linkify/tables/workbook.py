@@ -24,14 +24,14 @@ _ERROR_CELL = re.compile(rb"""t=["']e["']""")
 
 
 class Workbook(Table):
-    """The one visible sheet that has the header. Others, such as a cover or notes, are passed over."""
+    """The one visible sheet that has the header, or the sheet of the given name."""
 
-    def __init__(self, file: BinaryIO, layouts: Sequence[Layout]) -> None:
+    def __init__(self, file: BinaryIO, layouts: Sequence[Layout], name: str | None = None) -> None:
         try:
             _inspect(file)
             file.seek(0)
             with CalamineWorkbook.from_filelike(file) as book:
-                sheet, row = _choose_sheet(book, layouts)
+                sheet, row, filled = _choose_sheet(book, layouts, name)
                 self._rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
                 merged = sheet.merged_cell_ranges or []
         except InputError:
@@ -39,6 +39,7 @@ class Workbook(Table):
         except (BadZipFile, CalamineError, zlib.error, EOFError, RuntimeError, OSError, ValueError) as error:
             raise InputError(f"this is not a readable xlsx workbook ({error})") from None
         super().__init__([str(cell).strip() for cell in self._rows[row]], row + 1)
+        self.sheet, self.other_sheets = sheet.name, [other for other in filled if other != sheet.name]
         self._first_row = row + 1
         if sum(max(0, min(end[0], len(self._rows)) - start[0]) for start, end in merged) > SHEET_CELLS:
             raise LimitError(f"the sheet's merged ranges span more than {SHEET_CELLS:,} cells")
@@ -54,13 +55,20 @@ class Workbook(Table):
             yield typed_chunk(lines, self._by_column(rows, lines, positions))
 
 
-def _choose_sheet(book: CalamineWorkbook, layouts: Sequence[Layout]) -> tuple[CalamineSheet, int]:
+def _choose_sheet(
+    book: CalamineWorkbook, layouts: Sequence[Layout], name: str | None
+) -> tuple[CalamineSheet, int, list[str]]:
+    """The sheet, the row of its header, and the names of all sheets that hold anything."""
     found: list[tuple[CalamineSheet, int]] = []
-    errors = []
+    errors, filled = [], []
     for about in book.sheets_metadata:
-        if about.visible != SheetVisibleEnum.Visible or about.typ != SheetTypeEnum.WorkSheet:
+        if about.typ != SheetTypeEnum.WorkSheet:
             continue
         sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
+        if sheet.start:
+            filled.append(about.name)
+        if about.name != name if name else about.visible != SheetVisibleEnum.Visible:
+            continue
         top = sheet.to_python(skip_empty_area=False, nrows=HEADER_ROWS) if sheet.start else []
         try:
             row, _ = find_header([[[str(cell).strip() for cell in cells]] for cells in top], layouts)
@@ -73,8 +81,9 @@ def _choose_sheet(book: CalamineWorkbook, layouts: Sequence[Layout]) -> tuple[Ca
             )
         found.append((sheet, row))
     if not found:
-        raise max(errors, key=lambda failed: failed[0])[1] if errors else InputError("no sheet is visible")
-    return found[0]
+        absent = InputError(f"no sheet is named {name!r}" if name else "no sheet is visible")
+        raise max(errors, key=lambda failed: failed[0])[1] if errors else absent
+    return *found[0], filled
 
 
 def _inspect(file: BinaryIO) -> None:
