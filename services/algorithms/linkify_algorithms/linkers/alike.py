@@ -13,6 +13,7 @@ from linkify.columnar.arrays import Bools, Floats, Ints
 from linkify.names.copies import are_copies, fingerprint
 from linkify.schemas.recommendations import PRACTISED_BY
 from linkify.schemas.relations import NewRelation
+from linkify_algorithms.linkers.alike_lessons import taught_by
 from linkify_algorithms.linkers.alike_search import largest, matches, used_columns
 from linkify_algorithms.linkers.alike_vectors import by_collection, vectors_of
 from linkify_algorithms.linkers.library import Library, Linker, Proposal
@@ -36,6 +37,12 @@ _WORDING = 0.1
 _REPEAT, _COVER, _SOLVED = 0.07, 0.25, 0.02
 """What an exercise loses for being worded like an earlier pick, for having its tags (in a lesson's list only), and
 for being a worked example, whose solution is in sight."""
+_TAUGHT, _REVIEW = 0.6, 0.3
+"""What a group gains for being taught where the resource is, and loses for standing in a review or a test, away from
+its lesson. These reorder the groups that are alike enough, and admit no others."""
+_REVIEWS = ("review-exercises", "practice-test")
+_SHORTLIST = 60
+"""How many of a collection's groups are reordered."""
 _STEP = 15
 """Thousandths by which a list's scores fall at least. They then keep its order, and several collections' lists mix."""
 
@@ -54,9 +61,10 @@ class _Picker:
         self.prints = [fingerprint(one.text or "") for one in library.resources.values()]
         self.symbols = np.array([hash(one.symbols) for one in self.prints])
         self.has_formula = np.array([one.has_formula for one in self.prints])
-        self.solved = np.array(
-            [(one.details or {}).get("type") == "example" for one in library.resources.values()]
-        )
+        types = [(one.details or {}).get("type") for one in library.resources.values()]
+        self.solved = np.array([one == "example" for one in types])
+        self.is_review = np.array([types[members[0]] in _REVIEWS for members in self.vectors.members])
+        self.taught = taught_by(library, self.vectors)
 
     def candidates(self) -> Iterator[tuple[int, Ints, Floats]]:
         """For each group and collection: the groups of exercises there that are most like it, and how alike."""
@@ -70,13 +78,19 @@ class _Picker:
                 away = (collection[far] != collection[group]) & (scores >= _LEAST_AWAY)
                 lists = [(groups[near], products), *_best_collections(far[away], scores[away], collection)]
                 for others, likeness in lists:
-                    best = largest(likeness, _GROUPS if vectors.is_practice[group] else _GROUPS_FOR_LESSON)
+                    best = largest(likeness, _SHORTLIST)
                     if len(best := best[likeness[best] >= _LEAST]):
                         yield int(group), others[best], likeness[best]
 
     def pick(self, group: int, others: Ints, likeness: Floats) -> Iterator[Proposal]:
         """The exercises of one collection for each member of a group. All members take their turns at once."""
         vectors, asking = self.vectors, self.vectors.members[group]
+        bonus = (
+            _TAUGHT * _cosines(self.taught[np.append(group, others)])[0, 1:]
+            - _REVIEW * self.is_review[others]
+        )
+        kept = largest(likeness + bonus, _GROUPS if vectors.is_practice[group] else _GROUPS_FOR_LESSON)
+        others, likeness, bonus = others[kept], likeness[kept], bonus[kept]
         owner = np.arange(len(others)).repeat([len(vectors.members[other]) for other in others])
         offered = np.concatenate([vectors.members[other] for other in others])
         count, everyone = len(asking), np.concatenate([asking, offered])
@@ -89,7 +103,7 @@ class _Picker:
         is_tagged = vectors.tags.indptr[group + 1] > vectors.tags.indptr[group]
         repeats, previous = barred[:count], np.full(count, 1000 + _STEP)
         for left in range(PER_COLLECTION, 0, -1):
-            worth = relevance - repeats
+            worth = relevance + bonus[owner] - repeats
             best, most = worth.argmax(axis=1), worth.max(axis=1)
             fit = relevance[np.arange(count), best]
             previous = np.clip(

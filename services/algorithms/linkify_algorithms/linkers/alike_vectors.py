@@ -64,10 +64,10 @@ def vectors_of(library: Library) -> Vectors:
         key = library.home[one.id], str(name) if name else one.id, tagged.get(one.id)
         keys.append((key, sizes[key] // _LARGEST_GROUP))
         sizes[key] += 1
-    group = _numbered(keys)
+    group = numbered(keys)
     groups = counted(group, np.arange(len(group)), (int(group.max()) + 1, len(group)))
     firsts = [resources[at] for at in groups.indices[groups.indptr[:-1]]]
-    collection = _numbered(library.home[one.id] for one in firsts)
+    collection = numbered(library.home[one.id] for one in firsts)
     is_practice = np.array([assesses(one.kind) for one in firsts])
     wording = _wording([library.texts[one.id][:_READ] for one in resources])
     return Vectors(
@@ -80,7 +80,7 @@ def vectors_of(library: Library) -> Vectors:
     )
 
 
-def _numbered(keys: Iterable[Hashable]) -> Ints:
+def numbered(keys: Iterable[Hashable]) -> Ints:
     """A number for each key, counting in the order of first appearance."""
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
@@ -125,7 +125,7 @@ def _adjacent(own: csr_array, collection: Ints, is_practice: Bools) -> csr_array
     """Groups × groups: weights for the exercises just before and after. One that shares no words counts for nothing,
     since a collection may be in any order."""
     count = own.shape[0]
-    weights: csr_array = csr_array((count, count), dtype=np.float32)
+    weights = _matrix(set(), (count, count))
     for gap in range(1, min(_WINDOW + 1, count)):
         cosines = (own[gap:] * own[:-gap]).sum(axis=1)
         together = (collection[gap:] == collection[:-gap]) & is_practice[gap:] & is_practice[:-gap]
@@ -149,7 +149,7 @@ def _tagged(library: Library) -> dict[int, frozenset[int]]:
 def _tags(library: Library, tagged: list[frozenset[int]], is_practice: Bools) -> csr_array:
     """A concept weighs less the more groups have it, so that an objective says more than its section."""
     refused = {end for link in library.refused.get("same_as", ()) for end in link}
-    labels = _numbered(
+    labels = numbered(
         id if id in refused else normal_label(one.label) for id, one in library.concepts.items()
     )
     column, width = dict(zip(library.concepts, labels.tolist(), strict=True)), len(labels) + 1
