@@ -70,6 +70,8 @@ class _Inputs:
         self.questions = self.answers.resources
         if self.answers.passed_over:
             say(f"Questions: {_some(self.questions)}. Other columns: {_some(self.answers.passed_over)}.")
+        for note in self.answers.notes:
+            say(note)
         self.tagged = bool(tags or vocabulary)
         self._course: Course | None = None
 

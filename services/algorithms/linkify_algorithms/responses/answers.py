@@ -29,6 +29,8 @@ class Answers:
     """The share of the question's marks that was earned, from 0 to 1."""
     passed_over: Sequence[str] = ()
     """The headings of a gradebook that were not read as questions."""
+    notes: Sequence[str] = ()
+    """What the user should be told about how the file was read."""
 
     def __len__(self) -> int:
         return len(self.correct)

@@ -1,7 +1,7 @@
 """Answers, questions to predict, and tags, from tables. docs/how-to/responses.md is the user's reference."""
 
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,8 +18,8 @@ from linkify.tables.header import fold
 from linkify.votes_file import VOTES, read_votes
 from linkify_algorithms.responses import headings
 from linkify_algorithms.responses.answers import Answers, Tags
+from linkify_algorithms.responses.attempts import AttemptColumns
 from linkify_algorithms.responses.headings import GRADEBOOK, LONG, PAIRS, Q_MATRIX, Wide
-from linkify_algorithms.responses.timestamps import Timestamps
 
 File = str | os.PathLike[str] | BinaryIO
 
@@ -63,7 +63,7 @@ def read_answers(file: File, questions: Collection[str] = ()) -> Answers:
             raise InputError("there are no answers below the header")
         (students, who), (resources, what) = _used(student, given), _used(resource, given)
         others = [] if long else [one for one in table.headings if one and one not in resource.values]
-        return Answers(students, resources, who, what, marks[given], others)
+        return Answers(students, resources, who, what, marks[given], others, table.remarks)
 
 
 def read_questions(file: File) -> Questions:
@@ -120,8 +120,8 @@ def _long(table: Table) -> tuple[Coded, Coded, Floats]:
         table, places["student"], headings.long_identities(table.headings, places["student"])
     )
     students, resources = Numbering(), Numbering()
-    order, parts = _Order(places), [np.empty((3, 0))]
-    for chunk in map(_without_totals, table.chunks(places | rivals | namesakes.places)):
+    order, parts = AttemptColumns(table.headings, [places[name] for name in LONG.needs]), [np.empty((3, 0))]
+    for chunk in map(_without_totals, table.chunks(places | rivals | namesakes.places | order.places)):
         cells, lines = chunk.columns, chunk.lines
         for name in PAIRS.needs:
             _check_filled(cells[name], lines, name)
@@ -134,7 +134,8 @@ def _long(table: Table) -> tuple[Coded, Coded, Floats]:
         cause = f"no two rows share their {shown(key)}, so it may number the rows"
         raise InputError(f"{cause}; name the students' column 'student'", line=table.line)
     pairs = row_keys(_groups(students, rows[0]), _groups(resources, rows[1]))
-    student, resource, marks = rows[:, order.of(pairs, np.flatnonzero(~np.isnan(rows[2])))]
+    student, resource, marks = rows[:, order.ordered(pairs, order.distinct(pairs, rows[2]))]
+    table.remarks += order.notes
     return (
         Coded(list(students.numbers), student.astype(np.intp)),
         Coded(list(resources.numbers), resource.astype(np.intp)),
@@ -203,12 +204,12 @@ def _wide(table: Table, wide: Wide, what: str, hint: str) -> tuple[Coded, Coded,
     key, *columns = places
     labels = {table.headings[at]: at for at in wide.labels}
     namesakes = _Namesakes(table, wide.key, wide.identities)
-    names, order = Numbering(), _Order(wide.order)
+    names, order = Numbering(), AttemptColumns(table.headings, [wide.key, *wide.marks])
     keys: list[Ints] = [np.empty(0, np.intp)]
     parts = [np.empty((3, 0))]
     unnamed: list[tuple[int, dict[str, str]]] = []
     dropped, height = set[int](), 0
-    for whole in table.chunks(labels | namesakes.places | places | dict(wide.order)):
+    for whole in table.chunks(labels | namesakes.places | places | order.places):
         named = np.array([bool(name) for name in whole.columns[key]], np.bool_)
         summary = np.array([fold(name) in _SUMMARIES for name in whole.columns[key]], np.bool_)
         unnamed += whole.only(~named).rows()
@@ -229,9 +230,11 @@ def _wide(table: Table, wide: Wide, what: str, hint: str) -> tuple[Coded, Coded,
         parts.append(np.stack([height + row, column, marks[row, column]]))
         height += len(marks)
     cells, owners = np.concatenate(parts, axis=1), np.concatenate(keys)
-    if wide.order:
+    if what == "student":
         rows = cells[0].astype(np.intp)
-        ranks = np.argsort(order.of(_groups(names, owners), np.unique(rows)))
+        answered, ranks = np.unique(rows), np.zeros(height, np.intp)
+        ranks[order.ordered(_groups(names, owners), answered)] = answered
+        table.remarks += order.notes
         cells = cells[:, np.argsort(ranks[rows], kind="stable")]
     row, column, marks = cells[:, ~np.isin(cells[1], list(dropped))] if dropped else cells
     kept = [at for at in range(len(columns)) if at not in dropped]
@@ -276,34 +279,6 @@ def _is_figure(text: str) -> bool:
         return as_number(text, "total") not in (None, 0, 1)
     except InputError:
         return False
-
-
-class _Order:
-    """The order of attempts: by `attempt`, or else by `timestamp`, or else the file's."""
-
-    def __init__(self, places: Mapping[str, int]) -> None:
-        self._numbered = "attempt" in places
-        self._timestamps = Timestamps() if "timestamp" in places and not self._numbered else None
-        self._numbers: list[Floats] = [np.empty(0)]
-
-    def add(self, chunk: Chunk) -> None:
-        cells, lines = chunk.columns, chunk.lines
-        self._numbers.append(
-            _meanings(cells["attempt"], lines, _attempt) if self._numbered else np.zeros(len(lines))
-        )
-        if self._timestamps:
-            self._timestamps.add(cells["timestamp"], lines)
-
-    def of(self, groups: Ints, answered: Ints) -> Ints:
-        """The positions of all rows, sorted so that the attempts of each group are in order."""
-        places = (
-            self._timestamps.settled(groups, answered) if self._timestamps else np.concatenate(self._numbers)
-        )
-        if np.isnan(
-            places[answered]
-        ).any():  # If any answer lacks an attempt number or a time, keep the file's order.
-            return np.arange(len(places))
-        return np.argsort(places, kind="stable")
 
 
 class _Namesakes:
@@ -363,11 +338,6 @@ def _mark(text: str) -> float:
         number = -1
     if number not in (None, 0, 1):
         raise InputError(f"expected 1, 0 or a blank, found {shown(text)}")
-    return np.nan if number is None else number
-
-
-def _attempt(text: str) -> float:
-    number = as_number(text, "attempt")
     return np.nan if number is None else number
 
 

@@ -10,10 +10,14 @@ import numpy as np
 from linkify.columnar.arrays import Floats, Ints
 from linkify.errors import InputError
 from linkify.tables.cells import as_number, shown
+from linkify.tables.coded import Coded, first_lines
 
 _CLOCK = re.compile(
-    r"(?<![\d:])(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*(?:([ap])\.?m\.?)?\s*(?:z|utc|gmt)?$", re.IGNORECASE
+    r"(?<![\d:])(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*(?:([ap])\.?m\.?)?"
+    r"\s*(?:z|(?-i:[A-Z]{1,3}T|UTC)|utc|gmt)?(?:\s*([+-])(\d\d?):?(\d\d)?)?$",
+    re.IGNORECASE,
 )
+"""Matches a time of day at the end of a text. A zone's offset is applied, and its name is ignored."""
 _PLAIN_DATES = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%A %d %B %Y")
 _DATES = tuple(
     (*own, *_PLAIN_DATES) for own in (("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y"), ("%y %m %d",))
@@ -23,55 +27,47 @@ _HARMLESS_END = re.compile(r"\d\W*(?:t|at|日|일)?\W*$", re.IGNORECASE)
 _HINT = "write times as 2026-03-14 09:30, or remove the column if the rows are in order"
 
 
-class Timestamps:
-    """A column of timestamps, parsed day first, month first and year first. `settled` chooses once all rows are in."""
+def sortable_times(column: Coded, lines: Ints, rows: Ints, groups: Ints) -> Floats:
+    """A sortable time, or NaN, for each of `rows`, which are to be ordered within their `groups`.
 
-    def __init__(self) -> None:
-        self._parts = [np.empty((len(_DATES), 0))]
-        self._unread: dict[int, tuple[int, str]] = {}
-        """For each date order that has failed, the first line and cell that it failed on."""
-        self._kinds: dict[bool, tuple[int, str]] = {}
-        """The first line and cell with a plain number (key True), and with a date (key False)."""
+    The whole column is parsed day first, month first and year first. The ways that fit must give one order.
+    """
+    cells, first = column.values, first_lines(column.codes, len(column.values), lines).tolist()
+    kinds = {_is_number(cell): at for at, cell in reversed(list(enumerate(cells)))}
+    # Numbers and dates cannot be compared: the numbers' epoch and unit are unknown.
+    mixed = True in kinds and False in kinds
+    unread, readings = [max(kinds[True], kinds[False])] if mixed else [], []
+    plain = np.array([_unambiguous(cell) for cell in cells], np.float64)
+    for forms in () if mixed else _DATES:
+        times = plain.copy()
+        try:
+            for at in np.flatnonzero(np.isnan(plain)).tolist():
+                times[at] = _written(cells[at], forms)
+        except ValueError:
+            unread.append(at)
+        else:
+            readings.append(times[column.codes[rows]])
+    if not readings:
+        at = max(unread)
+        raise InputError(f"the time {shown(cells[at])} is not understood; {_HINT}", line=first[at])
+    order, *others = (np.lexsort((times, groups)) for times in readings)
+    if any((order != other).any() for other in others):
+        raise InputError(f"the order of attempts depends on whether day, month or year comes first; {_HINT}")
+    return readings[0]
 
-    def add(self, cells: list[str], lines: Ints) -> None:
-        numbers = {cell: _unambiguous(cell) for cell in dict.fromkeys(cells)}
-        for cell in numbers:
-            if (kind := _is_number(cell)) is not None and kind not in self._kinds:
-                self._kinds[kind] = int(lines[cells.index(cell)]), cell
-        # Numbers and dates cannot be compared: the numbers' epoch and unit are unknown.
-        if len(self._kinds) > 1:
-            self._unread = dict.fromkeys(range(len(_DATES)), max(self._kinds.values())) | self._unread
-        part = np.tile(np.array([numbers[cell] for cell in cells], np.float64), (len(_DATES), 1))
-        for at in np.flatnonzero(np.isnan(part[0])).tolist():
-            for way, forms in enumerate(_DATES):
-                try:
-                    part[way, at] = _written(cells[at], forms)
-                except ValueError:
-                    self._unread.setdefault(way, (int(lines[at]), cells[at]))
-        self._parts.append(part)
 
-    def settled(self, pairs: Ints, answered: Ints) -> Floats:
-        """A sortable time for each row, or NaN.
+def is_date(text: str) -> bool:
+    """Whether the text is a date, with or without a time of day. No plain number is one."""
+    if _is_number(text) is not False or _CLOCK.match(text):
+        return False
+    for forms in _DATES:
+        with suppress(ValueError):
+            return bool(np.isfinite(_unambiguous(text)) or np.isfinite(_written(text, forms)))
+    return False
 
-        An unreadable or ambiguous date is an error only if it affects the order of one student's attempts at one
-        question.
-        """
-        readings = np.concatenate(self._parts, axis=1)
-        whole = [one for way, one in enumerate(readings) if way not in self._unread]
-        pairs = pairs[answered]
-        if not whole:
-            if len(np.unique(pairs)) == len(pairs):
-                return np.full(readings.shape[1], np.nan)
-            line, cell = max(self._unread.values())
-            raise InputError(f"the timestamp {shown(cell)} is not understood; {_HINT}", line=line)
-        for other in whole[1:]:
-            if not np.array_equal(whole[0], other, equal_nan=True):
-                first, second = (np.lexsort((one[answered], pairs)) for one in (whole[0], other))
-                if (first != second).any():
-                    raise InputError(
-                        f"the order of attempts depends on whether day, month or year comes first; {_HINT}"
-                    )
-        return np.asarray(whole[0])
+
+def is_time_of_day(text: str) -> bool:
+    return bool(_CLOCK.match(text))
 
 
 def _is_number(text: str) -> bool | None:
@@ -96,10 +92,13 @@ def _written(text: str, forms: tuple[str, ...]) -> float:
             number = as_number(text, "timestamp")
             return np.nan if number is None else number
         return _midnight(text, forms)
-    hour = int(clock[1])
+    hour = float(clock[1])
     if clock[4]:
         hour = hour % 12 + 12 * (clock[4].lower() == "p")
-    return _midnight(text[: clock.start()], forms) + 3600 * hour + 60 * int(clock[2]) + float(clock[3] or 0)
+    if clock[5]:
+        hour -= int(clock[5] + "1") * (int(clock[6]) + int(clock[7] or 0) / 60)
+    day = _midnight(text[: clock.start()], forms) if clock.start() else 0
+    return day + 3600 * hour + 60 * int(clock[2]) + float(clock[3] or 0)
 
 
 @lru_cache(4096)
