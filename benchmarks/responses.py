@@ -1,6 +1,6 @@
 """The response models on public and generated answers.
 
-python -m benchmarks.responses eedi|inner|tags|recovery|speed [--girth PYTHON]
+python -m benchmarks.responses eedi|inner|later|tags|recovery|speed [--girth PYTHON]
 """
 
 import argparse
@@ -32,7 +32,8 @@ np.save(sys.argv[1], [fit["Discrimination"], fit["Difficulty"]])
 
 def load(name):
     folder = DATA / "responses" / name
-    return responses.read_answers(folder / FILES[name]), responses.read_tags(folder / "tags.csv")
+    tags = responses.read_tags(folder / "tags.csv")
+    return responses.read_answers(folder / FILES[name]).without_copies(tags), tags
 
 
 def timed(work, *arguments):
@@ -65,6 +66,19 @@ def inner(options):
         held = answers.folds(10, seed=7) == 0
         print(name)
         score_models(answers[~held], answers[held], tags, options.models)
+
+
+def later(options):
+    """The last fifth of each student's answers in ASSISTments, all predicted from the first four fifths."""
+    answers, tags = load("assistments")
+    held = np.zeros(len(answers), bool)
+    ends = np.cumsum(np.bincount(answers.student))[:-1]
+    for rows in np.split(np.argsort(answers.student, kind="stable"), ends):
+        held[rows[len(rows) - len(rows) // 5 :]] = True
+    train, test = answers[~held], answers[held]
+    repeated = np.mean(train.matrix()[test.student, test.resource] > 0)
+    print(f"{len(train):,} answers to fit, {len(test):,} to score, of which {repeated:.1%} repeat a question")
+    score_models(train, test, tags, options.models)
 
 
 def tags(_):
@@ -142,7 +156,7 @@ def speed(options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (eedi, inner, tags, recovery, speed)}
+    parts = {part.__name__: part for part in (eedi, inner, later, tags, recovery, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)

@@ -15,6 +15,7 @@ Attempts = Literal["first", "last", "all"]
 
 MOST_CELLS = 30_000_000
 """The size limit of students × concepts and of questions × concepts, the only dense tables."""
+_LEAST_COPIED = 10
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,19 @@ class Answers:
         rows = np.arange(len(self))[:: 1 if attempts == "first" else -1]
         pairs = self.student.astype(np.int64) * len(self.resources) + self.resource
         return self[np.sort(rows[np.unique(pairs[rows], return_index=True)[1]])]
+
+    def without_copies(self, tags: "Tags") -> Self:
+        """One row for each answer, if the rows repeat each answer once for every tag of its question.
+
+        That is taken to be so only if every run of equal rows fits, and too many do for it to be chance.
+        """
+        copies = np.maximum(np.diff(tags.matrix(self.resources)[0].indptr), 1)[self.resource]
+        changes = [column[1:] != column[:-1] for column in (self.student, self.resource, self.correct)]
+        starts = np.flatnonzero(np.r_[True, np.any(changes, axis=0)][: len(self)])
+        lengths = np.diff(starts, append=len(self))
+        if (lengths % copies[starts]).any() or (copies[starts] > 1).sum() < _LEAST_COPIED:
+            return self
+        return self[(np.arange(len(self)) - np.repeat(starts, lengths)) % copies == 0]
 
     def folds(self, count: int, seed: int = 0) -> Ints:
         """Each answer's fold, at random and evenly."""

@@ -57,6 +57,8 @@ class Evaluation:
 def evaluate(answers: Answers, tags: Tags | Mapping[str, Tags]) -> Evaluation:
     """Scores one set of tags or several. The first is also checked tag by tag."""
     sets = {"tags": tags} if isinstance(tags, Tags) else dict(tags)
+    for one in sets.values():
+        answers = answers.without_copies(one)
     if not sets or not (parts := validation.split(answers)):
         raise InputError(f"expected tags and at least 100 answers; found {len(answers)} answers")
     first = next(iter(sets))

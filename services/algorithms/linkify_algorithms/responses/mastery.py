@@ -45,6 +45,7 @@ class Mastery:
 
 
 def estimate_mastery(answers: Answers, tags: Tags) -> Mastery:
+    answers = answers.without_copies(tags)
     support, concepts = tags.on(answers)
     model = Factors(answers, support).fit()
     sizes = support.sum(axis=0)

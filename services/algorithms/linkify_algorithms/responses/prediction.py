@@ -65,6 +65,7 @@ def fit_predictor(answers: Answers, model: str = "ensemble", tags: Tags | None =
     if tags is not None:
         tags.on(answers)  # Raises if no answered question has a tag.
     tags = tags or Tags()
+    answers = answers.without_copies(tags)
     resources = [*dict.fromkeys([*answers.resources, *(resource for resource, _ in tags.pairs)]), ""]
     answers = replace(answers, students=[*answers.students, ""], resources=resources)
     training = _Training(answers, tags.matrix(resources)[0])
