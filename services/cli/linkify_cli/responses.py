@@ -91,6 +91,11 @@ class _Inputs:
         tagged = {question for question, _ in next(iter(sets.values())).pairs}
         if 0 < len(bare := [one for one in self.questions if one not in tagged]) < len(self.questions):
             say(f"{len(bare):,} of the {len(self.questions):,} questions have no tag: {_some(bare)}.")
+        rows, self.answers = len(self.answers), self.answers.without_copies(next(iter(sets.values())))
+        if len(self.answers) < rows:
+            say(
+                f"Each answer is written once for each of its tags: {rows:,} rows hold {len(self.answers):,}."
+            )
         return sets
 
     def _read_tags(self, actors: int) -> dict[str, "Tags"]:
@@ -201,9 +206,9 @@ def irt(
     from linkify_algorithms.responses.report import render_curves
 
     given = _Inputs(answers, [], [out, links, report], **options)
+    tags = given.tags() if links or upload else Tags()
     with common.progress("Fitting"):
         fit = fit_irt(given.answers, parameters)
-    tags = given.tags() if links or upload else Tags()
     order = easier_than(fit, tags) if links or upload else []
     if report:
         with common.output(report) as file:

@@ -88,7 +88,9 @@ class AttemptColumns:
         """The positions of the columns that ordered or merged rows."""
         self._headings = headings
         self._roles: dict[int, _Role | None] = {} if chosen is None else {chosen: _Role.CHOSEN}
-        self._cells = {at: (Numbering(), [np.empty(0, np.int32)]) for at in free}
+        self._cells: dict[int, tuple[Numbering, list[Ints]]] = {
+            at: (Numbering(), [np.empty(0, np.int32)]) for at in free
+        }
         self._lines: list[Ints] = [np.empty(0, np.intp)]
 
     def add(self, chunk: Chunk) -> None:
@@ -152,7 +154,7 @@ class AttemptColumns:
             self.notes.append(f"Attempts are ordered by {', then '.join(used)}.")
         if ties := len(ranks) - len(np.unique(ranks)):
             self.notes.append(f"Repeated attempts that are taken in the file's order: {ties:,}.")
-        result = np.empty_like(rows)
+        result: Ints = np.empty_like(rows)
         result[np.argsort(groups[rows], kind="stable")] = rows[np.argsort(ranks, kind="stable")]
         return result
 

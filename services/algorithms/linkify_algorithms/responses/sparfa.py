@@ -108,6 +108,7 @@ class Checked:
 
 
 def check_tags(answers: Answers, tags: Tags) -> Checked:
+    answers = answers.without_copies(tags)
     support, concepts = tags.on(answers)
     return Checked(answers.resources, concepts, weigh(Factors(answers, support).fit()))
 
