@@ -109,6 +109,8 @@ class LinkRow:
     relation: str | None = None
     vote: bool = True
     score: float | None = None
+    optional: bool = False
+    """If an end is unknown, the link is left out and named, and the import goes on."""
 
 
 @dataclass
@@ -132,3 +134,5 @@ class Catalog:
     """The default name of its resources' collection, if the format has a better one than the file's name."""
     course: "Course | None" = None
     """The course that the rows were made from."""
+    tags: list[LinkRow] = field(default_factory=list)
+    """From resources to tags as typed, for which the import finds or makes concepts."""

@@ -122,6 +122,7 @@ INCLUDED = (
     _included("openstax", "OpenStax", "an OpenStax book", "openstax", options=("book", "without_placement")),
     _case("case", "CASE", "a CASE package", "standards.case", "1.1"),
     _case("case-1.0", "CASE 1.0", "a CASE package", "standards.case", "1.0"),
+    _standard("annif", "Annif", "Annif's vocabulary", "standards.annif"),  # Its rows start as Turtle's do.
     _standard(
         "skos", "SKOS", "SKOS in Turtle", "standards.skos", "turtle", ending=".ttl", media_type="text/turtle"
     ),

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NoReturn
+from urllib.parse import unquote
 
 import sqlalchemy as sa
 
@@ -10,6 +12,7 @@ from linkify.errors import InputError
 from linkify.formats.catalog import OUTSIDE, Catalog
 from linkify.schemas.relations import End, Relation
 from linkify.schemas.uploads import ImportOptions
+from linkify.tables.cells import shown
 from linkify_api.db.dialects import given_rows
 from linkify_api.db.tables import nodes
 from linkify_api.imports.matching import at_line
@@ -30,6 +33,8 @@ class LinkImport:
     """The nodes of the import's own rows."""
     unlinked: set[str] = field(default_factory=set)
     """Outside URIs that no concept has."""
+    unknown: dict[str, int] = field(default_factory=dict)
+    """The unknown ends of optional links, each with its first line."""
     _relations: dict[str, Relation] = field(default_factory=dict)
 
     def resolve(self, conn: sa.Connection, actor_id: int) -> dict[ScopeKey, Entries]:
@@ -56,6 +61,9 @@ class LinkImport:
             if missing := {name for name, _ in ends if name in outside and not outside[name]}:
                 self.unlinked |= missing
                 continue
+            if row.optional and (lacking := [name for name, sort in ends if not found[sort].get(name)]):
+                self.unknown.setdefault(lacking[0], row.line)
+                continue
             with at_line(self.catalog, row.line):
                 source, target = (
                     outside.get(name) or found[sort].get(name) or self._unknown(name, sort)
@@ -65,6 +73,21 @@ class LinkImport:
                     relation = relation or self._default_relation(conn, source, target)
                     votes.add(relation, source, target, row.vote, row.score)
         return votes.by_scope(actor_id)
+
+    def notes(self) -> list[str]:
+        """What `resolve` left out."""
+        notes = []
+        if self.unlinked:
+            count = len(self.unlinked)
+            notes.append(f"{count:,} outside concepts that it names are not here; import them, then this again.")
+        if self.unknown:
+            named = [
+                f"{shown(unquote(name.rpartition('/')[2]) if name.startswith('/concepts/') else name)} (line {line})"
+                for name, line in islice(self.unknown.items(), 10)
+            ]
+            listed = ", ".join(named) + (", …" if len(self.unknown) > len(named) else "")
+            notes.append(f"Links to {len(self.unknown):,} unknown concepts are left out: {listed}")
+        return notes
 
     def _default_relation(self, conn: sa.Connection, source: Found, target: Found) -> Relation:
         if source.vocabulary or not target.vocabulary:

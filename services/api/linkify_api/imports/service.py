@@ -24,6 +24,7 @@ from linkify_api.db.bulk import read_columns
 from linkify_api.db.named import is_taken
 from linkify_api.db.tables import actors, batches, scopes, vocabularies, whole_answers
 from linkify_api.db.tables import nodes as node_table
+from linkify_api.imports import table_tags
 from linkify_api.imports.courses import service as courses
 from linkify_api.imports.courses.tags import RETURNED
 from linkify_api.imports.links import LinkImport
@@ -66,6 +67,8 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
             courses.plan, caller, catalog, options, _voter_name(caller, catalog, options)
         )
         catalog, options, returned = planned.catalog, planned.options, planned.returned
+    if catalog.tags:
+        catalog, options = staging.db.read_now(table_tags.plan, caller, catalog, options)
     listed = _vocabularies(catalog, options)
     counts = _make_vocabularies(staging, caller, listed, options)
     if options.vocabulary and catalog.links and not catalog.work:
@@ -80,11 +83,7 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
         second = staging.step(_actor, staging, NewActor(name=RETURNED, kind="algorithm"))
         by_actor.setdefault(second, LinkImport(replace(catalog, links=returned), options, nodes.named))
     scope_ids, voted = _stage_votes(staging, by_actor)
-    notes = catalog.notes + nodes.notes
-    if links.unlinked:
-        notes.append(
-            f"{len(links.unlinked):,} outside concepts that it names are not here; import them, then this again."
-        )
+    notes = catalog.notes + nodes.notes + links.notes()
 
     named = {found.id for found in nodes.named.values()}
     log = CatalogLog(named={"nodes": sorted(named), "vocabularies": [row.name for row in listed]})

@@ -39,6 +39,8 @@ def read(source: Source, options: ImportOptions) -> Catalog:
             if not row["id"] or not row["value"]:
                 raise InputError("a tag needs an id and a value", source.name, line)
             draft.add(row["id"], ConceptRow(line, row["id"], label=row["value"]))
+            if row["comments"]:
+                draft.note("cells left out of the column 'comments'", row["comments"])
             if row["parent_id"]:
                 draft.links.append((row["id"], "part_of", row["parent_id"]))
     return replace(draft.catalog(options.vocabulary), relations=("part_of",))

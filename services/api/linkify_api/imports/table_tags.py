@@ -1,0 +1,56 @@
+"""The tags that a table of resources gives, as links to stored concepts or to new ones."""
+
+from dataclasses import replace
+from pathlib import PurePath
+
+import sqlalchemy as sa
+
+from linkify import limits
+from linkify.errors import InputError
+from linkify.formats.catalog import Catalog, ConceptRow, concept_path
+from linkify.names.labels import normal_label
+from linkify.names.slugs import as_slug
+from linkify.schemas.uploads import ImportOptions
+from linkify_api.caller import Caller, who_adds
+from linkify_api.db.named import is_taken
+from linkify_api.db.tables import vocabularies
+from linkify_api.imports.matching import at_line
+from linkify_api.uploads.resolving import resolve
+from linkify_api.vocabularies import service as vocabulary_service
+
+_SUFFIX = "-tags"
+
+
+def plan(
+    conn: sa.Connection, caller: Caller, catalog: Catalog, options: ImportOptions
+) -> tuple[Catalog, ImportOptions]:
+    """A stored vocabulary that the user chose gains no concepts. A new one, and the file's own, gain every tag."""
+    stem = options.collection or as_slug(PurePath(options.filename or "").stem) or "resources"
+    name = options.vocabulary or stem[: limits.NAME_LENGTH - len(_SUFFIX)] + _SUFFIX
+    exists = is_taken(conn, vocabularies, name)
+    may_add = caller.may_add("concepts") and (exists or caller.may_add("vocabularies"))
+    if not (exists or may_add):
+        note = f"Its tags are left out: {who_adds('vocabularies')}, so give a --vocabulary that is here."
+        return replace(catalog, notes=[*catalog.notes, note]), options
+    concepts: dict[str, ConceptRow] = {}
+    paths: dict[str, str] = {}
+    if may_add and not (exists and options.vocabulary):
+        lines = {tag.target: tag.line for tag in reversed(catalog.tags)}
+        tags = list(dict.fromkeys(tag.target for tag in catalog.tags))
+        stored = resolve(
+            conn,
+            tags,
+            "concept",
+            name,
+            None,
+            error_at=lambda cause, at: InputError(cause, catalog.source, lines[tags[at]]),
+        )
+        for tag in (tag for tag, node in zip(tags, stored.nodes, strict=True) if not node):
+            row = concepts.setdefault(normal_label(tag), ConceptRow(lines[tag], tag, name, tag))
+            with at_line(catalog, row.line):
+                paths[tag] = concept_path(name, row.key)
+    relation = options.relation or (vocabulary_service.row(conn, name)["relation"] if exists else "about")
+    links = [replace(tag, target=paths.get(tag.target, tag.target), relation=relation) for tag in catalog.tags]
+    notes = [] if options.vocabulary else [f"Its tags are in the vocabulary {name!r}; --vocabulary names another."]
+    planned = replace(catalog, concepts=list(concepts.values()), links=links, notes=catalog.notes + notes)
+    return planned, options.model_copy(update={"vocabulary": name})
