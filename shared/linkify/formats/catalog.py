@@ -113,6 +113,18 @@ class LinkRow:
     """If an end is unknown, the link is left out and named, and the import goes on."""
 
 
+@dataclass(slots=True)
+class TagCell:
+    """One or several tags of a resource, as typed."""
+
+    line: int
+    resource: str
+    """The `url` of its row."""
+    text: str
+    plural: bool
+    """Whether its heading says that it is a list, as `tags` does and `topic` does not."""
+
+
 @dataclass
 class Catalog:
     source: str | None = None
@@ -134,5 +146,5 @@ class Catalog:
     """The default name of its resources' collection, if the format has a better one than the file's name."""
     course: "Course | None" = None
     """The course that the rows were made from."""
-    tags: list[LinkRow] = field(default_factory=list)
-    """From resources to tags as typed, for which the import finds or makes concepts."""
+    tags: list[TagCell] = field(default_factory=list)
+    """The import splits these, since a vocabulary's names show which separators belong to a name."""

@@ -13,6 +13,16 @@ from pydantic import TypeAdapter, ValidationError
 
 from linkify.errors import InputError
 from linkify.formats.catalog import Catalog, ConceptRow, LinkRow, ResourceRow
+from linkify.formats.catalog_links import (
+    PARENT,
+    PREREQUISITE,
+    TAG,
+    LinkCell,
+    concept_links,
+    is_plural,
+    link_columns,
+    resource_tags,
+)
 from linkify.formats.source import Source
 from linkify.names.slugs import as_slug
 from linkify.names.urls import is_url, normalise_url
@@ -20,7 +30,7 @@ from linkify.schemas.base import Address, Key, Slug, Text, Title
 from linkify.schemas.nodes import Aliases, Minutes
 from linkify.schemas.uploads import ImportOptions
 from linkify.tables import Chunk, Layout, Progress, Table, TableFormat, read_table, write_table
-from linkify.tables.cells import as_number, as_score, as_vote, refusal, shown
+from linkify.tables.cells import as_number, as_score, as_vote, located, refusal, shown
 from linkify.tables.header import fold
 from linkify.votes_file import VOTES
 
@@ -35,6 +45,8 @@ CONCEPTS = Layout(
     },
     needs=[],
 )
+_WITH_VALUE = replace(CONCEPTS, columns={**CONCEPTS.columns, "label": ["value"]})
+"""Open edX calls a label `value`, which beside a label is something else."""
 RESOURCES = Layout(
     {
         "url": ["link", "address", "resource", "resource url"],
@@ -87,8 +99,9 @@ def recognise(source: Source, _: TableFormat) -> bool:
     return source.is_workbook or source.ending in _ENDINGS or any(map(source.has_header, _HEADERS))
 
 
-def read(source: Source, _options: ImportOptions, _: TableFormat) -> Catalog:
-    return replace(read_catalog(source.open(), source.name), format="table")
+def read(source: Source, options: ImportOptions, _: TableFormat) -> Catalog:
+    with source.table(*_HEADERS) as table:
+        return replace(_catalog(table, options.vocabulary), format="table")
 
 
 def write(out: BinaryIO, catalog: Catalog, _origin: str, format: TableFormat) -> None:
@@ -107,20 +120,26 @@ def write(out: BinaryIO, catalog: Catalog, _origin: str, format: TableFormat) ->
 def read_catalog(file: Path | BinaryIO, name: str | None = None, progress: Progress | None = None) -> Catalog:
     """A table of concepts, of resources or of links, in any format of `read_table`."""
     with read_table(file, _HEADERS, name, progress) as table:
-        if LINKS.fits(table.headings):
-            return Catalog(table.source, links=_rows(table, LINKS, _link))
-        if _lists_concepts(table):
-            return Catalog(table.source, concepts=_rows(table, CONCEPTS, _concept))
-        return Catalog(table.source, resources=_rows(table, RESOURCES, _resource))
+        return replace(_catalog(table, None), notes=table.notes())
 
 
-def _lists_concepts(table: Table) -> bool:
+def _catalog(table: Table, vocabulary: str | None) -> Catalog:
+    if LINKS.fits(table.headings):
+        return Catalog(table.source, links=_rows(table, LINKS, _link)[0])
+    if _lists_concepts(table, vocabulary):
+        layout = CONCEPTS if "label" in CONCEPTS.found(table.headings) else _WITH_VALUE
+        concepts, cells = _rows(table, layout, _concept, PARENT, PREREQUISITE)
+        return Catalog(table.source, concepts, links=concept_links(concepts, cells, vocabulary))
+    resources, cells = _rows(table, RESOURCES, _resource, TAG)
+    return Catalog(table.source, resources=resources, tags=resource_tags(cells))
+
+
+def _lists_concepts(table: Table, vocabulary: str | None) -> bool:
     """Concepts or resources. Headings that both may have, such as `name`, decide only if no other does."""
     headings = set(map(fold, table.headings)) - {""}
     if headings != {"key", "collection"}:
         headings.discard("collection")  # A table of concepts may have such a column too, which is ignored.
-    # Exported concepts have a `url` and a `label`, and resources may have a `topic`: neither is a vote.
-    if VOTES.fits(headings) and (headings & {"resource", "task"} or not headings & {"key", "id", "title"}):
+    if _holds_votes(headings):
         raise InputError("this is a votes file; send it with `linkify upload`", line=table.line)
     of_concepts = CONCEPTS.found(name for name in headings if not RESOURCES.found([name]))
     of_resources = RESOURCES.found(name for name in headings if not CONCEPTS.found([name]))
@@ -131,26 +150,48 @@ def _lists_concepts(table: Table) -> bool:
             return True
     elif of_concepts or of_resources:
         return bool(of_concepts)
+    elif link_columns(table.headings, PARENT) and (vocabulary or headings >= {"title", "description"}):
+        return True
     elif not headings >= {"title", "description"}:
         return not (headings & {"key", "id"} and "title" in headings) and headings != {"id"}
     cause = "these could be concepts or resources; concepts have `key,label`, resources `url,title`"
     raise InputError(cause, line=table.line)
 
 
+def _holds_votes(headings: set[str]) -> bool:
+    """Exported concepts have a `url` and a `label`, and resources may have `tags`: neither is a vote."""
+    if not VOTES.fits(headings):
+        return False
+    is_cast = bool(VOTES.found(headings) & {"actor", "vote", "score"})
+    has_lists = any(TAG.fullmatch(name) and is_plural(name) for name in headings)
+    if not is_cast and (has_lists or RESOURCES.found(headings) & {"kind", "minutes"}):
+        return not RESOURCES.found(headings) & {"url", "key"}
+    return bool(headings & {"resource", "task"}) or not headings & {"key", "id", "title"}
+
+
 def _rows(
-    table: Table, layout: Layout, make: Callable[[int, dict[str, Any]], tuple[Hashable, Row]]
-) -> list[Row]:
-    """Each thing once. Rows may repeat it, and add to it, but not disagree about it."""
+    table: Table,
+    layout: Layout,
+    make: Callable[[int, dict[str, Any]], tuple[Hashable, Row]],
+    *link_kinds: re.Pattern[str],
+) -> tuple[list[Row], list[LinkCell]]:
+    """Each thing once, and the cells of its links. Rows may repeat it, and add to it, but not disagree about it."""
     rows: dict[Hashable, Row] = {}
-    positions = table.positions(layout)
+    link_cells = []
+    links = link_columns(table.headings, *link_kinds)
+    with located(table.source, table.line):
+        positions = layout.positions(
+            ["" if at in links.values() else name for at, name in enumerate(table.headings)]
+        )
     unknown = [name for at, name in enumerate(table.headings) if name and at not in positions.values()]
-    if len(positions) == 1 and unknown:
+    if len(positions) == 1 and unknown and not links:
         # One familiar heading, such as `id`, is too little to tell what the table is about.
         cause = f"the column {shown(unknown[0])} is unknown; expected some of {', '.join(layout.columns)}"
         raise InputError(cause, line=table.line)
-    for chunk in table.chunks(positions, lists=["aliases"]):
+    for chunk in table.chunks(positions | links, lists=["aliases", *links]):
         _check_minutes(chunk)
         for line, cells in chunk.rows():
+            linked = [(table.headings[at], cells.pop(name)) for name, at in links.items()]
             try:
                 given = {name: _value(name, cell) for name, cell in cells.items() if cell or name == "vote"}
                 identity, row = make(line, given)
@@ -158,7 +199,8 @@ def _rows(
                     _merge(first, row)
             except InputError as error:
                 raise type(error)(error.cause, line=line) from None
-    return list(rows.values())
+            link_cells += [LinkCell(line, first, heading, text) for heading, text in linked if text]
+    return list(rows.values()), link_cells
 
 
 def _merge(first: Row, again: Row) -> None:

@@ -5,24 +5,26 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from linkify.formats.catalog import ConceptRow, LinkRow, ResourceRow, concept_path
+from linkify.formats.catalog import ConceptRow, LinkRow, ResourceRow, TagCell, concept_path
 from linkify.names.labels import normal_label
 from linkify.tables.cells import located
 from linkify.tables.header import fold
+from linkify.votes.tag_lists import split_tags
 
 _NAMED_BY = r"(?:(?:id|key|code|uri|name|label)s?)?\d*"
 PARENT = re.compile(rf"(?:parents?(?:concept)?|broader|(?:is)?(?:child|part)of){_NAMED_BY}")
 PREREQUISITE = re.compile(rf"(?:prerequisites?|prereqs?|requires){_NAMED_BY}")
 TAG = re.compile(rf"(?:tag|keyword|concept|topic|skill|standard|label)s?{_NAMED_BY}")
 
-_NOBODY = {"0", "-1", "-", "na", "n/a", "nan", "null", "none", "root", "\\n"}
+_NO_VALUE = {"-", "n/a", "#n/a", "nan", "null", "none", "\\n"}
+_NO_CONCEPT = {*_NO_VALUE, "0", "-1", "na", "root"}
 """What databases and people write for no parent, unless a concept has that name."""
 
 
 @dataclass(frozen=True)
 class LinkCell:
     line: int
-    row: ConceptRow | ResourceRow
+    row: ConceptRow | ResourceRow | LinkRow
     heading: str
     text: str
 
@@ -36,7 +38,9 @@ def link_columns(headings: Sequence[str], *kinds: re.Pattern[str]) -> dict[str, 
     }
 
 
-def concept_links(concepts: list[ConceptRow], cells: Iterable[LinkCell], vocabulary: str | None) -> list[LinkRow]:
+def concept_links(
+    concepts: list[ConceptRow], cells: Iterable[LinkCell], vocabulary: str | None
+) -> list[LinkRow]:
     """A cell names concepts of the file by key, URI or label, or stored ones by key."""
     names = _Names(concepts, vocabulary)
     links: dict[tuple[str, str, str], LinkRow] = {}
@@ -54,6 +58,18 @@ def concept_links(concepts: list[ConceptRow], cells: Iterable[LinkCell], vocabul
     return list(links.values())
 
 
+def resource_tags(cells: Iterable[LinkCell]) -> list[TagCell]:
+    return [
+        TagCell(cell.line, cell.row.url, cell.text, is_plural(cell.heading))
+        for cell in cells
+        if isinstance(cell.row, ResourceRow) and cell.text.lower() not in _NO_VALUE and cell.text != "NA"
+    ]
+
+
+def is_plural(heading: str) -> bool:
+    return fold(heading).endswith("s")
+
+
 class _Names:
     def __init__(self, concepts: list[ConceptRow], vocabulary: str | None) -> None:
         self._exact = {(vocabulary or row.vocabulary, row.key) for row in concepts}
@@ -61,21 +77,13 @@ class _Names:
         for row in concepts:
             for name in filter(None, (row.key, row.uri, row.label)):
                 self._alike[vocabulary or row.vocabulary, normal_label(name)].add(row.key)
+        self._known = {name for _, name in self._alike}
 
     def keys_in(self, text: str, within: str | None) -> list[str]:
-        """A cell that is one concept's name stays whole. Commas part it only if they part names of the file."""
-        if key := self._key(text, within):
-            return [key]
-        keys = []
-        for part in filter(None, map(str.strip, re.split(r"[;|\n]", text))):
-            listed = [self._key(one.strip(), within) or "" for one in part.split(",")]
-            if key := self._key(part, within):
-                keys.append(key)
-            elif all(listed):
-                keys += listed
-            elif part.lower() not in _NOBODY:
-                keys.append(part)
-        return keys
+        """A name that no concept of the file has, or that several have, is taken for a stored concept's key."""
+        names = [text] if self._key(text, within) else split_tags(text, self._known)
+        keys = (self._key(name, within) or (None if name.lower() in _NO_CONCEPT else name) for name in names)
+        return list(filter(None, keys))
 
     def _key(self, name: str, within: str | None) -> str | None:
         # pandas writes a column of whole numbers that has gaps as 1.0, 2.0.

@@ -79,7 +79,9 @@ class LinkImport:
         notes = []
         if self.unlinked:
             count = len(self.unlinked)
-            notes.append(f"{count:,} outside concepts that it names are not here; import them, then this again.")
+            notes.append(
+                f"{count:,} outside concepts that it names are not here; import them, then this again."
+            )
         if self.unknown:
             named = [
                 f"{shown(unquote(name.rpartition('/')[2]) if name.startswith('/concepts/') else name)} (line {line})"

@@ -7,13 +7,14 @@ import sqlalchemy as sa
 
 from linkify import limits
 from linkify.errors import InputError
-from linkify.formats.catalog import Catalog, ConceptRow, concept_path
+from linkify.formats.catalog import Catalog, ConceptRow, LinkRow, TagCell, concept_path
 from linkify.names.labels import normal_label
 from linkify.names.slugs import as_slug
 from linkify.schemas.uploads import ImportOptions
+from linkify.votes.tag_lists import split_column
 from linkify_api.caller import Caller, who_adds
 from linkify_api.db.named import is_taken
-from linkify_api.db.tables import vocabularies
+from linkify_api.db.tables import nodes, vocabularies
 from linkify_api.imports.matching import at_line
 from linkify_api.uploads.resolving import resolve
 from linkify_api.vocabularies import service as vocabulary_service
@@ -32,11 +33,12 @@ def plan(
     if not (exists or may_add):
         note = f"Its tags are left out: {who_adds('vocabularies')}, so give a --vocabulary that is here."
         return replace(catalog, notes=[*catalog.notes, note]), options
+    given = _split(conn, catalog.tags, name)
     concepts: dict[str, ConceptRow] = {}
     paths: dict[str, str] = {}
     if may_add and not (exists and options.vocabulary):
-        lines = {tag.target: tag.line for tag in reversed(catalog.tags)}
-        tags = list(dict.fromkeys(tag.target for tag in catalog.tags))
+        lines = {tag.target: tag.line for tag in reversed(given)}
+        tags = list(dict.fromkeys(tag.target for tag in given))
         stored = resolve(
             conn,
             tags,
@@ -50,7 +52,30 @@ def plan(
             with at_line(catalog, row.line):
                 paths[tag] = concept_path(name, row.key)
     relation = options.relation or (vocabulary_service.row(conn, name)["relation"] if exists else "about")
-    links = [replace(tag, target=paths.get(tag.target, tag.target), relation=relation) for tag in catalog.tags]
-    notes = [] if options.vocabulary else [f"Its tags are in the vocabulary {name!r}; --vocabulary names another."]
+    links = [replace(tag, target=paths.get(tag.target, tag.target), relation=relation) for tag in given]
+    notes = (
+        []
+        if options.vocabulary
+        else [f"Its tags are in the vocabulary {name!r}; --vocabulary names another."]
+    )
     planned = replace(catalog, concepts=list(concepts.values()), links=links, notes=catalog.notes + notes)
     return planned, options.model_copy(update={"vocabulary": name})
+
+
+def _split(conn: sa.Connection, cells: list[TagCell], vocabulary: str) -> list[LinkRow]:
+    """A link for each tag, with the tag as its target."""
+    query = sa.select(nodes.c.key, nodes.c.title, nodes.c.aliases).where(nodes.c.vocabulary == vocabulary)
+    known = [
+        name for key, title, aliases in conn.execute(query) for name in (key, title, *(aliases or [])) if name
+    ]
+    lists = {
+        plural: split_column(
+            dict.fromkeys(cell.text for cell in cells if cell.plural == plural), known, plural=plural
+        )
+        for plural in (False, True)
+    }
+    return [
+        LinkRow(cell.line, cell.resource, tag, optional=True)
+        for cell in cells
+        for tag in lists[cell.plural].get(cell.text, [cell.text])
+    ]

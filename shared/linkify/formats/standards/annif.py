@@ -20,7 +20,8 @@ from linkify.text import decode
 
 _URIS = Layout({"uri": [], "notation": []}, needs=["uri"])
 _LABEL = re.compile(r"label_([a-z]{2,3}(?:-\w+)*)", re.IGNORECASE)
-_ROW = re.compile(r'\s*"?<[a-z][\w+.-]*:[^\s<>]+>"? *([\t,;])(?![\t ]*(?:<|a\s+(?:<|\w*:)|[\w-]*:\w+\s+["<\w]+[:"]))', re.I)
+_PREDICATE = r"""[\t ]*+(?:<\w+:|a\s+(?:<|[\w-]*:)|[\w-]*:\w+\s+(?:["<]|[\w-]*:))"""
+_ROW = re.compile(rf'\s*+"?<[a-zA-Z][\w+.-]*:[^\s<>]+>"? *([\t,;])(?!{_PREDICATE})')
 """A URI and a separator. In Turtle a predicate follows, and not a label."""
 
 Subject = tuple[int, str, str, list[str]]
@@ -37,7 +38,7 @@ def recognise(source: Source) -> bool:
 
 def read(source: Source, options: ImportOptions) -> Catalog:
     draft = Draft(source.name, "Annif")
-    subjects = _with_header(source, draft) if source.has_header(_URIS) else _without_header(source, draft)
+    subjects = _with_header(source) if source.has_header(_URIS) else _without_header(source, draft)
     with located(source.name):
         for line, cell, notation, labels in subjects:
             uri = cell.removeprefix("<").removesuffix(">")
@@ -51,12 +52,12 @@ def read(source: Source, options: ImportOptions) -> Catalog:
     return replace(draft.catalog(options.vocabulary), relations=("part_of",))
 
 
-def _with_header(source: Source, draft: Draft) -> Iterator[Subject]:
+def _with_header(source: Source) -> Iterator[Subject]:
     """The English label comes first, and those in other languages become aliases."""
     with source.table(_URIS) as table:
         labels = {name: at for at, name in enumerate(table.headings) if _LABEL.fullmatch(name)}
         names = sorted(labels, key=lambda name: name.lower() != "label_en")
-        for line, row in read_rows(table, _URIS, draft, labels):
+        for line, row in read_rows(table, _URIS, labels):
             yield line, row["uri"], row["notation"], [row[name] for name in names]
 
 

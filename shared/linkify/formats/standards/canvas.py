@@ -60,7 +60,7 @@ def _catalog(table: Table, name: str, vocabulary: str | None) -> Catalog:
     parents = []
     roots: set[str] = set()
     deleted = set()
-    for line, row in read_rows(table, LAYOUT, draft, ratings):
+    for line, row in read_rows(table, LAYOUT, ratings):
         identifier, kind = row["vendor_guid"], row["object_type"].lower()
         if kind == "object_type":
             continue

@@ -71,7 +71,7 @@ def write(out: BinaryIO, catalog: Catalog, origin: str) -> None:
 def _catalog(table: Table, name: str, vocabulary: str | None) -> Catalog:
     draft, framework = Draft(name, "Moodle"), None
     rows = []
-    for line, cells in read_rows(table, LAYOUT, draft):
+    for line, cells in read_rows(table, LAYOUT):
         row = {field: cells[heading] for field, heading in _HEADINGS.items()}
         row["format"] = row["format"].partition(".")[0]
         text = row["description"] if row["format"] in _TEXT_FORMATS else plain(row["description"])

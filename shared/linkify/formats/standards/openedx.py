@@ -35,7 +35,7 @@ def recognise(source: Source) -> bool:
 def read(source: Source, options: ImportOptions) -> Catalog:
     draft = Draft(source.name, "Open edX")
     with source.table(LAYOUT) as table:
-        for line, row in read_rows(table, LAYOUT, draft):
+        for line, row in read_rows(table, LAYOUT):
             if not row["id"] or not row["value"]:
                 raise InputError("a tag needs an id and a value", source.name, line)
             draft.add(row["id"], ConceptRow(line, row["id"], label=row["value"]))

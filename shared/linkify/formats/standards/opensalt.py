@@ -63,7 +63,7 @@ def read(source: Source, options: ImportOptions) -> Catalog:
         if layout is not LAYOUT and not (source.is_workbook and source.has_header(layout)):
             return {}
         with source.table(layout) as table:
-            return dict(read_rows(table, layout, draft))
+            return dict(read_rows(table, layout))
 
     items, links, documents = sheet(LAYOUT), sheet(_ASSOCIATIONS), sheet(_DOCUMENT)
     for row in (*items.values(), *links.values()):
@@ -91,7 +91,9 @@ def _catalog(draft: Draft, rows: Rows, links: Rows, about: Details, vocabulary: 
     document = about.get("identifier") or "the document"
     associations = [_listed_association(row, known) for row in links.values()]
     placed = {
-        one["originNodeURI"]["identifier"] for one in associations if fold(one["associationType"]) == "ischildof"
+        one["originNodeURI"]["identifier"]
+        for one in associations
+        if fold(one["associationType"]) == "ischildof"
     }
     for line, row in rows.items():
         ends = []
@@ -150,7 +152,9 @@ def _without_repeats(associations: list[Details]) -> list[Details]:
     """The sheet of associations repeats the hierarchy of the smartLevels, and has its identifiers."""
     found: dict[tuple[str, ...], Details] = {}
     for one in associations:
-        ends = (node["identifier"] or node.get("uri", "") for node in (one[f"{side}NodeURI"] for side in _SIDES))
+        ends = (
+            node["identifier"] or node.get("uri", "") for node in (one[f"{side}NodeURI"] for side in _SIDES)
+        )
         first = found.setdefault((fold(one["associationType"]), *ends), one)
         first["sequenceNumber"] = one["sequenceNumber"] or first["sequenceNumber"]
     return list(found.values())

@@ -3,20 +3,16 @@
 from collections.abc import Iterator, Mapping
 
 from linkify.formats.catalog import ConceptRow
-from linkify.formats.standards.draft import Draft
 from linkify.formats.standards.outline import label
 from linkify.formats.standards.text import clean
 from linkify.tables import Layout, Table
 
 
 def read_rows(
-    table: Table, layout: Layout, draft: Draft, more: Mapping[str, int] | None = None
+    table: Table, layout: Layout, more: Mapping[str, int] | None = None
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row's line and cells. A column that the table lacks is empty."""
     positions = table.positions(layout) | dict(more or {})
-    for at, heading in enumerate(table.headings):
-        if heading and at not in positions.values():
-            draft.note(f"columns left out because {draft.format} does not have them", heading)
     empty = dict.fromkeys(layout.columns, "")
     for chunk in table.chunks(positions):
         for line, cells in chunk.rows():
