@@ -178,7 +178,7 @@ def _rows(
     """Each thing once, and the cells of its links. Rows may repeat it, and add to it, but not disagree about it."""
     rows: dict[Hashable, Row] = {}
     link_cells = []
-    links = link_columns(table.headings, *link_kinds)
+    links: dict[str, int] = link_columns(table.headings, *link_kinds)
     with located(table.source, table.line):
         positions = layout.positions(
             ["" if at in links.values() else name for at, name in enumerate(table.headings)]

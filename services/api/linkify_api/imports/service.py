@@ -220,6 +220,6 @@ def _editions(conn: sa.Connection, catalog: Catalog, actor_id: int) -> list[Ints
             EXISTING,
         )
     )
-    if catalog.relations:
+    if catalog.relations is not None:
         query = query.where(scopes.c.relation.in_(catalog.relations))
     return list(read_columns(conn, query))

@@ -49,7 +49,7 @@ def read(source: Source, options: ImportOptions) -> Catalog:
                 continue
             key = notation or unquote(re.split("[/#:]", uri.rstrip("/#"))[-1])
             draft.add(uri, ConceptRow(line, key, label=labels[0], aliases=labels[1:] or None, uri=uri))
-    return replace(draft.catalog(options.vocabulary), relations=("part_of",))
+    return replace(draft.catalog(options.vocabulary), relations=())
 
 
 def _with_header(source: Source) -> Iterator[Subject]:
