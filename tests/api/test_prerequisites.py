@@ -3,7 +3,7 @@
 import pytest
 
 from linkify_algorithms.linkers import prerequisites, reliance
-from linkify_algorithms.linkers.explain import EXPLAINED_BY
+from linkify_algorithms.linkers.explain import RELATION as EXPLAINED_BY
 from linkify_algorithms.linkers.reading import read_library
 from tests.formats.openstax_books import book, exercise, module, zipped
 from tests.harness.live import SITE

@@ -118,6 +118,58 @@ def test_the_earliest_lesson_on_a_concept_leads(api, tmp_path):
     assert found[1].reason == "Comes back to “fractions”."
 
 
+def test_a_video_explains_an_exercise_that_is_about_the_same_concept(api, tmp_path):
+    kinds = {"ex1": "exercise", "ex2": "exercise", "plain": "resource", "clip": "video", "page": "section"}
+    import_table(api, tmp_path, "concepts", ["key,label", "force,Force"], "physics")
+    import_table(api, tmp_path, "site", ["url,kind", *(f"{SITE}{key},{kind}" for key, kind in kinds.items())])
+    api.admin.upload([(SITE + key, "force") for key in kinds if key != "page"], "physics")
+    api.combine()
+    assert explanations(api, "ex1") == explanations(api, "ex1", collection=["site"]) == ["clip"]
+    api.admin.upload([(f"{SITE}page", "force")], "physics", relation="teaches")
+    api.combine()
+    assert explanations(api, "ex1") == ["page", "clip"]
+
+
+def test_a_worked_example_that_two_books_share_is_offered_once(api, link, tmp_path):
+    import_book(api, tmp_path, "a")
+    link()
+    texts = {"one": "Add 1/2+1/3.", "copy": "Add 1/2+1/3.", "other": "Add 1/4+2/5."}
+    rows = ["url,kind,text", *(f"{SITE}{key},exercise,{text}" for key, text in texts.items())]
+    import_table(api, tmp_path, "worked", rows)
+    for key in texts:
+        api.admin.links.create(f"{SITE}a/fractions-1", SITE + key, relation="explained_by")
+    api.combine()
+    assert explanations(api, "a/fractions-1", collection=["worked"]) == ["one", "other"]
+
+
+def test_a_reason_prefers_a_concept_that_is_not_the_lessons_title(api, tmp_path):
+    import_table(api, tmp_path, "concepts", ["key,label", "all,Circles", "part,Find a radius"], "a")
+    import_table(
+        api, tmp_path, "a", ["url,title,kind", f"{SITE}l,3.1 Circles,section", f"{SITE}q,Q,exercise"]
+    )
+    for key, relation in (("l", "teaches"), ("q", "assesses")):
+        api.admin.upload([(SITE + key, "all"), (SITE + key, "part")], "a", relation=relation)
+    api.combine()
+    assert api.admin.recommendations(f"{SITE}q", "explanation")[0].reason == "Teaches “Find a radius”."
+
+
+def test_related_leaves_out_the_linkers_explanations_unless_asked_or_backed(api, link, tmp_path):
+    import_book(api, tmp_path, "a")
+    link()
+    exercise, lesson = f"{SITE}a/circles-1", f"{SITE}a/circles"
+
+    def relations(url, **filters):
+        return sorted(one.relation for one in api.admin.related(url, **filters))
+
+    assert relations(exercise) == relations(exercise, descendants=True) == ["assesses"]
+    assert relations(lesson) == ["teaches"]
+    assert relations(exercise, relation="explained_by") == ["explained_by"]
+    assert relations(exercise, trust="explanation-linker") == ["explained_by"]
+    api.admin.links.create(exercise, lesson, relation="explained_by")
+    api.combine()
+    assert relations(exercise) == ["assesses", "explained_by"]
+
+
 @pytest.mark.parametrize("relation", ["related_to", "easier_than"])
 def test_a_run_in_many_chunks_replaces_the_last(api, link, tmp_path, monkeypatch, relation):
     import_book(api, tmp_path, "a")

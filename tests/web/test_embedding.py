@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from linkify import Client
+from linkify_algorithms.linkers import alike
 from linkify_cli import sample
 from testkit.servers import ADMIN_KEY, Server, free_port
 from tests.system.examples import EXAMPLES
@@ -181,3 +182,18 @@ def test_the_browser_reuses_an_answer_until_it_changes_and_titles_stay_text(site
     site.admin.resources.update(first[0]["node"]["id"], title=MARKUP)
     shown.evaluate("list => list.refresh()")
     assert (links_in(shown)[0][0], shown.locator("img, b").count()) == (MARKUP, 0)
+
+
+def test_a_resources_page_folds_its_practice_links_and_keeps_them_open_for_votes(site, people):
+    if "practised_by" not in [one.name for one in site.admin.relations.list()]:
+        site.admin.relations.create(**alike.RELATION.model_dump())
+    source, target = (site.admin.resources.create(url=f"{sample.SITE}{key}", title=key) for key in ("p", "q"))
+    site.admin.links.create(source.id, target.id, relation="practised_by")
+    admin = people().accept(site.admin.actors.invite("admin").url)
+    admin.goto(f"/resources/{source.id}")
+    disagree = admin.locator('[aria-label="Disagree: q"]')
+    expect(disagree).to_be_hidden()
+    admin.locator("[data-relation=practised_by] > summary").click()
+    disagree.click()
+    expect(disagree).to_have_attribute("aria-pressed", "true", timeout=20_000)
+    expect(disagree).to_be_visible()

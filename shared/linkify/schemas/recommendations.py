@@ -12,6 +12,10 @@ from linkify.schemas.related import Slugs
 Want = Literal["practice", "explanation", "prerequisites"]
 PRACTISED_BY = "practised_by"
 """The relation from a resource to an exercise on its topic. The first run of the linkers creates it."""
+EXPLAINED_BY = "explained_by"
+"""Likewise, from a resource to a lesson or a worked example."""
+RECOMMENDING = (EXPLAINED_BY, PRACTISED_BY)
+"""The linkers propose so many links of these relations that they would crowd out a node's others."""
 
 
 class RecommendationFilter(Request):

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from linkify.schemas.recommendations import EXPLAINED_BY
 from linkify.schemas.relations import NewRelation
 from linkify_algorithms.linkers.lessons import by_lesson, matches
 from linkify_algorithms.linkers.library import Library, Linker, Proposal
 
-EXPLAINED_BY = NewRelation(
-    name="explained_by",
+RELATION = NewRelation(
+    name=EXPLAINED_BY,
     inverse_label="explains",
     description="The target teaches what the source is about.",
     source="resource",
@@ -28,14 +29,10 @@ def propose(library: Library) -> Iterator[Proposal]:
         for lesson, share in [] if match.is_placed else lessons:
             if share >= _RUNNER_UP * best:
                 score = _score(share, match.is_own)
-                yield Proposal(
-                    match.resource, EXPLAINED_BY.name, lesson, score, "Its wording is the closest."
-                )
+                yield Proposal(match.resource, EXPLAINED_BY, lesson, score, "Its wording is the closest.")
         if match.example:
             score = _EXAMPLE * _score(best, match.is_own)
-            yield Proposal(
-                match.resource, EXPLAINED_BY.name, match.example, score, "It works a similar problem."
-            )
+            yield Proposal(match.resource, EXPLAINED_BY, match.example, score, "It works a similar problem.")
 
 
 def _score(share: float, is_own: bool) -> float:
@@ -43,5 +40,5 @@ def _score(share: float, is_own: bool) -> float:
 
 
 LINKER = Linker(
-    "explanation-linker", "Links resources to the lessons that explain them.", [EXPLAINED_BY], propose
+    "explanation-linker", "Links resources to the lessons that explain them.", [RELATION], propose
 )

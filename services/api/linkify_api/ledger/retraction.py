@@ -2,11 +2,11 @@
 
 import sqlalchemy as sa
 
-from linkify.schemas.actors import LINKER_MARK
 from linkify_api.caller import Caller
 from linkify_api.db.database import Query
 from linkify_api.db.tables import CONSENSUS_ID, actors, coverage, links, scopes, votes
 from linkify_api.ledger.edits import Edit, apply_now
+from linkify_api.ledger.linkers import IS_LINKER
 from linkify_api.ledger.staging import wait_for_uploads
 from linkify_api.ledger.tables import COVERAGE, VOTES, Entries
 from linkify_api.problems import ConflictError, ForbiddenError
@@ -43,8 +43,7 @@ def in_scopes(conn: sa.Connection, which: sa.ColumnElement[bool]) -> list[Edit]:
 
 def automatic_actors(conn: sa.Connection) -> list[int]:
     """The consensus and the linkers, whose votes are no reason to keep anything."""
-    is_linker = (actors.c.kind == "algorithm") & actors.c.description.startswith(LINKER_MARK)
-    return [CONSENSUS_ID, *conn.execute(sa.select(actors.c.id).where(is_linker)).scalars()]
+    return [CONSENSUS_ID, *conn.execute(sa.select(actors.c.id).where(IS_LINKER)).scalars()]
 
 
 def retract_all(conn: sa.Connection, caller: Caller, edits: list[Edit], what: str, force: bool) -> None:

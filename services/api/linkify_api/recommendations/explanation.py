@@ -2,12 +2,14 @@
 `explained_by` names."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from linkify.kinds import ASSESSING
+from linkify.names.copies import COMPARED, are_copies, fingerprint
+from linkify.schemas.recommendations import EXPLAINED_BY
 from linkify_api.db.database import Query
 from linkify_api.db.dialects.lateral import one_of
 from linkify_api.db.tables import SCORE_UNIT, actors, members, nodes, scopes, votes
@@ -18,9 +20,12 @@ from linkify_api.related.queries import accepted
 
 _TAGS, _SAME, _LESSONS, _NAMED = 8, 24, 12, 24
 """How many links are followed: the node's tags, their `same_as`, each concept's lessons, and `explained_by`."""
+_MOST_PASSED = 500
+"""Among how many of a concept's surest `about` tags lessons are looked for. Most are on exercises."""
 _WHOLES = ("book", "course", "unit", "chapter")
 _LESS = 0.8
-"""The factor on a whole, which is vaguer than its part, and on a lesson that comes back to a concept."""
+"""The factor on a whole, which is vaguer than its part, on a lesson that comes back to a concept, and on one that
+is only `about` it."""
 _HOME = (
     sa.select(sa.func.min(members.c.collection_id + 0))
     .where(members.c.node_id == nodes.c.id)
@@ -28,6 +33,17 @@ _HOME = (
     .scalar_subquery()
 )
 """A column: the node's first collection."""
+_CLOSE = 0.45
+"""Below this score, a lesson that no concept leads to is only near the subject."""
+_PROBLEM = sa.case(
+    (
+        nodes.c.kind.bool_op("IN")(
+            sa.tuple_(*(sa.literal_column(f"'{kind}'") for kind in sorted(ASSESSING)))
+        ),
+        sa.func.substr(nodes.c.text, ONE, sa.literal_column(str(COMPARED))),
+    )
+)
+"""A column: the start of a worked example's text, or null."""
 
 
 class _Row(NamedTuple):
@@ -37,6 +53,7 @@ class _Row(NamedTuple):
     label: str | None
     collection: int | None
     position: int
+    problem: str | None
 
 
 def _text(value: str) -> sa.ColumnElement[str]:
@@ -56,7 +73,7 @@ def _share(score: sa.ColumnElement[int]) -> sa.ColumnElement[float]:
     return sa.cast(score, sa.Double) * sa.literal_column(repr(1 / SCORE_UNIT))
 
 
-def _concepts() -> sa.Subquery:
+def _concepts() -> sa.CTE:
     """The node itself, its best tags, and the concepts that are the same as those."""
     tag = votes.alias()
     relation = sa.select(scopes.c.relation).where(
@@ -79,28 +96,25 @@ def _concepts() -> sa.Subquery:
         steps.append(
             sa.select(step.order_by(own.c.score.desc(), same.c[far]).limit(_number(_SAME)).subquery())
         )
-    return sa.union_all(*steps).subquery()
+    return sa.union_all(*steps).cte("reached")
 
 
-def _taught(collection_count: int) -> Query:
-    reached, concept, lesson, link, best = (
-        _concepts(),
-        nodes.alias(),
-        nodes.alias(),
-        votes.alias(),
-        votes.alias(),
+def _taught(collection_count: int, reached: sa.CTE, relation: str) -> Query:
+    """The lessons that have this relation to the reached concepts."""
+    concept, lesson, link, tag = nodes.alias(), nodes.alias(), votes.alias(), votes.alias()
+    scope = _scope(_text(f"{relation}:").concat(concept.c.vocabulary))
+    tags = sa.select(tag.c.source_id, tag.c.score)
+    tags = tags.where(tag.c.target_id == concept.c.id, tag.c.scope_id == scope, accepted(tag)).correlate(
+        concept
     )
-    scope = _scope(_text("teaches:").concat(concept.c.vocabulary))
-    is_offered = sa.select(offered(collection_count, lesson)).where(lesson.c.id == best.c.source_id)
-    first = sa.select(best.c.source_id).where(
-        best.c.target_id == concept.c.id,
-        best.c.scope_id == scope,
-        accepted(best),
-        is_offered.correlate_except(lesson).scalar_subquery(),
-    )
-    first = (
-        first.order_by(best.c.score.desc(), best.c.source_id).limit(_number(_LESSONS)).correlate_except(best)
-    )
+    fits = offered(collection_count, lesson)
+    if relation == "about":
+        tags = tags.order_by(tag.c.score.desc(), tag.c.source_id).limit(_number(_MOST_PASSED))
+        fits &= lesson.c.kind.bool_op("NOT IN")(sa.tuple_(*map(_text, sorted({*ASSESSING, "resource"}))))
+    best = tags.subquery()
+    is_offered = sa.select(fits).where(lesson.c.id == best.c.source_id).correlate_except(lesson)
+    first = sa.select(best.c.source_id).where(is_offered.scalar_subquery())
+    first = first.order_by(best.c.score.desc(), best.c.source_id).limit(_number(_LESSONS))
     probability = sa.select(_share(link.c.score)).where(
         link.c.scope_id == scope,
         link.c.source_id == nodes.c.id,
@@ -108,7 +122,9 @@ def _taught(collection_count: int) -> Query:
         accepted(link),
     )
     score = reached.c.score * probability.correlate_except(link).scalar_subquery()
-    query = sa.select(*BRIEF, score, concept.c.id, concept.c.title, _HOME, nodes.c.position)
+    if relation == "about":
+        score *= sa.literal_column(repr(_LESS))
+    query = sa.select(*BRIEF, score, concept.c.id, concept.c.title, _HOME, nodes.c.position, _PROBLEM)
     query = query.join_from(reached, concept, concept.c.id == reached.c.id)
     return query.join(nodes, one_of(nodes.c.id, first)).where(concept.c.status == _text("live"))
 
@@ -129,16 +145,19 @@ def _named(collection_count: int) -> Query:
         sa.cast(sa.null(), sa.BigInteger).label("concept"),
         sa.cast(sa.null(), sa.Text).label("label"),
     )
-    query = query.add_columns(_HOME, nodes.c.position).join_from(link, nodes, nodes.c.id == link.c.target_id)
+    query = query.add_columns(_HOME, nodes.c.position, _PROBLEM).join_from(
+        link, nodes, nodes.c.id == link.c.target_id
+    )
     query = query.where(
-        link.c.source_id == NODE, link.c.scope_id == _scope(_text("explained_by")), accepted(link)
+        link.c.source_id == NODE, link.c.scope_id == _scope(_text(EXPLAINED_BY)), accepted(link)
     )
     return query.where(offered(collection_count)).order_by(score.desc(), nodes.c.id).limit(_number(_NAMED))
 
 
 def _statement(collection_count: int) -> Query:
-    both = sa.union_all(_taught(collection_count), sa.select(_named(collection_count).subquery()))
-    return sa.select(both.subquery())
+    reached = _concepts()
+    tagged = (_taught(collection_count, reached, relation) for relation in ("teaches", "about"))
+    return sa.select(sa.union_all(*tagged, sa.select(_named(collection_count).subquery())).subquery())
 
 
 async def recommend(question: Question) -> list[Pick]:
@@ -147,25 +166,43 @@ async def recommend(question: Question) -> list[Pick]:
         _Row(row[: len(BRIEF)], *row[len(BRIEF) :]) for row in map(tuple, await question.fetch(_statement))
     ]
     rows.sort(key=lambda row: (-round(row.score, 2), row.position, row.node[0]))
-    ways, first = defaultdict[int, list[tuple[bool, Pick]]](list), dict[tuple[object, ...], int]()
-    for row in rows:
+    ways, first = defaultdict[int, list[tuple[str | None, Pick]]](list), dict[tuple[object, ...], int]()
+    for row in _without_copies(rows):
         id, kind = row.node[0], row.node[3]
         is_later = (
             bool(row.concept and row.collection)
             and first.setdefault((row.concept, row.collection, kind), id) != id
         )
         score = row.score * (_LESS if kind in _WHOLES else 1) * (_LESS if is_later else 1)
-        ways[id].append((row.concept is not None, Pick(row.node, score, _reason(kind, row.label, is_later))))
+        ways[id].append((row.label, Pick(row.node, score, _reason(row, is_later))))
     ranked = []
     for its in ways.values():
         score = max(pick.score for _, pick in its)
-        # A reason that names a concept says more.
-        shown = max(its, key=lambda way: (way[0], round(way[1].score, 2)))[1]
+        shown = max(its, key=lambda way: _telling(*way))[1]
         ranked.append((round(score, 2), sum(pick.score for _, pick in its), shown._replace(score=score)))
     return [pick for *_, pick in sorted(ranked, key=lambda one: (-one[0], -one[1]))]
 
 
-def _reason(kind: str, label: str | None, is_later: bool) -> str:
-    if label:
-        return f"{'Comes back to' if is_later else 'Teaches'} “{label}”."
-    return "Works through a problem like this one." if kind in ASSESSING else "Explains the same ideas."
+def _without_copies(rows: list[_Row]) -> Iterator[_Row]:
+    """Books share worked examples. Of each, the first stays."""
+    seen: list[tuple[int, Any]] = []
+    for row in rows:
+        if row.problem:
+            marks = fingerprint(row.problem)
+            if any(id != row.node[0] and are_copies(marks, other) for id, other in seen):
+                continue
+            seen.append((row.node[0], marks))
+        yield row
+
+
+def _telling(label: str | None, pick: Pick) -> tuple[bool, float, bool]:
+    """A reason that names a concept says more, and more still if that is not the lesson's title again."""
+    return label is not None, round(pick.score, 2), (label or "") not in pick.node[2]
+
+
+def _reason(row: _Row, is_later: bool) -> str:
+    if row.label:
+        return f"{'Comes back to' if is_later else 'Teaches'} “{row.label}”."
+    if row.node[3] in ASSESSING:
+        return "Works through a problem like this one."
+    return "Explains the same ideas." if row.score >= _CLOSE else "Explains related ideas."

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from linkify.schemas.recommendations import RECOMMENDING
 from linkify.schemas.related import Direction
 from linkify_api.db.database import Query
 from linkify_api.db.tables import (
@@ -18,6 +19,7 @@ from linkify_api.db.tables import (
     scopes,
     votes,
 )
+from linkify_api.ledger.linkers import IS_LINKER
 from linkify_api.ledger.tables import CONSENSUS, ONE, counts_now, on_link
 from linkify_api.nodes.addresses import survivor
 from linkify_api.nodes.reading import BRIEF, SHOWN, of_kind
@@ -123,6 +125,19 @@ def _best_yes(link: sa.FromClause, actor_ids: list[sa.BindParameter[int]]) -> sa
     return best.correlate(link).scalar_subquery()
 
 
+def _is_asked_for(link: sa.FromClause) -> sa.ColumnElement[bool]:
+    """False for a link of practice or explanation that only linkers have voted for."""
+    vote, scope = votes.alias(), scopes.alias()
+    names = sa.tuple_(*(sa.literal_column(f"'{name}'") for name in RECOMMENDING))
+    crowded = sa.select(scope.c.id).where(scope.c.name.bool_op("IN")(names))
+    by_linker = sa.select(IS_LINKER).where(actors.c.id == vote.c.actor_id).scalar_subquery()
+    backed = sa.select(ONE).where(
+        on_link(vote, link), vote.c.actor_id + 0 != CONSENSUS, vote.c.yes == ONE, counts_now(vote), ~by_linker
+    )
+    is_backed = backed.correlate(link).limit(ONE).scalar_subquery().is_not(None)
+    return sa.case((link.c.scope_id.in_(crowded), is_backed), else_=sa.true())
+
+
 def _side(shape: Shape, inward: bool, ids: sa.Select[int] | None = None) -> Query:
     """A page of one node's links; or with `ids`, all the links of those nodes."""
     near, far = ("target_id", "source_id") if inward else ("source_id", "target_id")
@@ -164,6 +179,8 @@ def _side(shape: Shape, inward: bool, ids: sa.Select[int] | None = None) -> Quer
         # Told from the index entry alone, before any join.
         wanted = sa.select(scopes.c.id).where(_any_of(scopes.c.relation, _texts("relation", shape.relations)))
         conditions.insert(0, _in_scopes(edge, wanted.correlate(None)))
+    elif not trusted:
+        conditions.append(_is_asked_for(edge))
     if shape.kinds:
         conditions.append(sa.or_(*(of_kind(kind) for kind in _texts("kind", shape.kinds))))
     if shape.vocabulary:

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from linkify.schemas.base import Key, Page, Slug
 from linkify.schemas.nodes import Concept, Node, Resource
-from linkify.schemas.recommendations import RecommendationFilter, Want
+from linkify.schemas.recommendations import RECOMMENDING, RecommendationFilter, Want
 from linkify.schemas.related import RelatedFilter, SimilarFilter
 from linkify_api.auth.permissions import Reader
 from linkify_api.caller import Caller
@@ -181,12 +181,17 @@ async def _node_page(
             (link, link.target if link.source.id == node.id else link.source, mine)
         )
     left = _spread(
-        [[Neighbour(item["node"], item["label"]) for item in found["items"]] for found in incoming.values()]
+        [
+            [Neighbour(item["node"], item["label"]) for item in found["items"]]
+            for name, found in incoming.items()
+            if name not in RECOMMENDING
+        ]
     )
     right = _spread(
         [
             [Neighbour(dict(other), known[name].label) for link, other, _ in rows if link.accepted]
             for name, rows in outgoing.items()
+            if name not in RECOMMENDING
         ]
     )
     wants = () if only or node.vocabulary else get_args(Want)
@@ -202,6 +207,7 @@ async def _node_page(
         left=left,
         right=right,
         only=only,
+        folded=() if only else RECOMMENDING,
         recommended=recommended,
     )
 

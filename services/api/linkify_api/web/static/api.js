@@ -55,7 +55,7 @@ export async function settled(scope) {
   }
 }
 
-/** Show the page's content anew, keeping the scroll position and the focus. */
+/** Show the page's content anew, keeping the scroll position, the focus and the unfolded lists of links. */
 export async function refresh() {
   const controls = () => [...document.querySelectorAll("main :is(button, input, select, summary)")];
   const name = (control) => control.ariaLabel ?? control.name + control.textContent;
@@ -63,6 +63,9 @@ export async function refresh() {
   const response = await fetch(location.href, { headers: { Accept: "text/html" } });
   if (!response.ok || response.redirected) return location.reload();
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  for (const { dataset } of document.querySelectorAll("details[data-relation][open]")) {
+    for (const list of page.querySelectorAll(`details[data-relation="${dataset.relation}"]`)) list.open = true;
+  }
   document.querySelector("main").replaceChildren(...page.querySelector("main").childNodes);
   document.body.dataset.csrf = page.body.dataset.csrf;
   (controls().find((control) => name(control) === focused) ?? document.querySelector("main")).focus({ preventScroll: true });
