@@ -120,7 +120,7 @@ class AttemptColumns:
         turn = _occurrences(row_keys(answer, *skills))
         for _, column in ids:
             turn[np.array(list(map(_is_filled, column.values)))[column.codes[rows]]] = 0
-        kept = rows[_occurrences(row_keys(answer, turn)) == 0]
+        kept: Ints = rows[_occurrences(row_keys(answer, turn)) == 0]
         if len(kept) < len(rows):
             self.used |= {self._headings.index(heading) for heading, _ in ids}
             reason = f"have the same {shown(ids[0][0])}" if ids else "differ only in their skill"
