@@ -41,6 +41,9 @@ def read(*lines):
         ("Time,Date", "10:00,2026-01-01", "00:30,2026-01-01"),
         ("Due date,Date", "2026-01-05,2026-02-01", "2026-03-05,2026-01-01"),
         ("attempt,Date", "1,2026-02-01", "1,2026-01-01"),
+        ("timemodified", "1772355600", "1772355500"),
+        ("updated_at,Date", "2026-02-01,2026-02-01", "2026-03-01,2026-01-01"),
+        ("Answer,Date", "1789-07-14,2026-02-01", "1914-07-28,2026-01-01"),
         ("order,Date", "1,2026-02-01", "2,2026-01-01"),
     ],
 )
@@ -63,6 +66,11 @@ def test_durations_and_counts_do_not_order_attempts(heading, cells):
 def test_a_missing_date_affects_only_its_own_student_and_question():
     rows = ["b,q,0,NA", "b,q,1,2026-01-01", "a,q,1,2026-02-01", "a,q,0,2026-01-01"]
     assert read("student,item,correct,Date", *rows).correct.tolist() == [0, 1, 0, 1]
+
+
+def test_attempt_numbers_that_start_again_give_way_to_dates():
+    rows = ["a,q,1,1,2026-02-01", "a,q,0,2,2026-01-01", "a,q,1,1,2026-01-01"]
+    assert read("student,item,correct,attempt,Date", *rows).correct.tolist() == [1, 0, 1]
 
 
 def test_a_column_of_dates_may_start_late():

@@ -16,7 +16,7 @@ from linkify_algorithms.responses.timestamps import is_date, is_time_of_day, sor
 
 
 class _Role(IntEnum):
-    """What a column says of a row. The roles up to `SEQUENCE` order attempts, and each breaks the ties of the last."""
+    """What a column says of a row. The roles up to `EDITED` order attempts, and each breaks the ties of the last."""
 
     CHOSEN = 0
     ATTEMPT = 1
@@ -24,9 +24,10 @@ class _Role(IntEnum):
     DATE = 3
     TIME_OF_DAY = 4
     SEQUENCE = 5
-    ANSWER_ID = 6
-    SKILL = 7
-    TIME_OR_DURATION = 8
+    EDITED = 6
+    ANSWER_ID = 7
+    SKILL = 8
+    TIME_OR_DURATION = 9
 
 
 _NUMBER = "(?:number|num|no|nr|index)?"
@@ -46,7 +47,8 @@ _ANSWER_ID = re.compile(
 )
 _DATE = re.compile("date|day|week|when|timestamp|^ts$|(?:ed|start|end|finish|submit)(?:at|on|time)?$")
 _DURATION = re.compile("taken|spent|elapsed|duration|used|lag")
-_OTHER_DATE = re.compile("birth|^dob$|due|deadline|enrol|regist|graded|marked|modified|updated|export")
+_OTHER_DATE = re.compile("birth|^dob$|due|deadline|enrol|regist|export|^(?:answer|response)(?:text)?$")
+_EDITED = re.compile("graded|marked|modified|updated")
 _EPOCH = re.compile(r"1\d{9}(?:\d{3}){0,3}(?:[.,]\d+)?")
 """Matches the seconds since 1970, or their thousandths and so on, of a time from 2001 to 2033."""
 _COUNTED_DATE = re.compile(r"(?:date|day|week|timestamp|^ts)(?:time|ms|number|no)?$|^date")
@@ -64,7 +66,7 @@ def _role(heading: str, cell: str) -> _Role | None:
         return None
     timed = "time" in name or _DATE.search(name)
     if is_date(cell) or (timed and _EPOCH.fullmatch(cell)):
-        return _Role.DATE
+        return _Role.EDITED if _EDITED.search(name) else _Role.DATE
     if is_time_of_day(cell):
         return _Role.TIME_OF_DAY if timed and not re.match("00?:|.*respon", cell + name) else None
     if _COUNTED_DATE.search(name) and re.search(r"\d", cell):
@@ -133,25 +135,30 @@ class AttemptColumns:
         A column is parsed only if there are attempts left for it to order, so an odd date elsewhere does no harm.
         """
         ranks, used = _ranks(groups[rows]), []
-        for role, at in self._ranked():
+        columns = self._ranked()
+        # Attempt numbers may start again in each sitting. Where they do, they only break the ties of times.
+        again = [(_Role.SEQUENCE, at) for role, at in columns if role == _Role.ATTEMPT]
+        for role, at in sorted(columns + again):
             tied = np.flatnonzero(np.bincount(ranks)[ranks] > 1)
             if not len(tied) or role in (_Role.ANSWER_ID, _Role.SKILL):
                 continue
             heading = shown(self._headings[at])
             if role == _Role.TIME_OR_DURATION:
                 self.notes.append(
-                    f"{heading} may be a duration, so it does not order attempts; if it should, head it 'timestamp'."
+                    f"{heading} may be a duration, so it does not order attempts; --order-column makes it."
                 )
             elif (times := self._times(at, rows[tied], ranks[tied])) is not None:
                 places = np.zeros_like(ranks)
                 places[tied] = _ranks(times)
+                if role == _Role.ATTEMPT:
+                    places[np.isin(ranks, ranks[_occurrences(row_keys(ranks, places)) > 0])] = 0
                 finer = _ranks(row_keys(ranks, places))
                 if finer.max() > ranks.max():
                     used.append(heading)
                     self.used.add(at)
                 ranks = finer
         if used:
-            self.notes.append(f"Attempts are ordered by {', then '.join(used)}.")
+            self.notes.append(f"Attempts are ordered by {', then '.join(dict.fromkeys(used))}.")
         if ties := len(ranks) - len(np.unique(ranks)):
             self.notes.append(f"Repeated attempts that are taken in the file's order: {ties:,}.")
         result: Ints = np.empty_like(rows)
