@@ -136,7 +136,7 @@ def test_bad_rows_and_frames_name_the_row():
     with pytest.raises(InputError, match="DataFrame, line 2: the score '2'"):
         votes_from_frame(pd.DataFrame({"resource": ["r", "s"], "concept": "c", "score": [1, 2]}))
     with pytest.raises(InputError, match="DataFrame, line 2: expected text"):
-        votes_from_frame(pd.DataFrame({"resource": ["r", "s"], "concept": ["c", ["d", "e"]]}))
+        votes_from_frame(pd.DataFrame({"resource": ["r", "s"], "concept": ["c", {"d": "e"}]}))
 
 
 @pytest.mark.parametrize("kind", [np.array, sparse.csr_array, sparse.coo_matrix])

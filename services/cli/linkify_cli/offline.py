@@ -68,6 +68,8 @@ def combine(
     with common.progress("Combining"):
         result = linkify_combiner.combine(votes, one_of=one_of or None, **options)
     tensor = result.tensor
+    for note in tensor.notes:
+        common.say(common.plain(note))
     if report:
         from linkify.report import render
         from linkify_combiner.assessment import assess
@@ -115,10 +117,19 @@ def evaluate(
 
     from linkify_combiner.evaluation import compare
 
+    notes: list[str] = []
     with common.progress("Combining"):
         scores = compare(
-            votes, truth, methods or METHOD_NAMES, actors=actors, one_of=one_of or None, **options
+            votes,
+            truth,
+            methods or METHOD_NAMES,
+            actors=actors,
+            notes=notes,
+            one_of=one_of or None,
+            **options,
         )
+    for note in notes:
+        common.say(common.plain(note))
     if as_json:
         click.echo(json.dumps({name: asdict(one) for name, one in scores.items()}, indent=2))
     else:

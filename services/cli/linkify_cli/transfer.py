@@ -72,11 +72,12 @@ def upload(votes: Path, vocabulary: str, known: Path | None, wait: bool, **setti
 
     Its columns are resource and concept, and optionally actor, score and vote.
     """
+    from linkify.client.concept_names import concept_names
     from linkify.votes_file import read_votes
 
     client = connect()
     with common.reading(votes) as advance:
-        ballots = read_votes(votes, progress=advance)
+        ballots = read_votes(votes, progress=advance, known=lambda: concept_names(client.session, vocabulary))
     if known:
         from linkify.formats.catalog_file import read_catalog
 

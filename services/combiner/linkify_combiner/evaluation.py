@@ -98,12 +98,24 @@ class Truth:
 
 
 def compare(
-    votes: Any, truth: Any, methods: Sequence[str], *, actors: bool = False, **options: Any
+    votes: Any,
+    truth: Any,
+    methods: Sequence[str],
+    *,
+    actors: bool = False,
+    notes: list[str] | None = None,
+    **options: Any,
 ) -> dict[str, Scores]:
-    """The scores of methods, and optionally of each actor. The other arguments are those of `combine`."""
+    """The scores of methods, and optionally of each actor. The other arguments are those of `combine`.
+
+    How the files were read is added to `notes`.
+    """
     first = combine(votes, methods[0], **options)
     tensor = first.tensor
-    known = Truth.of(to_tensor(ballots_from(truth), base_url=options.get("base_url")), tensor)
+    true = to_tensor(ballots_from(truth, lambda: tensor.concepts), base_url=options.get("base_url"))
+    known = Truth.of(true, tensor)
+    if notes is not None:
+        notes += [*tensor.notes, *(f"The truth: {note}" for note in true.notes)]
     scores = {
         method: known.score((combine(tensor, method) if at else first).pairs)
         for at, method in enumerate(methods)

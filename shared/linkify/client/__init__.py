@@ -6,11 +6,13 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, TypedDict, Unpack
 
 from linkify import limits
 from linkify.client.collections import Collections
+from linkify.client.concept_names import concept_names
 from linkify.client.crud import Actors, Crud, Keys, Links, Webhooks
 from linkify.client.jobs import Jobs
 from linkify.client.paths import Paths
@@ -265,7 +267,9 @@ class Client:
         from linkify.votes.sources import ballots_from
 
         params = checked(UploadOptions, vocabulary=vocabulary, **settings)
-        ballots = ballots_from(votes)
+        ballots = ballots_from(
+            votes, lambda: chain(concept_names(self.session, vocabulary), _listed(known or []))
+        )
         packed = (ballots if known is None else ballots.knowing(_listed(known))).to_bytes()
         return self._send_file("uploads", io.BytesIO(packed), params, wait, progress)
 

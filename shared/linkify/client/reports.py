@@ -4,6 +4,7 @@ import io
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, BinaryIO
 
+from linkify.client.concept_names import concept_names
 from linkify.client.session import Session, checked, path
 from linkify.schemas.comparisons import Comparison, ComparisonOptions
 from linkify.schemas.correlation import Correlation, CorrelationFormat, CorrelationSummary
@@ -72,6 +73,5 @@ class Reports:
             return self._session.call(Comparison, "GET", where, params, slow=True)
         from linkify.votes.sources import ballots_from
 
-        return self._session.call(
-            Comparison, "POST", where, params, body=ballots_from(votes).to_bytes, slow=True
-        )
+        ballots = ballots_from(votes, lambda: concept_names(self._session, scope.partition(":")[2]))
+        return self._session.call(Comparison, "POST", where, params, body=ballots.to_bytes, slow=True)

@@ -145,6 +145,8 @@ class Tensor:
     inherited: InheritedTags = field(default_factory=InheritedTags.none)
     strata: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     """For each resource, a number that it shares with those of the same collections. It may be empty."""
+    notes: list[str] = field(default_factory=list)
+    """Of a tensor made offline, how its files were read. They are not packed."""
 
     @property
     def shape(self) -> tuple[int, int, int]:

@@ -88,7 +88,7 @@ def read_export(tasks: list[Any], name: str, *, control: str | None = None) -> B
             rows.append(who | {"resource": resource, "concept": concept, "score": as_text(score)})
             numbers.append(answer.task)
     try:
-        return replace(votes_from_rows(rows), source=name, lines={})
+        return replace(votes_from_rows(rows, exact=True), source=name, lines={})
     except InputError as error:
         raise _at_task(error, name, error.line and numbers[error.line - 1]) from None
 

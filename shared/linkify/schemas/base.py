@@ -12,9 +12,9 @@ T = TypeVar("T")
 ONE_LINE = r"^[^\x00-\x1f\x7f]*$"
 NO_NUL = r"^[^\x00]*$"
 SLUG = r"^[A-Za-z0-9][A-Za-z0-9_.-]*$"
-# Crowd exports name workers by number, e-mail address or full name. A comma would break `trust=A,B`,
-# and a slash or a name of dots alone would break `/actors/NAME`.
-ACTOR_NAME = r"^\.*[^\x00-\x1f\x7f,/.][^\x00-\x1f\x7f,/]*$"
+# Crowd exports name workers by number, e-mail address or full name. A slash, or a name of dots
+# alone, would break `/actors/NAME`.
+ACTOR_NAME = r"^\.*[^\x00-\x1f\x7f/.][^\x00-\x1f\x7f/]*$"
 
 Id = Annotated[int, Field(ge=1, le=2**53)]
 Fraction = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]

@@ -1,5 +1,7 @@
 """Related-object search."""
 
+import re
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -10,14 +12,22 @@ from linkify.schemas.nodes import Node
 
 Direction = Literal["out", "in", "both"]
 
+_LISTED = re.compile(r' *"[^",]*,[^"]*" *(?![^,])|[^,]+')
+
 
 def _split(given: Any) -> Any:
-    """A list may also be written `A,B`."""
+    """A list may also be written `A,B`, with double quotes around a name that holds a comma."""
     parts = [given] if isinstance(given, str) else list(given) if isinstance(given, tuple) else given
     if not isinstance(parts, list) or not all(isinstance(part, str) for part in parts):
         return given
     # No list may be as long as a page, so splitting further would only cost time.
-    return [name for name in map(str.strip, ",".join(parts).split(",", limits.PAGE_SIZE)) if name]
+    found = islice(_LISTED.finditer(",".join(parts)), limits.PAGE_SIZE)
+    return [name for one in found if (name := one[0].strip())]
+
+
+def unquoted(names: list[str]) -> list[str]:
+    """The names of a list. They keep their quotes until they are looked up, as a list is split more than once."""
+    return [name[1:-1] if "," in name else name for name in names]
 
 
 Slugs = Annotated[list[Slug], Field(max_length=50), BeforeValidator(_split)]

@@ -38,9 +38,13 @@ def shown(text: object) -> str:
 
 def left_out(what: str, names: Sequence[str]) -> list[str]:
     """A note such as "Left out the columns 'a', 'b'.", or none if there are no names."""
-    listed = ", ".join(map(shown, names[:_NAMED]))
+    return [f"Left out the {what}{'s' * (len(names) > 1)} {listed(names)}."] if names else []
+
+
+def listed(names: Sequence[str]) -> str:
+    """The first few names, quoted, and the number of the others."""
     more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return [f"Left out the {what}{'s' * (len(names) > 1)} {listed}{more}."] if names else []
+    return ", ".join(map(shown, names[:_NAMED])) + more
 
 
 def as_text(value: object) -> str:
@@ -103,7 +107,7 @@ def refusal(error: ValidationError, what: str) -> InputError:
     elif re.search(r"[\x00-\x1f\x7f]", value):
         rule = "holds a control character"
     elif what == "actor":
-        rule = "may not hold a comma or a slash, or be dots alone"
+        rule = "may not hold a slash, or be dots alone"
     else:
         rule = "may hold only the letters a to z, digits, and _ . - after the first"
     return InputError(f"the {what} {shown(value)} {rule}")

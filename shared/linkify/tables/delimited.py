@@ -60,6 +60,7 @@ class Delimited(Table):
         super().__init__(headings, row + 1)
         self._text, self._separator = text, separators[way]
         self._first_line = row + 2
+        self._quotes_text = top[row].count('"') >= 2 * len(readings[row][way])
         text.seek(0)
         for _ in range(row + 1):
             text.readline()
@@ -95,7 +96,7 @@ class Delimited(Table):
 
     def _parse(self, block: str, line: int, positions: Mapping[str, int]) -> tuple[Chunk, int, str]:
         """Parse a block as CSV. Returns the whole rows, the next line's number, and a last row whose quote is open."""
-        texts = [f"{text}\n" for text in self._without_padding(block).split("\n")[:-1]]
+        texts = [f"{text}\n" for text in self._without_bare_na(self._without_padding(block)).split("\n")[:-1]]
         reader = csv.reader(texts, delimiter=self._separator, skipinitialspace=True, strict=True)
         rows, starts = [], [0]
         try:
@@ -123,6 +124,14 @@ class Delimited(Table):
             return block
         quoted = rf'(?<![^\n{re.escape(self._separator)}]) *+("(?:[^"]++|"")*+(?:"|\Z)) *'
         return re.sub(quoted, r"\1", block)
+
+    def _without_bare_na(self, block: str) -> str:
+        """R quotes every heading and every text, so that NA without quotes is a missing value."""
+        if not self._quotes_text or "NA" not in block or '"' not in block:
+            return block
+        inside = rf"[^\n{re.escape(self._separator)}]"
+        cells = rf'(?<!{inside})(?:("(?:[^"]++|"")*+(?:"|\Z))|NA(?!{inside}))'
+        return re.sub(cells, lambda found: found[1] or self.missing, block)
 
     def _tidied(self, chunk: Chunk, block: str) -> Chunk:
         columns = chunk.columns

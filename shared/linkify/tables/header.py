@@ -24,6 +24,10 @@ def fold(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
+def is_remark(heading: str) -> bool:
+    return bool(_REMARK.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)))
+
+
 @dataclass(frozen=True)
 class Layout:
     """The columns of one sort of table."""
@@ -58,7 +62,7 @@ class Layout:
         if not self.fits(headings):
             raise no_header([self], headings)
         folded = [fold(heading) for heading in headings]
-        positions = {}
+        positions: dict[str, int] = {}
         for name in self.columns:
             own = [at for at, heading in enumerate(folded) if heading == fold(name)]
             places = own or [at for at, heading in enumerate(folded) if self._names.get(heading) == name]
@@ -78,7 +82,7 @@ class Layout:
         return positions
 
     def _check_ignorable(self, heading: str, absent: Mapping[str, str]) -> None:
-        if _REMARK.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)):
+        if is_remark(heading):
             return
         close = [absent[other] for other in get_close_matches(fold(heading), absent, 1, 0.8)]
         if meant := close or [name for name in self.decisive if name in absent.values()]:

@@ -46,6 +46,8 @@ class Table(ABC):
         self.headings, self.line = headings, line
         self.source: str | None = None
         self.after_chunk: Callable[[], None] = lambda: None
+        self.missing = ""
+        """The text of a cell that R wrote as a bare NA among quoted names."""
         self.sheet: str | None = None
         self.other_sheets: list[str] = []
         """The other sheets of a workbook that hold anything."""

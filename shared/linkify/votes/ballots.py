@@ -21,6 +21,7 @@ AXES: tuple[Axis, ...] = ("actors", "resources", "concepts")
 BLOCK_NAMES, BLOCK_ROWS = 20_000, 200_000
 """The most resource names and rows in one packed block. Blocks let a server read an upload a part at a time."""
 BLOCK_REASONS = 10_000
+_NOTES, _NOTE_LENGTH = 100, 10_000
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Ballots:
     lines: dict[Axis, Ints] = field(default_factory=dict)
     """The line on which each name first stands, for messages."""
     reasons: Reasons = field(default_factory=Reasons.none)
+    notes: list[str] = field(default_factory=list)
+    """What the user should know of how the file was read, such as what was left out."""
 
     def error(self, cause: str, axis: Axis, at: int) -> InputError:
         """An error that points at the first use of a name."""
@@ -143,6 +146,7 @@ class Ballots:
                 "one_of": self.one_of,
                 "source": self.source,
                 "has_lines": bool(self.lines),
+                "notes": self.notes,
             }
         lines = {f"lines.{axis}": self.lines[axis][span] for axis, span in spans.items() if self.lines}
         texts, keys = self.reasons[reasons].packed()
@@ -196,6 +200,7 @@ def _unpack(package: Package, first: Ballots | None, before: int) -> Ballots:
     if known is not None and ((known < 0) | (known >= len(concepts))).any():
         raise ValueError("`known` must hold positions in `concepts`")
     source = str(meta["source"]) if meta.get("source") else None
-    return Ballots(
-        actors, resources, concepts, votes, coverage, known, bool(meta.get("one_of")), source, lines, reasons
-    )
+    one_of, notes = bool(meta.get("one_of")), package.names("notes") if "notes" in meta else []
+    if len(notes) > _NOTES or any(len(note) > _NOTE_LENGTH or "\0" in note for note in notes):
+        raise ValueError(f"`notes` may hold {_NOTES} sentences of up to {_NOTE_LENGTH:,} characters")
+    return Ballots(actors, resources, concepts, votes, coverage, known, one_of, source, lines, reasons, notes)

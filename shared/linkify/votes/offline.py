@@ -10,6 +10,7 @@ from linkify import limits
 from linkify.columnar.arrays import Ints
 from linkify.consensus.tensor import Coverage, Tensor, Votes
 from linkify.errors import InputError
+from linkify.names.actors import respelling_notes, stored_spellings
 from linkify.names.labels import normal_label, one_spelling
 from linkify.names.urls import is_url, join_url, normalise_url
 from linkify.schemas.base import SLUG
@@ -39,6 +40,7 @@ def to_tensor(
     concepts: dict[str, int] = {}
     spans: list[Ints] = []
     parts: list[tuple[Votes, Coverage]] = []
+    notes: list[str] = []
     spellings: dict[str, str] = {}
     numbers = [
         _numbered(
@@ -48,9 +50,11 @@ def to_tensor(
         for upload, _ in uploads
     ]
     for (upload, expert), concept in zip(uploads, numbers, strict=True):
-        voters = _voters(upload, expert, {voter.name for voter in actors})
-        actor = np.arange(len(voters), dtype=np.int32) + len(actors)
-        actors += voters
+        names, spelt = _actor_names(upload), dict[str, int]()
+        said = upload.notes + respelling_notes(upload.actors, names)
+        notes += [f"{upload.source}: {note}" if expert else note for note in said]
+        actor = _numbered(names, spelt) + len(actors)
+        actors += _voters(list(spelt), expert, {voter.name for voter in actors})
         votes, coverage = upload.resolved(actor, _numbered(_urls(upload, base_url), resources), concept)
         parts.append((votes, replace(coverage, span=np.full(len(coverage), len(spans), np.int32))))
         if len(coverage):
@@ -69,6 +73,7 @@ def to_tensor(
         spans,
         one_of=one_of or ballots.one_of,
         settings=settings or Settings(),
+        notes=notes,
     ).canonical()
 
 
@@ -110,15 +115,20 @@ def _urls(upload: Ballots, base_url: str | None) -> list[str]:
     return urls
 
 
-def _voters(upload: Ballots, expert: bool, earlier: set[str]) -> list[Voter]:
-    if CONSENSUS in upload.actors:
+def _actor_names(upload: Ballots) -> list[str]:
+    names = stored_spellings(upload.actors, [CONSENSUS])
+    if CONSENSUS in names:
         cause = (
             f"the actor {CONSENSUS!r} is the combiner's, and its votes are never an input; remove its rows"
         )
-        raise upload.error(cause, "actors", upload.actors.index(CONSENSUS))
-    taken = earlier | set(upload.actors)
+        raise upload.error(cause, "actors", names.index(CONSENSUS))
+    return names
+
+
+def _voters(names: list[str], expert: bool, earlier: set[str]) -> list[Voter]:
+    taken = earlier | set(names)
     voters = []
-    for name in upload.actors:
+    for name in names:
         if name == CALLER or name in earlier:
             name = _unused(name or (UNNAMED_REVIEWER if expert else UNNAMED_ACTOR), taken)
             taken.add(name)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from linkify.votes.ballots import Ballots
+from linkify.votes.reshaping import Known
 from linkify.votes_file import read_votes, votes_from_frame, votes_from_rows
 
 if TYPE_CHECKING:
@@ -16,11 +17,11 @@ VoteSource: TypeAlias = (
 )
 
 
-def ballots_from(votes: VoteSource) -> Ballots:
+def ballots_from(votes: VoteSource, known: Known | None = None) -> Ballots:
     if isinstance(votes, Ballots):
         return votes
     if isinstance(votes, str | os.PathLike):
-        return read_votes(Path(votes))
+        return read_votes(Path(votes), known=known)
     if hasattr(votes, "iloc"):
-        return votes_from_frame(cast("DataFrame", votes))
-    return votes_from_rows(votes)
+        return votes_from_frame(cast("DataFrame", votes), known)
+    return votes_from_rows(votes, known)

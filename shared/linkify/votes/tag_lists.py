@@ -34,6 +34,7 @@ _LINES = re.compile(r"\n")
 _SEMICOLON = re.compile(r"[;；]")
 _BAR = re.compile(r"\||~~")
 _COMMA = re.compile(r"[,，、]")
+_NOT_COMMA = re.compile(r"[;|#；]")
 _HASHTAG = re.compile(r"(?:^|(?<![\s,;])[\s,;]+)#(?=\w)")
 _HASH = re.compile(r"(?<=\S)#(?=\w)|(?<=\s)#(?=\s+\D)")
 _SHARP = re.compile(r"(?<![\w+])[A-GJQXcf]\Z")
@@ -66,6 +67,13 @@ def split_column(cells: Iterable[str], known: Iterable[str] = (), *, plural: boo
             lists.append(cell)
         else:
             names.add(normal_label(cell))
+    # Where something other than a comma separates tags, each part is a name.
+    names.update(
+        normal_label(tag)
+        for tags in [split_tags(cell, names, plural=False) for cell in lists if _NOT_COMMA.search(cell)]
+        if len(tags) > 1
+        for tag in tags
+    )
     open_cases = [cell for cell in lists if normal_label(cell) not in names]
     plural = plural or _lists_by_commas(open_cases, names)
     # A phrase that fills a cell is a name inside longer lists too: "force, Work, energy and power".

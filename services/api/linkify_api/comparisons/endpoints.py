@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 import anyio.to_thread
@@ -8,6 +9,7 @@ from linkify_api.auth.permissions import Reader
 from linkify_api.comparisons import service, versions
 from linkify_api.http.bodies import file_body, spooled
 from linkify_api.http.context import Db
+from linkify_api.nodes import labels
 from linkify_api.scopes.endpoints import ScopeName
 
 router = APIRouter(prefix="/scopes/{scope}/comparison", tags=["scopes"])
@@ -25,6 +27,7 @@ async def compare_with_file(
     db: Db, caller: Reader, scope: ScopeName, wanted: Options, request: Request
 ) -> Comparison:
     """The same, with the votes file in the body as the new version. Nothing is stored."""
+    known = partial(db.read_now, labels.all_names, scope.partition(":")[2])
     async with spooled(request) as file:
-        ballots = await anyio.to_thread.run_sync(versions.read_ballots, file)
+        ballots = await anyio.to_thread.run_sync(versions.read_ballots, file, known)
     return await db.read(service.compare, caller, scope, wanted, ballots)

@@ -10,8 +10,10 @@ from linkify.columnar.arrays import Ints, distinct
 from linkify.columnar.packing import is_packed
 from linkify.consensus.tensor import Coverage, Votes
 from linkify.errors import InputError
+from linkify.names.actors import stored_spellings
 from linkify.schemas.relations import End
 from linkify.votes.ballots import Axis, Ballots, read_blocks
+from linkify.votes.reshaping import Known
 from linkify.votes_file import read_votes
 from linkify_api.db.tables import CONSENSUS_ID, batches, journal
 from linkify_api.ledger.tables import TABLES, Entries
@@ -91,12 +93,12 @@ def earlier(conn: sa.Connection, scope_id: int, actor: sa.RowMapping, upload: in
     return version
 
 
-def read_ballots(file: BinaryIO) -> Ballots:
+def read_ballots(file: BinaryIO, known: Known) -> Ballots:
     """A votes file, or the packed ballots that the client sends."""
     packed = is_packed(file.read(9))
     file.seek(0)
     if not packed:
-        return read_votes(file, "the file")
+        return read_votes(file, "the file", known=known)
     blocks = [block for _, block in read_blocks(file)]
     lines = blocks[0].lines
     return replace(
@@ -112,11 +114,11 @@ def of_ballots(
     conn: sa.Connection, ballots: Ballots, actor: str, vocabulary: str, base_url: str | None
 ) -> Version:
     """Of a file with several actors, only this one's rows count."""
-    if len(ballots.actors) > 1 and actor not in ballots.actors:
+    spelt = stored_spellings(ballots.actors, [actor])
+    several = len(set(spelt)) > 1
+    if several and actor not in spelt:
         raise InputError(f"the file has several actors, and none is {actor!r}", ballots.source)
-    chosen = np.array(
-        [0 if name == actor or len(ballots.actors) == 1 else -1 for name in ballots.actors], np.int64
-    )
+    chosen = np.array([-1 if several and name != actor else 0 for name in spelt], np.int64)
 
     def ids(axis: Axis, sort: End, holder: str | None) -> Ints:
         names = getattr(ballots, axis)

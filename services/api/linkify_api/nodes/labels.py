@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+import orjson
 import sqlalchemy as sa
 
 from linkify.errors import InputError
@@ -49,6 +50,17 @@ def holders(conn: sa.Connection, digests: Iterable[int], status: str = "live") -
         ):
             found[one].append(Holder(*holder))
     return found
+
+
+def all_names(conn: sa.Connection, vocabulary: str) -> list[str]:
+    """The keys, labels, aliases and codes of a vocabulary's live concepts."""
+    query = sa.select(nodes.c.key, nodes.c.title, nodes.c.aliases, nodes.c.codes)
+    names = []
+    for key, title, *lists in conn.execute(
+        query.where(nodes.c.vocabulary == vocabulary, nodes.c.status == "live")
+    ):
+        names += [key, title, *(name for some in lists if some for name in orjson.loads(some))]
+    return names
 
 
 def twin_among(label: str, uri: str | None, same_label: Iterable[Holder]) -> Holder | None:

@@ -8,6 +8,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from linkify.columnar.arrays import Ints, distinct, find_rows
+from linkify.schemas.related import unquoted
 from linkify.schemas.scopes import scope_name
 from linkify_api.actors import service as actors
 from linkify_api.db import tables
@@ -62,7 +63,7 @@ def confidence(link: sa.FromClause) -> sa.ColumnElement[int]:
 
 
 def actor_ids(conn: sa.Connection, names: list[str]) -> list[int]:
-    return sorted({actors.row(conn, name)["id"] for name in names})
+    return sorted({actors.row(conn, name)["id"] for name in unquoted(names)})
 
 
 def graph_of(conn: sa.Connection, vocabulary: str, trusted: list[int]) -> Graph:

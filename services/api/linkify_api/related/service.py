@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any, Self
 
 from linkify.errors import InputError
-from linkify.schemas.related import RelatedFilter, SimilarFilter
+from linkify.schemas.related import RelatedFilter, SimilarFilter, unquoted
 from linkify_api.caller import Caller
 from linkify_api.db.database import Database
 from linkify_api.db.dialects import Rows
@@ -67,7 +67,7 @@ class Search:
     async def prepare(
         cls, db: Database, caller: Caller, wanted: RelatedFilter, after: str | None = None
     ) -> Self:
-        trusted = await _actor_ids(db, caller, wanted.trust) if wanted.trust else []
+        trusted = await _actor_ids(db, caller, unquoted(wanted.trust)) if wanted.trust else []
         values: dict[str, Any] = {
             "limit": wanted.limit + 1,
             "min_score": math.ceil(wanted.min_score * SCORE_UNIT - 1e-3),

@@ -1,7 +1,7 @@
 """Turns the names in an upload into ids, and makes what is missing if the upload asks for that."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from linkify.columnar.arrays import Ints, distinct
 from linkify.errors import InputError
+from linkify.names.actors import respelling_notes, stored_spellings
 from linkify.names.labels import one_spelling
 from linkify.names.urls import is_url
 from linkify.schemas.actors import NewActor
@@ -53,6 +54,7 @@ class Names:
     """For each name in the ballots, its id, or `MISSING` if its rows are left out."""
     made: dict[str, Counts] = field(default_factory=dict)
     skipped: dict[str, Skipped] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
     suggested: dict[int, Draft] = field(default_factory=dict)
     """The pending suggestions at URLs that the upload would have added, and what it would have added."""
 
@@ -71,7 +73,14 @@ class Names:
                     raise block.error(
                         f"{names[at][:80]!r}: {explain([{**first, 'loc': ()}])}", axis, at
                     ) from None
-        for at, name in enumerate(self.ballots.actors):
+
+    def respell_actors(self) -> None:
+        """Give the actors their stored names, and check that the caller may speak for them."""
+        given = self.ballots.actors
+        spelt = self.staging.db.read_now(_as_stored, given)
+        self.notes += respelling_notes(given, spelt)
+        self.ballots = replace(self.ballots, actors=spelt)
+        for at, name in enumerate(spelt):
             if name == CONSENSUS:
                 raise self.ballots.error(
                     f"{CONSENSUS!r} is the combiner's actor, and never an input", "actors", at
@@ -133,9 +142,7 @@ class Names:
         """Each name's id and, for a node, the addresses that it may have."""
         names, vocabulary = getattr(block, axis), self.options.vocabulary if axis == "concepts" else None
         if axis == "actors":
-            given = given_rows(conn, [(name,) for name in names], name=sa.Text)
-            query = sa.select(actors.c.name, actors.c.id).where(actors.c.name.in_(sa.select(given.c.name)))
-            known = dict(conn.execute(query).all()) | {CALLER: self.caller.id}
+            known = _actor_ids(conn, names) | {CALLER: self.caller.id}
             return np.array([known.get(name, MISSING) for name in names], np.int64), []
         nodes, addresses = resolve(
             conn,
@@ -179,6 +186,19 @@ class Names:
             zip(unique, creating.nodes(self.staging, self.caller, list(unique.values())), strict=True)
         )
         return [made[draft.url] for draft in drafts]
+
+
+def _actor_ids(conn: sa.Connection, names: list[str]) -> dict[str, int]:
+    given = given_rows(conn, [(name,) for name in names], name=sa.Text)
+    query = sa.select(actors.c.name, actors.c.id).where(actors.c.name.in_(sa.select(given.c.name)))
+    return dict(conn.execute(query).all())
+
+
+def _as_stored(conn: sa.Connection, names: list[str]) -> list[str]:
+    if _actor_ids(conn, names).keys() >= set(names) - {CALLER}:
+        return names
+    # The databases do not agree on the case of letters beyond ASCII, so names are compared here.
+    return stored_spellings(names, conn.execute(sa.select(actors.c.name)).scalars())
 
 
 def _missing(ids: Ints) -> list[int]:

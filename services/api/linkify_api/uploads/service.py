@@ -1,6 +1,7 @@
 """An upload of votes and coverage, from the file to the commit that makes it visible."""
 
 import io
+from functools import partial
 from typing import BinaryIO
 
 import numpy as np
@@ -20,7 +21,7 @@ from linkify_api.ledger.edits import Edit
 from linkify_api.ledger.staging import Staging
 from linkify_api.ledger.statements import Statement
 from linkify_api.ledger.tables import TABLES, VOTES, Entries
-from linkify_api.nodes import suggestions
+from linkify_api.nodes import labels, suggestions
 from linkify_api.problems import ConflictError
 from linkify_api.uploads import creating
 from linkify_api.uploads.chunks import ChunkedBallots
@@ -31,10 +32,12 @@ def upload_file(staging: Staging, caller: Caller, file: BinaryIO, options: Uploa
     file.seek(0)
     if not is_packed(file.read(9)):
         file.seek(0)
-        file = io.BytesIO(read_votes(file, options.filename or "upload").to_bytes())
+        known = partial(staging.db.read_now, labels.all_names, options.vocabulary)
+        file = io.BytesIO(read_votes(file, options.filename or "upload", known=known).to_bytes())
     ballots = ChunkedBallots.open(file)
     names = Names(staging, caller, ballots, options)
     names.check()
+    names.respell_actors()
     new = NewVocabulary(
         name=options.vocabulary, one_of=options.one_of or ballots.one_of, relation=options.relation or "about"
     )
@@ -57,7 +60,7 @@ def upload_file(staging: Staging, caller: Caller, file: BinaryIO, options: Uploa
                 loses += np.bincount(edit.dropped.actor, minlength=len(had))
     if options.replace and not options.force:
         _refuse_great_loss(names, had, loses)
-    receipt = Receipt(counts=counts | names.made, skipped=names.skipped)
+    receipt = Receipt(counts=counts | names.made, skipped=names.skipped, notes=ballots.notes + names.notes)
     named = options.model_copy(update={"filename": options.filename or ballots.source})
     log = CatalogLog()
     if options.create and ballots.known is not None:  # Known concepts count as named, even without votes.

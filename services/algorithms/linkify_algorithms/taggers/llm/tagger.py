@@ -106,4 +106,4 @@ def ballots_of(answers: dict[str, Tags]) -> Ballots:
             {"resource": url, "concept": key, "score": (9 - place) / 10, "reason": reason}
             for place, (key, reason) in enumerate(tags.items())
         ] or [{"resource": url, "concept": None}]
-    return votes_from_rows(rows)
+    return votes_from_rows(rows, exact=True)
