@@ -58,7 +58,7 @@ def test_a_row_of_sums_needs_no_name():
 def test_among_questions_named_by_words_a_trait_is_told_by_its_cells():
     answers = read_answers(file("student,gender,force,age,energy\na,F,1,14,0\nb,M,,15,1\n"))
     assert rows(answers) == [("a", "force", True), ("a", "energy", False), ("b", "energy", True)]
-    assert answers.passed_over == ["student", "gender", "age"]
+    assert answers.notes == ["Questions: 'force', 'energy'.", "Left out the columns 'gender', 'age'."]
 
 
 def test_any_heading_may_be_declared_a_question():
@@ -128,14 +128,20 @@ def test_doubtful_timestamps_are_refused_only_where_they_order_attempts(times):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("student,resource,correct\na,q,1\na,r,0.5\n", "line 3: expected 1, 0 or a blank, found '0.5'"),
-        ("student,resource,correct\na,q,-1\n", "line 2: expected 1, 0"),
+        (
+            "student,resource,correct\na,q,1\na,r,2\n",
+            "line 3: expected a mark from 0 to 1, found '2' .--out-of",
+        ),
+        ("student,resource,correct\na,q,-1\n", "line 2: expected a mark from 0 to 1"),
         ("student,resource,correct\n,q,1\n", "line 2: the student is empty"),
         ("student,resource\na,1\n", "line 1: expected a header with .*'correct'"),
         ("student,thing,correct\na,1,1\n", "line 1: expected a header with .*'resource'"),
         ("student,q1,height\na,1,140\n", "line 2: under 'height'"),
-        ("student,q1,q2,lefty\na,1,0,1\n", "line 1: .* under 'lefty' .* 'note' .* --question 'lefty'"),
-        ("student,tense,plural,gender\na,1,0,1\n", "line 1: the 1 and 0 under 'gender'"),
+        (
+            "student,q1,q2,lefty\na,1,0,1\n",
+            "line 1: .* under 'lefty' .* --question 'lefty' or --ignore 'lefty'",
+        ),
+        ("student,tense,plural,gender\na,1,0,1\n", "line 1: the cells under 'gender'"),
         ("student,q1,q2\na,1,0\nb,0,1\n,1,1\n", "line 4: the student is empty; fill it in, or write 'Total'"),
         ("student,q1,q2\na,1,0\nb,1,0\n,1,0.5\n", "line 4: the student is empty"),
         ("name,id,q1\na,1,1\nb,2,1\nc,,2\n", "line 4: the student is empty"),

@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 
 MODELS = ("ensemble", "irt", "sparfa", "knn-user", "knn-item", "svd", "als", "autoencoder")
 _MOST_ACTORS = 12
+_COLUMNS = {
+    "student": "names the student",
+    "resource": "names the question, if each row is one answer",
+    "mark": "holds the mark, if each row is one answer",
+    "order": "orders a student's attempts",
+}
 
 answers_argument = click.argument("answers", type=common.FILE)
 report_option = click.option(
@@ -37,7 +43,20 @@ def input_options(attempts: str) -> Callable[[F], F]:
             "questions",
             metavar="HEADING",
             multiple=True,
-            help="This column of a gradebook is a question. Repeat it for more.",
+            help="This column of a gradebook is a question. Repeat it, or use *, for more.",
+        ),
+        click.option(
+            "--ignore",
+            metavar="HEADING",
+            multiple=True,
+            help="Leave this column out. Repeat it, or use *, for more.",
+        ),
+        click.option(
+            "--out-of", metavar="NUMBER|HEADING", help="The maximum mark, or the column that holds it."
+        ),
+        *(
+            click.option(f"--{name}-column", metavar="HEADING", help=f"The column that {holds}.")
+            for name, holds in _COLUMNS.items()
         ),
         common.base_url_option,
         common.relation_option,
@@ -59,19 +78,18 @@ class _Inputs:
         vocabulary: str | None,
         relation: str | None,
         base_url: str | None,
-        questions: Sequence[str],
         attempts: "Attempts",
+        **columns: Any,
     ) -> None:
-        from linkify_algorithms.responses import read_answers
+        from linkify_algorithms.responses import Columns, read_answers
 
         common.refuse_overwriting([file, tags, *others], outputs)
         self.file, self.vocabulary, self.relation, self.base_url = tags, vocabulary, relation, base_url
-        self.answers: Answers = read_answers(file, questions).keeping(attempts)
+        self.columns = Columns(**{name.removesuffix("_column"): value for name, value in columns.items()})
+        self.answers: Answers = read_answers(file, columns=self.columns).keeping(attempts)
         self.questions = self.answers.resources
-        if self.answers.passed_over:
-            say(f"Questions: {_some(self.questions)}. Other columns: {_some(self.answers.passed_over)}.")
         for note in self.answers.notes:
-            say(note)
+            say(plain(note))
         self.tagged = bool(tags or vocabulary)
         self._course: Course | None = None
 
@@ -166,7 +184,8 @@ def predict(train: Path, test: Path, model: str, form: str | None, out: Path | N
     """
     from linkify_algorithms.responses import fit_predictor, reading
 
-    given, asked = _Inputs(train, [test], [out], **options), reading.read_questions(test)
+    given = _Inputs(train, [test], [out], **options)
+    asked = reading.read_questions(test, given.columns, given.questions)
     given.questions = [*dict.fromkeys([*given.questions, *asked.resources])]
     with common.progress("Fitting"):
         predictor = fit_predictor(given.answers, model, given.tags() if given.tagged else None)

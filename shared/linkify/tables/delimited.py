@@ -52,17 +52,19 @@ class Delimited(Table):
         separators = SEPARATORS
         if declared and declared[1] not in '" ':
             separators, top[0] = declared[1], ""
-        readings = [[_headings(line, separator) for separator in separators] for line in top]
+        _read_to_closing_quote(text, top)
+        readings = [[_headings(top, row, one)[0] for one in separators] for row in range(HEADER_ROWS)]
         row, way = find_header(readings, layouts)
         headings = readings[row][way]
         if _has_row_names(top[row:], [ways[way] for ways in readings[row:]]):
             headings = ["", *headings]
         super().__init__(headings, row + 1)
         self._text, self._separator = text, separators[way]
-        self._first_line = row + 2
         self._quotes_text = top[row].count('"') >= 2 * len(readings[row][way])
+        height = _headings(top, row, self._separator)[1]
+        self._first_line = row + height + 1
         text.seek(0)
-        for _ in range(row + 1):
+        for _ in range(row + height):
             text.readline()
 
     def _chunks(self, positions: Mapping[str, int], lists: Collection[str]) -> Iterator[Chunk]:
@@ -158,8 +160,19 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell, 1) else cell
 
 
-def _headings(line: str, separator: str) -> list[str]:
-    with suppress(csv.Error):
-        cells = next(csv.reader([line[:HEADER_LENGTH]], delimiter=separator, skipinitialspace=True))
-        return [_unguarded(cell.strip()) for cell in cells]
-    return []
+def _read_to_closing_quote(text: TextIO, top: list[str]) -> None:
+    """Adds lines to `top` while a quote is open, since headings that are questions may have many lines."""
+    quotes, length = sum(line.count('"') for line in top), sum(map(len, top))
+    while quotes % 2 and length < HEADER_LENGTH and (line := read_line(text, ROW_LENGTH)):
+        top.append(line)
+        quotes, length = quotes + line.count('"'), length + len(line)
+
+
+def _headings(top: list[str], row: int, separator: str) -> tuple[list[str], int]:
+    """The cells of the row that starts on this line, and its number of lines. With faulty quotes, it has one line."""
+    for end, strict in ((None, True), (row + 1, False)):
+        lines = (line[:HEADER_LENGTH] for line in islice(top, row, end))
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+        with suppress(csv.Error):
+            return [_unguarded(cell.strip()) for cell in next(reader)], reader.line_num
+    return [], 1

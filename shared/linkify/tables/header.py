@@ -19,6 +19,10 @@ _REMARK = re.compile(
 )
 
 
+class NoHeaderError(InputError):
+    """No row is the header of any of the layouts."""
+
+
 def fold(heading: str) -> str:
     """A heading without its case, spacing and punctuation."""
     return re.sub(r"[\W_]+", "", heading.casefold())
@@ -122,7 +126,7 @@ def find_header(readings: Sequence[Sequence[Sequence[str]]], layouts: Sequence[L
 
 def no_header(layouts: Sequence[Layout], found: Sequence[str], line: int | None = None) -> InputError:
     wanted = ", or ".join(dict.fromkeys(" and ".join(map(repr, layout.needs)) for layout in layouts))
-    return InputError(f"expected a header with {wanted}; found {shown(list(found))}", line=line)
+    return NoHeaderError(f"expected a header with {wanted}; found {shown(list(found))}", line=line)
 
 
 def _starts_unnamed(cells: Sequence[str]) -> bool:

@@ -2,6 +2,7 @@
 
 from linkify_algorithms.responses.answers import Answers, Tags
 from linkify_algorithms.responses.evaluation import evaluate
+from linkify_algorithms.responses.headings import Columns
 from linkify_algorithms.responses.irt import fit_irt
 from linkify_algorithms.responses.mastery import estimate_mastery
 from linkify_algorithms.responses.ordering import easier_than
@@ -11,6 +12,7 @@ from linkify_algorithms.responses.sparfa import check_tags, find_concepts
 
 __all__ = [
     "Answers",
+    "Columns",
     "Tags",
     "check_tags",
     "easier_than",

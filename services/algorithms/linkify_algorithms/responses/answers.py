@@ -28,8 +28,6 @@ class Answers:
     resource: Ints
     correct: Floats
     """The share of the question's marks that was earned, from 0 to 1."""
-    passed_over: Sequence[str] = ()
-    """The headings of a gradebook that were not read as questions."""
     notes: Sequence[str] = ()
     """What the user should be told about how the file was read."""
 
