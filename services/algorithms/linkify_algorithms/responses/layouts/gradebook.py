@@ -112,7 +112,9 @@ def _is_total(grid: Grid, row: int, columns: Sequence[int], mean: Callable[[int]
     figures = list(filter(marks.is_figure, cells.values()))
     # Means may be rounded to one decimal.
     rounded = all(abs(_mean([cell]) - mean(at)) <= 0.051 for at, cell in cells.items())
-    return not cells or any("%" in cell or _mean([cell]) > 1 for cell in figures) or (bool(figures) and rounded)
+    return (
+        not cells or any("%" in cell or _mean([cell]) > 1 for cell in figures) or (bool(figures) and rounded)
+    )
 
 
 def _mean(cells: Iterable[str]) -> float:
