@@ -53,6 +53,7 @@ class _ByRater(Layout):
         return super().fits(cells) and len(_unknown(cells)) > 1
 
 
+LABEL_STUDIO = Layout({"annotation_id": [], "annotator": []}, needs=["annotation_id", "annotator"])
 BY_ROW = _Numbered(VOTES.columns, VOTES.needs)
 BY_RATER = _ByRater({"resource": [*VOTES.columns["resource"], "id"]}, ["resource"], unnamed="resource")
 """Any headings could be raters' names, so this is looked for only in a file that has no header of `BY_ROW`."""
