@@ -55,6 +55,8 @@ _INLINE = re.compile(
     r"|(?<=\]\()(?:\{\{[^{}]*\}\}|\{%[^{}]*%\})+"
 )
 _IMAGE_ALT = re.compile(r"!\[\](\([^()]*\))\{[^{}]*?alt=(?:'([^'{}]*)'|\"([^\"{}]*)\")[^{}]*\}")
+# Text pasted from a web page, or typed on a Mac, may have a no-break space after a heading's hashes.
+_HEADING_SPACE = re.compile(r"^( {0,3}#{1,6})[\xa0\u3000]")
 _HEADING_ATTRIBUTES = re.compile(r"\{:?\s*(?:#([\w:.-]++)|\.[a-z]|-(?=\}| \.))[^{}]*\}$")
 
 
@@ -124,7 +126,7 @@ class _Rewriter:
         elif fence:
             self.start(*fence.groups())
         else:
-            self.prose(line)
+            self.prose(_HEADING_SPACE.sub(r"\1 ", line))
 
     def start(self, indent: str, fence: str, info: str) -> None:
         directive = _DIRECTIVE.match(info)

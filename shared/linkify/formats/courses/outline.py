@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePath
+from unicodedata import normalize
 
 from linkify import limits
 from linkify.errors import InputError
@@ -61,7 +62,7 @@ def outline(course: Course, title: str) -> list[Entry]:
         url = web_url(part.url)
         entry = links.get(url or "") if part.kind == "link" else None
         if entry is None:
-            text = part.content.text.replace("\0", "")[: limits.TEXT_LENGTH]
+            text = normalize("NFC", part.content.text.replace("\0", ""))[: limits.TEXT_LENGTH]
             name = _line(part.title) or _line(text[:80]) or part.kind.title()
             entry = Entry(part.kind, name, text, [], own_url=url)
             content = f"{part.kind}\n{(part.kind == 'link' and url) or ' '.join(text.split()) or url or name}"
@@ -106,4 +107,4 @@ def web_url(text: str | None) -> str | None:
 
 
 def _line(text: str) -> str:
-    return " ".join(text.replace("\0", "").split())[: limits.TITLE_LENGTH]
+    return " ".join(normalize("NFC", text.replace("\0", "")).split())[: limits.TITLE_LENGTH]

@@ -73,7 +73,7 @@ def _catalog(table: Table, name: str, vocabulary: str | None) -> Catalog:
     rows = []
     for line, cells in read_rows(table, LAYOUT):
         row = {field: cells[heading] for field, heading in _HEADINGS.items()}
-        row["format"] = row["format"].partition(".")[0]
+        row |= {field: _whole_number(row[field]) for field in ("format", "outcome", "exported")}
         text = row["description"] if row["format"] in _TEXT_FORMATS else plain(row["description"])
         kept = compact({field: row[field] for field in _KEPT})
         if row["description"] != as_html(text):
@@ -108,6 +108,12 @@ def _catalog(table: Table, name: str, vocabulary: str | None) -> Catalog:
                     (row["id"], "related_to", other if other in draft.entries else raw.strip())
                 )
     return replace(draft.catalog(vocabulary), relations=("part_of", "related_to"))
+
+
+def _whole_number(cell: str) -> str:
+    """Spreadsheets and pandas write 1 as `1.0` or `1E+00`."""
+    is_rewritten = re.fullmatch(r"[0-9]{1,15}(?:\.0+|(?:\.[0-9]{1,15})?E\+0?[0-9])", cell, re.IGNORECASE)
+    return str(round(float(cell))) if is_rewritten else cell
 
 
 def _is_framework(cell: str, line: int) -> bool:
