@@ -140,7 +140,11 @@ def test_leaves_that_share_a_name_are_named_by_their_paths():
         task(annotation(1, path("Algebra", "Roots", "Misc"), path("Algebra", "Lines"))),
         task(annotation(1, path("Geometry", "Misc")), data={"key": "e2"}),
     ]
-    assert votes(tasks) == {("1", "e1", "Algebra/Roots/Misc"), ("1", "e1", "Lines"), ("1", "e2", "Geometry/Misc")}
+    assert votes(tasks) == {
+        ("1", "e1", "Algebra/Roots/Misc"),
+        ("1", "e1", "Lines"),
+        ("1", "e2", "Geometry/Misc"),
+    }
 
 
 @pytest.mark.parametrize("choice", ["sums; twins", "sums, twins", "#sums #twins", "NA", "-1"])
