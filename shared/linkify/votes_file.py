@@ -19,7 +19,7 @@ from linkify.tables.coded import Coded, Numbering, first_lines
 from linkify.tables.records import Batches, Records
 from linkify.tables.table import CHUNK_ROWS, texts
 from linkify.votes.ballots import CALLER, Ballots
-from linkify.votes.headings import BY_RATER, BY_ROW, plan_of
+from linkify.votes.headings import BY_RATER, BY_ROW, LABEL_STUDIO, plan_of
 from linkify.votes.headings import VOTES as VOTES
 from linkify.votes.meaning import ballots_of, check_names
 from linkify.votes.no_answer import MISSING
@@ -43,15 +43,23 @@ def read_votes(
     *,
     known: Known | None = None,
 ) -> Ballots:
-    """A votes file in any format of `read_table`. `name` stands for the file in messages."""
+    """A votes file in any format of `read_table`, or Label Studio's export. `name` stands for the file in messages."""
     with ExitStack() as stack:
         try:
-            table = stack.enter_context(read_table(file, [BY_ROW], name, progress))
+            table = stack.enter_context(read_table(file, [BY_ROW, LABEL_STUDIO], name, progress))
         except InputError as error:
             try:
                 table = stack.enter_context(read_table(file, [BY_RATER], name, progress))
             except InputError:
+                from linkify.formats.label_studio import read_if_json_export
+
+                if (ballots := read_if_json_export(file, name, None)) is not None:
+                    return ballots
                 raise error from None
+        if LABEL_STUDIO.fits(table.headings) and "vote" not in VOTES.found(table.headings):
+            from linkify.formats.label_studio import read_table_export
+
+            return read_table_export(table)
         table.missing = MISSING
         return _from_table(table, known)
 

@@ -96,6 +96,14 @@ def test_label_studios_export_becomes_votes(api, tmp_path):
     assert [cell[1:] for cell in api.yeses()] == [("e1", "force")]
 
 
+def test_label_studios_table_becomes_votes_and_the_receipt_names_what_is_left_out(api, tmp_path):
+    rows = "1,7,,force,https://example.org/e1\n2,8,unsure,,https://example.org/e1\n"
+    (tmp_path / "export.csv").write_text("annotation_id,annotator,comment,label,url\n" + rows)
+    receipt = api.admin.import_file(tmp_path / "export.csv", "topics")
+    assert [cell[1:] for cell in api.yeses()] == [("e1", "force")]
+    assert "controls left out: 'comment'" in receipt.notes
+
+
 @sqlite_only
 @pytest.mark.parametrize(
     ("body", "status", "cause"),

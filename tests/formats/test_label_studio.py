@@ -259,3 +259,9 @@ def test_the_latest_answer_counts_after_a_spreadsheet_rewrote_the_times():
 def test_a_votes_file_with_a_vote_column_is_not_label_studios():
     content = b"annotation_id,annotator,resource,concept,vote\n1,ann,e1,sums,no\n"
     assert uploaded(content).votes.yes.tolist() == [False]
+
+
+def test_ids_that_pandas_wrote_with_a_point_are_whole_numbers():
+    assert named(imported(b"annotation_id,annotator,id,label\n1.0,4.0,1.0,2.0\n,,2.0,\n")) == {
+        ("4", "1", "2.0")
+    }

@@ -27,7 +27,9 @@ def read(source: Source, options: ImportOptions) -> Ballots:
         ballots = read_export(source.json, source.name, control=options.control)
         return replace(ballots, notes=[*source.notes(), *ballots.notes])
     if not source.has_header(TABLE):
-        cause = "Label Studio's export is a JSON list of tasks, or a table with 'annotation_id' and 'annotator'"
+        cause = (
+            "Label Studio's export is a JSON list of tasks, or a table with 'annotation_id' and 'annotator'"
+        )
         raise InputError(cause, source.name)
     with source.table(TABLE) as table:
         return read_table_export(table, control=options.control)

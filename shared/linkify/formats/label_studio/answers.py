@@ -9,7 +9,7 @@ from typing import Any
 
 from linkify.errors import InputError
 from linkify.names.urls import is_url
-from linkify.tables.cells import as_text, shown
+from linkify.tables.cells import as_text, listed
 from linkify.tables.header import fold
 
 RESOURCE_FIELDS = [
@@ -64,7 +64,7 @@ class Export:
         self._names[what].add(name)
 
     def notes(self) -> list[str]:
-        named = [f"{what}: {some(names)}" for what, names in self._names.items()]
+        named = [f"{what}: {listed(sorted(names))}" for what, names in self._names.items()]
         return named + [f"{what}: {count:,}" for what, count in self._counts.items()]
 
     def error(self, error: InputError, place: int | None) -> InputError:
@@ -80,12 +80,7 @@ class Export:
             raise self.error(error, place) from None
 
 
-def some(names: set[str]) -> str:
-    more = f" and {len(names) - 20:,} more" if len(names) > 20 else ""
-    return ", ".join(map(shown, sorted(names)[:20])) + more
-
-
-def listed(value: object) -> list[Any]:
+def as_list(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
@@ -95,7 +90,7 @@ def holds_choices(value: object) -> bool:
 
 
 def choices_in(value: Task) -> list[Steps]:
-    paths = [listed(path) for kind in CHOICE_KINDS for path in listed(value.get(kind))]
+    paths = [as_list(path) for kind in CHOICE_KINDS for path in as_list(value.get(kind))]
     return [steps for path in paths if (steps := tuple(filter(None, map(as_text, path))))]
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from linkify import limits
 from linkify.errors import InputError
-from linkify.formats.label_studio.answers import RESOURCE_FIELDS, Export, Task, holds_choices, listed, some
+from linkify.formats.label_studio.answers import RESOURCE_FIELDS, Export, Task, as_list, holds_choices
 from linkify.names.urls import is_url
+from linkify.tables.cells import listed
 from linkify.tables.header import fold
 
 BOOKKEEPING = frozenset(
@@ -18,7 +19,9 @@ _DATA_NAMES = frozenset(
     {*RESOURCE_FIELDS, "text", "title", "question", "content", "html", "sentence", "passage", "prompt"}
     | {"body", "image", "audio", "video", "meta", "metainfo"}
 )
-_TEXT_BOX_NAME = re.compile(r"(?:\b|_)(?:comment|note|remark|feedback|rationale|transcription)s?$", re.IGNORECASE)
+_TEXT_BOX_NAME = re.compile(
+    r"(?:\b|_)(?:comment|note|remark|feedback|rationale|transcription)s?$", re.IGNORECASE
+)
 _CHOICE_NAME = re.compile(r"label|choice|topic|tag|concept|skill|categor|class", re.IGNORECASE)
 _OTHER_KIND = re.compile(r".*labels|rating|number|datetime|ranker|selected")
 
@@ -53,7 +56,7 @@ class _Fields:
                 self.has_repeats = True
                 self.varying.update(name for name in first | fields if first.get(name) != fields.get(name))
             for name, value in fields.items():
-                values = listed(value)
+                values = as_list(value)
                 if any(map(holds_choices, values)):
                     self.marked.add(name)
                 elif any(map(_is_other_kind, values)):
@@ -103,7 +106,7 @@ def table_controls(export: Export, rows: list[Task]) -> Controls:
     # The only field that can hold choices does, unless the project may be one of spans or ratings alone.
     is_alone = len(unsure) == 1 and not read
     if unsure and not (is_alone and (not fields.other_kinds or _CHOICE_NAME.search(min(unsure)))):
-        cause = f"it is unclear which of {some(read | unsure)} hold choices"
+        cause = f"it is unclear which of {listed(sorted(read | unsure))} hold choices"
         raise InputError(f"{cause}; import it with --control NAME, or export as JSON", export.name)
     return fields.controls(read | unsure, sparse & fields.prose)
 

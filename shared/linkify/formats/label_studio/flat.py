@@ -1,5 +1,6 @@
 """The JSON-MIN, CSV and TSV exports: a row for each annotation, with the task's data and the controls as fields."""
 
+import re
 from contextlib import suppress
 
 import orjson
@@ -10,10 +11,10 @@ from linkify.formats.label_studio.answers import (
     Task,
     actor_of,
     age_of,
+    as_list,
     choices_in,
     holds_choices,
     is_cancelled,
-    listed,
     resource_of,
 )
 from linkify.formats.label_studio.controls import BOOKKEEPING, Controls, is_annotation
@@ -26,14 +27,17 @@ def table_rows(table: Table) -> dict[int, Task]:
     own = {fold(name): name for name in BOOKKEEPING}
     positions = {own.get(fold(heading), heading): at for at, heading in enumerate(table.headings) if heading}
     return {
-        line: {name: _value(cell) for name, cell in cells.items() if cell}
+        line: {name: _value(name, cell) for name, cell in cells.items() if cell}
         for chunk in table.chunks(positions)
         for line, cells in chunk.rows()
     }
 
 
-def _value(cell: str) -> object:
+def _value(name: str, cell: str) -> object:
     """All but a single choice or text is written as JSON."""
+    if name in BOOKKEEPING:
+        # pandas writes 7 as 7.0 in a column that has empty cells.
+        return re.sub(r"\A([0-9]+)\.0+\Z", r"\1", cell)
     if cell.startswith(("{", "[{", '["', "[]")):
         with suppress(orjson.JSONDecodeError):
             return orjson.loads(cell)
@@ -53,7 +57,7 @@ def _add_row(export: Export, place: int, row: Task, controls: Controls) -> None:
         (name, value if isinstance(value, dict) else {"choices": [value]})
         for name in row
         if name in controls.read
-        for value in listed(row[name])
+        for value in as_list(row[name])
         if holds_choices(value) or (value and isinstance(value, str))
     ]
     if is_cancelled(row):

@@ -6,10 +6,10 @@ from linkify.formats.label_studio.answers import (
     Task,
     actor_of,
     age_of,
+    as_list,
     choices_in,
     holds_choices,
     is_cancelled,
-    listed,
     resource_of,
 )
 from linkify.tables.cells import as_text
@@ -24,10 +24,10 @@ def is_task(task: Task) -> bool:
 def add_task(export: Export, place: int, task: Task) -> None:
     if not any(map(task.get, _ANSWERS)):
         export.note("tasks left out because nobody annotated them")
-    for _ in listed(task.get("drafts") or []):
+    for _ in as_list(task.get("drafts") or []):
         export.note("drafts left out")
     for field in _ANSWERS:
-        for given in listed(task.get(field) or []):
+        for given in as_list(task.get(field) or []):
             if not isinstance(given, dict):
                 export.note(f"{field} left out because the export has only their ids")
             elif is_cancelled(given):
@@ -40,7 +40,7 @@ def _add_answer(export: Export, place: int, task: Task, given: Task, by_model: b
     actor = actor_of(given.get("model_version" if by_model else "completed_by"))
     resource = resource_of(task["data"], task)
     answer = Answer(place, actor, resource, [], age_of(given, given.get("id")), by_model)
-    results = [result for result in listed(given.get("result")) if isinstance(result, dict)]
+    results = [result for result in as_list(given.get("result")) if isinstance(result, dict)]
     only_others = bool(results)
     for result in results:
         control = as_text(result.get("from_name"))
