@@ -60,7 +60,7 @@ def eedi(options):
 
 
 def inner(options):
-    """A random tenth of each training file."""
+    """A random tenth of each training file. For ASSISTments, whose students learn as they go, see `later`."""
     for name in options.sets:
         answers, tags = load(name)
         held = answers.folds(10, seed=7) == 0
@@ -68,9 +68,23 @@ def inner(options):
         score_models(answers[~held], answers[held], tags, options.models)
 
 
+def without_twins(answers):
+    """ASSISTments lists some students under two ids. Of each such pair, the one with more answers is kept."""
+    first = answers.keeping("first")
+    right, wrong = (first[first.correct == mark].matrix() for mark in (1, 0))
+    mistakes = wrong @ wrong.T
+    same = (right @ right.T + mistakes).multiply(mistakes >= 3).tocoo()
+    sizes = np.bincount(first.student)
+    rank = np.argsort(np.argsort(sizes, kind="stable"))
+    twin = (same.data >= np.maximum(0.9 * sizes[same.row], 20)) & (rank[same.row] < rank[same.col])
+    print(f"{len(set(same.row[twin])):,} of {len(sizes):,} students repeat another")
+    return answers[~np.isin(answers.student, same.row[twin])]
+
+
 def later(options):
     """The last fifth of each student's answers in ASSISTments, all predicted from the first four fifths."""
     answers, tags = load("assistments")
+    answers = without_twins(answers)
     held = np.zeros(len(answers), bool)
     ends = np.cumsum(np.bincount(answers.student))[:-1]
     for rows in np.split(np.argsort(answers.student, kind="stable"), ends):
@@ -160,7 +174,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
-    parser.add_argument("--sets", nargs="+", choices=FILES, default=FILES)
+    parser.add_argument("--sets", nargs="+", choices=FILES, default=["fraction-subtraction", "eedi"])
     parser.add_argument("--girth", metavar="PYTHON", help="An interpreter that has girth.")
     options = parser.parse_args()
     parts[options.part](options)

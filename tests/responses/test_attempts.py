@@ -111,6 +111,10 @@ def test_an_answer_counts_once_for_all_its_skills(heading, rows, marks):
     assert any("one answer" in note for note in answers.notes) == (len(marks) < len(rows))
 
 
+def test_other_fields_of_json_may_hold_lists():
+    assert len(read('{"student": "a", "item": "q", "correct": 1, "skills": ["x", "y"]}')) == 1
+
+
 def copied(students):
     rows = [f"s{at},{one},{at % 2}" for at in range(students) for one in ("q0", "q0", "q1")]
     return ["student,item,correct", *rows]

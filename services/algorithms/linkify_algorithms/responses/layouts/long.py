@@ -76,9 +76,8 @@ def read(table: Table, visible: Sequence[str], columns: Columns) -> tuple[Coded,
     namesakes = headings.Namesakes(key)
     order = AttemptColumns(visible, found.values(), one_chosen(table, columns.order, "--order-column"))
     students, resources, parts, totals = Numbering(), Numbering(), [np.empty((3, 0))], list[str]()
-    for whole in table.chunks(
-        found | {f"other:{at}": at for at in (*rivals.values(), *others.values())} | order.places
-    ):
+    wanted = found | {f"other:{at}": at for at in (*rivals.values(), *others.values())} | order.places
+    for whole in table.chunks(wanted, lists=order.places):
         chunk = _without_totals(whole, totals)
         cells, lines = chunk.columns, chunk.lines
         for name in PAIRS.needs:
