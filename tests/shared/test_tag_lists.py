@@ -74,3 +74,13 @@ def test_under_a_singular_heading_commas_split_only_on_evidence():
     assert tags("Energy, kinetic", "Energy") == ["Energy, kinetic"]
     assert tags(WORK, "Work", "heat, light", "light, heat") == [WORK]
     assert tags(f"heat, {WORK}", WORK) == ["heat", WORK]
+    assert tags("Speed, Distance, Time", "Time") == ["Speed, Distance, Time"]
+
+
+def test_a_list_may_end_with_a_name_that_holds_and():
+    cells = ["heat, work and power", "work and power, light", WORK]
+    assert list(split_column(cells, plural=True).values()) == [
+        ["heat", "work and power"],
+        ["work and power", "light"],
+        [WORK],
+    ]

@@ -188,15 +188,19 @@ class Reshaper:
                 f"Read {_cells(count)} as several tags, such as {shown(cell)} on line {first[cell]}."
                 ' To keep a name whole, write it as ["name"].'
             )
+        # Beside lists by commas, even "Work, energy and power" may be two tags.
+        commas = any("," in cell and not any("," in tag for tag in lists[cell]) for cell in split)
         whole = [
             cell
             for cell, tags in lists.items()
-            if tags == [cell] and normal_label(cell) not in self._names and len(split_tags(cell)) > 1
+            if tags == [cell]
+            and normal_label(cell) not in self._names
+            and (len(split_tags(cell)) > 1 or (commas and ", " in cell))
         ]
         if whole:
             self.notes.append(
                 f"Read {listed(whole)} as one concept{' each' * (len(whole) > 1)}."
-                " If commas separate tags, head the column 'tags' or use semicolons."
+                " To give several tags, separate them with semicolons."
             )
 
 

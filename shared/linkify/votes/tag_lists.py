@@ -76,6 +76,9 @@ def split_column(cells: Iterable[str], known: Iterable[str] = (), *, plural: boo
     )
     open_cases = [cell for cell in lists if normal_label(cell) not in names]
     plural = plural or _lists_by_commas(open_cases, names)
+    if plural:
+        plain = (cell for cell in open_cases if not _is_phrase(cell))
+        names.update([normal_label(tag) for cell in plain for tag in split_tags(cell, names)])
     # A phrase that fills a cell is a name inside longer lists too: "force, Work, energy and power".
     phrases = [cell for cell in open_cases if _is_phrase(cell) and split_tags(cell, names) == [cell]]
     for phrase in sorted(phrases, key=len):
@@ -138,11 +141,14 @@ def _by_commas(cell: str, known: Container[str], plural: bool) -> list[str]:
     parts = _parts(cell, _COMMA)
     if tags := _regrouped(parts, cell, known):
         return tags
-    if _is_phrase(cell) or _is_sentence(cell, parts):
+    if _is_phrase(cell):
+        return parts if plural and normal_label(parts[-1]) in known else [cell]
+    if _is_sentence(cell, parts):
         return [cell]
     # "Energy, kinetic" is capitalised as one name; "force, energy" and "Force, Energy" as two.
     alike = len({part[0].isupper() for part in parts}) == 1
-    return parts if plural or (alike and any(normal_label(part) in known for part in parts)) else [cell]
+    half_known = 2 * sum(normal_label(part) in known for part in parts) >= len(parts)
+    return parts if plural or (alike and half_known) else [cell]
 
 
 def _is_phrase(cell: str) -> bool:
