@@ -194,3 +194,15 @@ def test_a_doubtful_column_is_refused_until_it_is_declared_a_question():
     assert "--question 'bonus'" in run("responses", "irt", "book.csv", code=1).stderr
     found = table(run("responses", "irt", "book.csv", "--question", "bonus"))
     assert [row["resource"] for row in found] == ["q1", "q2", "bonus"]
+
+
+def test_options_name_the_columns_and_what_is_left_out_is_said():
+    answers = [(who, item, points, 4, "A") for who, points in (("a", 1), ("b", 4)) for item in ("q1", "q2")]
+    save("marks.csv", "Kind,Aufgabe,Punkte,von,Raum", answers)
+    save("matrix.csv", "item,force,Notes", [("q1", 1, "easy"), ("q2", 1, "")])
+    named = ["--student-column", "Kind", "--resource-column", "Aufgabe", "--mark-column", "Punkte"]
+    result = run("responses", "mastery", "marks.csv", *named, "--out-of", "von", "--tags", "matrix.csv")
+    weak, strong = (float(row["mastery"]) for row in table(result))
+    assert weak < strong
+    assert "Left out the column 'Raum'." in result.stderr
+    assert "matrix.csv: Left out the column 'Notes'." in result.stderr

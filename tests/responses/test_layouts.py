@@ -73,7 +73,7 @@ def test_a_canvas_quiz_may_have_headings_of_many_lines(lines):
         + 'one",2.0,8: Why?,2.0,n correct,n incorrect,score\n'
         "Uma,5,A,2,b,2.0,so,2.0,2,0,4.0\nUma,5,A,1,a,0.0,so,1.0,0,2,1.0\nVic,6,A,1,b,2.0,,,1,0,2.0\n"
     )
-    assert marks(text) == {"5": {"7: Pick one": 0, "8: Why?": 0.5}, "6": {"7: Pick one": 1}}
+    assert marks(text) == {"Uma": {"7: Pick one": 0, "8: Why?": 0.5}, "Vic": {"7: Pick one": 1}}
     with pytest.raises(InputError, match=f"line {lines + 4}: under '2.0', expected a mark"):
         marks(text.replace("Vic,6,A,1,b,2.0", "Vic,6,A,1,b,two"))
 
@@ -105,6 +105,21 @@ def test_chosen_options_are_marked_by_the_key_that_gives_every_total(no, yes):
 def test_chosen_options_without_a_key_are_refused():
     with pytest.raises(InputError, match=r"do not add up to 'Score'.*download the responses"):
         marks(f"{FORM}5/8/2026,u,1 / 2,True,True\n5/8/2026,w,0 / 2,True,False\n")
+
+
+def test_one_false_statement_among_many_true_ones_is_found_by_the_total():
+    lines = [f"s{n},{n + (n > 2)},{n <= 2},{','.join(str(q < n) for q in range(8))}\n" for n in range(9)]
+    found = marks("student,score," + ",".join(f"q{q}" for q in range(9)) + "\n" + "".join(lines))
+    assert (found["s8"]["q0"], found["s0"]["q0"]) == (1, 0)
+
+
+def test_a_teachers_edits_to_an_export_change_nothing():
+    assert (
+        marks(CANVAS + "Total,,,,15,5,,,\n")
+        == marks(CANVAS.replace("Points Possible", "Punkte"))
+        == marks(CANVAS)
+    )
+    assert marks("\n".join(",".join(line.split(",")[::-1]) for line in MOODLE.splitlines())) == marks(MOODLE)
 
 
 def test_true_and_false_that_follow_the_total_are_marks():
@@ -144,6 +159,7 @@ def test_the_row_names_that_r_writes_are_students_or_resources():
         ("student,q1,q2\nu,2 / 4,3/3\n", {}),
         ("student,q1,q2\nMax points,4,3\nu,2,3\n", {}),
         ("student,q1 (4 points),q2 /3\nu,2,3\n", {}),
+        ("student,q1 /4,q2 /3,Total /7,Grade/7\nu,2,3,5,5\n", {}),
         ("student,q1,q2\nu,2,4\n", {"out_of": 4}),
         ("student,item,score,max score\nu,q1,2,4\nu,q2,3,3\n", {}),
         (
@@ -165,6 +181,7 @@ def test_a_mark_is_read_against_its_maximum_in_the_columns_named(text, columns):
         ("student,q1 /2\nu,3\n", {}, "line 2: under 'q1 /2', expected a mark from 0 to 2"),
         ("student,q1\nu,1\n", {"ignore": ["q2"]}, "no column is headed 'q2', as --ignore says"),
         ("student,q1\nu,1\n", {"out_of": "q1"}, "--out-of takes a number"),
+        ("Timestamp,Email Address,Ice sinks\n5/8/2026,u,True\n", {}, "no score.*--ignore 'Timestamp'"),
         ("Kind,q1\nu,1\n", {}, "--student-column"),
     ],
 )

@@ -131,7 +131,10 @@ class _Inputs:
     def _from_file(self, file: Path, actors: int) -> dict[str, "Tags"]:
         from linkify_algorithms.responses import Tags, matching, reading
 
-        sets = reading.read_tag_sets(file)
+        notes: list[str] = []
+        sets = reading.read_tag_sets(file, notes.extend)
+        for note in notes:
+            say(plain(f"{file.name}: {note}"))
         if len(sets) > 1:
             from linkify_combiner import combine
 

@@ -1,7 +1,7 @@
 """Answers, questions to predict, and tags, from tables. docs/how-to/responses.md is the user's reference."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -91,13 +91,19 @@ def read_questions(file: File, columns: Columns = _BY_HEADINGS, known: Collectio
         return Questions(cells, students, resources)
 
 
-def read_tag_sets(file: File) -> dict[str, Tags]:
-    """Each actor's tags in a votes file, in exported tags or in a Q-matrix. Rows without an actor are under ''."""
+def read_tag_sets(file: File, tell: Callable[[list[str]], None] = lambda notes: None) -> dict[str, Tags]:
+    """Each actor's tags in a votes file, in exported tags or in a Q-matrix. Rows without an actor are under ''.
+
+    `tell` gets the notes on what was left out.
+    """
     source = _opened(file)
     with read_table(source, [VOTES, Q_MATRIX]) as table:
         if not VOTES.fits(table.headings):
-            return {"": q_matrix.read(table)}
+            tags = q_matrix.read(table)
+            tell(table.notes())
+            return {"": tags}
     ballots = read_votes(source)
+    tell(ballots.notes)
     yes = ballots.votes[ballots.votes.yes]
     return {
         name: Tags.of(

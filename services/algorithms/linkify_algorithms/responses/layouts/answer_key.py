@@ -10,6 +10,7 @@ import numpy as np
 from linkify.columnar.arrays import Floats
 from linkify.errors import InputError
 from linkify.tables.cells import shown
+from linkify.tables.header import fold
 from linkify_algorithms.responses import marks
 from linkify_algorithms.responses.headings import places
 from linkify_algorithms.responses.layouts.grid import Grid, Question
@@ -29,47 +30,73 @@ def marked_by_total(grid: Grid, columns: Sequence[int]) -> list[Question] | None
 
     None if the columns hold marks. Raises if they hold options, and the right ones cannot be told.
     """
-    total = next((at for at in places(grid.headings, _TOTALS) if at not in columns), None)
     texts = {cell.casefold() for at in columns for cell in set(grid.cells[at])} - {""}
-    if total is None or not texts or not (is_form(grid.headings) or texts & _OPTIONS):
+    form, worded = is_form(grid.headings), bool(texts & _OPTIONS)
+    total = next((at for at in places(grid.headings, _TOTALS) if at not in columns), None)
+    if total is None:
+        if worded and [fold(one) for one in grid.headings[:2]] == ["timestamp", "emailaddress"]:
+            raise _refusal(grid, "this is a form's spreadsheet with no score", 0)
+        return None
+    if not texts or not (form or worded):
+        return None
+    totals = marks.parsed(grid.cells[total], grid.lines, _points)
+    given = ~np.isnan(totals)
+    if not given.any():
         return None
     try:
-        totals = marks.parsed(grid.cells[total], grid.lines, lambda text: marks.split(text)[0])
+        sums = np.nansum([grid.credit(at) for at in columns], axis=0)[given]
     except InputError:
+        sums = None
+    if sums is not None and _are_proportional(sums, totals[given]):
         return None
-    given = ~np.isnan(totals)
-    if not given.any() or _are_marks(grid, columns, totals, bool(texts & _OPTIONS)):
+    if questions := _by_best_student(grid, columns, total, totals):
+        return questions
+    # Outside a form, a total may be weighted, and a cell that is no mark gets an error of its own.
+    if not form and (sums is None or _are_correlated(sums, totals[given])):
         return None
-    best = int(np.nanargmax(totals))
+    raise _refusal(grid, f"the cells do not add up to {shown(grid.headings[total])}", total)
+
+
+def _by_best_student(grid: Grid, columns: Sequence[int], total: int, totals: Floats) -> list[Question]:
+    """The questions, if the best student's options, at equal points, give every total."""
+    best, given = int(np.nanargmax(totals)), ~np.isnan(totals)
     options = np.array([[cell.casefold() for cell in grid.cells[at]] for at in columns], object).T
     right = options == options[best]
     full = marks.split(grid.cells[total][best])[1] or len(columns)
     sums = right.sum(axis=1) * full / len(columns)
-    if all(options[best]) and np.allclose(sums[given], totals[given], atol=0.01):
-        grid.use(total)
-        grid.table.remarks.append(
-            f"The cells are chosen options. Those on line {grid.lines[best]} count as right, "
-            f"which gives every student's {shown(grid.headings[total])}."
-        )
-        credit = np.where(options == "", np.nan, right)
-        return [Question(grid.headings[at], at, own) for at, own in zip(columns, credit.T, strict=True)]
-    raise InputError(
-        f"the cells do not add up to {shown(grid.headings[total])}, so they seem to be the options that "
-        "students chose; export the marks (in Google Forms, download the responses as CSV from the form), "
-        f"or give --ignore {shown(grid.headings[total])} if they are marks",
-        line=grid.table.line,
+    if not (all(options[best]) and np.allclose(sums[given], totals[given], atol=0.01)):
+        return []
+    grid.use(total)
+    grid.table.remarks.append(
+        f"The cells are chosen options. Those on line {grid.lines[best]} count as right, "
+        f"which gives every student's {shown(grid.headings[total])}."
+    )
+    credit = np.where(options == "", np.nan, right)
+    return [Question(grid.headings[at], at, own) for at, own in zip(columns, credit.T, strict=True)]
+
+
+def _points(text: str) -> float:
+    try:
+        return marks.split(text)[0]
+    except InputError:
+        return np.nan
+
+
+def _are_proportional(sums: Floats, totals: Floats) -> bool:
+    return bool(
+        np.allclose(sums * totals.max(), totals * sums.max(), rtol=0.02) and sums.any() == totals.any()
     )
 
 
-def _are_marks(grid: Grid, columns: Sequence[int], totals: Floats, worded: bool) -> bool:
-    """Whether the cells add up to the total. Outside a form, they need only rise with it."""
-    try:
-        sums = np.nansum([grid.credit(at) for at in columns], axis=0)
-    except InputError:
-        return not is_form(grid.headings)
-    sums, totals = sums[~np.isnan(totals)], totals[~np.isnan(totals)]
-    if np.allclose(sums * totals.max(), totals * sums.max(), rtol=0.02) and sums.any() == totals.any():
-        return True
-    if is_form(grid.headings) and worded:
-        return False
-    return not (sums.std() and totals.std()) or np.corrcoef(sums, totals)[0, 1] >= _LEAST_CORRELATION
+def _are_correlated(sums: Floats, totals: Floats) -> bool:
+    return not (sums.std() and totals.std()) or bool(np.corrcoef(sums, totals)[0, 1] >= _LEAST_CORRELATION)
+
+
+def _refusal(grid: Grid, cause: str, telling: int) -> InputError:
+    """`telling` is the position of the column that raised the doubt."""
+    return InputError(
+        f"{cause}, so the cells seem to be the options that students chose; export the marks (in Google Forms, "
+        "download the responses as CSV from the form), "
+        f"or give --ignore {shown(grid.headings[telling])} if they are marks",
+        line=grid.table.line,
+    )

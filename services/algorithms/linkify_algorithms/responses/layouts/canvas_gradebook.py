@@ -22,23 +22,23 @@ def read(grid: Grid) -> Gradebook:
     key = places(grid.headings, ["id"])[0]
     named = places(grid.headings, ["student"]) or places(grid.headings, ["last name", "first name"]) or [key]
     labels = grid.joined(named)
-    # Two rows have no id: the posting policy, which has no label either, and the maxima.
-    above = [
-        not (own or (label and label.casefold() != "points possible"))
-        for own, label in zip(grid.cells[key], labels, strict=True)
-    ]
-    row = next((row for row, label in enumerate(labels) if label and above[row]), None)
+    # Two rows above the students have no id: the posting policy, which has no label either, and the maxima.
+    first = next((row for row, own in enumerate(grid.cells[key]) if own), 0)
+    above = [row < first for row in range(len(labels))]
+    row = next((row for row in reversed(range(first)) if labels[row]), None)
     columns = [at for at, heading in enumerate(grid.headings) if _ASSIGNMENT.fullmatch(heading)]
     maxima: dict[int, float | None] = dict.fromkeys(columns)
     if row is not None:
         with located(None, int(grid.lines[row])):
-            maxima = {at: marks.as_maximum(grid.cells[at][row]) or 0 for at in columns}
-    grid = grid.without(above, report=False)
+            maxima = {at: marks.as_maximum(grid.cells[at][row]) for at in columns}
+    grid = grid.without(above, report=first > 2)
     grid = grid.without([name in _TEST_STUDENT for name in grid.joined(named)])
     questions = []
     for at, maximum in maxima.items():
         try:
-            questions.append(Question(grid.headings[at], at, grid.credit(at, maximum, clip=row is not None)))
+            questions.append(
+                Question(grid.headings[at], at, grid.credit(at, maximum, clip=maximum is not None))
+            )
         except InputError as error:
             raise InputError(f"{error.cause}; --ignore leaves a column out", line=error.line) from None
     names = grid.joined(named)

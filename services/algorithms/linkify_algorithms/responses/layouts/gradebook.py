@@ -34,6 +34,7 @@ NOTE = re.compile(r"(?:\b|_)(?:notes?|comments?|remarks?|unnamed)(?:\b|_)", re.I
 _NO_QUESTION = [
     *PERSONAL,
     *("class", "section", "group", "status", "attempt", "total", "total score", "score", "grade"),
+    *("total points", "total marks"),
     *("date", "timestamp", "started on", "completed", "time taken"),
 ]
 _TRAIT = re.compile(
@@ -57,7 +58,8 @@ def read(grid: Grid, columns: Columns) -> Gradebook:
     named = chosen(table, [columns.student], "--student-column")
     keys = named or places(grid.headings, STUDENT) or ([] if table.headings[0] else [0])
     vouched = set(chosen(table, columns.questions, "--question"))
-    skipped = {*places(grid.headings, _NO_QUESTION), *keys[:1]}
+    # A total may have its maximum too, as in `Total /20`.
+    skipped = places([_MAXIMUM.sub("", heading).partition("/")[0] for heading in grid.headings], _NO_QUESTION)
     candidates = [
         at
         for at, heading in enumerate(grid.headings)

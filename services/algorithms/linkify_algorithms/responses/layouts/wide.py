@@ -9,9 +9,10 @@ from linkify.columnar.arrays import Floats
 from linkify.errors import InputError
 from linkify.tables import Chunk, Table
 from linkify.tables.coded import Coded
+from linkify.tables.header import fold
 from linkify_algorithms.responses import marks
 from linkify_algorithms.responses.attempts import AttemptColumns
-from linkify_algorithms.responses.headings import Columns, chosen, one_chosen
+from linkify_algorithms.responses.headings import SUMMARIES, Columns, chosen, one_chosen
 from linkify_algorithms.responses.layouts import (
     answer_key,
     canvas_gradebook,
@@ -71,7 +72,7 @@ def _gradebook(grid: Grid, columns: Columns) -> Gradebook:
     read_export = next((read for fits, read in _EXPORTS if fits(grid.headings)), None)
     if not read_export:
         return gradebook.read(grid, columns)
-    book = read_export(grid)
+    book = read_export(grid.without([fold(label) in SUMMARIES for label in grid.cells[0]]))
     added = sorted(
         {*chosen(grid.table, columns.questions, "--question")} - {one.column for one in book.questions}
     )
