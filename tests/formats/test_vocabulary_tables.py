@@ -119,7 +119,7 @@ def test_opensalt_s_workbook_is_read_whole(levels):
     "text",
     [
         '<https://e.org/p1>\ta cell\n<https://e.org/p2>\t"Junk" DNA\tB.2\n',
-        '<https://e.org/p1>;a cell;\r\n;;\r\n<https://e.org/p2>;"""Junk"" DNA";B.2\r\n',
+        '# Biology\r\n<https://e.org/p1>;a cell;\r\n;;\r\n<https://e.org/p2>;"""Junk"" DNA";B.2\r\n',
         'uri,label_fi,label_en,notation\nhttps://e.org/p1,solu,a cell,\nhttps://e.org/p2,,"""Junk"" DNA",B.2\n',
     ],
 )

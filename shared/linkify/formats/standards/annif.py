@@ -21,7 +21,7 @@ from linkify.text import decode
 _URIS = Layout({"uri": [], "notation": []}, needs=["uri"])
 _LABEL = re.compile(r"label_([a-z]{2,3}(?:-\w+)*)", re.IGNORECASE)
 _PREDICATE = r"""[\t ]*+(?:<\w+:|a\s+(?:<|[\w-]*:)|[\w-]*:\w+\s+(?:["<]|[\w-]*:))"""
-_ROW = re.compile(rf'\s*+"?<[a-zA-Z][\w+.-]*:[^\s<>]+>"? *([\t,;])(?!{_PREDICATE})')
+_ROW = re.compile(rf'\s*+(?:"?#[^\n]*\n\s*+)*+"?<[a-zA-Z][\w+.-]*:[^\s<>]+>"? *([\t,;])(?!{_PREDICATE})')
 """A URI and a separator. In Turtle a predicate follows, and not a label."""
 
 Subject = tuple[int, str, str, list[str]]
@@ -64,21 +64,23 @@ def _with_header(source: Source) -> Iterator[Subject]:
 def _without_header(source: Source, draft: Draft) -> Iterator[Subject]:
     text, _ = decode(source.read(), source.name, source.encoding)
     first = _ROW.match(text)
-    for line, content in enumerate(io.StringIO(text, newline=None), 1):
-        cells = _cells(content.rstrip("\n"), first[1] if first else "\t", line)
-        if any(cells):
-            uri, label, notation, *more = *cells, "", ""
+    for line, cells in _rows(text, first[1] if first else "\t"):
+        uri, label, notation, *more = *map(clean, cells), "", "", ""
+        if (uri or label) and not uri.startswith("#"):
             if any(more):
                 draft.note("rows whose cells after the third are left out", uri)
             yield line, uri, notation, [label]
 
 
-def _cells(content: str, separator: str, line: int) -> list[str]:
+def _rows(text: str, separator: str) -> list[tuple[int, list[str]]]:
     """A spreadsheet quotes some cells. Annif quotes none, so its labels may start with a quote."""
+    lines = io.StringIO(text, newline=None).readlines()
+    reader = csv.reader(lines, delimiter=separator, strict=True)
     try:
-        cells = next(csv.reader([content], delimiter=separator, strict=True), [])
+        rows = [(reader.line_num, cells) for cells in reader]
+        if not any("\n<" in cell for _, cells in rows for cell in cells):
+            return rows
     except csv.Error as error:
         if separator != "\t":
-            raise InputError(f"this row is not CSV: {error}", line=line) from None
-        cells = content.split(separator)
-    return list(map(clean, cells))
+            raise InputError(f"this row is not CSV: {error}", line=reader.line_num) from None
+    return [(line, content.strip().split(separator)) for line, content in enumerate(lines, 1)]
