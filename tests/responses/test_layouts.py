@@ -122,6 +122,11 @@ def test_a_teachers_edits_to_an_export_change_nothing():
     assert marks("\n".join(",".join(line.split(",")[::-1]) for line in MOODLE.splitlines())) == marks(MOODLE)
 
 
+def test_moodles_report_of_responses_holds_options():
+    text = "Email address,Grade/2.00,Response 1,Response 2\nu,2.00,False,True\nv,1.00,True,True\n"
+    assert marks(text)["v"] == {"Response 1": 0, "Response 2": 1}
+
+
 def test_true_and_false_that_follow_the_total_are_marks():
     text = "student,q1,q2,total\nu,true,true,5\nv,false,true,3\nw,false,false,0\n"
     assert marks(text)["v"] == {"q1": 0, "q2": 1}
@@ -160,6 +165,9 @@ def test_the_row_names_that_r_writes_are_students_or_resources():
         ("student,q1,q2\nMax points,4,3\nu,2,3\n", {}),
         ("student,q1 (4 points),q2 /3\nu,2,3\n", {}),
         ("student,q1 /4,q2 /3,Total /7,Grade/7\nu,2,3,5,5\n", {}),
+        (",Part A,Part B\n\nstudent,q1,q2\nu,0.5,1\n", {}),
+        (",Part A,Part B\nstudent,q1,q2\nu,0.5,1\n", {}),
+        ("Timestamp,student,score,q1,q2\n1,u,3.5,0.5,1\n1,v,1,1,0\n1,w,0,0,0\n", {}),
         ("student,q1,q2\nu,2,4\n", {"out_of": 4}),
         ("student,item,score,max score\nu,q1,2,4\nu,q2,3,3\n", {}),
         (

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
@@ -10,7 +10,7 @@ from typing import BinaryIO
 import numpy as np
 
 from linkify.errors import InputError
-from linkify.tables import read_table
+from linkify.tables import Table, read_table
 from linkify.tables.cells import listed
 from linkify.tables.coded import Coded
 from linkify.tables.header import NoHeaderError, fold
@@ -42,15 +42,8 @@ def read_answers(file: File, questions: Collection[str] = (), columns: Columns =
     `questions` are headings of a gradebook that are questions, whatever they look like.
     """
     columns = replace(columns, questions=[*columns.questions, *questions])
-    layouts = [wide.EXPORT, *(long.with_choices(layout, columns) for layout in (long.LONG, GRADEBOOK))]
     with ExitStack() as stack:
-        try:
-            table = stack.enter_context(read_table(_opened(file), layouts))
-        except NoHeaderError as error:
-            hint = (
-                "--student-column, --resource-column and --mark-column name columns that are headed otherwise"
-            )
-            raise InputError(f"{error.cause}; {hint}", error.source, error.line) from None
+        table = _answers_table(stack, file, columns)
         visible = headings.without_ignored(table, columns)
         by_answer = (
             columns.resource or columns.mark or headings.places(visible, [*headings.RESOURCE, "correct"])
@@ -122,6 +115,20 @@ def read_tags(file: File) -> Tags:
             "the tags are those of several actors; `linkify combine` makes one set of them", str(file)
         )
     return first
+
+
+def _answers_table(stack: ExitStack, file: File, columns: Columns) -> Table:
+    """A column headed as the students' is looked for first, since a row of captions may begin with a blank too."""
+    layouts = [wide.EXPORT, *(long.with_choices(layout, columns) for layout in (long.LONG, GRADEBOOK))]
+    with suppress(NoHeaderError):
+        return stack.enter_context(read_table(_opened(file), layouts))
+    try:
+        return stack.enter_context(
+            read_table(_opened(file), [*layouts, replace(GRADEBOOK, unnamed="student")])
+        )
+    except NoHeaderError as error:
+        hint = "--student-column, --resource-column and --mark-column name columns that are headed otherwise"
+        raise InputError(f"{error.cause}; {hint}", error.source, error.line) from None
 
 
 def _opened(file: File) -> Path | BinaryIO:

@@ -3,6 +3,7 @@
 The options may be True and False, so only the total tells them from marks.
 """
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -32,7 +33,9 @@ def marked_by_total(grid: Grid, columns: Sequence[int]) -> list[Question] | None
     """
     texts = {cell.casefold() for at in columns for cell in set(grid.cells[at])} - {""}
     form, worded = is_form(grid.headings), bool(texts & _OPTIONS)
-    total = next((at for at in places(grid.headings, _TOTALS) if at not in columns), None)
+    # Moodle's total is `Grade/10.00`. A bare `Grade` may be the student's year.
+    bare = [re.sub(r"(?i)^grade(?= ?/)", "total", one).partition("/")[0] for one in grid.headings]
+    total = next((at for at in places(bare, _TOTALS) if at not in columns), None)
     if total is None:
         if worded and [fold(one) for one in grid.headings[:2]] == ["timestamp", "emailaddress"]:
             raise _refusal(grid, "this is a form's spreadsheet with no score", 0)
@@ -51,8 +54,10 @@ def marked_by_total(grid: Grid, columns: Sequence[int]) -> list[Question] | None
         return None
     if questions := _by_best_student(grid, columns, total, totals):
         return questions
-    # Outside a form, a total may be weighted, and a cell that is no mark gets an error of its own.
-    if not form and (sums is None or _are_correlated(sums, totals[given])):
+    # Outside a form, a cell that is no mark gets an error of its own.
+    if sums is None and not form:
+        return None
+    if sums is not None and not (form and worded) and _are_correlated(sums, totals[given]):
         return None
     raise _refusal(grid, f"the cells do not add up to {shown(grid.headings[total])}", total)
 

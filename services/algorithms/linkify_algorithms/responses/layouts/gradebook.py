@@ -28,7 +28,7 @@ from linkify_algorithms.responses.headings import (
 from linkify_algorithms.responses.layouts import answer_key
 from linkify_algorithms.responses.layouts.grid import Gradebook, Grid, Question
 
-GRADEBOOK = Layout({"student": STUDENT}, needs=["student"], unnamed="student")
+GRADEBOOK = Layout({"student": STUDENT}, needs=["student"])
 NOTE = re.compile(r"(?:\b|_)(?:notes?|comments?|remarks?|unnamed)(?:\b|_)", re.IGNORECASE)
 
 _NO_QUESTION = [
