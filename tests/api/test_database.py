@@ -93,3 +93,23 @@ def test_the_review_queue_finds_derived_votes_by_their_index(connect):
 
     db.read_now(queue._contradicted, 1)
     assert "ix_votes_derived" in plans[0][0][3]
+
+
+def test_a_frequent_read_that_was_once_slow_is_not_compiled_at_every_call(tmp_path):
+    def numbers():
+        counted = sa.select(sa.literal(1).label("n")).cte(recursive=True)
+        further = sa.select(counted.c.n + 1).where(counted.c.n < sa.bindparam("last", 0))
+        return sa.select(counted.union_all(further))
+
+    async def ask():
+        db, compiled = Database(f"sqlite:///{tmp_path}/one.db"), []
+        await db.fetch(numbers, last=1)
+        db.backend._inline.set_authorizer(lambda *_: compiled.append(1) or 0)
+        assert len(await db.fetch(numbers, last=50_000)) == 50_000
+        await db.fetch(numbers, last=1)
+        compiled.clear()
+        assert await db.fetch(numbers, last=2) == [(1,), (2,)]
+        assert not compiled
+        await db.backend.close()
+
+    asyncio.run(ask())

@@ -1,11 +1,11 @@
 """SQLite: one file, and one writer at a time."""
 
+import itertools
 import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import anyio.to_thread
@@ -82,19 +82,27 @@ class Sqlite(Backend):
 
     def hot_read(self, query: sa.Select[*tuple[Any, ...]]) -> HotRead:
         sql = compile_inlined(query, sqlite.dialect(), lambda given: f":{given.key}")
-        return partial(self._fetch, sql)
+        spelling, interruptions = sql, itertools.count()
 
-    async def _fetch(self, sql: str, values: Values) -> Rows:
-        # Most reads take less time than handing them to a thread, so they run on the event loop. A slow one is
-        # interrupted and run again in a thread.
+        async def fetch(values: Values) -> Rows:
+            # Most reads take less time than handing them to a thread, so they run on the event loop. A slow one is
+            # interrupted and run again in a thread.
+            nonlocal spelling
+            try:
+                return self._fetch_inline(spelling, values)
+            except sqlite3.OperationalError:
+                # Python 3.11 takes an interrupted statement for busy, and would compile its text anew at every call.
+                spelling = f"{sql} -- {next(interruptions)}"
+                return await anyio.to_thread.run_sync(self._fetch_pooled, sql, values)
+
+        return fetch
+
+    def _fetch_inline(self, sql: str, values: Values) -> Rows:
         if self._inline is None:
             self._inline = self._connect()
             self._inline.set_progress_handler(lambda: time.monotonic() > self._deadline, 20_000)
         self._deadline = time.monotonic() + self._INLINE_SECONDS
-        try:
-            return self._inline.execute(sql, values).fetchall()
-        except sqlite3.OperationalError:
-            return await anyio.to_thread.run_sync(self._fetch_pooled, sql, values)
+        return self._inline.execute(sql, values).fetchall()
 
     def _fetch_pooled(self, sql: str, values: Values) -> Rows:
         with self.engine.connect() as conn:
