@@ -7,6 +7,7 @@ copies share the books' concepts, so every concept grows with the install. The p
 """
 
 import argparse
+import itertools
 import random
 import shutil
 import tempfile
@@ -141,12 +142,11 @@ def one_at_a_time(name: str, port: int, path: Callable[[], str], pids: Callable[
 
 def measure(database_url: str, folder: Path, linked: int, database_pids: Callable[[], list[int]]) -> None:
     urls, collection = Database(database_url).read_now(describe, linked)
-    dice = random.Random(0)
+    random.Random(0).shuffle(urls)
+    unasked = itertools.cycle(urls)
 
     def asking(query: str) -> Callable[[], str]:
-        return lambda: (
-            f"/api/v1/recommendations?{query}&limit={LIMIT}&url={quote(dice.choice(urls), safe='')}"
-        )
+        return lambda: f"/api/v1/recommendations?{query}&limit={LIMIT}&url={quote(next(unasked), safe='')}"
 
     with ExitStack() as running:
         server = running.enter_context(

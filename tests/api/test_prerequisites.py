@@ -77,6 +77,20 @@ def test_another_collection_offers_its_lesson_on_the_same_concept(api, tmp_path)
     assert before(api, "rb", collection="second") == ["other"]
 
 
+def test_a_collections_lesson_is_found_behind_a_hundred_others_on_its_concept(api, tmp_path):
+    api.course(resources="ra rb", concepts="a")
+    crowd = [f"crowd{at}" for at in range(100)]
+    rows = [("unrelated", "second"), *((key, "third") for key in crowd), ("other", "second")]
+    (table := tmp_path / "resources.csv").write_text(
+        "url,key,title,collection\n" + "".join(f"{SITE}{key},{key},{key},{name}\n" for key, name in rows)
+    )
+    api.admin.import_file(table)
+    link_all(
+        api, "; ".join(["ra prerequisite_of rb", *(f"{key} teaches a" for key in ["ra", *crowd, "other"])])
+    )
+    assert before(api, "rb", collection="second") == ["other"]
+
+
 @pytest.fixture
 def proposed(api, tmp_path):
     ready = f'<note class="be-prepared">{exercise("ready", "Find the hypotenuse.")}</note>'

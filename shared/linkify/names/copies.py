@@ -2,22 +2,30 @@
 
 import re
 import unicodedata
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 COMPARED = 2000
 """How many of a text's first characters are compared."""
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
-_SYMBOL = re.compile(r"\d+(?:\.\d+)?|[-+=^/<>≤≥≠·×÷|%√]")
-_HYPHEN = re.compile(r"(?<=[^\W\d_]{2})-(?=[^\W\d_])")
+# These two start with the characters that they look for, which lets the search skip all others.
+_SYMBOL = re.compile(r"[-\d+=^/<>≤≥≠·×÷|%√](?:(?<=\d)\d*(?:\.\d+)?)?")
+_HYPHEN = re.compile(r"-(?<=[^\W\d_]{2}-)(?=[^\W\d_])")
 _PART_LABEL = re.compile(r"[ⓐ-ⓩ]")
 _LEAST_SYMBOLS, _INSTRUCTION_WORDS = 2, 5
 
 
-class Fingerprint(NamedTuple):
+@dataclass
+class Fingerprint:
     symbols: tuple[str, ...]
     """The numbers and operators, in order. Variables are left out: `3x+5` and `3y+5` are one exercise."""
-    words: frozenset[str]
+    text: str
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """Found only when needed: most pairs already differ in their symbols."""
+        return frozenset(_WORD.findall(self.text))
 
     @property
     def has_formula(self) -> bool:
@@ -27,7 +35,7 @@ class Fingerprint(NamedTuple):
 def fingerprint(text: str) -> Fingerprint:
     text = unicodedata.normalize("NFKC", _PART_LABEL.sub(" ", text[:COMPARED])).casefold()
     text = _HYPHEN.sub(" ", text).replace("−", "-")
-    return Fingerprint(tuple(_SYMBOL.findall(text)), frozenset(_WORD.findall(text)))
+    return Fingerprint(tuple(_SYMBOL.findall(text)), text)
 
 
 def are_copies(first: Fingerprint, second: Fingerprint) -> bool:

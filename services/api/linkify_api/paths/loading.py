@@ -49,8 +49,8 @@ def believed(
     )
 
 
-def confidence(link: sa.FromClause) -> sa.ColumnElement[int]:
-    """The highest score of unmuted actors' yeses on a link; one without a score is sure.
+def confidence(link: sa.FromClause, unbacked: int = SCORE_UNIT) -> sa.ColumnElement[int]:
+    """The highest score of unmuted actors' yeses on a link; one without a score is sure. With none, `unbacked`.
 
     The consensus gives all of one actor's lone yeses the same probability, so this is what ranks them.
     """
@@ -59,7 +59,7 @@ def confidence(link: sa.FromClause) -> sa.ColumnElement[int]:
     best = sa.select(sa.func.max(sa.func.coalesce(vote.c.score, sure))).where(
         on_link(vote, link), vote.c.actor_id != CONSENSUS, vote.c.yes == ONE, counts_now(vote), ~is_muted
     )
-    return sa.func.coalesce(best.scalar_subquery(), sure)
+    return sa.func.coalesce(best.scalar_subquery(), sa.literal_column(str(unbacked), sa.Integer))
 
 
 def actor_ids(conn: sa.Connection, names: list[str]) -> list[int]:

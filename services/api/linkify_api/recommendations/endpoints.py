@@ -34,10 +34,11 @@ async def recommendations(
     db: Db, caller: Visitor, wanted: Annotated[RecommendationQuery, Query()]
 ) -> Response:
     """What a student should see next: more practice, an explanation, or what to learn first."""
-    if wanted.collection:
-        await check_names(db, SimilarFilter(collection=wanted.collection))
     node_id = await asked_node(db, caller, wanted.url, wanted.id)
     items = await service.recommend(db, caller, node_id, wanted)
+    # An item shows that a lone collection exists.
+    if len(wanted.collection) > bool(items):
+        await check_names(db, SimilarFilter(collection=wanted.collection))
     return Response(orjson.dumps({"items": items}), media_type="application/json")
 
 

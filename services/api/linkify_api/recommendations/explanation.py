@@ -8,14 +8,25 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from linkify.kinds import ASSESSING
-from linkify.names.copies import COMPARED, are_copies, fingerprint
+from linkify.names.copies import are_copies, fingerprint
 from linkify.schemas.recommendations import EXPLAINED_BY
 from linkify_api.db.database import Query
 from linkify_api.db.dialects.lateral import one_of
-from linkify_api.db.tables import SCORE_UNIT, actors, members, nodes, scopes, votes
-from linkify_api.ledger.tables import CONSENSUS, ONE, counts_now, on_link
+from linkify_api.db.tables import SCORE_UNIT, members, nodes, scopes, votes
 from linkify_api.nodes.reading import BRIEF
-from linkify_api.recommendations.question import NODE, Pick, Question, offered
+from linkify_api.paths.loading import confidence
+from linkify_api.recommendations.question import NODE, Pick, Question
+from linkify_api.recommendations.sql import (
+    EXERCISES,
+    TAGGING,
+    among,
+    compared,
+    fixed,
+    offered,
+    scope_after,
+    scope_named,
+    share,
+)
 from linkify_api.related.queries import accepted
 
 _TAGS, _SAME, _LESSONS, _NAMED = 8, 24, 12, 24
@@ -35,14 +46,7 @@ _HOME = (
 """A column: the node's first collection."""
 _CLOSE = 0.45
 """Below this score, a lesson that no concept leads to is only near the subject."""
-_PROBLEM = sa.case(
-    (
-        nodes.c.kind.bool_op("IN")(
-            sa.tuple_(*(sa.literal_column(f"'{kind}'") for kind in sorted(ASSESSING)))
-        ),
-        sa.func.substr(nodes.c.text, ONE, sa.literal_column(str(COMPARED))),
-    )
-)
+_PROBLEM = sa.case((among(nodes.c.kind, ASSESSING), compared(nodes.c.text)))
 """A column: the start of a worked example's text, or null."""
 
 
@@ -56,66 +60,47 @@ class _Row(NamedTuple):
     problem: str | None
 
 
-def _text(value: str) -> sa.ColumnElement[str]:
-    return sa.literal_column(f"'{value}'")
-
-
-def _number(value: int) -> sa.ColumnElement[int]:
-    return sa.literal_column(str(value))
-
-
-def _scope(name: sa.ColumnElement[str]) -> sa.ScalarSelect[int]:
-    scope = scopes.alias()
-    return sa.select(scope.c.id).where(scope.c.name == name).correlate_except(scope).scalar_subquery()
-
-
-def _share(score: sa.ColumnElement[int]) -> sa.ColumnElement[float]:
-    return sa.cast(score, sa.Double) * sa.literal_column(repr(1 / SCORE_UNIT))
-
-
 def _concepts() -> sa.CTE:
     """The node itself, its best tags, and the concepts that are the same as those."""
     tag = votes.alias()
     relation = sa.select(scopes.c.relation).where(
         scopes.c.id == tag.c.scope_id, scopes.c.vocabulary.is_not(None)
     )
-    topical = relation.scalar_subquery().bool_op("IN")(
-        sa.tuple_(*map(_text, ("assesses", "about", "teaches")))
-    )
-    tags = sa.select(tag.c.target_id.label("id"), _share(tag.c.score).label("score"))
+    topical = among(relation.scalar_subquery(), TAGGING)
+    tags = sa.select(tag.c.target_id.label("id"), share(tag.c.score).label("score"))
     tags = tags.where(tag.c.source_id == NODE, accepted(tag), topical)
-    best = tags.order_by(tag.c.score.desc(), tag.c.target_id).limit(_number(_TAGS)).subquery()
-    itself = sa.select(sa.cast(NODE, sa.BigInteger), _share(_number(SCORE_UNIT)))
+    best = tags.order_by(tag.c.score.desc(), tag.c.target_id).limit(fixed(_TAGS)).subquery()
+    itself = sa.select(sa.cast(NODE, sa.BigInteger), share(fixed(SCORE_UNIT)))
     own = sa.union_all(sa.select(best), itself).cte("own")
     steps = [sa.select(own)]
     for near, far in (("source_id", "target_id"), ("target_id", "source_id")):
         same = votes.alias()
-        step = sa.select(same.c[far], own.c.score * _share(same.c.score))
+        step = sa.select(same.c[far], own.c.score * share(same.c.score))
         step = step.join_from(own, same, same.c[near] == own.c.id)
-        step = step.where(accepted(same), same.c.scope_id == _scope(_text("same_as")))
-        steps.append(
-            sa.select(step.order_by(own.c.score.desc(), same.c[far]).limit(_number(_SAME)).subquery())
-        )
+        step = step.where(accepted(same), same.c.scope_id == scope_after(own.c.id, "same_as"))
+        steps.append(sa.select(step.order_by(own.c.score.desc(), same.c[far]).limit(fixed(_SAME)).subquery()))
     return sa.union_all(*steps).cte("reached")
 
 
 def _taught(collection_count: int, reached: sa.CTE, relation: str) -> Query:
     """The lessons that have this relation to the reached concepts."""
-    concept, lesson, link, tag = nodes.alias(), nodes.alias(), votes.alias(), votes.alias()
-    scope = _scope(_text(f"{relation}:").concat(concept.c.vocabulary))
+    concept, link, tag = nodes.alias(), votes.alias(), votes.alias()
+    scope = scope_named(fixed(f"{relation}:").concat(concept.c.vocabulary))
     tags = sa.select(tag.c.source_id, tag.c.score)
     tags = tags.where(tag.c.target_id == concept.c.id, tag.c.scope_id == scope, accepted(tag)).correlate(
         concept
     )
-    fits = offered(collection_count, lesson)
     if relation == "about":
-        tags = tags.order_by(tag.c.score.desc(), tag.c.source_id).limit(_number(_MOST_PASSED))
-        fits &= lesson.c.kind.bool_op("NOT IN")(sa.tuple_(*map(_text, sorted({*ASSESSING, "resource"}))))
+        tags = tags.order_by(tag.c.score.desc(), tag.c.source_id).limit(fixed(_MOST_PASSED))
     best = tags.subquery()
-    is_offered = sa.select(fits).where(lesson.c.id == best.c.source_id).correlate_except(lesson)
-    first = sa.select(best.c.source_id).where(is_offered.scalar_subquery())
-    first = first.order_by(best.c.score.desc(), best.c.source_id).limit(_number(_LESSONS))
-    probability = sa.select(_share(link.c.score)).where(
+    is_offered = offered(
+        collection_count,
+        best.c.source_id,
+        lambda kind: ~among(kind, EXERCISES) if relation == "about" else sa.true(),
+    )
+    first = sa.select(best.c.source_id).where(is_offered)
+    first = first.order_by(best.c.score.desc(), best.c.source_id).limit(fixed(_LESSONS))
+    probability = sa.select(share(link.c.score)).where(
         link.c.scope_id == scope,
         link.c.source_id == nodes.c.id,
         link.c.target_id == concept.c.id,
@@ -123,22 +108,16 @@ def _taught(collection_count: int, reached: sa.CTE, relation: str) -> Query:
     )
     score = reached.c.score * probability.correlate_except(link).scalar_subquery()
     if relation == "about":
-        score *= sa.literal_column(repr(_LESS))
+        score *= fixed(_LESS)
     query = sa.select(*BRIEF, score, concept.c.id, concept.c.title, _HOME, nodes.c.position, _PROBLEM)
     query = query.join_from(reached, concept, concept.c.id == reached.c.id)
-    return query.join(nodes, one_of(nodes.c.id, first)).where(concept.c.status == _text("live"))
+    return query.join(nodes, one_of(nodes.c.id, first)).where(concept.c.status == fixed("live"))
 
 
 def _named(collection_count: int) -> Query:
     """The consensus gives a linker's unopposed links one probability, so their supporters' scores order them."""
-    link, vote = votes.alias(), votes.alias()
-    is_muted = sa.select(actors.c.muted).where(actors.c.id == vote.c.actor_id).scalar_subquery()
-    support = sa.select(sa.func.max(sa.func.coalesce(vote.c.score, _number(SCORE_UNIT)))).where(
-        on_link(vote, link), vote.c.actor_id != CONSENSUS, vote.c.yes == ONE, counts_now(vote), ~is_muted
-    )
-    score = (_share(link.c.score) * _share(sa.func.coalesce(support.scalar_subquery(), _number(0)))).label(
-        "score"
-    )
+    link = votes.alias()
+    score = (share(link.c.score) * share(confidence(link, unbacked=0))).label("score")
     query = sa.select(
         *BRIEF,
         score,
@@ -149,9 +128,13 @@ def _named(collection_count: int) -> Query:
         link, nodes, nodes.c.id == link.c.target_id
     )
     query = query.where(
-        link.c.source_id == NODE, link.c.scope_id == _scope(_text(EXPLAINED_BY)), accepted(link)
+        link.c.source_id == NODE, link.c.scope_id == scope_named(EXPLAINED_BY), accepted(link)
     )
-    return query.where(offered(collection_count)).order_by(score.desc(), nodes.c.id).limit(_number(_NAMED))
+    return (
+        query.where(offered(collection_count, link.c.target_id))
+        .order_by(score.desc(), nodes.c.id)
+        .limit(fixed(_NAMED))
+    )
 
 
 def _statement(collection_count: int) -> Query:

@@ -4,6 +4,7 @@ They are its accepted `practised_by` links, which a linker proposes and people c
 list is filled with exercises that share its tags.
 """
 
+import asyncio
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -11,17 +12,28 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from linkify.kinds import ASSESSING
-from linkify.names.copies import COMPARED, are_copies, fingerprint
+from linkify.names.copies import are_copies, fingerprint
 from linkify.schemas.recommendations import PRACTISED_BY
 from linkify_api.db.database import Query
-from linkify_api.db.tables import SCORE_UNIT, actors, nodes, scopes, votes
-from linkify_api.ledger.tables import CONSENSUS, ONE, counts_now, on_link
+from linkify_api.db.tables import SCORE_UNIT, nodes, votes
+from linkify_api.ledger.tables import ONE, counts_now
 from linkify_api.nodes.reading import BRIEF
-from linkify_api.recommendations.question import NODE, Pick, Question, offered
+from linkify_api.paths.loading import confidence
+from linkify_api.recommendations.question import NODE, Pick, Question
+from linkify_api.recommendations.sql import (
+    EXERCISES,
+    TAGGING,
+    among,
+    compared,
+    fixed,
+    is_link,
+    offered,
+    scope_after,
+    scope_named,
+    share,
+)
 from linkify_api.related.queries import accepted
 
-_TAGGING = ("assesses", "about", "teaches")
 _MOST_CONCEPTS, _PER_CONCEPT, _MOST_PASSED = 8, 60, 2000
 """By tags: how many concepts are followed, and for each how many exercises are taken and links are looked at."""
 _BY_TAGS = 0.5
@@ -76,7 +88,8 @@ async def _by_tags(question: Question, concepts: Sequence[Sequence[Any]], ceilin
     """Exercises by the tags that they share, where a concept counts for more the fewer exercises have it."""
     found, totals, whole = dict[int, _Exercise](), defaultdict[int, float](float), 0.0
     strength = {concept: (score / SCORE_UNIT, title) for concept, title, score, _ in reversed(concepts)}
-    lists = [(*strength[id], await question.fetch(_tagged, other=id)) for id in strength]
+    tagged = await asyncio.gather(*(question.fetch(_tagged, other=id) for id in strength))
+    lists = [(*strength[id], rows) for id, rows in zip(strength, tagged, strict=True)]
     for probability, title, rows in sorted(lists, key=lambda one: len(one[2])):
         weight = probability / max(len(rows), 1) ** 0.5
         whole += weight * bool(rows)
@@ -109,55 +122,31 @@ async def _easier_first(question: Question, chosen: list[_Exercise]) -> list[_Ex
     return ordered
 
 
-def _fixed(value: int | str) -> sa.ColumnElement[Any]:
-    return sa.literal_column(repr(value))
-
-
-def _scope(relation: str) -> sa.ColumnElement[int]:
-    return sa.select(scopes.c.id).where(scopes.c.name == _fixed(relation)).correlate(None).scalar_subquery()
-
-
-def _is_tag(vote: sa.FromClause, relations: Iterable[str]) -> sa.ColumnElement[bool]:
-    """Tested for each row, so that no planner starts from the scopes."""
-    wanted = sa.select(scopes.c.id).where(scopes.c.relation.in_([*map(_fixed, relations)])).correlate(None)
-    return accepted(vote) & sa.func.coalesce(vote.c.scope_id.in_(wanted), sa.false())
-
-
-def _start(node: sa.FromClause) -> sa.ColumnElement[str]:
-    return sa.func.coalesce(sa.func.substr(node.c.text, ONE, _fixed(COMPARED)), _fixed(""))
+def _start(text: sa.ColumnElement[str]) -> sa.ColumnElement[str]:
+    return sa.func.coalesce(compared(text), fixed(""))
 
 
 def _own_text() -> sa.ColumnElement[str]:
     own = nodes.alias()
-    return sa.select(_start(own)).where(own.c.id == NODE).scalar_subquery()
+    return sa.select(_start(own.c.text)).where(own.c.id == NODE).scalar_subquery()
 
 
 def _is_graded() -> sa.ColumnElement[bool]:
     link = votes.alias()
-    first = sa.select(ONE).where(link.c.source_id == nodes.c.id, link.c.scope_id == _scope("easier_than"))
+    first = sa.select(ONE).where(
+        link.c.source_id == nodes.c.id, link.c.scope_id == scope_named("easier_than")
+    )
     return first.where(accepted(link)).limit(ONE).scalar_subquery().is_not(None)
 
 
 def _linked(collections: int) -> Query:
     """The consensus gives most lone yeses one probability, so it is multiplied by the voters' best confidence."""
-    link, vote, target, tag, concept = (
-        votes.alias(),
-        votes.alias(),
-        nodes.alias(),
-        votes.alias(),
-        nodes.alias(),
-    )
-    is_muted = sa.select(actors.c.muted).where(actors.c.id == vote.c.actor_id).scalar_subquery()
-    confidence = sa.select(sa.func.max(sa.func.coalesce(vote.c.score, _fixed(SCORE_UNIT)))).where(
-        on_link(vote, link), vote.c.actor_id != CONSENSUS, vote.c.yes == ONE, counts_now(vote), ~is_muted
-    )
-    share = sa.cast(link.c.score, sa.Double) * sa.literal_column(repr(1 / SCORE_UNIT))
-    score = (share * sa.func.coalesce(confidence.scalar_subquery(), _fixed(0))).label("score")
-    is_offered = sa.select(ONE).where(target.c.id == link.c.target_id, offered(collections, target))
+    link, tag, concept = votes.alias(), votes.alias(), nodes.alias()
+    score = (share(link.c.score) * confidence(link, unbacked=0)).label("score")
     best = (
         sa.select(link.c.target_id, score)
-        .where(link.c.source_id == NODE, link.c.scope_id == _scope(PRACTISED_BY), accepted(link))
-        .where(is_offered.scalar_subquery().is_not(None))
+        .where(link.c.source_id == NODE, link.c.scope_id == scope_named(PRACTISED_BY), accepted(link))
+        .where(offered(collections, link.c.target_id))
         .order_by(score.desc(), link.c.target_id)
         .limit(sa.bindparam("most", 0, sa.BigInteger))
         .subquery()
@@ -166,12 +155,14 @@ def _linked(collections: int) -> Query:
     topic = (
         sa.select(concept.c.title)
         .join_from(tag, concept, concept.c.id == tag.c.target_id)
-        .where(tag.c.source_id == nodes.c.id, _is_tag(tag, _TAGGING), concept.c.status == _fixed("live"))
+        .where(tag.c.source_id == nodes.c.id, is_link(tag, TAGGING), concept.c.status == fixed("live"))
         .order_by(tag.c.score.desc(), tag.c.target_id.desc())
         .limit(ONE)
     )
     return (
-        sa.select(*BRIEF, best.c.score, topic.scalar_subquery(), _start(nodes), _is_graded(), _own_text())
+        sa.select(
+            *BRIEF, best.c.score, topic.scalar_subquery(), _start(nodes.c.text), _is_graded(), _own_text()
+        )
         .join_from(best, nodes, nodes.c.id == best.c.target_id)
         .order_by(best.c.score.desc(), nodes.c.id)
     )
@@ -181,25 +172,25 @@ def _concepts(_: int) -> Query:
     """The asked node's surest concepts, and those that are the same as they. A concept stands for itself."""
     tag, same, concept = votes.alias(), votes.alias(), nodes.alias()
     tags = sa.select(tag.c.target_id.label("id"), tag.c.score).where(
-        tag.c.source_id == NODE, _is_tag(tag, _TAGGING)
+        tag.c.source_id == NODE, is_link(tag, TAGGING)
     )
-    tags = tags.order_by(tag.c.score.desc(), tag.c.target_id.desc()).limit(_fixed(_MOST_CONCEPTS))
+    tags = tags.order_by(tag.c.score.desc(), tag.c.target_id.desc()).limit(fixed(_MOST_CONCEPTS))
     own = sa.union_all(
-        sa.select(tags.subquery()), sa.select(sa.cast(NODE, sa.BigInteger), _fixed(SCORE_UNIT))
+        sa.select(tags.subquery()), sa.select(sa.cast(NODE, sa.BigInteger), fixed(SCORE_UNIT))
     ).cte()
     equals = (
-        sa.select(same.c[far], sa.cast(own.c.score, sa.BigInteger) * same.c.score // _fixed(SCORE_UNIT))
+        sa.select(same.c[far], sa.cast(own.c.score, sa.BigInteger) * same.c.score // fixed(SCORE_UNIT))
         .join_from(own, same, same.c[near] == own.c.id)
-        .where(accepted(same), same.c.scope_id == _scope("same_as"))
+        .where(accepted(same), same.c.scope_id == scope_after(own.c.id, "same_as"))
         for near, far in (("source_id", "target_id"), ("target_id", "source_id"))
     )
     every = sa.union_all(sa.select(own), *equals).subquery()
     return (
         sa.select(concept.c.id, concept.c.title, sa.cast(every.c.score, sa.BigInteger), _own_text())
         .join_from(every, concept, concept.c.id == every.c.id)
-        .where(concept.c.status.concat("") == _fixed("live"), concept.c.vocabulary.concat("").is_not(None))
+        .where(concept.c.status.concat("") == fixed("live"), concept.c.vocabulary.concat("").is_not(None))
         .order_by(every.c.score.desc(), concept.c.id.desc())
-        .limit(_fixed(2 * _MOST_CONCEPTS))
+        .limit(fixed(2 * _MOST_CONCEPTS))
     )
 
 
@@ -207,20 +198,28 @@ def _tagged(collections: int) -> Query:
     """The surest exercises of one concept, less those that people have refused as practice for the asked node."""
     tag, vote = votes.alias(), votes.alias()
     tags = sa.select(tag.c.source_id, tag.c.score).where(
-        tag.c.target_id == _OTHER, _is_tag(tag, ("assesses", "about"))
+        tag.c.target_id == _OTHER, is_link(tag, ("assesses", "about"))
     )
     passed = _MOST_PASSED if collections else 3 * _PER_CONCEPT
-    first = tags.order_by(tag.c.score.desc(), tag.c.source_id).limit(_fixed(passed)).subquery()
+    first = tags.order_by(tag.c.score.desc(), tag.c.source_id).limit(fixed(passed)).subquery()
     refused = sa.select(vote.c.target_id).where(
-        vote.c.scope_id == _scope(PRACTISED_BY), vote.c.source_id == NODE, vote.c.yes != ONE, counts_now(vote)
+        vote.c.scope_id == scope_named(PRACTISED_BY),
+        vote.c.source_id == NODE,
+        vote.c.yes != ONE,
+        counts_now(vote),
+    )
+    best = (
+        sa.select(first)
+        .where(offered(collections, first.c.source_id, lambda kind: among(kind, EXERCISES)))
+        .where(first.c.source_id != NODE, first.c.source_id.not_in(refused))
+        .order_by(first.c.score.desc(), first.c.source_id)
+        .limit(fixed(_PER_CONCEPT))
+        .subquery()
     )
     return (
-        sa.select(*BRIEF, first.c.score, _start(nodes), _is_graded())
-        .join_from(first, nodes, nodes.c.id == first.c.source_id)
-        .where(offered(collections), nodes.c.id != NODE, nodes.c.id.not_in(refused))
-        .where(nodes.c.kind.in_([_fixed(kind) for kind in sorted({*ASSESSING, "resource"})]))
-        .order_by(first.c.score.desc(), first.c.source_id)
-        .limit(_fixed(_PER_CONCEPT))
+        sa.select(*BRIEF, best.c.score, _start(nodes.c.text), _is_graded())
+        .join_from(best, nodes, nodes.c.id == best.c.source_id)
+        .order_by(best.c.score.desc(), best.c.source_id)
     )
 
 
@@ -229,5 +228,5 @@ def _harder(_: int) -> Query:
     link = votes.alias()
     reached = sa.select(sa.cast(_OTHER, sa.BigInteger).label("id")).cte(recursive=True)
     further = sa.select(link.c.target_id).join_from(reached, link, link.c.source_id == reached.c.id)
-    reached = reached.union(further.where(link.c.scope_id == _scope("easier_than"), accepted(link)))
-    return sa.select(reached.c.id).limit(_fixed(_MOST_REACHED))
+    reached = reached.union(further.where(link.c.scope_id == scope_named("easier_than"), accepted(link)))
+    return sa.select(reached.c.id).limit(fixed(_MOST_REACHED))

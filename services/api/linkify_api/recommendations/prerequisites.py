@@ -13,15 +13,27 @@ import sqlalchemy as sa
 
 from linkify.kinds import ASSESSING
 from linkify_api.db.database import Query
-from linkify_api.db.tables import SCORE_UNIT, nodes, scopes, votes
+from linkify_api.db.tables import SCORE_UNIT, nodes, votes
 from linkify_api.nodes.reading import BRIEF
 from linkify_api.paths.loading import confidence
-from linkify_api.recommendations.question import NODE, Pick, Question, offered
+from linkify_api.recommendations.question import NODE, Pick, Question
+from linkify_api.recommendations.sql import (
+    among,
+    fixed,
+    is_collected,
+    is_link,
+    of_node,
+    offered,
+    scope_after,
+    scope_named,
+)
 from linkify_api.related.queries import accepted
 
 _LESSON = sa.bindparam("lesson", 0, sa.BigInteger)
 _FOLLOWED = 100
 """The most links that one step of a route follows."""
+_MOST_PASSED = 1000
+"""Among how many of the surest `teaches` links those to live lessons are looked for."""
 _REPLACED = 10
 """The most prerequisites for which a counterpart is looked for in the named collections."""
 _SURE = 0.74
@@ -45,10 +57,12 @@ class _Candidate:
 
 
 async def recommend(question: Question) -> list[Pick]:
-    homes = await question.fetch(_home)
-    lesson, title = homes[0] if homes else (question.node_id, None)
+    rows = await question.fetch(_routes)
+    if not rows:
+        return []
+    lesson, title = rows[0][:2]
     found: dict[int, _Candidate] = {}
-    for score, concept, label, is_offered, *node in await question.fetch(_routes, lesson=lesson):
+    for _, _, score, concept, label, is_offered, *node in rows:
         one = found.setdefault(node[0], _Candidate(node, bool(is_offered)))
         if not concept:
             one.direct = max(one.direct, score)
@@ -91,60 +105,57 @@ def _reason(one: _Candidate, subject: str) -> str:
     return f"{subject} {builds} on this."
 
 
-def _names(constants: Sequence[str]) -> sa.Tuple:
-    return sa.tuple_(*(sa.literal_column(f"'{name}'") for name in constants))
-
-
 def _start(node: sa.ColumnElement[int]) -> sa.Subquery:
-    return sa.select(node.label("id"), sa.cast(sa.literal_column("1"), sa.Double).label("score")).subquery()
+    return sa.select(node.label("id"), sa.cast(fixed(1), sa.Double).label("score")).subquery()
 
 
 def _step(
-    start: sa.Subquery | sa.CTE, *relations: str, inward: bool = False, by_confidence: bool = False
+    start: sa.Subquery | sa.CTE,
+    *relations: str,
+    inward: bool = False,
+    by_confidence: bool = False,
+    collection_count: int = 0,
 ) -> sa.Subquery:
     """The live nodes one accepted link away. A node's score is the product of the links' scores so far."""
-    link, node = votes.alias(), nodes.alias()
+    link = votes.alias()
     near, far = (link.c.target_id, link.c.source_id) if inward else (link.c.source_id, link.c.target_id)
-    wanted = sa.select(scopes.c.id).where(scopes.c.relation.bool_op("IN")(_names(relations))).correlate(None)
-    in_scope: sa.ColumnElement[bool] = sa.func.coalesce(link.c.scope_id.in_(wanted), sa.false())
-    if inward and isinstance(start, sa.Subquery):
+    is_followed = is_link(link, relations)
+    if inward:
         # Given the scope, an index skips a concept's many exercises.
-        in_scope = link.c.scope_id == _scope_into(start, *relations)
-    unit = sa.literal_column(f"{1 / SCORE_UNIT}", sa.Double)
+        is_followed = accepted(link) & (link.c.scope_id == _scope_into(start, *relations))
+    unit = fixed(1 / SCORE_UNIT)
     score = start.c.score * link.c.score * unit
     if by_confidence:
         score = score * confidence(link) * unit
     # Written as tests of each row, so that the planner can start only from `start`.
-    status = sa.select(node.c.status).where(node.c.id == far).scalar_subquery()
-    return (
+    links = (
         sa.select(far.label("id"), score.label("score"), near.label("via"))
         .join_from(start, link, near == start.c.id)
-        .where(accepted(link), in_scope, status == "live")
-        .order_by(sa.desc("score"), far)
-        .limit(sa.literal_column(str(_FOLLOWED)))
-        .subquery()
+        .where(is_followed, is_collected(collection_count, far))
+        .order_by(sa.desc("score"), far, near)
     )
+    if inward and relations == ("teaches",):
+        # A concept may have many lessons. Once they are in order, only the first need be looked up.
+        surest = links.limit(fixed(_MOST_PASSED)).subquery()
+        live = sa.select(surest).where(offered(0, surest.c.id))
+    else:
+        live = links.where(offered(0, far))
+    return live.limit(fixed(_FOLLOWED)).subquery()
 
 
-def _scope_into(concept: sa.Subquery, relation: str) -> sa.ScalarSelect[int]:
-    """The scope of the links into a concept: from lessons for `teaches`, and otherwise from other concepts."""
-    scope, node = scopes.alias(), nodes.alias()
-    of_tags = sa.select(sa.literal("teaches:").concat(node.c.vocabulary)).where(node.c.id == concept.c.id)
-    name = of_tags.correlate(concept).scalar_subquery() if relation == "teaches" else relation
-    return sa.select(scope.c.id).where(scope.c.name == name).scalar_subquery()
+def _scope_into(start: sa.Subquery | sa.CTE, relation: str) -> sa.ColumnElement[int]:
+    """The scope of the links into a node. That of `teaches` goes by the concept's vocabulary."""
+    if relation == "teaches":
+        return scope_named(fixed("teaches:").concat(of_node(nodes.c.vocabulary, start.c.id)))
+    return scope_after(start.c.id, relation)
 
 
 def _either(*found: sa.Subquery) -> sa.Subquery:
     return sa.union_all(*(sa.select(one.c.id, one.c.score) for one in found)).subquery()
 
 
-def _column(column: sa.Column[Any], node_id: sa.ColumnElement[int]) -> sa.ScalarSelect[Any]:
-    node = nodes.alias()
-    return sa.select(node.c[column.name]).where(node.c.id == node_id).scalar_subquery()
-
-
-def _home(_: int) -> Query:
-    """The id and title of the lesson that the node stands for.
+def _home() -> sa.CTE:
+    """The id of the lesson that the node stands for, or null.
 
     That is the node itself if it teaches or has prerequisites. Otherwise it is the resource that teaches most of
     the node's tags, the lesson that explains the node, or the whole that it is part of.
@@ -153,36 +164,37 @@ def _home(_: int) -> Query:
     teachers = _step(_step(node, *_TAGS), "teaches", inward=True)
     own = _step(node, "teaches"), _step(node, "prerequisite_of", inward=True)
     whole, explaining = _step(node, "part_of"), _step(node, "explained_by", by_confidence=True)
-    is_example = _column(nodes.c.kind, explaining.c.id).bool_op("IN")(_names(sorted(ASSESSING)))
+    is_example = among(of_node(nodes.c.kind, explaining.c.id), ASSESSING)
     options = sa.union_all(
-        *(sa.select(one.c.via.label("id"), sa.literal_column("1000").label("score")) for one in own),
+        *(sa.select(one.c.via.label("id"), fixed(1000).label("score")) for one in own),
         sa.select(explaining.c.id, explaining.c.score).where(~is_example),
         sa.select(teachers.c.id, teachers.c.score),
-        sa.select(whole.c.id, whole.c.score * sa.literal_column("0.1")),
+        sa.select(whole.c.id, whole.c.score * fixed(0.1)),
     ).subquery()
     best = sa.select(options.c.id).group_by(options.c.id).order_by(sa.func.sum(options.c.score).desc(), "id")
-    chosen = best.limit(sa.literal_column("1")).subquery()
-    return sa.select(chosen.c.id, _column(nodes.c.title, chosen.c.id))
+    return sa.select(best.limit(fixed(1)).scalar_subquery().label("id")).cte("home")
 
 
 def _routes(collection_count: int) -> Query:
-    """Each route's score, its concept's id and label (0 and null for a direct link), and the resource at its end."""
-    subjects = sa.union(sa.select(_start(NODE)), sa.select(_start(_LESSON))).cte("subjects")
+    """A row for each route: the lesson's id and title, the route's score, its concept's id and label (0 and null
+    for a direct link), whether the resource at its end is offered, and that resource."""
+    home = sa.select(_home()).scalar_subquery()
+    lesson = sa.func.coalesce(home, NODE)
+    subjects = sa.union(sa.select(_start(NODE)), sa.select(_start(lesson))).cte("subjects")
     direct = sa.select(_step(subjects, "prerequisite_of", inward=True, by_confidence=True)).cte("direct")
     needed = _either(
         _step(subjects, "requires", by_confidence=True),
         _step(_step(subjects, "teaches", *_TAGS), "prerequisite_of", inward=True, by_confidence=True),
-        sa.select(direct).where(_column(nodes.c.vocabulary, direct.c.id).is_not(None)).subquery(),
+        sa.select(direct).where(of_node(nodes.c.vocabulary, direct.c.id).is_not(None)).subquery(),
     )
     best = sa.select(needed.c.id, sa.func.max(needed.c.score).label("score")).group_by(needed.c.id)
     teachers = _step(best.subquery(), "teaches", inward=True)
     ends = sa.union_all(
-        sa.select(direct.c.id, direct.c.score, sa.literal_column("0").label("via")), sa.select(teachers)
+        sa.select(direct.c.id, direct.c.score, fixed(0).label("via")), sa.select(teachers)
     ).subquery()
     return (
-        sa.select(
-            ends.c.score, ends.c.via, _column(nodes.c.title, ends.c.via), offered(collection_count), *BRIEF
-        )
+        sa.select(lesson, of_node(nodes.c.title, home), ends.c.score, ends.c.via)
+        .add_columns(of_node(nodes.c.title, ends.c.via), is_collected(collection_count, ends.c.id), *BRIEF)
         .join_from(ends, nodes, nodes.c.id == ends.c.id)
         .where(nodes.c.vocabulary.concat("").is_(None))
         .order_by(ends.c.via)
@@ -193,7 +205,7 @@ def _counterpart(collection_count: int) -> Query:
     """The offered resource that teaches most of what a lesson teaches, by the same concepts or by `same_as` ones."""
     taught = _step(_start(_LESSON), "teaches")
     same = _either(taught, _step(taught, "same_as"), _step(taught, "same_as", inward=True))
-    teachers = _step(same, "teaches", inward=True)
+    teachers = _step(same, "teaches", inward=True, collection_count=collection_count)
     totals = (
         sa.select(
             teachers.c.id,
@@ -206,7 +218,6 @@ def _counterpart(collection_count: int) -> Query:
     return (
         sa.select(totals.c.score, *BRIEF)
         .join_from(totals, nodes, nodes.c.id == totals.c.id)
-        .where(offered(collection_count))
         .order_by(totals.c.total.desc(), nodes.c.id)
-        .limit(sa.literal_column("1"))
+        .limit(fixed(1))
     )

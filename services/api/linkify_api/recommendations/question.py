@@ -15,7 +15,6 @@ import sqlalchemy as sa
 
 from linkify_api.db.database import Database, Query
 from linkify_api.db.dialects import Rows
-from linkify_api.db.tables import collections, members, nodes
 
 NODE = sa.bindparam("node", 0, sa.BigInteger)
 """In a statement: the id of the asked node."""
@@ -44,18 +43,3 @@ class Question:
         named = {f"collection{at}": name for at, name in enumerate(self.collections)}
         values = {"node": self.node_id, "limit": self.limit, **named, **values}
         return await self.db.fetch(build, len(named), *shape, **values)
-
-
-def offered(collection_count: int, node: sa.FromClause = nodes) -> sa.ColumnElement[bool]:
-    """Whether this node may be recommended: it is live, and in one of the question's collections if it names any."""
-    live = node.c.status == "live"
-    if not collection_count:
-        return live
-    names = (sa.bindparam(f"collection{at}", "", sa.Text) for at in range(collection_count))
-    chosen = sa.select(collections.c.id).where(collections.c.name.bool_op("IN")(sa.tuple_(*names)))
-    member = members.alias()
-    # A scalar subquery, so that the planner cannot start from the members.
-    held = sa.select(sa.func.count()).where(
-        member.c.node_id == node.c.id, (member.c.collection_id + 0).in_(chosen.correlate(None))
-    )
-    return live & (held.correlate_except(member).scalar_subquery() > sa.literal_column("0"))
