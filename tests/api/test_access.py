@@ -14,6 +14,8 @@ COMBINERS_JOB = {
     "get_scope",
     "get_tensor",
     "get_consensus",
+    "get_changes",
+    "publish_rescored",
     "publish_consensus",
     "publish_assessment",
     "recombine",
@@ -63,7 +65,8 @@ def test_only_the_combiner_publishes(api):
 def test_a_read_only_key_changes_nothing(api):
     reader = api.client(api.admin.keys.create("admin", read_only=True).key)
     allowed = {name for name, method, status in statuses(api, reader) if method != "get" and status != 403}
-    assert allowed == {"related_batch", "find_path", "find_ready", "start_job"}
+    searches = {"related_batch", "recommendations_batch", "find_path", "find_ready"}
+    assert allowed == searches | {"compare_with_file", "export_course", "start_job"}
     # The only jobs that it may start are exports.
     for kind in ("tag", "import", "of-a-stranger"):
         assert reader.session.http.post("jobs", json={"kind": kind}).status_code == 403

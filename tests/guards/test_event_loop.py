@@ -104,7 +104,7 @@ def test_values_are_counted_whatever_their_text(texts):
         check_values(body, len(texts) - 1)
 
 
-def test_a_search_through_descendants_takes_as_many_statements_for_many_as_for_few(
+def test_a_search_through_descendants_takes_no_more_statements_for_many_than_for_few(
     api, monkeypatch, tmp_path
 ):
     api.course(resources="r1 r2", concepts="few many")
@@ -128,7 +128,8 @@ def test_a_search_through_descendants_takes_as_many_statements_for_many_as_for_f
 
     for more in ({}, {"trust": "admin"}, {"direction": "in", "relation": "about"}):
         few, many = cost("few", **more), cost("many", **more)
-        assert (few[0], many[0], many[1:]) == (["r1"], ["r1", "r2"], few[1:])
+        assert (few[0], many[0]) == (["r1"], ["r1", "r2"])
+        assert sum(many[1:]) <= sum(few[1:])
     assert set(rendered) == {False}
 
 

@@ -35,7 +35,7 @@ def operations(api):
 
 def test_every_call_refuses_a_large_or_compressed_body_without_waiting_for_it(api):
     def status(method, path, **headers):
-        key = COMBINER_KEY if path.endswith(("/consensus", "/assessment")) else ADMIN_KEY
+        key = COMBINER_KEY if path.endswith(("/consensus", "/assessment", "/changes")) else ADMIN_KEY
         with closing(HTTPConnection(api.url.removeprefix("http://"), timeout=20)) as connection:
             query = "?vocabulary=v" if path.endswith(("/uploads", "/exports/course")) else ""
             query += "?actor=admin" if path.endswith("/comparison") else ""

@@ -40,14 +40,14 @@ def member_ids(conn: sa.Connection, name: str) -> Ints:
 
 
 def strata(conn: sa.Connection, ids: Ints) -> Ints:
-    """For each node, a number made of its first and last collection, or 0 if it is in none."""
+    """For each node, a number made of its first and last collection, or 0. It is empty if none is in a collection."""
     found, order = np.zeros(len(ids), np.int64), np.argsort(ids)
     ends = sa.func.min(members.c.collection_id), sa.func.max(members.c.collection_id)
     for part in chunks(len(ids)):
         query = sa.select(members.c.node_id, *ends).where(among(conn, members.c.node_id, ids[order[part]]))
         node, first, last = read_columns(conn, query.group_by(members.c.node_id))
         found[order[np.searchsorted(ids, node, sorter=order)]] = first << 32 | last
-    return found
+    return found if found.any() else found[:0]
 
 
 def names(conn: sa.Connection) -> list[str]:
