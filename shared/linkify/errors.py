@@ -19,10 +19,17 @@ class LinkifyError(Exception):
 class InputError(LinkifyError, ValueError):
     """Bad input. The message names the file and line, where there is one, and the cause."""
 
-    def __init__(self, cause: str, source: str | None = None, line: int | None = None) -> None:
+    def __init__(
+        self,
+        cause: str,
+        source: str | None = None,
+        line: int | None = None,
+        books: dict[str, str] | None = None,
+    ) -> None:
+        """`books` has the titles, by slug, of the books in a file from which one must be chosen."""
         place = ", ".join(part for part in (source, f"line {line}" if line else None) if part)
         super().__init__(f"{place}: {cause}" if place else cause)
-        self.cause, self.source, self.line = cause, source, line
+        self.cause, self.source, self.line, self.books = cause, source, line, books
 
 
 class LimitError(InputError):

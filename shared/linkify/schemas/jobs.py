@@ -54,6 +54,9 @@ class JobFailure(Response):
     type: str | None = None
     title: str | None = None
     line: int | None = None
+    books: dict[str, str] | None = Field(
+        default=None, description="Of a file with several books, their titles by slug."
+    )
 
 
 class Job(Response):

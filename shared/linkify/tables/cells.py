@@ -27,7 +27,7 @@ def located(source: str | None, line: int | None = None) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise type(error)(error.cause, error.source or source, error.line or line) from None
+        raise type(error)(error.cause, error.source or source, error.line or line, error.books) from None
 
 
 def shown(text: object) -> str:

@@ -82,7 +82,8 @@ def as_problem(error: Exception, request: Request | None = None) -> Response:
         case LimitError():
             return problem(413, "too-large", str(error))
         case InputError():
-            return problem(422, "invalid", str(error), None, **({"line": error.line} if error.line else {}))
+            more = {name: value for name in ("line", "books") if (value := getattr(error, name))}
+            return problem(422, "invalid", str(error), None, **more)
         case RequestValidationError():
             detail = explain(error.errors())
             if isinstance(error.body, bytes):

@@ -7,8 +7,6 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request, Response
 
 from linkify.consensus.methods import METHOD_NAMES
-from linkify.formats.file_kinds import needed_endings
-from linkify.formats.files import LITTER
 from linkify.schemas.base import ActorKind, Slug
 from linkify_api.actors import service as actors
 from linkify_api.auth import audit_log as audit
@@ -48,14 +46,6 @@ async def people(
     wanted = actors.ActorFilter(kind=kind, after=after)
     return await _show(
         request, db, me, "people", lambda conn: {"kind": kind, "found": actors.listing(conn, wanted)}
-    )
-
-
-@router.get("/import")
-async def importing(request: Request, db: Db, me: AdminReader) -> Response:
-    packing = {"neededEndings": needed_endings(), "litter": sorted(LITTER)}
-    return await _show(
-        request, db, me, "import", lambda conn: {"names": vocabularies.names(conn), "packing": packing}
     )
 
 

@@ -3,9 +3,19 @@
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from linkify_api.web import accounts, admin, browsing, exporting, learning, overview, rendering, reviewing
+from linkify_api.web import (
+    accounts,
+    admin,
+    browsing,
+    exporting,
+    importing,
+    learning,
+    overview,
+    rendering,
+    reviewing,
+)
 
-_PAGES = (overview, browsing, reviewing, learning, exporting, accounts, admin)
+_PAGES = (overview, browsing, reviewing, learning, importing, exporting, accounts, admin)
 
 
 def install(app: FastAPI) -> None:

@@ -37,9 +37,9 @@ def read_outline(files: Files, wanted: str | None) -> Outline:
     outlines = [_outline(files, name, slug) for name, slug in collection_files(files).items()]
     chosen = [outline for outline in outlines if wanted is None or slugify(wanted) == slugify(outline.slug)]
     if len(chosen) != 1:
-        slugs = ", ".join(outline.slug for outline in outlines)
+        books = {outline.slug: outline.book.title for outline in outlines}
         cause = "it holds several books" if chosen else f"it holds no book {shown(wanted)}"
-        raise InputError(f"{cause}; choose one of: {slugs}", files.source)
+        raise InputError(f"{cause}; choose one of: {', '.join(books)}", files.source, books=books)
     if not chosen[0].book.contents:
         raise InputError("it lists no modules", files.place(chosen[0].file))
     return chosen[0]

@@ -3,11 +3,19 @@ import { call, element, root, toast } from "./api.js";
 import "./app.js";
 import { acceptDrops, sendFile, showProgress } from "./files.js";
 import { filesUnder, packed } from "./packing.js";
+import { describe, remember } from "./receipts.js";
 
-const [form, file, folder, chosen, holds, outcome, go] = ["import", "file", "folder", "chosen", "holds", "outcome", "go"].map((id) => document.getElementById(id));
-const FOR_VOTES = ["vocabulary", "base_url", "one_of"];
+const [form, options, file, folder, chosen, books, holds, outcome, buttons, go] =
+  ["import", "options", "file", "folder", "chosen", "books", "holds", "outcome", "buttons", "go"].map((id) => document.getElementById(id));
+const FOR_VOTES = ["vocabulary", "relation", "base_url", "one_of", "force"];
 const { neededEndings, litter } = JSON.parse(form.dataset.packing);
 const isLitter = (name) => name.startsWith(".") || litter.includes(name);
+const warning = (text) => element("p", { className: "alert" }, text);
+const tickedBooks = () => [...books.querySelectorAll(":checked")];
+/** The receipts of this file's previews by their query, so that ticking a book does not try the others again. */
+const previews = new Map();
+/** The fields that were edited since the last preview. They are meant for the file that is chosen next. */
+const edited = new Set();
 let latest = 0;
 let body;
 
@@ -26,68 +34,123 @@ async function resultOf(job, isOutdated) {
     });
     if (!isOutdated()) showProgress(job.progress ?? "Waiting for its turn");
   }
-  if (job.state !== "done") throw new Error(job.state === "failed" ? job.error.detail : "The import was cancelled.");
+  if (job.state === "failed") throw Object.assign(new Error(job.error.detail), { books: job.error.books });
+  if (job.state !== "done") throw new Error("The import was cancelled.");
   return job.result;
 }
 
-async function send(dryRun, isOutdated) {
+async function send(given, dryRun, isOutdated) {
   const votes = holds.value === "uploads";
-  const given = [...new FormData(form)].filter(([name, value]) => value && (!votes || FOR_VOTES.includes(name)));
-  const query = new URLSearchParams([...given, ["filename", body.name], ["dry_run", dryRun], ...(votes ? [["create", true]] : [])]);
-  const answer = await sendFile(`${root}/api/v1/${votes ? "uploads" : "jobs/imports"}?${query}`, body, dryRun ? "Trying it out" : "Storing");
+  const fields = given.filter(([name, value]) => value && (!votes || FOR_VOTES.includes(name)));
+  const query = new URLSearchParams([...fields, ["filename", body.name], ["dry_run", dryRun], ...(votes ? [["create", true]] : [])]);
+  const url = `${root}/api/v1/${votes ? "uploads" : "jobs/imports"}?${query}`;
+  if (previews.has(url)) return previews.get(url);
+  const answer = await sendFile(url, body, dryRun ? "Trying it out" : "Storing");
   const parsed = JSON.parse(answer.response);
-  return answer.status === 202 ? resultOf(parsed, isOutdated) : parsed;
+  const receipt = answer.status === 202 ? await resultOf(parsed, isOutdated) : parsed;
+  if (!receipt.vocabularies.length && query.has("vocabulary") && receipt.counts.votes) receipt.vocabularies = [query.get("vocabulary")];
+  if (!dryRun) remember(receipt);
+  else if (!isOutdated()) previews.set(url, receipt);
+  return receipt;
 }
 
-function describe(receipt) {
-  const lines = Object.entries(receipt.counts).flatMap(([things, counts]) => {
-    const parts = Object.entries(counts).filter(([, count]) => count).map(([what, count]) => `${count.toLocaleString("en")} ${what}`);
-    return parts.length ? [element("li", {}, element("b", {}, things), `: ${parts.join(", ")}`)] : [];
-  });
-  const heading = receipt.dry_run ? "Preview: nothing has changed yet" : "Imported";
-  const links = receipt.dry_run ? [] : receipt.vocabularies.map((name) => element("a", { href: `${root}/vocabularies/${name}`, className: "button" }, name));
-  return [
-    element("h2", {}, heading, " ", element("span", { className: "chip" }, receipt.format ?? "votes")),
-    element("ul", { className: "rows" }, ...lines, ...receipt.notes.map((note) => element("li", { className: "quiet" }, note))),
-    element("p", { className: "actions" }, ...links),
-  ];
+function offerBooks(titles) {
+  const ticks = Object.entries(titles).map(([value, title]) =>
+    element("label", { className: "tick" }, element("input", { type: "checkbox", value, checked: true }), title));
+  books.lastElementChild.replaceChildren(...ticks);
+  books.hidden = !ticks.length;
+  lockNames();
 }
 
+/** Books that were given one name would be taken for editions of each other. */
+function lockNames() {
+  form.vocabulary.disabled = form.collection.disabled = tickedBooks().length > 1;
+}
+
+/** Whether an error only showed what kind of file this is. The form is then set for that kind. */
+function adaptTo(error) {
+  if (error.books && books.hidden) offerBooks(error.books);
+  else if (holds.value !== "uploads" && error.message.includes("this is a votes file")) holds.value = "uploads";
+  else return false;
+  return true;
+}
+
+/** Preview or import the file, or each of its ticked books. */
 async function run(dryRun) {
   const turn = ++latest;
   const isOutdated = () => turn !== latest;
+  const given = [...new FormData(form)];
+  const parts = books.hidden ? [{ name: body.name }] : tickedBooks().map((tick) => ({ name: tick.parentElement.textContent, tick }));
+  let isSound = parts.length > 0;
+  edited.clear();
   go.disabled = true;
-  outcome.replaceChildren();
-  const asVotes = (error) => {
-    if (holds.value === "uploads" || !error.message.includes("this is a votes file")) throw error;
-    holds.value = "uploads";
-    return send(dryRun, isOutdated);
-  };
-  const shown = await send(dryRun, isOutdated).catch(asVotes).then(describe, (error) => [element("p", { className: "alert" }, error.message)]);
-  if (isOutdated()) return; // The options have changed since.
+  options.disabled = buttons.hidden = !dryRun; // Nothing may change or hide an import that is under way.
+  outcome.replaceChildren(...(isSound ? [] : [warning("Tick a book.")]));
+  for (const { name, tick } of parts) {
+    const { receipt, error } = await send([...given, ["book", tick?.value]], dryRun, isOutdated).then((receipt) => ({ receipt }), (error) => ({ error }));
+    if (isOutdated()) return;
+    if (error && dryRun && adaptTo(error)) return run(true);
+    outcome.append(error ? warning(tick ? `${name}: ${error.message}` : error.message) : describe(name, receipt));
+    if (error) isSound = false;
+    else if (tick && !dryRun) tick.checked = false; // Another try takes only the books that failed.
+  }
   showProgress("");
-  outcome.replaceChildren(...shown);
-  go.disabled = !dryRun || shown.length === 1;
+  options.disabled = buttons.hidden = false;
+  if (dryRun) go.disabled = !isSound;
+  else finish(isSound);
+}
+
+function finish(isSound) {
+  previews.clear();
+  if (!isSound) return;
+  body = undefined;
+  buttons.hidden = true;
+  form.reset();
+  chosen.textContent = "";
+  offerBooks({});
+  outcome.querySelector("a.primary").focus();
 }
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  if (body) run(event.submitter !== go);
-  else outcome.replaceChildren(element("p", { className: "alert" }, "Choose a file or a folder first."));
+  if (!body) return toast("Choose a file or a folder first.");
+  if (event.submitter !== go) previews.clear();
+  run(event.submitter !== go);
 });
-form.addEventListener("input", () => {
+
+form.addEventListener("input", ({ target }) => {
+  if (target.type === "file") return;
+  if (books.contains(target)) {
+    lockNames();
+    return run(true);
+  }
+  edited.add(target);
+  if (!body) return;
   latest++;
   go.disabled = true;
   showProgress("");
+  if (!outcome.querySelector(".alert")) outcome.replaceChildren(element("p", { className: "quiet" }, "The options have changed. Preview the file again."));
 });
+
+/** Clear the options that were set for an earlier file. */
+function clearOptions() {
+  const kept = [...edited].map((field) => [field, { value: field.value, checked: field.checked }]);
+  form.reset();
+  for (const [field, state] of kept) Object.assign(field, state);
+}
 
 function choose(files) {
   file.value = folder.value = ""; // So that choosing the same file again, after an edit, is a change.
-  if (!files.length) return outcome.replaceChildren(element("p", { className: "alert" }, "The folder has no files."));
+  if (options.disabled) return toast("Wait until this import has ended.");
+  if (!files.length) return toast("The folder has no files.");
+  const earlier = body?.name;
   body = packed(files, neededEndings, isLitter);
+  if (earlier && earlier !== body.name) clearOptions();
   const isFolder = files.every(({ path }) => path.startsWith(`${body.name}/`));
   const others = files.length > 1 ? ` and ${(files.length - 1).toLocaleString("en")} more` : "";
   chosen.textContent = isFolder ? `The folder ${body.name}` : body.name + others;
+  previews.clear();
+  offerBooks({});
   run(true);
 }
 

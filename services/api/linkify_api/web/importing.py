@@ -1,0 +1,33 @@
+"""The page that imports files."""
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Request, Response
+
+from linkify.formats.file_kinds import needed_endings
+from linkify.formats.files import LITTER
+from linkify_api.auth.permissions import AdminReader
+from linkify_api.collections import service as collections
+from linkify_api.http.context import Db
+from linkify_api.relations import service as relations
+from linkify_api.vocabularies import service as vocabularies
+from linkify_api.web.overview import ALL
+from linkify_api.web.rendering import page
+
+router = APIRouter(prefix="/admin")
+
+
+@router.get("/import")
+async def importing(request: Request, db: Db, me: AdminReader) -> Response:
+    def read(conn: sa.Connection) -> Response:
+        return page(
+            request,
+            "admin_import",
+            me,
+            section="import",
+            names=vocabularies.names(conn),
+            collections=collections.names(conn),
+            relations=relations.listing(conn, ALL).items,
+            packing={"neededEndings": needed_endings(), "litter": sorted(LITTER)},
+        )
+
+    return await db.read(read)
