@@ -100,9 +100,14 @@ class Sqlite(Backend):
     def _fetch_inline(self, sql: str, values: Values) -> Rows:
         if self._inline is None:
             self._inline = self._connect()
-            self._inline.set_progress_handler(lambda: time.monotonic() > self._deadline, 20_000)
-        self._deadline = time.monotonic() + self._INLINE_SECONDS
+            self._inline.set_progress_handler(self._is_late, 20_000)
+        self._deadline = 0.0
         return self._inline.execute(sql, values).fetchall()
+
+    def _is_late(self) -> bool:
+        """The clock starts at the first check, so that compiling a long statement does not use its time up."""
+        self._deadline = self._deadline or time.monotonic() + self._INLINE_SECONDS
+        return time.monotonic() > self._deadline
 
     def _fetch_pooled(self, sql: str, values: Values) -> Rows:
         with self.engine.connect() as conn:
