@@ -2,6 +2,7 @@ import pytest
 
 from linkify.errors import ApiError
 from linkify.schemas.uploads import Receipt
+from linkify_api.db.tables import actors
 
 
 @pytest.fixture(params=["client", "http"])
@@ -47,7 +48,10 @@ def test_an_actor_in_another_case_is_the_same_actor(api, upload):
 
 def test_stored_actors_that_differ_by_case_stay_apart(api, upload):
     api.actor("Kim")
-    kim = api.actor("kim")
+    kim = api.actor("other")
+    api.db.write_now(
+        lambda conn: conn.execute(actors.update().where(actors.c.name == "other").values(name="kim"))
+    )
     upload("rater,resource,tag\nKim,r1,a\nkim,r1,b\n")
     assert yeses(api) == {("Kim", "r1", "a"), ("kim", "r1", "b")}
     with pytest.raises(ApiError, match="only an admin uploads for others"):
@@ -61,3 +65,19 @@ def test_a_name_with_a_comma_can_be_stored_read_and_trusted(api):
     assert [one.node.key for one in api.admin.related("r1", trust='"Ode, Lou"')] == ["a"]
     assert len(api.admin.related("r1", trust='kim,"Ode, Lou"')) == 2
     assert api.admin.paths.ready("topics", trust='"Ode, Lou"') == api.admin.paths.ready("topics", trust="kim")
+
+
+def test_no_actor_is_made_beside_one_in_another_case(api):
+    api.actor("Émile", "person")
+    for name in ("émile", "Consensus"):
+        with pytest.raises(ApiError, match="exists already") as refused:
+            api.actor(name)
+        assert refused.value.status == 409
+
+
+def test_an_import_speaks_for_an_actor_in_any_case(api, tmp_path):
+    api.course(concepts="a b")
+    api.actor("Kim")
+    (tmp_path / "links.csv").write_text("source,relation,target\nr1,about,a\n")
+    api.admin.import_file(tmp_path / "links.csv", vocabulary="topics", actor="kim")
+    assert yeses(api) == {("Kim", "r1", "a")}

@@ -59,7 +59,7 @@ def revoke_configured(conn: sa.Connection, actor_id: int, *, but: str, for_worke
 
 def _admin_id(conn: sa.Connection) -> int:
     """The id of the actor `admin`, created if need be; or of the oldest admin, if that actor is no admin any more."""
-    if not is_taken(conn, actors, ADMIN):
+    if not is_taken(conn, actors, service.as_stored(conn, [ADMIN])[0]):
         service.create(conn, NewActor(name=ADMIN, kind="person", admin=True))
     if (found := conn.execute(_ADMINS).first()) is None:
         raise InputError(f"the database has no admin, and the name {ADMIN!r} is taken")

@@ -4,6 +4,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from linkify.errors import InputError
+from linkify.names.actors import stored_spellings
 from linkify.schemas.actors import Actor, ActorChange, NewActor
 from linkify.schemas.base import ActorKind, ActorName, Page
 from linkify_api.db.named import add_named, change_named, row_named
@@ -45,7 +46,17 @@ def values_of(new: NewActor) -> dict[str, Any]:
     return new.model_dump(exclude={"owner"}) | {"created_at": time.time()}
 
 
+def as_stored(conn: sa.Connection, names: list[str]) -> list[str]:
+    """Each name in the letter case of the stored actor that it means, if there is one."""
+    # The databases do not agree on the case of letters beyond ASCII, so names are compared here.
+    return stored_spellings(names, conn.execute(sa.select(actors.c.name)).scalars())
+
+
 def create(conn: sa.Connection, new: NewActor) -> Actor:
+    if (stored := as_stored(conn, [new.name])[0]) != new.name:
+        raise ConflictError(
+            f"The actor {stored!r} exists already, and {new.name!r} means the same.", "exists"
+        )
     add_named(conn, actors, "actor", values_of(new) | _owned(conn, new.owner))
     return get(conn, new.name)
 

@@ -64,7 +64,7 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
     if catalog.course:
         staging.hold_catalog()
         planned = staging.db.read_now(
-            courses.plan, caller, catalog, options, _voter_name(caller, catalog, options)
+            courses.plan, caller, catalog, options, _voter_name(staging, caller, catalog, options)
         )
         catalog, options, returned = planned.catalog, planned.options, planned.returned
     if catalog.tags:
@@ -157,13 +157,14 @@ def _make_vocabularies(
     return {"vocabularies": Counts(added=made)} if made else {}
 
 
-def _voter_name(caller: Caller, catalog: Catalog, options: ImportOptions) -> str:
+def _voter_name(staging: Staging, caller: Caller, catalog: Catalog, options: ImportOptions) -> str:
     """Whose votes the links are. An admin's import of a book, a course or a standard speaks for its authors."""
-    return options.actor or (AUTHORS if catalog.work and caller.admin else caller.name)
+    name = options.actor or (AUTHORS if catalog.work and caller.admin else caller.name)
+    return staging.db.read_now(actor_service.as_stored, [name])[0]
 
 
 def _voter(staging: Staging, caller: Caller, catalog: Catalog, options: ImportOptions) -> int:
-    name = _voter_name(caller, catalog, options)
+    name = _voter_name(staging, caller, catalog, options)
     if name == caller.name:
         return caller.id
     if not caller.admin or name == CONSENSUS:

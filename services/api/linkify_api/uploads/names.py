@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from linkify.columnar.arrays import Ints, distinct
 from linkify.errors import InputError
-from linkify.names.actors import respelling_notes, stored_spellings
+from linkify.names.actors import respelling_notes
 from linkify.names.labels import one_spelling
 from linkify.names.urls import is_url
 from linkify.schemas.actors import NewActor
@@ -20,6 +20,7 @@ from linkify.schemas.consensus import CONSENSUS
 from linkify.schemas.explain import explain
 from linkify.schemas.uploads import Counts, Skipped, UploadOptions
 from linkify.votes.ballots import AXES, CALLER, Axis, Ballots
+from linkify_api.actors import service as actor_service
 from linkify_api.caller import Caller, who_adds
 from linkify_api.db.dialects import given_rows
 from linkify_api.db.tables import actors
@@ -197,8 +198,7 @@ def _actor_ids(conn: sa.Connection, names: list[str]) -> dict[str, int]:
 def _as_stored(conn: sa.Connection, names: list[str]) -> list[str]:
     if _actor_ids(conn, names).keys() >= set(names) - {CALLER}:
         return names
-    # The databases do not agree on the case of letters beyond ASCII, so names are compared here.
-    return stored_spellings(names, conn.execute(sa.select(actors.c.name)).scalars())
+    return actor_service.as_stored(conn, names)
 
 
 def _missing(ids: Ints) -> list[int]:
