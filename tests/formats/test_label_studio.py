@@ -69,7 +69,12 @@ def test_an_annotators_latest_answer_counts():
 
 @pytest.mark.parametrize(
     ("who", "actor"),
-    [({"id": 3, "email": "a@example.org"}, "a@example.org"), ({"id": 3}, "3"), (None, CALLER)],
+    [
+        ({"id": 3, "email": "a@example.org"}, "a@example.org"),
+        ({"id": 3}, "3"),
+        ("Ode, Lou", "Ode, Lou"),
+        (None, CALLER),
+    ],
 )
 def test_annotators_are_named_by_address_or_id(who, actor):
     assert votes([task(annotation(who, result("sums")))]) == {(actor, "e1", "sums")}

@@ -1,6 +1,5 @@
 """Turns an export's answers into votes: names the actors and concepts, and keeps each actor's latest answer."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 
@@ -37,7 +36,7 @@ def _latest(export: Export) -> list[tuple[str, Answer]]:
         actor = answer.actor
         if answer.by_model and (actor.casefold() in people or not any(map(str.isalpha, actor))):
             actor = f"model-{actor}".rstrip("-")
-        actor = re.sub("[,/]", "-", actor)
+        actor = actor.replace("/", "-")
         if (actor.casefold(), answer.resource) in latest:
             export.note("answers left out because their actor has a later one on the resource")
         latest[actor.casefold(), answer.resource] = actor, answer
