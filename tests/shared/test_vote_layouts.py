@@ -85,6 +85,9 @@ def test_known_names_and_exported_tags_stay_whole():
         ("-1 0 1", "0 1"),
         ("-1.0 2.0 NaN", "2.0"),
         ("NA 3", "3"),
+        ("-99 0 -999.0 1", "0 1"),
+        ("-9 -3 4", "-9 -3 4"),
+        ("heat #REF! #VALUE! (blank) n.a.", "heat"),
         ("heat N/A - ?", "heat"),
         ("-1 1", "-1 1"),
         ("-1 0 +1", "-1 0 +1"),
@@ -160,3 +163,22 @@ def test_an_actor_is_one_in_any_case_and_order():
         assert [voter.name for voter in tensor.actors] == ["Ode, Lou", "ÉMILE"]
         assert len(tensor.votes) == 2
         assert tensor.notes == ["Read 'Émile' as the actor 'ÉMILE'."]
+
+
+def test_a_class_number_is_one_with_and_without_its_point():
+    assert read("task,rater 1,rater 2\nt1,1,1.0\nt2,2,\nt3,0,-1.0\n").concepts == ["1", "2", "0"]
+    assert read("resource,tag\nq1,1\nq2,1.0\nq3,1.1\n").concepts == ["1", "1.0", "1.1"]
+
+
+@pytest.mark.parametrize("name", ["None", "skip", "heat / light", "light + heat"])
+def test_a_name_that_may_be_no_concept_gets_a_note(name):
+    ballots = read(f"resource,tag\nq1,heat\nq2,{name}\n")
+    assert ballots.concepts == ["heat", name]
+    assert ballots.notes[0].startswith(f"Read {name!r} as ")
+
+
+@pytest.mark.parametrize("heading", ["Consensus", "Majority vote", "Final"])
+def test_the_outcome_of_the_raters_columns_is_no_rater(heading):
+    ballots = read(f"item,kim,lou,{heading}\nq1,heat,heat,heat\n")
+    assert ballots.actors == ["kim", "lou"]
+    assert ballots.notes[0] == f"Left out the column {heading!r}."

@@ -29,10 +29,14 @@ VOTES = Layout(
     decisive=["actor", "vote"],
 )
 
-_NUMBER = re.compile(r"^(?:\d+(?:st|nd|rd|th)|first|second(?:ary)?|third|primary|main|other)|\d+$")
+_NUMBER = re.compile(r"^(?:\d+(?:st|nd|rd|th)|first|second(?:ary)?|third|primary|main|other|additional)|\d+$")
 _RATER = re.compile(
     rf"(?:{'|'.join(_ACTOR_WORDS)}|coder|judge|expert|grader|lf(?=[\W_\d])|r\d)", re.IGNORECASE
 )
+_OUTCOME = re.compile(
+    "(?:consensus|majority|final|agreed|adjudicated|resolved)(?:vote|label|tag|code|decision)?s?|agreement"
+)
+"""Matches the heading of a column that was worked out from the raters' columns, and so is no further rater."""
 _REPEATED = ("concept", "score", "vote", "reason")
 
 
@@ -128,7 +132,7 @@ def _by_row(headings: Sequence[str]) -> Plan:
 def _by_rater(headings: Sequence[str], refusal: InputError) -> Plan | None:
     unknown = _unknown(headings)
     named = [at for at in unknown if names_a_rater(headings[at])]
-    raters = named if len(named) > 1 else unknown
+    raters = named if len(named) > 1 else [at for at in unknown if not _OUTCOME.fullmatch(fold(headings[at]))]
     found = BY_ROW.found(headings)
     if len(raters) < 2 or found - {"resource", "concept"} or not BY_RATER.fits(headings):
         return None

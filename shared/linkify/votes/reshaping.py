@@ -1,5 +1,6 @@
 """Brings a table, however people laid it out, to one row for each vote, and notes what that took."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -16,13 +17,20 @@ from linkify.names.labels import normal_label
 from linkify.tables.cells import as_score, as_vote, listed, shown
 from linkify.tables.coded import Coded, first_lines
 from linkify.votes.headings import Plan, names_a_rater
-from linkify.votes.no_answer import DOUBTFUL, MISSING, marks_among_concepts, marks_among_votes
+from linkify.votes.no_answer import (
+    MISSING,
+    SUSPECT,
+    marks_among_concepts,
+    marks_among_votes,
+    with_one_spelling,
+)
 from linkify.votes.rows import Rows, holds
 from linkify.votes.tag_lists import MAY_BE_LIST, split_column, split_tags
 
 Known = Callable[[], Iterable[str]]
 """Lists the keys, codes, labels and aliases of the vocabulary. It is called only if some cell is in doubt."""
 
+_JOINT = re.compile(r" [/+] ")
 _FEW_ROWS = 5
 """In fewer rows than this, a rater may by chance name nothing that another rater names."""
 
@@ -49,7 +57,7 @@ class Reshaper:
             rows = self._numbered()
         else:
             rows = self._rows(plan.positions)
-        return rows if exact else self._split(self._answered(rows))
+        return rows if exact else self._split(self._respelt(self._answered(rows)))
 
     @cached_property
     def _names(self) -> set[str]:
@@ -146,11 +154,19 @@ class Reshaper:
             rows = self._without(rows, vote, marks_among_votes(vote.values), "")
             return self._without(rows, rows.columns["concept"], {MISSING} & set(concept.values), "")
         marks = marks_among_concepts(concept.values, lambda: self._names)
-        doubtful = {one for one in concept.values if one.lower() in DOUBTFUL} - marks
+        doubtful = {one for one in concept.values if one.lower() in SUSPECT} - marks
         if names := sorted(one for one in doubtful if normal_label(one) not in self._names):
             self.notes.append(f"Read {listed(names)} as a concept. If it means no answer, write n/a.")
         advice = " If -1 is a class, write 1 as +1." if "-1" in marks else ""
         return self._without(rows, concept, marks, advice)
+
+    def _respelt(self, rows: Rows) -> Rows:
+        concept = rows.columns["concept"]
+        spelt = with_one_spelling(concept.values)
+        if spelt == concept.values:
+            return rows
+        spelt = [old if old in self._names else new for old, new in zip(concept.values, spelt, strict=True)]
+        return rows.with_column("concept", Coded.of(spelt, concept.codes))
 
     def _without(self, rows: Rows, column: Coded, marks: set[str], advice: str) -> Rows:
         if not marks:
@@ -164,6 +180,7 @@ class Reshaper:
     def _split(self, rows: Rows) -> Rows:
         """A row for each tag of a cell that lists several."""
         concept = rows.columns["concept"]
+        self._note_joined(concept.values)
         if not any(map(MAY_BE_LIST.search, concept.values)):
             return rows
         plural = (self.plan.heading("concept") or "").endswith("s")
@@ -179,6 +196,14 @@ class Reshaper:
         place = np.arange(len(row)) - (np.cumsum(each) - each)[row]
         codes = (np.cumsum(counts) - counts)[concept.codes[row]] + place
         return rows[row].with_column("concept", Coded.of(list(chain.from_iterable(tags)), codes))
+
+    def _note_joined(self, cells: list[str]) -> None:
+        """`heat / light` may be two tags or a path, so it stays whole, with a note if a part also stands alone."""
+        alone = set(cells)
+        joined = [
+            cell for cell in cells if len(parts := _JOINT.split(cell)) > 1 and alone.intersection(parts)
+        ]
+        self._note_whole([cell for cell in joined if normal_label(cell) not in self._names])
 
     def _note_lists(self, concept: Coded, lines: Ints, lists: Mapping[str, list[str]]) -> None:
         first = dict(zip(concept.values, first_lines(concept.codes, len(concept.values), lines), strict=True))
@@ -197,6 +222,9 @@ class Reshaper:
             and normal_label(cell) not in self._names
             and (len(split_tags(cell)) > 1 or (commas and ", " in cell))
         ]
+        self._note_whole(whole)
+
+    def _note_whole(self, whole: list[str]) -> None:
         if whole:
             self.notes.append(
                 f"Read {listed(whole)} as one concept{' each' * (len(whole) > 1)}."
