@@ -196,3 +196,40 @@ def test_a_mark_is_read_against_its_maximum_in_the_columns_named(text, columns):
 def test_a_doubt_names_the_option_that_settles_it(text, columns, message):
     with pytest.raises(InputError, match=message):
         marks(text, **columns)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name,q1,q2\nKEY,False,True\nu,false,False\n",
+        "Name,q1,q2,Total\nu,B,A,1\nAnswer key,B,C,2\n",
+        "student,question,response,correct answer\nu,q1,False,False\nu,q2,True,False\n",
+        "student,question,response,key\nu,q1,0,0\nu,q2,1,0\n",
+    ],
+)
+def test_chosen_options_are_marked_against_a_key_in_the_file(text):
+    assert marks(text) == {"u": {"q1": 1, "q2": 0}}
+
+
+def test_a_student_may_be_named_key():
+    assert marks("Name,q1\nKey,0\nu,1\n") == {"Key": {"q1": 0}, "u": {"q1": 1}}
+
+
+def test_true_and_false_are_not_taken_for_marks_in_silence():
+    text = "student,question,response\nu,q1,True\n"
+    with pytest.raises(InputError, match="--mark-column 'response'"):
+        marks(text)
+    assert marks(text, mark="response") == {"u": {"q1": 1}}
+    assert any("'Answer key'" in note for note in read_answers(file("Name,q1\nu,True\n")).notes)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Student,ID,Section,Quiz (1),Roll Call Attendance (2)\nPoints Possible,,,2,100\nu,7,A,1,100\n",
+        "Email address,Department,Quiz (Real),Course total (Real),Last downloaded from this course\n"
+        "u,,0.50,0.50,1800000000\n",
+    ],
+)
+def test_attendance_and_course_totals_are_no_questions(text):
+    assert list(marks(text)["u"].values()) == [0.5]

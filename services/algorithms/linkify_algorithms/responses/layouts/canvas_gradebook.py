@@ -27,6 +27,7 @@ def read(grid: Grid) -> Gradebook:
     above = [row < first for row in range(len(labels))]
     row = next((row for row in reversed(range(first)) if labels[row]), None)
     columns = [at for at, heading in enumerate(grid.headings) if _ASSIGNMENT.fullmatch(heading)]
+    columns = [at for at in columns if not grid.headings[at].startswith("Roll Call Attendance (")]
     maxima: dict[int, float | None] = dict.fromkeys(columns)
     if row is not None:
         with located(None, int(grid.lines[row])):

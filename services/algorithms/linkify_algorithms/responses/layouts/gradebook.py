@@ -34,7 +34,8 @@ NOTE = re.compile(r"(?:\b|_)(?:notes?|comments?|remarks?|unnamed)(?:\b|_)", re.I
 _NO_QUESTION = [
     *PERSONAL,
     *("class", "section", "group", "status", "attempt", "total", "total score", "score", "grade"),
-    *("total points", "total marks"),
+    *("total points", "total marks", "course total (real)", "course total (percentage)"),
+    *("institution", "department", "last downloaded from this course"),
     *("date", "timestamp", "started on", "completed", "time taken"),
 ]
 _TRAIT = re.compile(
@@ -70,11 +71,11 @@ def read(grid: Grid, columns: Columns) -> Gradebook:
     if keys:
         grid, stated = data_rows(grid, keys[0], candidates, "student")
         maxima |= stated
-    questions = answer_key.marked_by_total(
-        grid, [at for at in candidates if not _is_trait(grid.headings[at])]
-    )
-    if questions is None:
-        questions = _questions(grid, candidates, vouched, maxima)
+    asked = [at for at in candidates if not _is_trait(grid.headings[at])]
+    if keys and (keyed := answer_key.marked_by_row(grid, keys[0], asked)):
+        grid, questions = keyed
+    else:
+        questions = answer_key.marked_by_total(grid, asked) or _questions(grid, candidates, vouched, maxima)
     if not keys:
         return Gradebook(grid, grid.anonymous, questions)
     if not named:

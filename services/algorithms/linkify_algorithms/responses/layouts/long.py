@@ -16,7 +16,7 @@ from linkify.tables.header import fold
 from linkify_algorithms.responses import headings, marks
 from linkify_algorithms.responses.attempts import AttemptColumns
 from linkify_algorithms.responses.headings import Columns, one_chosen, places
-from linkify_algorithms.responses.layouts import datashop
+from linkify_algorithms.responses.layouts import answer_key, datashop
 
 _MARKS = (
     ["correct"],
@@ -71,6 +71,10 @@ def read(table: Table, visible: Sequence[str], columns: Columns) -> tuple[Coded,
     rivals = headings.distinct(table, [] if columns.mark else peers[1:])
     maximum, place = _maximum(table, visible, columns, found["correct"])
     found |= place
+    responses = not columns.mark and found["correct"] in places(visible, _MARKS[-1])
+    if responses and (keys := places(visible, answer_key.KEYS)):
+        found["key"] = keys[0]
+        table.remarks.append(f"A response counts as right if it equals {shown(visible[keys[0]])}.")
     key = table.headings[found["student"]]
     others = {} if columns.student else _identities(visible, found["student"])
     namesakes = headings.Namesakes(key)
@@ -84,6 +88,13 @@ def read(table: Table, visible: Sequence[str], columns: Columns) -> tuple[Coded,
             check_filled(cells[name], lines, name)
         for heading, at in others.items():
             namesakes.check(cells["student"], heading, cells[f"other:{at}"], lines.tolist())
+        if responses and "key" not in found and answer_key.has_options(cells["correct"]):
+            heading = shown(visible[found["correct"]])
+            raise InputError(
+                f"{heading} may hold the options that students chose; add a column 'correct answer', "
+                f"or give --mark-column {heading} if it holds marks",
+                line=table.line,
+            )
         credit = _credit(chunk, maximum)
         for heading, at in rivals.items():
             _check_agreement(chunk, credit, table.headings[found["correct"]], heading, cells[f"other:{at}"])
@@ -145,6 +156,8 @@ def _identities(visible: Sequence[str], key: int) -> dict[str, int]:
 
 def _credit(chunk: Chunk, maximum: float | None) -> Floats:
     cells = chunk.columns
+    if "key" in cells:
+        return answer_key.against(cells["correct"], cells["key"])
     if "maximum" not in cells:
         return marks.parsed(cells["correct"], chunk.lines, lambda text: marks.credit(text, maximum))
     pairs = list(zip(cells["correct"], cells["maximum"], strict=True))
