@@ -10,7 +10,9 @@ from linkify import InputError
 from linkify.tables.table import CHUNK_ROWS
 from linkify_algorithms import responses
 from linkify_algorithms.responses import Tags
+from linkify_algorithms.responses.answers import Answers
 from linkify_algorithms.responses.conjunctive import fit_conjunctive
+from linkify_algorithms.responses.validation import late_folds
 from testkit.generated import irt_answers
 
 TAGS = Tags.of([("q0", "sums"), ("q0", "signs"), ("q1", "sums")])
@@ -141,3 +143,12 @@ def test_partial_credit_counts_for_its_share():
         assert chances == pytest.approx(shares, abs=0.04)
     conjunctive = fit_conjunctive(answers, TAGS.on(answers)[0])
     assert conjunctive(np.array([0, 0]), np.array([0, 1])) == pytest.approx(shares, abs=0.04)
+
+
+def test_a_log_of_practice_is_checked_on_each_students_last_answers():
+    turn, student = np.divmod(np.arange(20 * 60), 60)
+    names = list(map(str, range(60)))
+    log = Answers(names, names, student, turn // 2, np.ones(len(turn)))
+    assert np.array_equal(late_folds(log), np.where(turn >= 15, student % 3, -1))
+    assert late_folds(log[student < 30]) is None
+    assert late_folds(Answers(names, names, student, turn, log.correct)) is None

@@ -175,9 +175,10 @@ def _ensemble(training: _Training) -> Scorer:
     answers = training.answers
     if not validation.split(answers):
         return _single(training, "sparfa")
-    fold, steps = answers.folds(_BAGS), list[int]()
+    late = validation.late_folds(answers)
+    fold, steps = answers.folds(_BAGS) if late is None else late, list[int]()
     bags, features, truths = list[_Bag](), [], []
-    for number in range(_BAGS):
+    for number in range(fold.max() + 1):
         part, held_out = replace(training, answers=answers[fold != number]), answers[fold == number]
         if steps:
             scorers = [part.fitted(*chosen) for chosen in zip(MEMBERS, steps, strict=True)]
