@@ -53,7 +53,7 @@ def read_votes(
             except InputError:
                 from linkify.formats.label_studio import read_if_json_export
 
-                if (ballots := read_if_json_export(file, name, None)) is not None:
+                if (ballots := read_if_json_export(file, name)) is not None:
                     return ballots
                 raise error from None
         if LABEL_STUDIO.fits(table.headings) and "vote" not in VOTES.found(table.headings):

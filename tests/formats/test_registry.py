@@ -133,7 +133,6 @@ def test_a_file_that_is_not_in_the_named_format_is_refused(format, content):
     [
         ({"format": "tex"}, "no format named 'tex' can be imported; these can: .*opensalt"),
         ({"book": "physics"}, "--book is for openstax, and this is a table"),
-        ({"encoding": "cp1252"}, "--encoding is for .*markdown.*, and this is a table"),
         ({"leaves": True}, "--leaves is for case, .*`linkify vocabulary cut`"),
     ],
 )

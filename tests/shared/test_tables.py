@@ -79,7 +79,7 @@ def test_every_way_of_saving_reads_alike(text):
         ("key,label,\na,b,c\n", "line 2: 'c' stands in column 3"),
         ('key,label\na,b\nc,"d\ne,f\n', "line 3: a quote opens"),
         ('key,label\nc,"d\ne,"f"\n', "line 2: a quote is left open"),
-        (b"key,label\n" + b"a,b\n" * 30_000 + b"c,\xe9\n", "line 30002: this is not UTF-8"),
+        (b"key,label\n" + "a,é\n".encode() * 30_000 + b"c,\xe9\n", "line 30002: this is not utf-8"),
         ('{"key": 1, "label": 2}\n{"key": 1,\n', "line 2: expected one JSON object"),
         ('[{"key": 1, "label": 2}]', "line 1: expected one JSON object"),
         ('{"key": 1, "label": 2}\n{"key": 1, "label": [2]}', "line 2: expected text or a number"),

@@ -27,6 +27,26 @@ base_url_option = click.option(
     "--base-url", metavar="URL", help="Put before ids that are neither a URL nor a known key."
 )
 one_of_option = click.option("--one-of", is_flag=True, help="Exactly one concept applies to a resource.")
+
+
+def _assume_encoding(context: click.Context, option: click.Parameter, name: str | None) -> str | None:
+    from linkify.text import assuming
+
+    context.with_resource(assuming(name))
+    return name
+
+
+def encoding_option(*, for_server: bool = False) -> Callable[[F], F]:
+    """It applies to every file that the command reads. A command that sends its file on gets the name as well."""
+    return click.option(
+        "--encoding",
+        metavar="NAME",
+        callback=_assume_encoding,
+        expose_value=for_server,
+        help="Of text files, such as cp1252.  [default: told from each file]",
+    )
+
+
 wait_option = click.option("--wait", is_flag=True, help="Return once the consensus includes the change.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 out_option = click.option(

@@ -40,6 +40,7 @@ input_options = common.options(
         help="Actors that read the same things, and so err together. Repeat it for several families.",
     ),
     common.one_of_option,
+    common.encoding_option(),
 )
 
 

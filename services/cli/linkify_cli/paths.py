@@ -42,6 +42,7 @@ learner_options = common.options(
     ),
     click.option("--exclude", multiple=True, metavar="URL...", help="Resources to leave out."),
     trust_option,
+    common.encoding_option(),
     click.option("--known-file", type=common.FILE, help="A text file with a known concept on each line."),
     click.option(
         "--known", multiple=True, metavar="KEY...", help="What the learner knows; it is never stored."
@@ -52,10 +53,10 @@ learner_options = common.options(
 
 
 def _known(known: tuple[str, ...], file: Path | None) -> list[str]:
-    try:
-        return [*known, *filter(str.strip, file.read_text("utf-8-sig").splitlines() if file else [])]
-    except UnicodeDecodeError:
-        raise click.ClickException(f"{file}: it is not UTF-8 text") from None
+    from linkify.text import decode
+
+    lines = decode(file.read_bytes(), str(file))[0].splitlines() if file else []
+    return [*known, *filter(str.strip, lines)]
 
 
 def _warn(note: str | None) -> None:

@@ -58,6 +58,7 @@ def input_options(attempts: str) -> Callable[[F], F]:
             click.option(f"--{name}-column", metavar="HEADING", help=f"The column that {holds}.")
             for name, holds in _COLUMNS.items()
         ),
+        common.encoding_option(),
         common.base_url_option,
         common.relation_option,
         common.vocabulary_option(required=False, help="Without --tags, take the server's consensus."),

@@ -23,7 +23,7 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Report what it wo
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
 @common.vocabulary_option(required=False, help="Where its concepts go, and where keys are looked up.")
 @click.option("--format", metavar="NAME", help="One of `linkify formats`.  [default: told from the content]")
-@click.option("--encoding", metavar="NAME", help="Of a course's text files.  [default: told from each file]")
+@common.encoding_option(for_server=True)
 @common.collection_option("Where its resources go.  [default: a book's slug, or the file's name]")
 @common.relation_option
 @common.base_url_option
@@ -59,6 +59,7 @@ def import_(path: Path, vocabulary: str | None, wait: bool, **settings: Any) -> 
 @click.option("--skip-unknown", is_flag=True, help="List unknown names and leave their rows out.")
 @common.base_url_option
 @common.one_of_option
+@common.encoding_option()
 @click.option("--known", type=common.FILE, help="A concepts file: the actor's silence is a no on these only.")
 @click.option("--replace", is_flag=True, help="Swap all the actor's votes in the scope.")
 @click.option("--force", is_flag=True, help="Let --replace drop more than half of them.")

@@ -52,6 +52,7 @@ from linkify.schemas.related import Direction, Related, RelatedBatch, RelatedOf,
 from linkify.schemas.relations import NewRelation, Relation, RelationChange
 from linkify.schemas.uploads import ImportOptions, PastUpload, Receipt, UploadOptions
 from linkify.schemas.vocabularies import Cut, NewVocabulary, Vocabulary, VocabularyChange
+from linkify.text import assuming
 
 if TYPE_CHECKING:
     from linkify.votes.sources import VoteSource
@@ -83,13 +84,13 @@ class FileSettings(TypedDict, total=False):
     relation: str | None
     base_url: str | None
     one_of: bool
+    encoding: str | None
     dry_run: bool
     force: bool
 
 
 class ImportSettings(FileSettings, total=False):
     format: str | None
-    encoding: str | None
     collection: str | None
     actor: str | None
     without_placement: bool
@@ -267,9 +268,10 @@ class Client:
         from linkify.votes.sources import ballots_from
 
         params = checked(UploadOptions, vocabulary=vocabulary, **settings)
-        ballots = ballots_from(
-            votes, lambda: chain(concept_names(self.session, vocabulary), _listed(known or []))
-        )
+        with assuming(settings.get("encoding")):
+            ballots = ballots_from(
+                votes, lambda: chain(concept_names(self.session, vocabulary), _listed(known or []))
+            )
         packed = (ballots if known is None else ballots.knowing(_listed(known))).to_bytes()
         return self._send_file("uploads", io.BytesIO(packed), params, wait, progress)
 

@@ -1,5 +1,6 @@
 """The files of an import, whether it came as one file, a folder or an archive."""
 
+import io
 import posixpath
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from linkify.formats.markup import parse_xml
-from linkify.text import decode, detect
+from linkify.text import decode, start_of
 
 if TYPE_CHECKING:
     from linkify.formats.archives import Allowance
@@ -47,8 +48,7 @@ class Files:
 
     def head(self, name: str) -> str:
         """The start of a member's text, to recognise it by."""
-        start = self.read(name)[: 2**16]
-        return start.decode(self.encoding or detect(start[:256]), "replace").removeprefix("\ufeff")
+        return start_of(io.BytesIO(self.read(name)), self.encoding)
 
     def text(self, name: str) -> str:
         return self.decoded(name)[0]

@@ -9,7 +9,7 @@ from linkify import limits
 from linkify.errors import InputError, LimitError
 
 _MALFORMED = "the XML is broken or cut off"
-_LATE_DECLARATION = re.compile(rb"\A((?:\xef\xbb\xbf)?)(\s++)(<\?xml\s[^>]*>)")
+_LATE_DECLARATION = re.compile(rb"\A([^\s<]{0,3})(\s++)(<\?xml\s[^>]*>)")
 
 
 def parse_xml(data: bytes, source: str, namespaces: bool = True) -> Element:

@@ -89,7 +89,7 @@ def _course(
         return read_catalog(source, options)
 
     course = CourseReader(module, tuple(endings.split()), alone)
-    return Format(name, title, description, read=read, options=("encoding",), course=course)
+    return Format(name, title, description, read=read, course=course)
 
 
 _document = partial(_course, alone=True)

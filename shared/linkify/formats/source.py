@@ -1,5 +1,6 @@
 """A file that is being imported, with the views of it that formats are recognised by."""
 
+import io
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,8 +18,8 @@ from linkify.formats.archives import Allowance, is_tar, is_zip, unpacked
 from linkify.formats.file_kinds import advice
 from linkify.formats.files import Files
 from linkify.tables import Layout, Table, read_table
+from linkify.text import decode, encoding_notes, encoding_of, start_of, without_marks
 
-_BOM = b"\xef\xbb\xbf"
 _JSON = re.compile(rb"\s*(?:\{|\[\s*[\[{\]])")
 _XML_COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
 _XML_TAG = re.compile(rb"<(?:[\w.-]+:)?([A-Za-z_][\w.-]{0,99})[\s/>]")
@@ -34,11 +35,17 @@ class Source:
         """The file's name, for messages."""
         self.allowance = allowance or Allowance(file)
         self.encoding: str | None = None
-        """The encoding that the user gave for the text of `files`."""
+        """The encoding that the user gave for the file, or for each of its members."""
         self._tables: dict[str | None, Table] = {}
         self.ending = PurePath(name).suffix.lower()
-        self.head = self.open().read(2**16).removeprefix(_BOM)
-        """The first 64 KiB, without a byte-order mark."""
+        self.head = self.open().read(2**16)
+        """The first 64 KiB, as they are stored."""
+        self._remarks: list[str] = []
+
+    @cached_property
+    def start(self) -> bytes:
+        """The start of the file's text, in UTF-8."""
+        return start_of(self._file, self.encoding).encode(errors="replace")
 
     def open(self) -> BinaryIO:
         """The file, at its start. Do not close it."""
@@ -46,8 +53,10 @@ class Source:
         return self._file
 
     def read(self) -> bytes:
-        """The whole file, without a byte-order mark."""
-        return self._whole().removeprefix(_BOM)
+        """The whole text, in UTF-8 and without a byte-order mark. `open` gives the bytes as they are stored."""
+        text, encoding = decode(self._whole(), self.name, self.encoding)
+        self._remarks = [] if self.encoding else encoding_notes(encoding, self._file)
+        return text.encode(errors="replace")
 
     def _whole(self) -> bytes:
         if self._file.seek(0, 2) > limits.DOCUMENT_BYTES:
@@ -81,14 +90,15 @@ class Source:
 
     @contextmanager
     def table(self, *layouts: Layout, sheet: str | None = None) -> Iterator[Table]:
-        with read_table(self.open(), layouts, self.name, sheet=sheet) as table:
+        with read_table(self.open(), layouts, self.name, sheet=sheet, encoding=self.encoding) as table:
             yield table
         if table.used:
             self._tables[table.sheet] = table
 
     def notes(self) -> list[str]:
-        """The notes of the tables that have been read through `table`."""
-        return list(dict.fromkeys(note for one in self._tables.values() for note in one.notes(self._tables)))
+        """The encoding, and what has been left out of the tables that were read through `table`."""
+        notes = [note for one in self._tables.values() for note in one.notes(self._tables)]
+        return list(dict.fromkeys(self._remarks + notes))
 
     def has_header(self, layout: Layout) -> bool:
         """Whether the file is a table with the columns that the layout needs."""
@@ -114,22 +124,27 @@ class Source:
     @cached_property
     def xml_root(self) -> str | None:
         """The name of the first element of XML or HTML, without its prefix. None for any other file."""
-        tag = self.head.lstrip().startswith(b"<") and _XML_TAG.search(_XML_COMMENT.sub(b"", self.head))
+        tag = self.start.lstrip().startswith(b"<") and _XML_TAG.search(_XML_COMMENT.sub(b"", self.start))
         return tag[1].decode() if tag else None
 
     @cached_property
     def json(self) -> Any:
         """The parsed object or list. None for any other file, and for JSON Lines."""
-        if not _JSON.match(self.head):
+        if not _JSON.match(self.start):
             return None
-        first = self.open().readline(2**24).removeprefix(_BOM).strip()
-        if first[:1] + first[-1:] == b"{}" and self._file.read(2**16).lstrip().startswith(b"{"):
+        if self._is_json_lines():
             return None
         try:
             return orjson.loads(self.read())
         except orjson.JSONDecodeError as error:
             cause = f"the JSON is broken, cut off or nested too deep: {error.msg}"
             raise InputError(cause, self.name, error.lineno) from None
+
+    def _is_json_lines(self) -> bool:
+        text = io.TextIOWrapper(self._file, encoding_of(self._file, self.encoding), "replace")
+        first, rest = without_marks(text.readline(2**24)).strip(), text.read(2**16)
+        text.detach()
+        return first[:1] + first[-1:] == "{}" and rest.lstrip().startswith("{")
 
     @cached_property
     def container(self) -> str | None:

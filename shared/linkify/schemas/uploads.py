@@ -6,17 +6,9 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from linkify.schemas.base import ActorName, Address, Key, Request, Response, Slug, Title
+from linkify.text import checked_encoding
 
-
-def _known_encoding(name: str) -> str:
-    try:
-        b"text".decode(name, "replace")
-    except (LookupError, ValueError):
-        raise ValueError(f"no encoding is named {name!r}; try utf-8, cp1252 or utf-16") from None
-    return name
-
-
-Encoding = Annotated[str, Field(max_length=40), AfterValidator(_known_encoding)]
+Encoding = Annotated[str, Field(max_length=40), AfterValidator(checked_encoding)]
 
 
 class FileOptions(Request):
@@ -29,6 +21,9 @@ class FileOptions(Request):
         default=False, description="A vocabulary that this call creates is `one-of`; one that exists must be."
     )
     filename: Title | None = Field(default=None, description="Names the file in messages.")
+    encoding: Encoding | None = Field(
+        default=None, description="Of text files, such as cp1252. The default is told from each file."
+    )
     dry_run: bool = Field(default=False, description="Do it all, report, and take it back.")
     force: bool = Field(
         default=False,
@@ -56,10 +51,6 @@ class UploadOptions(FileOptions):
 class ImportOptions(FileOptions):
     format: Slug | None = Field(
         default=None, description="A name from `GET /formats`. The default is told from the content."
-    )
-    encoding: Encoding | None = Field(
-        default=None,
-        description="Of a course's text files, such as cp1252. The default is told from each file.",
     )
     collection: Slug | None = Field(
         default=None, description="Where its resources go. The default is a book's slug, or the file's name."

@@ -14,6 +14,7 @@ from linkify.errors import InputError, LimitError
 from linkify.tables.cells import shown
 from linkify.tables.header import HEADER_ROWS, Layout, find_header
 from linkify.tables.table import Chunk, Table
+from linkify.text import without_marks
 
 SEPARATORS = ",;\t|"
 BLOCK_LENGTH = 2**16
@@ -31,9 +32,7 @@ _ASCII_SPACES = " \t\v\f\x1c\x1d\x1e\x1f"
 
 def read_block(text: TextIO) -> str:
     """Some whole lines, each with its line break. Empty at the end of the file."""
-    block = text.read(BLOCK_LENGTH) + read_line(text, ROW_LENGTH)
-    # Files that were joined leave their byte-order marks at the start of a line.
-    block = block.replace("\n\ufeff", "\n").removeprefix("\ufeff")
+    block = without_marks(text.read(BLOCK_LENGTH) + read_line(text, ROW_LENGTH))
     return block if not block or block.endswith("\n") else f"{block}\n"
 
 
@@ -47,7 +46,7 @@ def read_line(text: TextIO, limit: int) -> str:
 class Delimited(Table):
     def __init__(self, text: TextIO, layouts: Sequence[Layout]) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * ROW_LENGTH))
-        top = [read_line(text, ROW_LENGTH) for _ in range(HEADER_ROWS)]
+        top = [without_marks(read_line(text, ROW_LENGTH)) for _ in range(HEADER_ROWS)]
         declared = re.match(r'"?sep=(.)', top[0], re.IGNORECASE)
         separators = SEPARATORS
         if declared and declared[1] not in '" ':

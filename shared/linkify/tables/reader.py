@@ -5,20 +5,21 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 from linkify import limits
 from linkify.errors import InputError, LimitError
 from linkify.tables.cells import located
-from linkify.tables.delimited import Delimited
+from linkify.tables.delimited import Delimited, read_block
 from linkify.tables.header import Layout
 from linkify.tables.records import Records, json_lines
 from linkify.tables.table import Table
+from linkify.text import encoding_notes, encoding_of, undecodable
 
 Progress = Callable[[int], None]
 """A callback that gets the number of bytes read since its last call."""
 
-_JSON = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*["}]')
+_JSON = re.compile(r'[\s\[]*\{\s*["}]')
 
 
 @contextmanager
@@ -29,6 +30,7 @@ def read_table(
     progress: Progress | None = None,
     *,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Iterator[Table]:
     """The table under the first row that is the header of one of the layouts.
 
@@ -51,13 +53,9 @@ def read_table(
                 progress(position - reported)
                 reported = position
 
-        try:
-            table = _table(stream, layouts, stack, sheet)
+        with _table(stream, layouts, sheet, encoding) as table:
             table.source, table.after_chunk = name, lambda: report(stream.tell())
             yield table
-        except UnicodeDecodeError as error:
-            line = _line_at(stream, stream.tell() - len(error.object) + error.start)
-            raise InputError("this is not UTF-8 text; save it as CSV UTF-8 or as xlsx", line=line) from None
         report(size)
 
 
@@ -68,17 +66,35 @@ def _open(path: Path) -> BinaryIO:
         raise InputError(f"cannot be read: {error.strerror}") from None
 
 
-def _table(stream: BinaryIO, layouts: Sequence[Layout], stack: ExitStack, sheet: str | None) -> Table:
+def _text_table(text: TextIO, layouts: Sequence[Layout]) -> Table:
+    start = read_block(text)
+    text.seek(0)
+    return Records(lambda: json_lines(text)) if _JSON.match(start) else Delimited(text, layouts)
+
+
+@contextmanager
+def _table(
+    stream: BinaryIO, layouts: Sequence[Layout], sheet: str | None, given: str | None
+) -> Iterator[Table]:
     stream.seek(0)
-    start = stream.read(4096)
-    stream.seek(0)
-    if start.startswith(b"PK\x03\x04"):
+    if stream.read(4) == b"PK\x03\x04":
         from linkify.tables.workbook import Workbook
 
-        return Workbook(stream, layouts, sheet)
-    text = io.TextIOWrapper(stream, encoding="utf-8-sig")
-    stack.callback(text.detach)
-    return Records(lambda: json_lines(text)) if _JSON.match(start) else Delimited(text, layouts)
+        yield Workbook(stream, layouts, sheet)
+        return
+    encoding = encoding_of(stream, given)
+    remarks = [] if given else encoding_notes(encoding, stream)
+    stream.seek(0)
+    text = io.TextIOWrapper(stream, encoding)
+    try:
+        table = _text_table(text, layouts)
+        table.remarks += remarks
+        yield table
+    except UnicodeError as error:
+        after = len(error.object) - error.start if isinstance(error, UnicodeDecodeError) else 0
+        raise undecodable(encoding, line=_line_at(stream, stream.tell() - after)) from None
+    finally:
+        text.detach()
 
 
 def _line_at(stream: BinaryIO, offset: int) -> int:

@@ -11,6 +11,7 @@ from linkify.columnar.arrays import Ints, distinct, find_rows
 from linkify.columnar.packing import is_packed
 from linkify.schemas.uploads import Counts, Receipt, UploadOptions
 from linkify.schemas.vocabularies import NewVocabulary
+from linkify.text import assuming
 from linkify.votes.ballots import Ballots
 from linkify.votes_file import read_votes
 from linkify_api.caller import Caller
@@ -33,7 +34,8 @@ def upload_file(staging: Staging, caller: Caller, file: BinaryIO, options: Uploa
     if not is_packed(file.read(9)):
         file.seek(0)
         known = partial(staging.db.read_now, labels.all_names, options.vocabulary)
-        file = io.BytesIO(read_votes(file, options.filename or "upload", known=known).to_bytes())
+        with assuming(options.encoding):
+            file = io.BytesIO(read_votes(file, options.filename or "upload", known=known).to_bytes())
     ballots = ChunkedBallots.open(file)
     names = Names(staging, caller, ballots, options)
     names.check()

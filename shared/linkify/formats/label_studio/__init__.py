@@ -35,13 +35,12 @@ def read(source: Source, options: ImportOptions) -> Ballots:
         return read_table_export(table, control=options.control)
 
 
-def read_if_json_export(file: Path | BinaryIO, name: str | None, encoding: str | None) -> Ballots | None:
+def read_if_json_export(file: Path | BinaryIO, name: str | None) -> Ballots | None:
     """For a file that was given as votes and is no table. None if it is no export either."""
     with ExitStack() as stack:
         try:
             stream = stack.enter_context(Path(file).open("rb")) if isinstance(file, str | Path) else file
             source = Source(stream, name or str(getattr(stream, "name", "votes")))
-            source.encoding = encoding
             parsed = source.json
         except (InputError, OSError):
             return None

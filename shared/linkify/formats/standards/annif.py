@@ -16,7 +16,6 @@ from linkify.formats.standards.text import as_uri, clean
 from linkify.schemas.uploads import ImportOptions
 from linkify.tables import Layout
 from linkify.tables.cells import located, shown
-from linkify.text import decode
 
 _URIS = Layout({"uri": [], "notation": []}, needs=["uri"])
 _LABEL = re.compile(r"label_([a-z]{2,3}(?:-\w+)*)", re.IGNORECASE)
@@ -33,7 +32,7 @@ def recognise(source: Source) -> bool:
         with source.table(_URIS) as table:
             others = [name for name in table.headings if name and not _URIS.found([name])]
         return bool(others) and all(map(_LABEL.fullmatch, others))
-    return source.ending not in (".ttl", ".nt") and bool(_ROW.match(source.head.decode(errors="replace")))
+    return source.ending not in (".ttl", ".nt") and bool(_ROW.match(source.start.decode()))
 
 
 def read(source: Source, options: ImportOptions) -> Catalog:
@@ -62,7 +61,7 @@ def _with_header(source: Source) -> Iterator[Subject]:
 
 
 def _without_header(source: Source, draft: Draft) -> Iterator[Subject]:
-    text, _ = decode(source.read(), source.name, source.encoding)
+    text = source.read().decode()
     first = _ROW.match(text)
     for line, cells in _rows(text, first[1] if first else "\t"):
         uri, label, notation, *more = *map(clean, cells), "", "", ""

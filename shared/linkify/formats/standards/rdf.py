@@ -86,7 +86,7 @@ def parse(data: bytes, name: str, syntax: Syntax, base: str) -> Graph:
 
     graph: Graph = defaultdict(dict)
     try:
-        quads = ox.parse(data.removeprefix(b"\xef\xbb\xbf"), _FORMATS[syntax], base_iri=base, lenient=True)
+        quads = ox.parse(data, _FORMATS[syntax], base_iri=base, lenient=True)
         triples = dict.fromkeys((str(term(q.subject)), q.predicate.value, term(q.object)) for q in quads)
     except SyntaxError as error:
         cause = re.sub(r"^Parser error [^:]*: ", "", error.msg)[:200]

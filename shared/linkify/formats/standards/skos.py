@@ -18,10 +18,10 @@ _TURTLE = re.compile(
 
 def recognise(source: Source, syntax: Syntax) -> bool:
     if syntax == "turtle":
-        return bool(_TURTLE.match(source.head)) or source.ending in (".ttl", ".nt")
+        return bool(_TURTLE.match(source.start)) or source.ending in (".ttl", ".nt")
     # RDF/XML may leave out its RDF element if it describes one thing.
     is_bare = source.xml_root in ("ConceptScheme", "Concept", "Description") or source.ending == ".rdf"
-    return source.xml_root == "RDF" or (is_bare and b"22-rdf-syntax-ns#" in source.head)
+    return source.xml_root == "RDF" or (is_bare and b"22-rdf-syntax-ns#" in source.start)
 
 
 def read(source: Source, options: ImportOptions, syntax: Syntax) -> Catalog:
