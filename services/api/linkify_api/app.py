@@ -15,6 +15,7 @@ from linkify_api.actors import endpoints as actors
 from linkify_api.actors import temporary_keys
 from linkify_api.alignments import endpoints as alignments
 from linkify_api.audit import endpoints as audit
+from linkify_api.auth import idempotency
 from linkify_api.collections import endpoints as collections
 from linkify_api.comparisons import endpoints as comparisons
 from linkify_api.concepts import endpoints as concepts
@@ -115,6 +116,7 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
             (10, partial(retraining.start_due, db)),
             (60, partial(job_files.forget, db, settings.history_days)),
             (3600, partial(history.forget, db, settings.history_days)),
+            (3600, partial(idempotency.forget, db)),
             (temporary_keys.RENEWAL, partial(temporary_keys.delete_lapsed, db)),
         ):
             yield
@@ -146,6 +148,7 @@ def create_app(settings: ApiSettings, db: Database) -> FastAPI:
     docs_page.install(app)
     pages.install(app)
     errors.install(app)
+    app.add_middleware(idempotency.Idempotency, db=db)
     app.add_middleware(BodyLimit)
     app.add_middleware(Direct, path="/api/v1/related", endpoint=related.related)
     app.add_middleware(Direct, path="/api/v1/recommendations", endpoint=recommendations.recommendations)

@@ -12,6 +12,7 @@ from fastapi.openapi.models import HTTPBearer
 from fastapi.security.base import SecurityBase
 
 from linkify_api.auth import audit_log as audit
+from linkify_api.auth import idempotency
 from linkify_api.auth.job_access import live_lease
 from linkify_api.auth.tokens import COOKIE, csrf_token, digest
 from linkify_api.caller import Caller
@@ -89,6 +90,7 @@ class Permission(SecurityBase):
         if self.writes and caller.read_only:
             raise ForbiddenError("The API key is read-only.")
         if self.writes and request.method != "GET":
+            await idempotency.claim(request)
             await audit.note(request, caller)
         return caller
 

@@ -537,6 +537,16 @@ audit = _numbered(
     Column("body", Text),
 )
 
+# Writes that came with an `Idempotency-Key`. The reply is encrypted, and null until the write has ended.
+replies = Table(
+    "replies",
+    metadata,
+    Column("id", Name, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("reply", LargeBinary),
+)
+
 webhooks = _numbered(
     "webhooks",
     Column("url", Text, nullable=False),

@@ -1,7 +1,8 @@
 // Calls to the server, and telling the user how they went.
+import { inWordsOf } from "./fields.js";
 
 export const root = document.body.dataset.root;
-export const headers = () => ({ "X-CSRF-Token": document.body.dataset.csrf });
+const headers = () => ({ "X-CSRF-Token": document.body.dataset.csrf });
 
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -10,14 +11,14 @@ export function element(tag, properties = {}, ...children) {
 }
 
 let fading;
-export function toast(message) {
+export function toast(message, { stays = false } = {}) {
   const box = document.getElementById("toast");
   box.textContent = message;
   clearTimeout(fading);
-  fading = setTimeout(() => (box.textContent = ""), 4000 + 60 * message.length);
+  if (!stays) fading = setTimeout(() => (box.textContent = ""), 4000 + 60 * message.length);
 }
 
-export function problemOf(status, text) {
+function problemOf(status, text) {
   try {
     const problem = JSON.parse(text);
     const detail = status === 401 ? "You have been signed out. Load the page again." : problem.detail;
@@ -27,20 +28,63 @@ export function problemOf(status, text) {
   }
 }
 
-/** A body that is no string is sent as JSON. A refusal is thrown with the problem's own words. */
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+const WAITING = "The server has not answered, so this may not be saved yet. Trying again…";
+const UNKNOWN = "It is not known whether this was saved.";
+const REPEAT_FOR = 300_000;
+const WRITE_TIMEOUT = 30_000;
+
+/**
+ * Send a write until the server says how it went. Every try has the same key, so the write is carried out once.
+ * `send` takes the headers. It resolves to a reply with a `status` and a refusal's `text`, or rejects if none came.
+ */
+export async function untilAnswered(send, mostTries = Infinity) {
+  const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const deadline = Date.now() + REPEAT_FOR;
+  try {
+    for (let tries = 1; tries <= mostTries && Date.now() < deadline; tries++) {
+      const reply = await send({ ...headers(), "Idempotency-Key": key }).catch(() => null);
+      if (reply?.status < 300) return reply;
+      const problem = reply && problemOf(reply.status, reply.text);
+      if (problem?.code === "internal") throw new Error(`${problem.message} ${UNKNOWN}`);
+      // A server that turns a repeat away at the door says nothing of the first try.
+      if (tries > 1 && [401, 403].includes(reply?.status)) throw new Error(`${UNKNOWN} ${problem.message}`);
+      const isFromProxy = reply?.status >= 500 && !problem.code;
+      const isPutOff = problem?.code === "unfinished" || (tries > 1 && [429, 503].includes(reply?.status));
+      if (reply && !isFromProxy && !isPutOff) throw problem;
+      if (tries > 1) toast(WAITING, { stays: true });
+      await pause(Math.min(100 * 2 ** tries, 3000));
+    }
+    throw new Error(`The server has not answered. ${UNKNOWN} Load the page again to see.`);
+  } finally {
+    if (document.getElementById("toast").textContent === WAITING) toast("");
+  }
+}
+
+async function fetchWhole(url, options) {
+  const response = await fetch(url, options);
+  const isJson = response.headers.get("Content-Type")?.includes("json");
+  return { status: response.status, redirected: response.redirected, isJson, text: await response.text() };
+}
+
+function unreachable(error) {
+  throw error.name === "AbortError" ? error : new Error("The server cannot be reached.");
+}
+
+let lastWrite = Promise.resolve();
+
+/**
+ * A body that is no string is sent as JSON. A refusal is thrown with the problem's own words.
+ * A call with a `signal` only reads. Writes are sent one at a time, so a repeat cannot overtake a later write.
+ */
 export async function call(method, path, body, signal) {
   const json = body !== undefined && typeof body !== "string";
-  const response = await fetch(root + path, {
-    method,
-    signal,
-    body: json ? JSON.stringify(body) : body,
-    headers: { ...headers(), ...(json && { "Content-Type": "application/json" }) },
-  }).catch((error) => {
-    throw error.name === "AbortError" ? error : new Error("The server cannot be reached. Nothing was saved.");
-  });
-  const text = await response.text();
-  if (!response.ok) throw problemOf(response.status, text);
-  return text && response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : text;
+  const request = { method, body: json ? JSON.stringify(body) : body };
+  const send = (given, signal) => fetchWhole(root + path, { ...request, signal, headers: { ...given, ...(json && { "Content-Type": "application/json" }) } });
+  const write = () => untilAnswered((given) => send(given, AbortSignal.timeout(WRITE_TIMEOUT)));
+  const reply = await (method === "GET" || signal ? send(headers(), signal).catch(unreachable) : (lastWrite = lastWrite.then(write, write)));
+  if (reply.status >= 300) throw problemOf(reply.status, reply.text);
+  return reply.text && reply.isJson ? JSON.parse(reply.text) : reply.text;
 }
 
 /** HTML that the server rendered, and so escaped. */
@@ -51,18 +95,20 @@ export async function settled(scope) {
   for (let tries = 0; tries < 25; tries++) {
     const status = await call("GET", `/api/v1/scopes/${scope}`);
     if (status.assessed_version >= status.version || status.last_error) return;
-    await new Promise((resolve) => setTimeout(resolve, 120));
+    await pause(120);
   }
 }
 
-/** Show the page's content anew, keeping the scroll position, the focus and the unfolded lists of links. */
+/** After a write, show the page's content anew, keeping the scroll position, the focus and the unfolded lists of links. */
 export async function refresh() {
   const controls = () => [...document.querySelectorAll("main :is(button, input, select, summary)")];
   const name = (control) => control.ariaLabel ?? control.name + control.textContent;
   const focused = name(document.activeElement);
-  const response = await fetch(location.href, { headers: { Accept: "text/html" } });
-  if (!response.ok || response.redirected) return location.reload();
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const response = await fetchWhole(location.href, { headers: { Accept: "text/html" } }).catch(() => {
+    throw new Error("It was saved, but the server can no longer be reached. Load the page again to see it.");
+  });
+  if (response.status >= 300 || response.redirected) return location.reload();
+  const page = new DOMParser().parseFromString(response.text, "text/html");
   for (const { dataset } of document.querySelectorAll("details[data-relation][open]")) {
     for (const list of page.querySelectorAll(`details[data-relation="${dataset.relation}"]`)) list.open = true;
   }
@@ -78,7 +124,7 @@ export async function busy(control, work) {
   try {
     await work();
   } catch (error) {
-    toast(error.message);
+    toast(inWordsOf(control.closest("form"), error.message));
   } finally {
     control.ariaBusy = null;
   }

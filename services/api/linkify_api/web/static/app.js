@@ -22,9 +22,12 @@ async function perform(control, body) {
     return call(method, `${path}?force=true`, body);
   });
   if (asked.then) return location.assign(root + asked.then);
-  if ("wait" in asked) await settled(asked.wait || answer.scope);
-  await refresh();
-  if (asked.secret) reveal(document.querySelector(`form[data-call="${CSS.escape(asked.call)}"]`), answer[asked.secret]);
+  if ("wait" in asked) await settled(asked.wait || answer.scope).catch(() => {}); // The write has succeeded all the same.
+  try {
+    await refresh();
+  } finally {
+    if (asked.secret) reveal(document.querySelector(`form[data-call="${CSS.escape(asked.call)}"]`), answer[asked.secret]);
+  }
   if (asked.done) toast(asked.done);
 }
 

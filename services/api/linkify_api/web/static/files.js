@@ -1,5 +1,5 @@
 // Choosing a file by dropping it, and sending it with a progress bar.
-import { headers, problemOf } from "./api.js";
+import { untilAnswered } from "./api.js";
 
 export function showProgress(text, done, total) {
   const progress = document.getElementById("progress");
@@ -11,20 +11,19 @@ export function showProgress(text, done, total) {
 }
 
 /** Resolves to the finished XMLHttpRequest: fetch cannot report how much of a body has been sent. */
-export function sendFile(url, body, whileWaiting, responseType = "text") {
-  return new Promise((resolve, reject) => {
+export async function sendFile(url, body, whileWaiting, responseType = "text") {
+  const send = (headers) => new Promise((resolve, reject) => {
     const request = Object.assign(new XMLHttpRequest(), { responseType });
     request.open("POST", url);
-    for (const [name, value] of Object.entries(headers())) request.setRequestHeader(name, value);
+    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
     request.upload.onprogress = (event) => showProgress("Sending", event.loaded, event.total);
     request.upload.onload = () => showProgress(whileWaiting);
-    request.onload = async () => {
-      if (request.status < 300) resolve(request);
-      else reject(problemOf(request.status, await new Response(request.response).text()));
-    };
-    request.onerror = () => reject(new Error("The connection broke. Sending the file again is safe."));
+    request.onload = async () => resolve({ request, status: request.status, text: request.status < 300 ? "" : await new Response(request.response).text() });
+    request.onerror = reject;
     request.send(body);
   });
+  // Few tries: a file that has changed on disk fails as a broken connection does, every time.
+  return (await untilAnswered(send, 4)).request;
 }
 
 /** Take files that are dropped anywhere on the page. `dropped` gets them, and their entries, which show folders. */
