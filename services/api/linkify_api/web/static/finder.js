@@ -3,6 +3,8 @@ import { call, element, toast } from "./api.js";
 
 const listOf = (input) => document.getElementById(input.getAttribute("aria-controls"));
 const isFinder = (event) => event.target.matches?.(".finder [role=combobox]");
+const fieldOf = (input) => input.closest(".finder").querySelector("[type=hidden]");
+const MARGIN = 12; // Pixels between a list and the window's edge.
 let asking;
 let answered = Promise.resolve();
 
@@ -11,7 +13,18 @@ function show(input, options) {
   list.replaceChildren(...options);
   list.hidden = !options.length;
   input.ariaExpanded = String(options.length > 0);
+  if (options.length) fit(list, input);
   highlight(input, 0);
+}
+
+/** Open the list below its field, or above if it lacks room and there is more there. What still does not fit scrolls. */
+function fit(list, input) {
+  input.scrollIntoView({ block: "nearest" });
+  const { top, bottom } = input.getBoundingClientRect();
+  const [above, below] = [top - MARGIN, visualViewport.offsetTop + visualViewport.height - bottom - MARGIN];
+  const upward = list.scrollHeight > below && above > below;
+  list.style.bottom = upward ? `${input.offsetHeight}px` : "";
+  list.style.maxHeight = `${upward ? above : below}px`;
 }
 
 function highlight(input, place) {
@@ -19,12 +32,13 @@ function highlight(input, place) {
   options.forEach((option, at) => (option.ariaSelected = String(at === place)));
   if (options[place]) input.setAttribute("aria-activedescendant", options[place].id);
   else input.removeAttribute("aria-activedescendant");
+  options[place]?.scrollIntoView({ block: "nearest" });
 }
 
 function choose(input, node) {
   if (!node) return;
   const finder = input.closest(".finder");
-  const field = finder.querySelector("[type=hidden]");
+  const field = fieldOf(input);
   if (field) field.value = node.id;
   input.value = field ? node.title : "";
   show(input, []);
@@ -50,35 +64,37 @@ async function search(input) {
 
 document.addEventListener("input", (event) => {
   if (!isFinder(event)) return;
-  const field = event.target.closest(".finder").querySelector("[type=hidden]");
+  const field = fieldOf(event.target);
   if (field) field.value = "";
   answered = search(event.target).catch((error) => error.name === "AbortError" || toast(error.message));
 });
 
 document.addEventListener("keydown", async (event) => {
-  if (!isFinder(event)) return;
+  if (!isFinder(event) || event.isComposing) return;
   const input = event.target;
+  const field = fieldOf(input);
   const options = listOf(input).children;
   const place = () => [...options].findIndex((option) => option.ariaSelected === "true");
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (step && options.length) {
     event.preventDefault();
     highlight(input, (place() + step + options.length) % options.length);
-  } else if (event.key === "Enter" && input.value && !input.closest(".finder").querySelector("[type=hidden]")?.value) {
-    event.preventDefault();
+  } else if (event.key === "Enter" && (!field || (input.value && !field.value))) {
+    event.preventDefault(); // Only a finder that fills a field of its form submits that form.
     await answered; // A quick typist's Enter means the match for all that was typed.
     choose(input, options[place()]?.node);
   } else if (event.key === "Escape") {
-    if (!options.length) input.blur();
-    show(input, []);
+    asking?.abort();
+    if (!field?.value) input.value = "";
+    input.blur();
   }
 });
 
 document.addEventListener("mousedown", (event) => {
-  const option = event.target.closest?.(".finder [role=option]");
-  if (!option) return;
-  event.preventDefault();
-  choose(option.closest(".finder").querySelector("[role=combobox]"), option.node);
+  const list = event.target.closest?.(".finder [role=listbox]");
+  if (!list) return;
+  event.preventDefault(); // The field keeps the focus, also when the list's scroll bar is dragged.
+  choose(list.parentElement.querySelector("[role=combobox]"), event.target.closest("[role=option]")?.node);
 });
 
 document.addEventListener("focusout", (event) => isFinder(event) && show(event.target, []));
