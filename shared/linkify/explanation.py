@@ -11,6 +11,13 @@ from linkify.errors import InputError
 from linkify.schemas.assessment import Push, Why
 from linkify.weights import Weights
 
+_NAMED = 3
+_WORDING = {
+    "yes": "It was chosen by {}.",
+    "no": "It was rejected by {}.",
+    "silent": "It was left out by {}.",
+}
+
 
 def why(result: Result, resource: str, concept: str) -> Why:
     """Who voted which way on a pair of an offline result, and how far each moved it."""
@@ -65,7 +72,9 @@ def explain(
         concept=tensor.concepts[concept],
         probability=probability,
         accepted=accepted,
-        summary=_summary(pushes, settled_by, margin, bool(experts)),
+        summary=f"{'Confirmed' if margin > 0 else 'Ruled out'} by {_listed(settled_by)}."
+        if settled_by
+        else _summary(pushes),
         settled_by=settled_by,
         base_rate=None if before is None else 1 / (1 + math.exp(-before)),
         pushes=pushes,
@@ -96,13 +105,23 @@ def _answers(
     return answers
 
 
-def _summary(pushes: list[Push], settled_by: list[str], margin: int, has_experts: bool) -> str:
-    if settled_by:
-        return f"{'Confirmed' if margin > 0 else 'Ruled out'} by {', '.join(settled_by)}."
+def _summary(pushes: list[Push]) -> str:
+    """Who is for and who against a pair that the experts have not settled."""
+    sentences = ["The experts are tied."] if any(push.role == "expert" for push in pushes) else []
     weighed = [push for push in pushes if push.role == "weighed"]
-    start = "The experts are tied. " if has_experts else ""
+    for vote, wording in _WORDING.items():
+        if names := [push.actor for push in weighed if push.vote == vote]:
+            sentences.append(wording.format(_listed(names)))
     if not weighed:
-        return start + "No vote that has weight speaks of it."
-    yeses = sum(push.vote == "yes" for push in weighed)
-    most = f"; {weighed[0].actor} moves it most" if len(weighed) > 1 and weighed[0].log_odds else ""
-    return f"{start}{yeses} of {len(weighed)} {'say' if len(weighed) > 1 else 'says'} yes{most}."
+        sentences.append(
+            "Nobody else has judged it." if sentences else "Nobody whose vote counts has judged it."
+        )
+    elif len(weighed) > 1 and abs(weighed[0].log_odds or 0) > abs(weighed[1].log_odds or 0):
+        sentences.append(f"The answer of {weighed[0].actor} counts most.")
+    return " ".join(sentences)
+
+
+def _listed(names: list[str]) -> str:
+    """`a, b and c`, or the first few and a count of the others."""
+    *first, last = names if len(names) <= _NAMED + 1 else [*names[:_NAMED], f"{len(names) - _NAMED:,} others"]
+    return f"{', '.join(first)} and {last}" if first else last

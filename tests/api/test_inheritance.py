@@ -217,7 +217,9 @@ def test_why_names_the_whole(api, expert):
     assert inherited.summary == "Inherited from the answer of lead for “Add”."
     assert [one.whole.node.url for one in inherited.inherited] == [objective(api, "Add")]
     assert (ruled_out.summary, ruled_out.accepted) == ("Ruled out by the answer of lead for “Add”.", False)
-    assert chosen.summary.startswith("Left to the votes by the answer of lead for “Subtract”. 2 of 2 say yes")
+    assert chosen.summary.startswith(
+        "Left to the votes by the answer of lead for “Subtract”. It was chosen by t"
+    )
     assert (own.summary, own.inherited) == ("Confirmed by lead.", [])
     link = next(
         one for one in expert.links.list(relation="assesses") if one.target.key == "plus" and not one.yes

@@ -57,7 +57,7 @@ def test_why_explains_a_tag_that_nobody_gave_and_a_link_that_is_no_tag(api, expe
     api.admin.links.create("c0", "c1", relation="prerequisite_of", vocabulary="topics")
     api.combine()
     found = api.admin.why("c0", "c1", relation="prerequisite_of", vocabulary="topics")
-    assert (found.accepted, found.summary) == (True, "1 of 1 says yes.")
+    assert (found.accepted, found.summary) == (True, "It was chosen by admin.")
     assert api.admin.why("c3", "c4", relation="prerequisite_of", vocabulary="topics").pushes == []
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from linkify.assessment import Assessment, wilson
-from linkify.report import render
+from linkify.report import render, strengths
 from linkify_combiner import combine
 from linkify_combiner.assessment import assess
 from linkify_combiner.engine import METHODS
@@ -43,6 +43,14 @@ def test_the_concept_at_which_an_actor_is_poor_shows():
     result = combine(said)
     by_concept = assess(result).by_concept(result.tensor.actors[0].name)
     assert [one.precision.high < 0.4 for one in by_concept] == [concept == 3 for concept in range(8)]
+
+
+def test_a_concept_that_an_actor_never_gives_is_its_weakest():
+    _, said = world(resources=2000, errors=(0.1,) * 5)
+    said[0, :, 3] = False
+    result = combine(said)
+    weakest = strengths(assess(result), result.tensor.actors[0].name).worst[0]
+    assert (weakest.concept, weakest.precision, weakest.recall.value) == (result.tensor.concepts[3], None, 0)
 
 
 def test_copies_move_together_and_independent_actors_do_not():

@@ -62,7 +62,7 @@ TABLE = [
         /parts/{course}/{key}
         /links/{id}/why""",
     ),
-    *gets(READERS, "search", q="r"),
+    *gets(READERS, "search /matches", q="r"),
     *gets(READERS, "why", **TAG),
     *gets(READERS, "gaps/concepts gaps/resources collections/{name}/correlation", **TOPICS),
     *gets(READERS, "scopes/{scope}/comparison", actor="tagger", other="tagger"),

@@ -26,6 +26,7 @@ class Caller:
     admin: bool = False
     read_only: bool = True
     expert: bool = False
+    muted: bool = False
     key: int = 0
     """The id of the API key, if it came with one."""
     session: int = 0

@@ -10,7 +10,8 @@ from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictU
 from linkify.assessment import Assessment, wilson_bounds
 from linkify.schemas.assessment import ActorReport, ConceptAccuracy
 
-_LEAST_YESES = 5
+_LEAST_TAGS = 5
+"""A concept is ranked if the actor gave it, or should have given it, this often."""
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,14 @@ def ranked(actors: Sequence[ActorReport]) -> list[ActorReport]:
 
 
 def strengths(assessment: Assessment, actor: str, count: int = 4) -> Strengths:
-    """An actor's best and worst concepts, by the lower and upper bounds of its precision."""
+    """An actor's best and worst concepts, by the lower and upper bounds of its F1.
+
+    A concept that it keeps missing is a weakness too. Where its recall is unknown, its precision alone counts.
+    """
     own = assessment.tallies_of(actor)
-    own = own[own.yeses >= _LEAST_YESES]
-    count, (low, high) = min(count, len(own) // 2), wilson_bounds(own.found / own.yeses, own.yeses)
+    own = own[np.maximum(own.yeses, own.true) >= _LEAST_TAGS]
+    size = (own.yeses + own.true) / 2 if own.true.any() else own.yeses
+    count, (low, high) = min(count, len(own) // 2), wilson_bounds(np.minimum(own.found / size, 1), size)
     best = np.argsort(-low, kind="stable")[:count]
     high[best] = np.inf
     return Strengths(

@@ -24,16 +24,17 @@ from linkify_api.problems import ForbiddenError, UnauthorizedError
 
 _NO_KEY = "Send an API key in the header `Authorization: Bearer KEY`."
 _ACTOR = (actors.c.id, actors.c.name, actors.c.kind, actors.c.admin)
+_ROLES = (actors.c.expert, actors.c.muted)
 
 
 def _key_owner() -> Query:
-    query: Query = sa.select(*_ACTOR, keys.c.read_only, actors.c.expert, keys.c.id).join_from(keys, actors)
+    query: Query = sa.select(*_ACTOR, keys.c.read_only, *_ROLES, keys.c.id).join_from(keys, actors)
     query = query.add_columns(sa.literal_column("0"), keys.c.for_worker, keys.c.lease)
     return query.where(keys.c.digest == sa.bindparam("digest", ""), keys.c.revoked_at.is_(None))
 
 
 def _session_owner() -> Query:
-    query: Query = sa.select(*_ACTOR, sa.false(), actors.c.expert, sa.literal_column("0"), sessions.c.id)
+    query: Query = sa.select(*_ACTOR, sa.false(), *_ROLES, sa.literal_column("0"), sessions.c.id)
     return query.join_from(sessions, actors).where(
         sessions.c.digest == sa.bindparam("digest", ""), sessions.c.expires_at > sa.bindparam("now", 0.0)
     )

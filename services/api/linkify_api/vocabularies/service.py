@@ -5,6 +5,7 @@ import sqlalchemy as sa
 
 from linkify.formats.catalog import concept_path
 from linkify.schemas.base import Page
+from linkify.schemas.nodes import Node
 from linkify.schemas.vocabularies import NewVocabulary, Vocabulary, VocabularyChange
 from linkify_api.caller import Caller
 from linkify_api.db.named import add_named, change_named, row_named
@@ -14,6 +15,7 @@ from linkify_api.ledger.batches import mark_stale
 from linkify_api.ledger.scope_deletion import delete_scopes
 from linkify_api.nodes import edits
 from linkify_api.nodes.addresses import look_up
+from linkify_api.nodes.reading import briefs
 from linkify_api.nodes.service import mark_deleted
 from linkify_api.paging import Paging, page_of
 from linkify_api.relations import service as relations
@@ -73,10 +75,6 @@ def names(conn: sa.Connection) -> list[str]:
     return list(conn.execute(sa.select(vocabularies.c.name).order_by(vocabularies.c.name)).scalars())
 
 
-def labels_of(conn: sa.Connection, name: str, keys: list[str]) -> dict[str, str]:
+def concepts_by_key(conn: sa.Connection, caller: Caller, name: str, keys: list[str]) -> dict[str, Node]:
     found = look_up(conn, [concept_path(name, key) for key in keys]).values()
-    return dict(
-        conn.execute(
-            sa.select(nodes.c.key, nodes.c.title).where(nodes.c.id.in_([one.id for one in found]))
-        ).all()
-    )
+    return {one.key or "": one for one in briefs(conn, caller, [one.id for one in found]).values()}

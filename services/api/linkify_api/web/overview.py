@@ -19,6 +19,7 @@ from linkify_api.scopes import findings
 from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import SCOPE_NAME
 from linkify_api.vocabularies import service as vocabularies
+from linkify_api.web import names
 from linkify_api.web.rendering import page
 
 router = APIRouter()
@@ -42,6 +43,7 @@ def choose_scope(conn: sa.Connection, name: str | None, *, tags: bool = True) ->
     choices = [one for one in all_scopes(conn) if one.vocabulary or not tags]
     return {
         "scopes": choices,
+        "scope_titles": names.scope_titles(conn, choices),
         "collections": collections.names(conn),
         "scope": scopes.get(conn, name) if name else next(iter(choices), None),
     }
@@ -82,13 +84,8 @@ async def actor(request: Request, db: Db, me: Reader, name: ActorName, scope: Ch
         found = findings.assessment(conn, scopes.find(conn, current.name)["id"]) if current else None
         own = next((one for one in found.report.actors if one.name == name), None) if found else None
         by_concept = strengths(found, name, 10) if found else None
-        titles = (
-            vocabularies.labels_of(
-                conn, current.vocabulary or "", [one.concept for one in by_concept.best + by_concept.worst]
-            )
-            if current and by_concept
-            else {}
-        )
+        listed = [one.concept for one in by_concept.best + by_concept.worst] if by_concept else []
+        concepts = vocabularies.concepts_by_key(conn, me, current.vocabulary or "", listed) if current else {}
         manages = keys.manages(me, actors.row(conn, name))
         issued = keys.listing(conn, me, name, ALL).items if manages else None
         return page(
@@ -100,7 +97,9 @@ async def actor(request: Request, db: Db, me: Reader, name: ActorName, scope: Ch
             scopes=choices,
             own=own,
             by_concept=by_concept,
-            titles=titles,
+            concepts=concepts,
+            codes=names.codes(conn, concepts.values()),
+            scope_titles=names.scope_titles(conn, choices),
             keys=issued,
         )
 
@@ -118,8 +117,8 @@ async def list_gaps(
     after: Cursor | None = None,
 ) -> Response:
     def read(conn: sa.Connection) -> Response:
-        names = vocabularies.names(conn)
-        chosen, found = vocabulary or next(iter(names), None), None
+        known = vocabularies.names(conn)
+        chosen, found = vocabulary or next(iter(known), None), None
         if chosen and gap == "untagged":
             found = gaps.resources(
                 conn, me, gaps.ResourceGap(vocabulary=chosen, collection=collection or None, after=after)
@@ -134,7 +133,7 @@ async def list_gaps(
             request,
             "gaps",
             me,
-            names=names,
+            names=known,
             vocabulary=chosen,
             gap=gap,
             collection=collection,

@@ -7,7 +7,9 @@ from linkify_api.web import (
     accounts,
     admin,
     browsing,
+    disputes,
     exporting,
+    finder,
     importing,
     learning,
     overview,
@@ -15,7 +17,7 @@ from linkify_api.web import (
     reviewing,
 )
 
-_PAGES = (overview, browsing, reviewing, learning, importing, exporting, accounts, admin)
+_PAGES = (overview, browsing, reviewing, disputes, finder, learning, importing, exporting, accounts, admin)
 
 
 def install(app: FastAPI) -> None:

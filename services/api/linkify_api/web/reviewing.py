@@ -1,4 +1,4 @@
-"""The review pages: the queue, batches, and experts' disagreements."""
+"""The review pages: the queue and batches."""
 
 from typing import Annotated, Any, Literal
 
@@ -6,7 +6,6 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
-from linkify.formats.standards.codes import code_in
 from linkify.schemas.assessment import AnswerField, NewReview, NextReview, QueueItem
 from linkify.schemas.base import Id, Key, Slug
 from linkify.schemas.base import Request as Schema
@@ -22,6 +21,7 @@ from linkify_api.review import answers, assignments, queue, whole_answers
 from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import SCOPE_NAME
 from linkify_api.vocabularies import service as vocabularies
+from linkify_api.web import names
 from linkify_api.web.overview import ChosenCollection, ChosenScope, choose_scope
 from linkify_api.web.rendering import page, page_in_thread
 
@@ -67,7 +67,8 @@ def _card(conn: sa.Connection, me: Caller, desk: Desk, item: QueueItem | None) -
         if desk.blind
         else candidates,
         "descriptions": concepts.descriptions(conn, [one.concept.id for one in candidates]),
-        "codes": {one.concept.id: code_in(one.concept.key or "") for one in candidates},
+        "codes": names.codes(conn, [one.concept for one in candidates]),
+        "relation": names.relation_labels(conn)[scope.relation],
         "blind": desk.blind,
         "single": desk.single,
         "taken": False,
@@ -163,24 +164,5 @@ async def batches(
         )
         whole = resources.get_many(conn, me, [item.resource.id for item in found.items])
         return page(request, "batch", me, concept=shown, found=found, resources=whole, **chosen)
-
-    return await db.read(read)
-
-
-@router.get("/disputes")
-async def disputes(
-    request: Request,
-    db: Db,
-    me: Reader,
-    scope: ChosenScope = None,
-    collection: ChosenCollection = "",
-    after: Cursor | None = None,
-) -> Response:
-    def read(conn: sa.Connection) -> Response:
-        chosen = choose_scope(conn, scope, tags=False)
-        found = chosen["scope"] and queue.disputes(
-            conn, me, chosen["scope"].name, queue.CollectionFilter(collection=collection or None, after=after)
-        )
-        return page(request, "disputes", me, found=found, **chosen)
 
     return await db.read(read)

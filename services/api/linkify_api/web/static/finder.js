@@ -8,6 +8,9 @@ const MARGIN = 12; // Pixels between a list and the window's edge.
 let asking;
 let answered = Promise.resolve();
 
+/** A match's code or section number, and its title. */
+export const named = ({ code, title }) => [...(code ? [element("b", {}, code), " "] : []), title.slice(0, 140)];
+
 function show(input, options) {
   const list = listOf(input);
   list.replaceChildren(...options);
@@ -53,10 +56,10 @@ async function search(input) {
   asking = new AbortController();
   if (!wanted.q) return show(input, []);
   const query = new URLSearchParams(Object.entries(wanted).filter(([, value]) => value));
-  const { items } = await call("GET", `/api/v1/search?${query}`, undefined, asking.signal);
+  const items = await call("GET", `/matches?${query}`, undefined, asking.signal);
   const options = items.map((node, at) => {
-    const about = wanted.vocabulary ? node.key.slice(0, 40) : (node.vocabulary ?? node.kind);
-    return element("li", { id: `${input.id}-${at}`, role: "option", node }, node.title.slice(0, 140), " ", element("small", {}, about));
+    const about = wanted.vocabulary ? "" : node.about;
+    return element("li", { id: `${input.id}-${at}`, role: "option", node }, ...named(node), " ", element("small", {}, about));
   });
   const nothing = element("li", { id: `${input.id}-0`, role: "option", ariaDisabled: "true", className: "quiet" }, "No match");
   if (document.activeElement === input) show(input, options.length ? options : [nothing]);

@@ -1,6 +1,7 @@
 // The review desk. Each answer is one request, whose response is the next resource's card.
 import { busy, call, element, toast } from "./api.js";
 import "./app.js";
+import { named } from "./finder.js";
 
 const desk = document.getElementById("desk");
 const card = () => document.getElementById("card");
@@ -114,7 +115,7 @@ function addChoice({ detail: concept }) {
   if (!choice) {
     choice = element("input", { type: card().dataset.type, name: "concept", value: concept.id });
     const number = choices().length < 9 ? element("kbd", {}, choices().length + 1) : "";
-    document.getElementById("choices").append(element("label", { className: "choice" }, choice, number, element("span", {}, concept.title)));
+    document.getElementById("choices").append(element("label", { className: "choice" }, choice, number, element("span", {}, ...named(concept))));
   }
   choice.checked = true;
   choice.focus();

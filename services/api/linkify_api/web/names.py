@@ -1,0 +1,47 @@
+"""What pages call concepts and scopes, in place of their keys and names."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import orjson
+import sqlalchemy as sa
+
+from linkify.formats.standards.codes import code_in
+from linkify.schemas.nodes import Node
+from linkify.schemas.scopes import Scope
+from linkify_api.db.bulk import among
+from linkify_api.db.tables import nodes, relations, vocabularies
+
+
+def codes(conn: sa.Connection, shown: Iterable[Node]) -> dict[int, str]:
+    """By id, a standard's code or the number of a concept's section. Empty if it has none, or its title holds it."""
+    query = sa.select(nodes.c.id, nodes.c.key, nodes.c.title, nodes.c.details).where(
+        among(conn, nodes.c.id, sorted({one.id for one in shown if one.vocabulary}))
+    )
+    found = {}
+    for node_id, key, title, details in conn.execute(query):
+        code = str(orjson.loads(details or "{}").get("section") or code_in(key))
+        found[node_id] = "" if code in title.replace(":", " ").split() else code
+    return found
+
+
+def vocabulary_titles(conn: sa.Connection) -> dict[str, str]:
+    return dict(conn.execute(sa.select(vocabularies.c.name, vocabularies.c.title)).all())
+
+
+def relation_labels(conn: sa.Connection) -> dict[str, str]:
+    return dict(conn.execute(sa.select(relations.c.name, relations.c.label)).all())
+
+
+def scope_titles(conn: sa.Connection, scopes: Iterable[Scope]) -> dict[str, str]:
+    """By name, such as "Common Core (assesses)". Vocabularies that share a title are told apart by their names."""
+    titles, labels = vocabulary_titles(conn), relation_labels(conn)
+    uses = Counter(titles.values())
+
+    def title_of(scope: Scope) -> str:
+        if not scope.vocabulary:
+            return f"Links ({labels[scope.relation]})"
+        title = titles[scope.vocabulary]
+        return f"{title if uses[title] == 1 else scope.vocabulary} ({labels[scope.relation]})"
+
+    return {scope.name: title_of(scope) for scope in scopes}
