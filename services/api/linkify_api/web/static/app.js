@@ -18,7 +18,8 @@ async function perform(control, body) {
   const [method, path] = asked.call.split(" ");
   if (asked.confirm && !confirm(asked.confirm)) return;
   const answer = await call(method, path, body).catch((error) => {
-    if (error.code !== "needs-force" || !confirm(`${error.message.split(". ")[0]}. Delete their votes too?`)) throw error;
+    if (error.code !== "needs-force") throw error;
+    if (!confirm(`${error.message.split(". ")[0]}. Delete their votes too?`)) throw new Error("Nothing was deleted.");
     return call(method, `${path}?force=true`, body);
   });
   if (asked.then) return location.assign(root + asked.then);

@@ -1,6 +1,7 @@
 // Giving a course's file back with its tags.
 import { call, element, root, settled, toast } from "./api.js";
 import "./app.js";
+import { inWordsOf } from "./fields.js";
 import { acceptDrops, sendFile, showProgress } from "./files.js";
 
 const [form, file, outcome, go] = ["export", "file", "outcome", "go"].map((id) => document.getElementById(id));
@@ -22,7 +23,7 @@ function describe(summary, name) {
     element("h2", {}, summary.changed_files ? "Your copy is ready" : "There is nothing to add", " ", element("span", { className: "chip" }, summary.format)),
     element("ul", { className: "rows" },
       element("li", {}, `Resources with tags: ${number(summary.tagged)} of ${number(summary.resources)}. Tags: ${number(summary.tags)}.`),
-      ...summary.notes.map((note) => element("li", { className: "quiet" }, note))),
+      ...summary.notes.map((note) => element("li", { className: "quiet" }, inWordsOf(form, note)))),
     ...(summary.changed_files ? [element("p", { className: "actions" }, element("a", { href: copy, download, className: "button primary" }, `Download ${download}`))] : []),
   ];
 }
@@ -49,7 +50,7 @@ if (form) {
     const turn = latest;
     const isOutdated = () => turn !== latest;
     go.disabled = true;
-    const shown = await run(isOutdated).catch((error) => [element("p", { className: "alert" }, error.message)]);
+    const shown = await run(isOutdated).catch((error) => [element("p", { className: "alert" }, inWordsOf(form, error.message))]);
     showProgress("");
     if (isOutdated()) return;
     go.disabled = false;

@@ -1,14 +1,14 @@
 // The server's messages name JSON fields and the command's options. A form names them by their labels.
 
 const FIELD = /(^|; )(\w+): /g;
-const OPTION = /(?<=^| )(?:((?:give|add)(?: an?| the| its)?) )?--([a-z]+(?:-[a-z]+)*)(?: [A-Z]{3,}\b)?/g;
+const OPTION = /(?<=^| )(?:(give|add) )?--([a-z]+(?:-[a-z]+)*)(?: [A-Z]{3,}\b)?/g;
 
 const fieldNamed = (form, name) => form?.querySelector(`label [name="${name.replaceAll("-", "_")}"]`);
 
 /** A label's own words, without the explanation that follows a colon or a comma. */
 function labelOf(field) {
   const words = [...field.closest("label").childNodes].find((node) => node.textContent.trim() && !node.contains(field));
-  return `“${words.textContent.trim().split(/: |, (?=(?:who|of|such) )/)[0]}”`;
+  return `“${(words?.textContent ?? field.name).trim().split(/: |, (?=(?:who|of|to) )/)[0]}”`;
 }
 
 /** The message in the form's words. The fields that it names are unfolded. */
@@ -21,7 +21,7 @@ export function inWordsOf(form, message) {
     .replace(FIELD, (whole, before, name) => (fieldNamed(form, name) ? `${before}${shown(fieldNamed(form, name))}: ` : whole))
     .replace(OPTION, (whole, verb, name) => {
       const field = fieldNamed(form, name);
-      if (!field) return `${whole} (on the command line)`;
+      if (!field) return whole.replace(/--.*/, "the command line’s $&");
       const action = field.type === "checkbox" ? "tick" : field.matches("select") ? "choose the" : "fill in";
       return verb ? `${action} ${shown(field)}` : shown(field);
     });

@@ -1,6 +1,7 @@
 // Importing files or a folder: dropped or chosen, previewed by a dry run, then sent for good.
 import { call, element, root, toast } from "./api.js";
 import "./app.js";
+import { inWordsOf } from "./fields.js";
 import { acceptDrops, sendFile, showProgress } from "./files.js";
 import { filesUnder, packed } from "./packing.js";
 import { describe, remember } from "./receipts.js";
@@ -10,7 +11,7 @@ const [form, options, file, folder, chosen, books, holds, outcome, buttons, go] 
 const FOR_VOTES = ["vocabulary", "relation", "base_url", "one_of", "force"];
 const { neededEndings, litter } = JSON.parse(form.dataset.packing);
 const isLitter = (name) => name.startsWith(".") || litter.includes(name);
-const warning = (text) => element("p", { className: "alert" }, text);
+const warning = (text) => element("p", { className: "alert" }, inWordsOf(form, text));
 const tickedBooks = () => [...books.querySelectorAll(":checked")];
 /** The receipts of this file's previews by their query, so that ticking a book does not try the others again. */
 const previews = new Map();

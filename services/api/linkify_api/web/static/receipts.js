@@ -1,5 +1,6 @@
 // What an import did or would do, in words.
 import { element, root } from "./api.js";
+import { inWordsOf } from "./fields.js";
 
 const LISTS = { collections: document.getElementById("collections"), vocabularies: document.getElementById("names") };
 const isKnown = (sort, name) => [...LISTS[sort].options].some(({ value }) => value === name);
@@ -45,6 +46,6 @@ export function describe(name, receipt) {
       ...targets(receipt, "collections", "collection", "collections"),
       ...targets(receipt, "vocabularies", "vocabulary", "vocabularies"),
       ...counted(receipt),
-      ...receipt.notes.map((note) => element("li", { className: "quiet" }, note))),
+      ...receipt.notes.map((note) => element("li", { className: "quiet" }, inWordsOf(document.getElementById("import"), note)))),
     ...(receipt.dry_run ? [] : [nextStep(receipt)]));
 }
