@@ -85,6 +85,19 @@ TABLE = [
     ),
     *gets(WRITERS, "/review"),  # Opening it claims a resource.
     call("POST /review/step", WRITERS, {"scope": "about:topics", "action": "skip", "resource": 1}),
+    call(
+        "POST /review/batches/step",
+        WRITERS,
+        {
+            "action": "undo",
+            "scope": "about:topics",
+            "concept": "c9",
+            "resources": [1],
+            "ticked": [],
+            "shown": 0,
+        },
+        or_status=404,
+    ),
     call("POST scopes/{scope}/queue/next", WRITERS, {}),
     *gets(READERS, "scopes/{scope}/answers"),
     call("GET scopes/{scope}/parts", READERS, params={"whole": "r1"}),

@@ -13,7 +13,7 @@ from linkify_api.ledger import undo as undoing
 from linkify_api.ledger.batches import claim
 from linkify_api.ledger.statements import Statement
 from linkify_api.ledger.tables import COVERAGE, VOTES, Entries
-from linkify_api.nodes.addresses import find
+from linkify_api.nodes.addresses import by_ids, find
 from linkify_api.scopes import service as scopes
 from linkify_api.vocabularies import service as vocabularies
 
@@ -41,6 +41,15 @@ def concepts_named(conn: sa.Connection, vocabulary: str, names: Sequence[int | s
     if len(chosen) > 1 and vocabularies.row(conn, vocabulary)["one_of"]:
         raise InputError(f"{vocabulary!r} is one-of, so a review names at most one concept")
     return sorted(chosen)
+
+
+def resources_named(conn: sa.Connection, names: Sequence[int | str]) -> list[int]:
+    known = by_ids(conn, (name for name in names if isinstance(name, int)))
+    found = [known[name] if isinstance(name, int) else find(conn, name, "resource") for name in names]
+    for name, node in zip(names, found, strict=True):
+        if node.vocabulary:
+            raise InputError(f"{name!r} is a concept, not a resource")
+    return [node.id for node in found]
 
 
 def withdraw(conn: sa.Connection, caller: Caller, name: str, resource_id: int) -> None:

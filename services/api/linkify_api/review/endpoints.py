@@ -71,7 +71,10 @@ async def list_accuracy_by_concept(
 async def list_queue(
     db: Db, caller: Reader, scope: ScopeName, wanted: Annotated[queue.QueueFilter, Query()]
 ) -> Page[QueueItem]:
-    """The resources to review next. Each run reorders them, so read the first page again after reviewing."""
+    """The resources to review next, less those that other reviewers hold.
+
+    Each run reorders them, so read the first page again after reviewing.
+    """
     return await db.read(queue.listing, caller, scope, wanted)
 
 

@@ -33,6 +33,11 @@ class Waiting:
     concept: int | None = None
     whole: wholes.Whole | None = None
 
+    @property
+    def nodes(self) -> set[int]:
+        """What its reviewer holds."""
+        return {self.resource, *(self.whole.parts if self.whole else ())}
+
 
 def items(conn: sa.Connection, caller: Caller, scope_id: int, some: list[Waiting]) -> list[QueueItem]:
     singles = iter(_of_resources(conn, caller, scope_id, [one for one in some if not one.whole]))

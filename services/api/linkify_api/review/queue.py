@@ -21,7 +21,7 @@ from linkify_api.ledger.tables import COVERAGE, ONE, VOTES, counts_now, on_link
 from linkify_api.nodes.addresses import find
 from linkify_api.nodes.reading import briefs
 from linkify_api.paging import Limit, Paging, page_of_list
-from linkify_api.review import reworded, wholes
+from linkify_api.review import holds, reworded, wholes
 from linkify_api.review.items import Waiting, items
 from linkify_api.scopes import findings
 from linkify_api.scopes import service as scopes
@@ -57,7 +57,9 @@ def listing(conn: sa.Connection, caller: Caller, name: str, wanted: QueueFilter)
         answered_by=caller.id,
         collection=wanted.collection,
     )
-    return page_of_list(order, wanted, lambda some: items(conn, caller, scope["id"], some))
+    taken = holds.read(conn, scope["id"], caller.id).others
+    free = (one for one in order if taken.isdisjoint(one.nodes))
+    return page_of_list(free, wanted, lambda some: items(conn, caller, scope["id"], some))
 
 
 def waiting(
@@ -67,12 +69,12 @@ def waiting(
     concept: int | None = None,
     *,
     answered_by: int = 0,
-    first: int | None = None,
+    held: Collection[int] = (),
     collection: str | None = None,
     skipped: Collection[int] = (),
 ) -> Iterator[Waiting]:
     """In order, and read from the database only as far as it is consumed. What experts have done is left
-    out, and so is what the actor `answered_by` has. The resource `first` is moved to the front."""
+    out, and so is what the actor `answered_by` has. A `held` resource or whole comes first."""
     scope_id = scope["id"]
     members = set(collections.member_ids(conn, collection).tolist()) if collection else None
     if (assessment := findings.assessment(conn, scope_id)) is None:
@@ -103,8 +105,9 @@ def waiting(
         offered = wholes.open_wholes(conn, scope, assessment, closed, skipped)
         answers = len(resolving.standing(conn, scope))
         planned = _with_wholes(planned, offered, gains, reviewed_count, answers, closed, skipped)
-    if held := next((whole for whole in offered if whole.node == first), None):
-        planned = chain([_asking(held)], planned)
+    first = next(iter(held)) if len(held) == 1 else None
+    if kept := next((whole for whole in offered if whole.node in held), None):
+        planned = chain([_asking(kept)], planned)
     elif first in stranded:
         planned = chain([Waiting(first or 0, "reworded")], planned)
     elif first and order == "wholes" and first not in assessment.gains.resource:

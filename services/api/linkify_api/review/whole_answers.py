@@ -20,7 +20,7 @@ from linkify_api.inheritance.stored import Answer
 from linkify_api.ledger import heirs, spans
 from linkify_api.ledger.batches import lock_and_mark_stale
 from linkify_api.ledger.siblings import REVIEWERS
-from linkify_api.nodes.addresses import by_ids, find
+from linkify_api.nodes.addresses import find
 from linkify_api.nodes.reading import briefs
 from linkify_api.paging import Paging, page_of, page_of_list
 from linkify_api.problems import ForbiddenError, NotFoundError
@@ -38,12 +38,12 @@ def give(conn: sa.Connection, caller: Caller, name: str, new: NewWholeAnswer) ->
     scope = scope_service.for_tags(conn, name)
     concepts, excepted = (
         reviews.concepts_named(conn, scope["vocabulary"], new.concepts),
-        _resources(conn, new.excepted),
+        reviews.resources_named(conn, new.excepted),
     )
     if conn.execute(REVIEWERS.where(actors.c.id == caller.id)).first() is None:
         raise ForbiddenError("Only an expert who is not muted answers for a whole.")
     if new.parts:
-        parts = _resources(conn, new.parts)
+        parts = reviews.resources_named(conn, new.parts)
         row: dict[str, Any] = {"kind": "list", "node_id": parts[0]}
         row["listed"] = sorted(set(parts) - set(excepted))
     else:
@@ -162,21 +162,12 @@ def _mark_stale(conn: sa.Connection, answer_id: int, kind: str, scope_id: int) -
     lock_and_mark_stale(conn, {*reached, *heirs.placed_by(conn, [scope_id])})
 
 
-def _resources(conn: sa.Connection, names: Sequence[int | str]) -> list[int]:
-    known = by_ids(conn, (name for name in names if isinstance(name, int)))
-    found = [known[name] if isinstance(name, int) else find(conn, name, "resource") for name in names]
-    for name, node in zip(names, found, strict=True):
-        if node.vocabulary:
-            raise InputError(f"{name!r} is a concept, not a resource")
-    return [node.id for node in found]
-
-
 def _whole(
     conn: sa.Connection, scope: Scope, whole: int | str | None, group: int | str | None
 ) -> dict[str, Any]:
     """The columns that name a whole."""
     if group is not None:
-        node_id = _resources(conn, [group])[0]
+        node_id = reviews.resources_named(conn, [group])[0]
         key = stored.group_key(
             *conn.execute(sa.select(nodes.c.work, nodes.c.details).where(nodes.c.id == node_id)).one()
         )

@@ -14,10 +14,23 @@ from linkify_api.web import (
     learning,
     overview,
     rendering,
+    review_batches,
     reviewing,
 )
 
-_PAGES = (overview, browsing, reviewing, disputes, finder, learning, importing, exporting, accounts, admin)
+_PAGES = (
+    overview,
+    browsing,
+    reviewing,
+    review_batches,
+    disputes,
+    finder,
+    learning,
+    importing,
+    exporting,
+    accounts,
+    admin,
+)
 
 
 def install(app: FastAPI) -> None:

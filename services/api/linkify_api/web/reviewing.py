@@ -1,5 +1,6 @@
-"""The review pages: the queue and batches."""
+"""The review page: the queue, one card at a time."""
 
+import time
 from typing import Annotated, Any, Literal
 
 import sqlalchemy as sa
@@ -7,23 +8,22 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
 from linkify.schemas.assessment import AnswerField, NewReview, NextReview, QueueItem
-from linkify.schemas.base import Id, Key, Slug
+from linkify.schemas.base import Id, Slug
 from linkify.schemas.base import Request as Schema
 from linkify.schemas.wholes import NewWholeAnswer
-from linkify_api.auth.permissions import Reader, Writer
+from linkify_api.auth.permissions import Writer
 from linkify_api.caller import Caller
 from linkify_api.concepts import service as concepts
 from linkify_api.http.context import Db
 from linkify_api.nodes.addresses import find
-from linkify_api.paging import Cursor
 from linkify_api.resources import service as resources
-from linkify_api.review import answers, assignments, queue, whole_answers
+from linkify_api.review import answers, assignments, whole_answers
 from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import SCOPE_NAME
 from linkify_api.vocabularies import service as vocabularies
 from linkify_api.web import names
 from linkify_api.web.overview import ChosenCollection, ChosenScope, choose_scope
-from linkify_api.web.rendering import page, page_in_thread
+from linkify_api.web.rendering import page_in_thread
 
 router = APIRouter(prefix="/review")
 
@@ -49,6 +49,9 @@ class Step(Desk):
     parts: list[Id] = Field(default_factory=list, max_length=1000)
     exceptions: list[Id] = Field(default_factory=list, max_length=1000)
     batch: Id | None = Field(default=None, description="What to undo: a batch, or an answer for a whole.")
+    shown: float | None = Field(
+        default=None, ge=0, allow_inf_nan=False, description="When the card was made."
+    )
 
 
 def _card(conn: sa.Connection, me: Caller, desk: Desk, item: QueueItem | None) -> dict[str, Any]:
@@ -72,12 +75,15 @@ def _card(conn: sa.Connection, me: Caller, desk: Desk, item: QueueItem | None) -
         "blind": desk.blind,
         "single": desk.single,
         "taken": False,
+        "shown": time.time(),
     }
 
 
-def _again(conn: sa.Connection, me: Caller, desk: Desk, node: int, *, whole: bool = False) -> dict[str, Any]:
+def _again(
+    conn: sa.Connection, me: Caller, desk: Desk, node: int, *, whole: bool = False, shown: float | None = None
+) -> dict[str, Any]:
     node = find(conn, node).id if whole else resources.get(conn, me, node).id
-    item = assignments.take_again(conn, me, desk.scope, node, desk.wanted(me), whole=whole)
+    item = assignments.take_again(conn, me, desk.scope, node, desk.wanted(me), whole=whole, shown=shown)
     return _card(conn, me, desk, item) | {"taken": not item or item.resource.id != node}
 
 
@@ -86,6 +92,8 @@ def _next(conn: sa.Connection, me: Caller, desk: Desk, skip: int | None = None) 
 
 
 def _confirm(conn: sa.Connection, me: Caller, step: Step) -> int:
+    if step.shown:
+        assignments.check_unanswered(conn, me, step.scope, step.resource, step.shown)
     if not step.whole:
         return answers.give(
             conn, me, step.scope, NewReview(resource=step.resource, concepts=[*step.concepts])
@@ -129,40 +137,9 @@ async def step(request: Request, db: Db, me: Writer, step: Step) -> Response:
         elif step.action == "undo" and step.batch:
             (whole_answers.withdraw if step.whole else answers.undo)(conn, me, step.scope, step.batch)
         if step.action in ("undo", "show"):
-            card = _again(conn, me, step, step.resource, whole=bool(step.whole))
+            card = _again(conn, me, step, step.resource, whole=bool(step.whole), shown=step.shown)
         else:
             card = _next(conn, me, step, step.resource if step.action == "skip" else None)
         return card | {"batch": batch}
 
     return await page_in_thread(request, "review_card", me, **await db.write(work))
-
-
-@router.get("/batches")
-async def batches(
-    request: Request,
-    db: Db,
-    me: Reader,
-    scope: ChosenScope = None,
-    collection: ChosenCollection = "",
-    concept: Key | None = None,
-    after: Cursor | None = None,
-) -> Response:
-    def read(conn: sa.Connection) -> Response:
-        chosen = choose_scope(conn, scope)
-        current = chosen["scope"]
-        if not (current and concept):
-            groups = current and queue.groups(
-                conn, me, current.name, queue.CollectionFilter(collection=collection or None, after=after)
-            )
-            return page(request, "batches", me, groups=groups, **chosen)
-        shown = concepts.by_key(conn, me, current.vocabulary or "", concept)
-        found = queue.listing(
-            conn,
-            me,
-            current.name,
-            queue.QueueFilter(concept=concept, collection=collection or None, limit=25, after=after),
-        )
-        whole = resources.get_many(conn, me, [item.resource.id for item in found.items])
-        return page(request, "batch", me, concept=shown, found=found, resources=whole, **chosen)
-
-    return await db.read(read)

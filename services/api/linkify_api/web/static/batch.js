@@ -1,18 +1,29 @@
-// Confirming many resources of one concept, as one upload of yeses and noes.
-import { busy, call, refresh, toast } from "./api.js";
+// Confirming many resources of one concept. Each page is one request, whose response is the next page.
+import { busy, call, toast } from "./api.js";
+import { ignoreClicksBriefly } from "./clicks.js";
 import "./app.js";
 
-document.addEventListener("submit", (event) => {
-  const form = event.target;
-  if (form.id !== "batch") return;
+const desk = document.getElementById("pages");
+const form = () => document.getElementById("batch");
+const ids = (selector) => [...form().querySelectorAll(selector)].map((box) => +box.value);
+const done = []; // The confirmed pages, oldest first.
+
+async function step(action, page) {
+  const { scope, concept, collection } = desk.dataset;
+  desk.innerHTML = await call("POST", "/review/batches/step", { action, scope, concept, collection: collection || null, ...page });
+  ignoreClicksBriefly(desk);
+  scrollTo(0, 0);
+  form().focus({ preventScroll: true });
+  const { position, saved } = form().dataset;
+  if (action === "undo") done.pop();
+  else if (position) done.push({ ...page, position: +position });
+  document.getElementById("undo").disabled = !done.length;
+  toast(action === "undo" ? "Your answers on that page are taken back." : (saved ?? ""));
+}
+
+desk.addEventListener("submit", (event) => {
   event.preventDefault();
-  const boxes = [...form.querySelectorAll("[type=checkbox]")];
-  const rows = boxes.map((box) => JSON.stringify({ resource: box.value, concept: form.dataset.concept, vote: box.checked }));
-  busy(form, async () => {
-    await call("POST", form.dataset.url, rows.join("\n"));
-    await refresh();
-    scrollTo(0, 0);
-    document.querySelector("main").focus();
-    toast(`Saved: ${boxes.filter((box) => box.checked).length} yes, ${boxes.filter((box) => !box.checked).length} no.`);
-  });
+  busy(desk, () => step("confirm", { resources: ids("[type=checkbox]"), ticked: ids(":checked"), shown: +form().dataset.shown }));
 });
+
+desk.addEventListener("click", ({ target }) => target.id === "undo" && busy(desk, () => step("undo", done.at(-1))));

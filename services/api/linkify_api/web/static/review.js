@@ -32,7 +32,7 @@ async function step(action, more) {
 function undo() {
   const last = done.at(-1);
   if (isBusy()) undosWaiting++;
-  else if (last) step("undo", { resource: last.resource, whole: last.whole, batch: last.batch });
+  else if (last) step("undo", { resource: last.resource, whole: last.whole, batch: last.batch, shown: +last.card.dataset.shown });
 }
 
 function send(action, more = {}) {
@@ -41,7 +41,7 @@ function send(action, more = {}) {
     const { collection } = desk.dataset;
     const within = collection ? { collection } : {};
     const modes = { blind: blind === "true", single: single === "true" };
-    const subject = { resource: +resource, whole: whole || null, parts: exceptions().map((box) => +box.value), exceptions: ticked(exceptions()) };
+    const subject = { resource: +resource, shown: +card().dataset.shown, whole: whole || null, parts: exceptions().map((box) => +box.value), exceptions: ticked(exceptions()) };
     const asked = { scope: desk.dataset.scope, action, ...subject, ...modes, ...within, ...more };
     const before = card();
     const next = await call("POST", "/review/step", asked);
