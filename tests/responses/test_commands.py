@@ -206,3 +206,19 @@ def test_options_name_the_columns_and_what_is_left_out_is_said():
     assert weak < strong
     assert "Left out the column 'Raum'." in result.stderr
     assert "matrix.csv: Left out the column 'Notes'." in result.stderr
+
+
+def test_a_named_encoding_applies_to_the_answers_the_tags_and_the_questions(tmp_path):
+    texts = {
+        "answers.csv": "student,été,hiver\nZoë,1,0\nkim,0,1\n",
+        "tags.csv": "resource,concept\nété,énergie\nhiver,énergie\n",
+        "next.csv": "student,resource\nZoë,été\n",
+    }
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text, "mac_roman")
+    options = "--tags", "tags.csv", "--encoding", "mac_roman"
+    known = table(run("responses", "mastery", "answers.csv", *options))
+    assert {(row["student"], row["concept"]) for row in known} == {("Zoë", "énergie"), ("kim", "énergie")}
+    done = run("responses", "predict", "answers.csv", "next.csv", "--model", "irt", *options)
+    assert table(done)[0]["resource"] == "été"
+    assert "Not in" not in done.stderr

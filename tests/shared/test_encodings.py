@@ -68,3 +68,10 @@ def test_a_named_encoding_wins_for_one_command_only(tmp_path):
     assert decode("é".encode(), "a.txt") == ("é", "utf-8")
     with pytest.raises(InputError, match="no encoding is named 'klingon'"), assuming("klingon"):
         pass
+
+
+def test_a_named_encoding_reaches_label_studios_json(tmp_path):
+    result = '{"type": "choices", "from_name": "topic", "value": {"choices": ["é"]}}'
+    text = f'[{{"id": 1, "data": {{}}, "annotations": [{{"completed_by": 1, "result": [{result}]}}]}}]'
+    (file := tmp_path / "export.json").write_text(text, "mac_roman")
+    assert "1,é," in CliRunner().invoke(combine, [str(file), "--encoding", "mac_roman"]).stdout
