@@ -5,6 +5,13 @@ ASSESSING = EXERCISES | {"quiz", "test", "assessment", "assignment", "activity",
 """The kinds of resource that assess a standard. All others teach it."""
 
 
+def relation_for(kind: str, default: str) -> str:
+    """A tag's relation where `default` would be used: a video does not assess, and an exercise does not teach."""
+    if default not in ("teaches", "assesses") or kind == "resource":
+        return default
+    return "assesses" if kind in ASSESSING else "teaches"
+
+
 def assesses(kind: str) -> bool:
     """A resource of the default kind goes with the exercises, where commands look by default."""
     return kind in ASSESSING or kind == "resource"

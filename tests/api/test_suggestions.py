@@ -109,6 +109,25 @@ def test_suggestions_have_quotas(api, monkeypatch):
         suggest(teacher, VIDEO + "5")
 
 
+def test_a_retired_resource_cannot_be_suggested(api):
+    api.course()
+    api.admin.resources.update(api.admin.resources.create(url=VIDEO).id, status="retired")
+    with refused(409, "retired"):
+        suggest(api.actor("teacher", "person"), concept="/concepts/topics/a")
+
+
+@pytest.mark.parametrize(
+    ("default", "kind", "relation"),
+    [("teaches", "quiz", "assesses"), ("assesses", "resource", "assesses"), ("about", "video", "about")],
+)
+def test_a_tag_by_kind_chooses_only_between_teaching_and_assessing(api, default, kind, relation):
+    api.course()
+    api.admin.vocabularies.update("topics", relation=default)
+    api.admin.resources.create(url=VIDEO, kind=kind)
+    tag = {"source": VIDEO, "target": "/concepts/topics/a", "by_kind": True}
+    assert api.admin.session.send("POST", "links", json=tag).json()["relation"] == relation
+
+
 def test_a_muted_actor_suggests_nothing(api):
     spammer = api.actor("spammer")
     api.admin.actors.update("spammer", muted=True)

@@ -30,6 +30,10 @@ class NewLink(NewVote):
         default=None, description="For a tag, the default is the vocabulary's relation."
     )
     vocabulary: Slug | None = Field(default=None, description="Where concepts' keys are looked up.")
+    by_kind: bool = Field(
+        default=False,
+        description="If the default relation is `teaches` or `assesses`, the resource's kind chooses between them.",
+    )
 
 
 _Column = Annotated[list[T], Field(max_length=limits.REPLACED_LINKS)]

@@ -128,4 +128,6 @@ class Suggestion(NewResource):
 
     model_config = example(url="https://youtu.be/5juto2ze8Lg", title="Adding fractions", kind="video")
     concept: Id | Address | None = None
-    relation: Slug = "teaches"
+    relation: Slug | None = Field(
+        default=None, description="The default is `teaches`, or `assesses` for a kind such as `exercise`."
+    )

@@ -2,10 +2,11 @@
 
 import sqlalchemy as sa
 
+from linkify import kinds
 from linkify.errors import InputError
 from linkify.schemas.links import Link, NewLink, NewVote
 from linkify_api.caller import Caller
-from linkify_api.db.tables import links, votes
+from linkify_api.db.tables import links, nodes, votes
 from linkify_api.ledger import journal, reasons, retraction
 from linkify_api.ledger.batches import claim
 from linkify_api.ledger.edits import Edit
@@ -41,6 +42,9 @@ def create(conn: sa.Connection, caller: Caller, new: NewLink) -> tuple[Link, boo
     relation, vocabulary, source_id, target_id = locate(
         conn, new.source, new.target, new.relation, new.vocabulary
     )
+    if new.by_kind and not new.relation:
+        kind = conn.execute(sa.select(nodes.c.kind).where(nodes.c.id == source_id)).scalar_one()
+        relation = kinds.relation_for(kind, relation)
     scope_id = scopes.ensure(conn, relation, vocabulary)["id"]
     edit = _record(conn, caller, scope_id, source_id, target_id, new)
     this = (

@@ -29,7 +29,10 @@ async def create_resource(db: Db, caller: Writer, new: NewResource, response: Re
 
 @router.post("/suggestions", status_code=201)
 async def suggest_resource(db: Db, caller: Writer, wanted: Suggestion) -> Resource:
-    """For any actor that is not muted, within a quota. It has the status `proposed` until an admin makes it `live`."""
+    """For any actor that is not muted, within a quota. It has the status `proposed` until an admin makes it `live`.
+
+    If the URL is known, the answer is that resource, and the tag is an ordinary vote on it.
+    """
     return await db.write(service.suggest, caller, wanted)
 
 

@@ -3,6 +3,7 @@ from functools import partial
 import sqlalchemy as sa
 from pydantic import Field
 
+from linkify import kinds
 from linkify.schemas.base import Address, Page, Slug
 from linkify.schemas.links import NewLink
 from linkify.schemas.nodes import NewResource, Resource, ResourceChange, Suggestion
@@ -14,6 +15,7 @@ from linkify_api.nodes import reading, store, suggestions
 from linkify_api.nodes import service as node_service
 from linkify_api.nodes.addresses import candidates, find, look_up
 from linkify_api.nodes.draft import Draft
+from linkify_api.problems import ConflictError
 
 
 class ResourceFilter(reading.NodeFilter):
@@ -81,10 +83,14 @@ def suggest(conn: sa.Connection, caller: Caller, wanted: Suggestion) -> Resource
     else:
         suggestions.check_content(draft)
         (resource_id,), is_new = store.add(conn, [draft.changed(status="proposed")], caller), True
-    if wanted.concept:
-        voting.create(
-            conn, caller, NewLink(source=resource_id, target=wanted.concept, relation=wanted.relation)
+    resource = get(conn, caller, resource_id)
+    if resource.status == "retired":
+        raise ConflictError(
+            "The resource at this address was retired. An admin can make it live on its page."
         )
+    if wanted.concept:
+        relation = wanted.relation or kinds.relation_for(resource.kind, "teaches")
+        voting.create(conn, caller, NewLink(source=resource_id, target=wanted.concept, relation=relation))
     if is_new:
         suggestions.check_quota(conn, caller)
-    return get(conn, caller, resource_id)
+    return resource

@@ -19,7 +19,6 @@ from linkify_api.http.context import Db
 from linkify_api.paging import Cursor, Paging
 from linkify_api.paths.endpoints import list_cycles
 from linkify_api.relations import service as relations
-from linkify_api.resources import service as resources
 from linkify_api.scopes import runs
 from linkify_api.uploads import history as uploads
 from linkify_api.vocabularies import service as vocabularies
@@ -108,14 +107,6 @@ async def scope_settings(request: Request, db: Db, me: AdminReader, scope: Chose
         }
 
     return await _show(request, db, me, "scopes", read)
-
-
-@router.get("/suggestions")
-async def suggestions(request: Request, db: Db, me: AdminReader, after: Cursor | None = None) -> Response:
-    wanted = resources.ResourceFilter(status="proposed", after=after)
-    return await _show(
-        request, db, me, "suggestions", lambda conn: {"found": resources.listing(conn, me, wanted)}
-    )
 
 
 @router.get("/history")

@@ -16,6 +16,7 @@ from linkify_api.web import (
     rendering,
     review_batches,
     reviewing,
+    suggestions,
 )
 
 _PAGES = (
@@ -30,6 +31,7 @@ _PAGES = (
     exporting,
     accounts,
     admin,
+    suggestions,
 )
 
 

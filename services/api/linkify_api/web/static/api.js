@@ -87,6 +87,18 @@ export async function call(method, path, body, signal) {
   return reply.text && reply.isJson ? JSON.parse(reply.text) : reply.text;
 }
 
+/** A form's fields as the body of a call. */
+export function fieldsOf(form) {
+  const body = {};
+  for (const field of form.querySelectorAll("[name]")) {
+    if (field.type === "checkbox") body[field.name] = field.checked;
+    else if (field.value) body[field.name] = field.type === "number" || "number" in field.dataset ? +field.value : field.value;
+    else if (field.dataset.needed) throw new Error(field.dataset.needed);
+    else if ("null" in field.dataset) body[field.name] = null;
+  }
+  return body;
+}
+
 /** HTML that the server rendered, and so escaped. */
 export const fragment = (url) => call("GET", url.slice(root.length));
 

@@ -1,17 +1,6 @@
 // What every page does. A form or button with `data-call="METHOD PATH"` calls the API and shows the page anew.
-import { busy, call, element, fragment, refresh, root, settled, toast } from "./api.js";
+import { busy, call, element, fieldsOf, fragment, refresh, root, settled, toast } from "./api.js";
 import "./finder.js";
-
-function fieldsOf(form) {
-  const body = {};
-  for (const field of form.querySelectorAll("[name]")) {
-    if (field.type === "checkbox") body[field.name] = field.checked;
-    else if (field.value) body[field.name] = field.type === "number" || "number" in field.dataset ? +field.value : field.value;
-    else if (field.dataset.needed) throw new Error(field.dataset.needed);
-    else if ("null" in field.dataset) body[field.name] = null;
-  }
-  return body;
-}
 
 async function perform(control, body) {
   const asked = control.dataset;
