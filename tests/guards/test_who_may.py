@@ -65,6 +65,7 @@ TABLE = [
     *gets(READERS, "search /matches", q="r"),
     *gets(READERS, "why", **TAG),
     *gets(READERS, "gaps/concepts gaps/resources collections/{name}/correlation", **TOPICS),
+    *gets(READERS, "/collections/{name} /collections/{name}/coverage", **TOPICS),
     *gets(READERS, "scopes/{scope}/comparison", actor="tagger", other="tagger"),
     call(
         "POST scopes/{scope}/comparison",

@@ -72,6 +72,12 @@ def within_of(conn: sa.Connection, collection: str | None, vocabulary: str) -> l
     return _united(conn, vocabulary, alignments.c.collection == collection)
 
 
+def stored_limits(conn: sa.Connection, collection: str) -> dict[str, list[str]]:
+    """The collection's grades or strands as they were given, by vocabulary. No outline is read to check them."""
+    query = _CURRENT.where(alignments.c.collection == collection).order_by(alignments.c.vocabulary)
+    return {row.vocabulary: row.limits for row in conn.execute(query)}
+
+
 def within_for_resource(conn: sa.Connection, resource_id: int, vocabulary: str) -> list[str]:
     """The grades or strands of the aligned collections that hold a resource. Empty means the whole vocabulary."""
     holding = sa.select(members.c.collection_id).where(members.c.node_id == resource_id)

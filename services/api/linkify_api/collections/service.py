@@ -54,6 +54,18 @@ def names(conn: sa.Connection) -> list[str]:
     return list(conn.execute(sa.select(collections.c.name).order_by(collections.c.name)).scalars())
 
 
+def titles(conn: sa.Connection, wanted: Sequence[Collection]) -> dict[str, str]:
+    """By name: the title of a collection's one book, or else its name."""
+    book = sa.select(nodes.c.title).join_from(members, nodes, nodes.c.id == members.c.node_id)
+    book = book.join(collections).where(nodes.c.kind == "book", nodes.c.status == "live")
+    return {
+        one.name: conn.execute(book.where(collections.c.name == one.name).limit(1)).scalar_one()
+        if one.kinds.get("book") == 1
+        else one.name
+        for one in wanted
+    }
+
+
 def listing(conn: sa.Connection, paging: Paging) -> Page[Collection]:
     return page_of(conn, _WITH_CREATOR, paging, [collections.c.name], lambda rows: _render(conn, rows))
 

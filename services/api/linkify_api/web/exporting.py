@@ -15,13 +15,16 @@ router = APIRouter()
 
 
 @router.get("/export")
-async def exporting(request: Request, db: Db, me: Reader, vocabulary: Slug | None = None) -> Response:
+async def exporting(
+    request: Request, db: Db, me: Reader, vocabulary: Slug | None = None, collection: Slug | None = None
+) -> Response:
     def read(conn: sa.Connection) -> Response:
         return page(
             request,
             "export",
             me,
             vocabulary=vocabulary,
+            collection=collection,
             takers=TAKE_TAGS,
             names=vocabularies.names(conn),
             collections=collections.names(conn),

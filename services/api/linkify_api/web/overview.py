@@ -1,4 +1,4 @@
-"""Pages about whole scopes: home, actors, gaps, and the snippet for sites."""
+"""Pages about the whole install: home, actors, gaps, and the snippet for sites."""
 
 from typing import Annotated, Any, Literal
 
@@ -19,19 +19,25 @@ from linkify_api.scopes import findings
 from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import SCOPE_NAME
 from linkify_api.vocabularies import service as vocabularies
-from linkify_api.web import names
+from linkify_api.web import names, progress
 from linkify_api.web.rendering import page
 
 router = APIRouter()
 ALL = Paging(limit=1000)
+COLLECTIONS_ON_HOME = 12
 ChosenCollection = Annotated[Slug | Literal[""], Query()]
 """Empty, as a form sends it, for all collections."""
+ChosenVocabulary = ChosenCollection
 ChosenScope = Annotated[str | None, Query(pattern=SCOPE_NAME, max_length=201)]
 
 
 def all_scopes(conn: sa.Connection) -> list[Scope]:
     """Those with the most work left first."""
-    listed = scopes.listing(conn, scopes.ScopeFilter(limit=1000)).items
+    found = scopes.listing(conn, scopes.ScopeFilter(limit=ALL.limit))
+    listed = found.items
+    while found.next:
+        found = scopes.listing(conn, scopes.ScopeFilter(limit=ALL.limit, after=found.next))
+        listed += found.items
     return sorted(
         listed,
         key=lambda one: (not one.vocabulary, -(one.summary.unresolved if one.summary else 0), one.name),
@@ -50,14 +56,23 @@ def choose_scope(conn: sa.Connection, name: str | None, *, tags: bool = True) ->
 
 
 @router.get("/")
-async def home(request: Request, db: Db, me: Reader) -> Response:
+async def home(
+    request: Request, db: Db, me: Reader, after: Cursor | None = None, start: Annotated[int, Query(ge=0)] = 0
+) -> Response:
+    """`after` pages through the collections, and `start` through the scopes."""
+
     def read(conn: sa.Connection) -> Response:
+        found = collections.listing(conn, Paging(limit=COLLECTIONS_ON_HOME, after=after))
         return page(
             request,
             "home",
             me,
+            found=found,
+            titles=collections.titles(conn, found.items),
+            progress={one.name: progress.of(conn, one) for one in found.items},
             scopes=all_scopes(conn),
-            vocabularies=vocabularies.listing(conn, Paging(limit=1)).items,
+            start=start,
+            vocabularies=names.vocabulary_titles(conn),
         )
 
     return await db.read(read)

@@ -7,6 +7,7 @@ from linkify_api.web import (
     accounts,
     admin,
     browsing,
+    collections,
     disputes,
     exporting,
     finder,
@@ -21,6 +22,7 @@ from linkify_api.web import (
 
 _PAGES = (
     overview,
+    collections,
     browsing,
     reviewing,
     review_batches,

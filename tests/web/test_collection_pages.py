@@ -1,0 +1,94 @@
+"""Home and a collection's page name the right next step."""
+
+import re
+
+from playwright.sync_api import expect
+
+from linkify.schemas.jobs import JobOutcome
+from linkify_api.db.tables import scopes
+from tests.harness import courses
+from tests.web.conftest import Person
+
+MARKUP = "<img src=x onerror=alert(1)>"
+PAGE = "/collections/physics"
+
+
+def read(api, path, client=None):
+    answer = (client or api.admin).session.http.get(api.url + path)
+    assert answer.status_code == 200
+    return answer.text
+
+
+def step(api):
+    """Home and the collection's page must agree on it."""
+    (found,) = {re.search(r'aria-current="step">([\w ]+)', read(api, path))[1] for path in ("/", PAGE)}
+    return found
+
+
+def import_bank(api, tmp_path, bank=courses.GIFT):
+    api.admin.import_file(courses.saved(tmp_path / "physics.gift", bank))
+    return [one.url for one in api.admin.collections.resources("physics") if one.text]
+
+
+def import_standards(api, tmp_path, table=courses.CONCEPTS):
+    api.admin.import_file(courses.saved(tmp_path / "science.csv", table), "science")
+    api.admin.collections.align("physics", "science")
+
+
+def test_the_next_step_follows_the_work_and_goes_back_for_a_new_exercise(api, tmp_path):
+    questions = import_bank(api, tmp_path)
+    assert step(api) == "Choose standards"
+    assert "import standards" in read(api, PAGE)
+    import_standards(api, tmp_path)
+    assert step(api) == "Tag"
+    api.actor("guesser").upload([(url, "PS4.A") for url in questions], "science")
+    assert step(api) == "Review"
+    api.combine()
+    assert "2 resources wait for a review" in read(api, "/")
+    api.actor("teacher", "person", expert=True).upload([(url, "PS4.A") for url in questions], "science")
+    api.combine()
+    assert step(api) == "Download"
+    import_bank(api, tmp_path, courses.GIFT + "\r\n::Ice::Does ice melt in the sun? {T}\r\n")
+    api.combine()
+    assert step(api) == "Tag"
+
+
+def test_tagging_shows_its_progress_and_can_be_cancelled_or_fail(api, browser, tmp_path):
+    import_bank(api, tmp_path)
+    import_standards(api, tmp_path, f"key,label\nPS4.A,{MARKUP}\n")
+    api.admin.vocabularies.update("science", title=MARKUP)
+    person = Person(browser, api.url, viewport={"width": 375, "height": 800})
+    api.callback(person.context.close)
+    page, worker = person.accept(api.admin.actors.invite("admin").url), api.worker()
+    page.get_by_role("link", name="Tag it").click()
+    page.get_by_role("button", name="not covered").click()
+    expect(page.get_by_role("dialog")).to_contain_text(MARKUP)
+    assert page.locator("main img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    page.keyboard.press("Escape")
+
+    def start():
+        page.get_by_role("button", name="Start tagging").click()
+        page.get_by_text("Waiting for a worker").wait_for()
+        return worker.jobs.lease(*worker.jobs.waiting())
+
+    worker.jobs.renew(lease := start(), "[2/5] linear")
+    page.get_by_text("Tagger 2 of 5").wait_for()
+    person.check_accessibility()
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_text("Tagging was cancelled.").wait_for()
+    assert api.admin.jobs.get(lease.job.id).state == "cancelled"
+
+    worker.jobs.release(start(), JobOutcome(error="the disk is full"))
+    page.get_by_text("Tagging failed: the disk is full").wait_for()
+    for_teacher = read(api, PAGE, api.actor("teacher", "person"))
+    assert "An admin does this." in for_teacher
+    assert "the disk is full" not in for_teacher
+    assert person.errors == []
+
+
+def test_home_reaches_the_last_of_more_than_a_thousand_scopes(api):
+    rows = [{"name": f"r{n:04}", "relation": f"r{n:04}", "settings": {}} for n in range(1010)]
+    api.db.write_now(lambda conn: conn.execute(scopes.insert(), rows))
+    assert "start=1000" in read(api, "/?start=975")
+    assert "r1009" in read(api, "/?start=1000")
