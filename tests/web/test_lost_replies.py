@@ -1,5 +1,7 @@
 """The server carries a write out, and its reply never reaches the page."""
 
+from base64 import b64encode
+
 import httpx
 import pytest
 from playwright.sync_api import expect
@@ -9,10 +11,13 @@ from tests.web.test_in_a_browser import PASSWORD, SCOPE, load_sample, press_and_
 
 
 class Network:
-    """Drops the first reply to each write, and every reply to a write while it `is_down`."""
+    """Drops the first reply to each write, and every reply to a write while it `is_down`.
+
+    If there is an `error`, it is sent in the reply's place.
+    """
 
     def __init__(self, person):
-        self.lost, self.is_down = [], False
+        self.lost, self.is_down, self.error = [], False, None
         self.devtools = person.context.new_cdp_session(person.page)
         self.devtools.on("Fetch.requestPaused", self.on_reply)
         patterns = [{"resourceType": kind, "requestStage": "Response"} for kind in ("Fetch", "XHR")]
@@ -22,7 +27,10 @@ class Network:
         key, which = event["request"]["headers"].get("Idempotency-Key"), {"requestId": event["requestId"]}
         if key and (self.is_down or key not in self.lost):
             self.lost.append(key)
-            self.devtools.send("Fetch.failRequest", which | {"errorReason": "ConnectionReset"})
+            if self.error:
+                self.devtools.send("Fetch.fulfillRequest", which | self.error)
+            else:
+                self.devtools.send("Fetch.failRequest", which | {"errorReason": "ConnectionReset"})
         else:
             self.devtools.send("Fetch.continueRequest", which)
 
@@ -126,3 +134,26 @@ def lose_with_its_cookie(route):
     request = route.request
     httpx.put(request.url, content=request.post_data, headers=request.all_headers(), verify=False)
     route.abort()
+
+
+def test_a_proxys_error_is_no_answer_and_a_failure_claims_nothing(site, ada):
+    page, form = ada.page, ada.page.locator("form[data-call^=POST]")
+    page.goto("/admin/vocabularies")
+
+    def add(name, status=None, text=""):
+        ada.network.error = status and {"responseCode": status, "body": b64encode(text.encode()).decode()}
+        form.get_by_label("Name").fill(name)
+        form.get_by_role("button", name="Add").click()
+
+    add("physics", 504, "Gateway Timeout")
+    expect(page.locator("#toast")).to_have_text("Added.")
+    add("chemistry", 500, '{"type": "urn:linkify:problem:internal", "detail": "It failed."}')
+    expect(page.locator("#toast")).to_have_text("It failed. It is not known whether this was saved.")
+
+    page.clock.set_fixed_time("2030-01-01T12:00:00")
+    ada.network.is_down = True
+    add("biology")
+    expect(page.locator("#toast")).to_contain_text("Trying again")
+    page.clock.set_fixed_time("2030-01-01T12:05:01")
+    expect(page.locator("#toast")).to_contain_text("It is not known whether this was saved. Load the page")
+    assert sorted(one.name for one in site.admin.vocabularies.list()) == ["biology", "chemistry", "physics"]
