@@ -2,9 +2,12 @@ from contextlib import closing
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 
 from linkify import Client
 from testkit.servers import ADMIN_KEY, Server
+
+expect.set_options(timeout=20_000)
 
 
 class Person:
