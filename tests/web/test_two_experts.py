@@ -49,6 +49,21 @@ def click_and_wait(page, name):
     expect(page.locator("#pages")).not_to_have_attribute("aria-busy", "true")
 
 
+def confirm_twice(page, desk):
+    """Half a second apart on the page's own clock, however slow the machine is."""
+    button = page.get_by_role("button", name="Confirm")
+    page.clock.install(time=0)
+    page.clock.pause_at(3600)
+    with page.expect_response("**/step"):
+        button.click()
+    expect(page.locator(desk)).not_to_have_attribute("aria-busy", "true")
+    page.clock.run_for(500)
+    box = button.bounding_box()
+    page.mouse.click(box["x"] + 5, box["y"] + 5)
+    assert page.locator(desk).get_attribute("aria-busy") is None
+    page.clock.resume()
+
+
 def said(admin, actor):
     admin.scopes.wait(SCOPE)
     tensor = admin.scopes.tensor(SCOPE)
@@ -68,21 +83,13 @@ def test_two_experts_share_batches_and_the_queue(team):
     assert len({*page, *listed(two)}) == 50
     first.check_accessibility()
 
-    # The clock stands still, so the second click comes at once however slow the machine is.
     one.locator("#batch [type=checkbox]").first.uncheck()
     ticked = listed(one, ":checked")
-    one.clock.install(time=0)
-    one.clock.pause_at(3600)
-    click_and_wait(one, "Confirm these")
-    one.clock.run_for(500)
-    box = one.get_by_role("button", name="Confirm these").bounding_box()
-    one.mouse.click(box["x"] + 5, box["y"] + 5)
-    assert one.locator("#pages").get_attribute("aria-busy") is None
-    one.clock.resume()
+    confirm_twice(one, "#pages")
     assert (said(admin, "one"), len({*page, *listed(one), *listed(two)})) == (25, 75)
-    click_and_wait(one, "Undo the last page")
+    click_and_wait(one, "Undo")
     assert (said(admin, "one"), listed(one), listed(one, ":checked")) == (0, page, ticked)
-    expect(one.get_by_role("button", name="Undo the last page")).to_be_disabled()
+    expect(one.get_by_role("button", name="Undo")).to_be_disabled()
 
     # The ticks of a page that has stood open leave a later answer alone.
     admin.actors.update("admin", expert=True)
@@ -90,7 +97,7 @@ def test_two_experts_share_batches_and_the_queue(team):
     click_and_wait(one, "Confirm these")
     expect(one.locator("#taken")).to_contain_text("Another expert had answered 1 ")
     assert (said(admin, "one"), admin.related(page[1])) == (24, [])
-    click_and_wait(one, "Undo the last page")
+    click_and_wait(one, "Undo")
     assert listed(one) == [page[0], *page[2:]]
 
     one.goto(QUEUE)
@@ -102,6 +109,10 @@ def test_two_experts_share_batches_and_the_queue(team):
     press_and_wait(one, "u")
     assert shown(one) not in (skipped, shown(two))
     expect(one.locator("#taken")).to_contain_text("Another reviewer")
+
+    two.locator("[name=concept]").check()
+    confirm_twice(two, "#desk")
+    assert said(admin, "two") == 1
 
     admin.reviews.give(SCOPE, int(shown(one)), ["area"])
     press_and_wait(one, "0")

@@ -18,6 +18,7 @@ from linkify_api.resources import service as resources
 from linkify_api.review import answers, batches, queue
 from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import SCOPE_NAME
+from linkify_api.web import names
 from linkify_api.web.overview import ChosenCollection, ChosenScope, choose_scope
 from linkify_api.web.rendering import page_in_thread
 
@@ -59,10 +60,13 @@ async def batch_or_list(
         current = chosen["scope"]
         if not (current and concept):
             wanted = queue.CollectionFilter(collection=within, after=after)
-            return "batches", chosen | {"groups": current and queue.groups(conn, me, current.name, wanted)}
+            groups = current and queue.groups(conn, me, current.name, wanted)
+            codes = names.codes(conn, [group.concept for group in groups.items] if groups else [])
+            return "batches", chosen | {"groups": groups, "codes": codes}
         asked = concepts.by_key(conn, me, current.vocabulary or "", concept)
         found = batches.take(conn, me, current.name, asked.id, within)
-        return "batch", chosen | _shown(conn, me, found) | {"concept": asked, "within": within}
+        heading = {"concept": asked, "code": names.codes(conn, [asked])[asked.id], "within": within}
+        return "batch", chosen | _shown(conn, me, found) | heading
 
     template, values = await (db.write(work) if concept and not me.read_only else db.read(work))
     return await page_in_thread(request, template, me, **values)

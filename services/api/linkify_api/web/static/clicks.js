@@ -2,7 +2,7 @@
 
 const SLOWEST_DOUBLE_CLICK = 1000;
 
-/** Call it when new content has appeared under the pointer. The keyboard keeps working. */
+/** Call it when new content appears under the pointer. The keyboard keeps working. */
 export function ignoreClicksBriefly(container) {
   container.style.pointerEvents = "none";
   setTimeout(() => (container.style.pointerEvents = ""), SLOWEST_DOUBLE_CLICK);

@@ -1,6 +1,7 @@
 // The review desk. Each answer is one request, whose response is the next resource's card.
 import { busy, call, element, toast } from "./api.js";
 import "./app.js";
+import { ignoreClicksBriefly } from "./clicks.js";
 import { named } from "./finder.js";
 
 const desk = document.getElementById("desk");
@@ -142,6 +143,8 @@ function onClick(event) {
   if (!button || event.button) return;
   if (event.detail > 1) event.preventDefault(); // The second click of a double click would answer the next card.
   else KEYS[button.dataset.key]?.();
+  const isAnswer = button.type === "submit" || button.dataset.key === "0";
+  if (isAnswer && event.detail) ignoreClicksBriefly(desk); // A slow double click counts as two single ones.
 }
 
 /** Choosing another collection or vocabulary stays in the same modes. */
