@@ -45,9 +45,9 @@ def test_a_disagreement_is_shown_whole_and_who_settles_nothing_is_told(site, peo
     expect(page.locator(".note")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     person.check_accessibility()
-    page.get_by_role("button", name="Disagree").click()
+    page.get_by_role("button", name="Vote against").click()
     expect(page.locator(".outcome")).to_have_text("Ruled out by the experts' majority.")
-    expect(page.get_by_role("button", name="Disagree")).to_have_attribute("aria-pressed", "true")
+    expect(page.get_by_role("button", name="Vote against")).to_have_attribute("aria-pressed", "true")
 
     for change, told in (
         ({"muted": True}, "has muted you"),

@@ -10,8 +10,8 @@ EXERCISES = [f"https://example.org/e{number}" for number in range(6)]
 
 
 @pytest.fixture
-def page(site, people, tmp_path):
-    """An expert's first card, which has nine candidates of two lines each."""
+def person(site, people, tmp_path):
+    """An expert at the first card, which has nine candidates of two lines each."""
     concepts = "".join(f"7.G.B.{n},Angles of kind {n},Solve problems of the kind {n}\n" for n in range(1, 19))
     (tmp_path / "maths.csv").write_text("key,label,description\n" + concepts)
     site.admin.import_file(tmp_path / "maths.csv", "maths")
@@ -21,7 +21,12 @@ def page(site, people, tmp_path):
     person = people(viewport={"width": 1280, "height": 800})
     page = person.accept(site.admin.actors.invite("lead", expert=True).url)
     page.goto(f"/review?scope={SCOPE}&single=true")
-    return page
+    return person
+
+
+@pytest.fixture
+def page(person):
+    return person.page
 
 
 def answered(site):
@@ -40,6 +45,8 @@ def test_the_search_stays_on_the_screen_and_neither_enter_nor_escape_answers(sit
         page.keyboard.press("ArrowUp")
         expect(options.last).to_have_attribute("aria-selected", "true")
         expect(options.last).to_be_in_viewport(ratio=0.95)
+        if size["width"] > 375:
+            expect(page.locator("#card .text")).to_be_in_viewport(ratio=0.99)
         page.keyboard.press("Escape")
         expect(page.locator("#other")).to_have_value("")
         expect(page.locator("#other")).not_to_be_focused()
@@ -53,9 +60,10 @@ def test_the_search_stays_on_the_screen_and_neither_enter_nor_escape_answers(sit
     page.locator("[name=concept]").first.evaluate("box => box.checked = true")
     press_and_wait(page, "Enter")
     assert answered(site) == [int(first)]
+    expect(page.locator("#card .crumbs")).to_be_in_viewport()
 
 
-def test_undo_waits_for_a_save_and_keeps_blind_mode_and_a_double_click_answers_once(site, page):
+def test_undo_waits_for_a_save_and_keeps_blind_mode_and_a_double_click_answers_once(site, person, page):
     first, held = shown(page), []
     page.route("**/review/step", lambda route: held.append(route), times=1)
     with page.expect_request("**/review/step"):
@@ -78,6 +86,16 @@ def test_undo_waits_for_a_save_and_keeps_blind_mode_and_a_double_click_answers_o
     page.get_by_role("button", name="None applies").dispatch_event("click", {"detail": 2})
     expect(page.locator("#desk")).not_to_have_attribute("aria-busy", "true")
     assert answered(site) == [int(first)]
+
+    page.route("**/review/step", lambda route: held.append(route), times=1)
+    with page.expect_request("**/review/step"):
+        page.keyboard.press("0")
+    page.keyboard.press("u")
+    held[1].fulfill(status=422, json={"type": "invalid", "detail": "Refused."})
+    expect(page.locator("#toast")).to_have_text("Refused.")
+    expect(page.locator("#desk")).not_to_have_attribute("aria-busy", "true")
+    assert answered(site) == [int(first)], "the Undo was meant for the refused answer, not the one before"
+    assert "422" in person.errors.pop()
 
     page.locator(".chooser").first.evaluate("form => form.requestSubmit()")
     page.wait_for_url("**blind=true*")

@@ -1,6 +1,6 @@
 """The actor report as one HTML file with no outside assets. The web app shows the same plots."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -76,11 +76,14 @@ def strengths(assessment: Assessment, actor: str, count: int = 4) -> Strengths:
     )
 
 
-def render(assessment: Assessment, title: str) -> str:
+def render(assessment: Assessment, title: str, labels: Mapping[str, str] | None = None) -> str:
+    """`labels` are shown in place of concepts' keys."""
     leaders = [actor for actor in ranked(assessment.report.actors) if not actor.expert][:12]
     by_concept = [found for actor in leaders if (found := strengths(assessment, actor.name)).best]
     return (
-        _own().get_template("report.html").render(report=assessment.report, title=title, strengths=by_concept)
+        _own()
+        .get_template("report.html")
+        .render(report=assessment.report, title=title, strengths=by_concept, labels=labels or {})
     )
 
 

@@ -5,6 +5,7 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
 from linkify import report as html_report
+from linkify.formats.standards.codes import code_in
 from linkify.schemas.assessment import (
     ConceptAccuracy,
     Dispute,
@@ -26,6 +27,7 @@ from linkify_api.review import answers, assignments, queue, why
 from linkify_api.scopes import findings
 from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import ScopeName
+from linkify_api.vocabularies import service as vocabularies
 
 router = APIRouter(tags=["review"])
 Place = Annotated[Paging, Query()]
@@ -52,9 +54,17 @@ async def get_report(db: Db, caller: Reader, scope: ScopeName) -> Report:
 @router.get("/scopes/{scope}/report.html", response_class=HTMLResponse)
 async def get_report_page(db: Db, caller: Reader, scope: ScopeName) -> str:
     """The same as one file, with plots."""
-    return await anyio.to_thread.run_sync(
-        html_report.render, await db.read(findings.assessment_of, scope), scope
+    found, vocabulary = (
+        await db.read(findings.assessment_of, scope),
+        (await db.read(scopes.get, scope)).vocabulary,
     )
+    concepts = (
+        await db.read(vocabularies.concepts_by_key, caller, vocabulary, [*found.concepts])
+        if vocabulary
+        else {}
+    )
+    labels = {key: f"{code_in(key)} {concept.title}".strip() for key, concept in concepts.items()}
+    return await anyio.to_thread.run_sync(html_report.render, found, scope, labels)
 
 
 @router.get("/scopes/{scope}/actors/{name}/concepts")

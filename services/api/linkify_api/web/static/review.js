@@ -15,7 +15,7 @@ let undosWaiting = 0; // Presses of Undo while a step is on its way.
 
 const isBusy = () => desk.ariaBusy === "true";
 const undoButton = () => card().querySelector("[data-key=u]");
-const focusCard = (options) => document.getElementById("asked").focus(options);
+const focusCard = () => document.getElementById("asked").focus({ preventScroll: true });
 
 /** Take a step, and then any Undo that was pressed meanwhile. After a failure that would undo an earlier answer. */
 async function step(action, more) {
@@ -62,6 +62,7 @@ function send(action, more = {}) {
     } else done.push({ action, card: before, resource: asked.resource, whole: asked.whole, batch: +card().dataset.batch || null });
     const count = done.filter((one) => one.action === "confirm").length;
     document.getElementById("count")?.replaceChildren(count ? `${count} by you just now; ` : "");
+    if (desk.getBoundingClientRect().top < 0) desk.scrollIntoView();
     focusCard();
     const query = new URLSearchParams({ scope: asked.scope, ...within });
     for (const mode in modes) if (asked[mode]) query.set(mode, true);
@@ -95,7 +96,7 @@ function tick(box) {
 
 function startSearch() {
   const input = document.getElementById("other");
-  input.focus();
+  input.focus({ preventScroll: true });
   input.select();
   input.scrollIntoView({ block: "nearest" });
 }
@@ -138,7 +139,7 @@ function onKey(event) {
 
 function onClick(event) {
   // Focus leaves a link that was followed, or a list that was unfolded by pointer, so that Enter confirms again.
-  if (event.target.closest(event.detail ? "a, summary" : "a")) focusCard({ preventScroll: true });
+  if (event.target.closest(event.detail ? "a, summary" : "a")) focusCard();
   const button = event.target.closest("button");
   if (!button || event.button) return;
   if (event.detail > 1) event.preventDefault(); // The second click of a double click would answer the next card.
