@@ -79,11 +79,11 @@ def test_tagging_shows_its_progress_and_can_be_cancelled_or_fail(api, browser, t
     page.get_by_text("Tagging was cancelled.").wait_for()
     assert api.admin.jobs.get(lease.job.id).state == "cancelled"
 
-    worker.jobs.release(start(), JobOutcome(error="the disk is full"))
-    page.get_by_text("Tagging failed: the disk is full").wait_for()
+    worker.jobs.release(start(), JobOutcome(error="the disk is full; give --within"))
+    page.get_by_text("Tagging failed: the disk is full", exact=True).wait_for()
     for_teacher = read(api, PAGE, api.actor("teacher", "person"))
     assert "An admin does this." in for_teacher
-    assert "the disk is full" not in for_teacher
+    assert "the disk is full; give --within" not in for_teacher
     assert person.errors == []
 
 
