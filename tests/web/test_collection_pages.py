@@ -83,7 +83,7 @@ def test_tagging_shows_its_progress_and_can_be_cancelled_or_fail(api, browser, t
     page.get_by_text("Tagging failed: the disk is full", exact=True).wait_for()
     for_teacher = read(api, PAGE, api.actor("teacher", "person"))
     assert "An admin does this." in for_teacher
-    assert "the disk is full; give --within" not in for_teacher
+    assert "the disk is full" not in for_teacher
     assert person.errors == []
 
 
