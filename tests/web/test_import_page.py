@@ -98,3 +98,21 @@ def test_nothing_hides_an_import_that_is_under_way(admin):
     expect(page.locator("#toast")).to_have_text("Wait until this import has ended.")
     held[0].continue_()
     expect(page.get_by_role("link", name="Open the collection carts")).to_be_focused()
+
+
+def test_standards_that_were_imported_for_a_collection_lead_back_to_it(admin):
+    page = admin.page
+    page.set_viewport_size({"width": 375, "height": 800})
+    choose(page, "mechanics-for-the-first-year.csv", RESOURCES)
+    press_import(page)
+    opening = page.get_by_role("link", name="Open the collection")
+    opening.wait_for()
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    opening.click()
+    page.get_by_role("link", name="Import standards").click()
+    page.wait_for_url("**/admin/import?*")
+    page.get_by_label("Vocabulary").fill("physics")
+    choose(page, "concepts.csv", CONCEPTS)
+    press_import(page)
+    page.get_by_role("link", name="Use it for mechanics").click()
+    page.get_by_role("button", name="Use these standards").wait_for()

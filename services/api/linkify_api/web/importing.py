@@ -5,6 +5,7 @@ from fastapi import APIRouter, Request, Response
 
 from linkify.formats.file_kinds import needed_endings
 from linkify.formats.files import LITTER
+from linkify.schemas.base import Slug
 from linkify_api.auth.permissions import AdminReader
 from linkify_api.collections import service as collections
 from linkify_api.http.context import Db
@@ -17,13 +18,16 @@ router = APIRouter(prefix="/admin")
 
 
 @router.get("/import")
-async def importing(request: Request, db: Db, me: AdminReader) -> Response:
+async def importing(
+    request: Request, db: Db, me: AdminReader, for_collection: Slug | None = None
+) -> Response:
     def read(conn: sa.Connection) -> Response:
         return page(
             request,
             "admin_import",
             me,
             section="import",
+            for_collection=for_collection,
             names=vocabularies.names(conn),
             collections=collections.names(conn),
             relations=relations.listing(conn, ALL).items,

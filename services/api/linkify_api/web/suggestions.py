@@ -9,6 +9,7 @@ from linkify_api.links import service as links
 from linkify_api.paging import Cursor
 from linkify_api.relations import service as relations
 from linkify_api.resources import service as resources
+from linkify_api.web import names
 from linkify_api.web.overview import ALL
 from linkify_api.web.rendering import page
 
@@ -23,16 +24,18 @@ async def suggestions(request: Request, db: Db, me: AdminReader, after: Cursor |
     def read(conn: sa.Connection) -> Response:
         wanted = resources.ResourceFilter(status="proposed", limit=_PAGE_SIZE, after=after)
         found = resources.listing(conn, me, wanted)
+        tags = {
+            one.id: [link for link, _ in links.around(conn, me, one.id, _LINKS_SHOWN + 1)]
+            for one in found.items
+        }
         return page(
             request,
             "admin_suggestions",
             me,
             section="suggestions",
             found=found,
-            links={
-                one.id: [link for link, _ in links.around(conn, me, one.id, _LINKS_SHOWN + 1)]
-                for one in found.items
-            },
+            links=tags,
+            codes=names.codes(conn, (link.target for some in tags.values() for link in some)),
             shown=_LINKS_SHOWN,
             relations={one.name: one for one in relations.listing(conn, ALL).items},
         )

@@ -35,7 +35,7 @@ async function run(isOutdated) {
   const stale = await call("GET", `/api/v1/scopes?stale=true&vocabulary=${query.get("vocabulary")}`);
   await Promise.all(stale.items.map((scope) => settled(scope.name)));
   if (isOutdated()) return [];
-  const answer = await sendFile(`${root}/api/v1/exports/course?${query}`, chosen, "Adding the tags", "blob");
+  const answer = await sendFile(`${root}/api/v1/exports/course?${query}`, chosen, "Adding the tags", isOutdated, "blob");
   if (isOutdated()) return [];
   copy = URL.createObjectURL(answer.response);
   go.hidden = true;
@@ -51,8 +51,8 @@ if (form) {
     const isOutdated = () => turn !== latest;
     go.disabled = true;
     const shown = await run(isOutdated).catch((error) => [element("p", { className: "alert" }, inWordsOf(form, error.message))]);
-    showProgress("");
     if (isOutdated()) return;
+    showProgress("");
     go.disabled = false;
     outcome.replaceChildren(...shown);
     outcome.querySelector("a")?.focus();

@@ -46,7 +46,7 @@ async function send(given, dryRun, isOutdated) {
   const query = new URLSearchParams([...fields, ["filename", body.name], ["dry_run", dryRun], ...(votes ? [["create", true]] : [])]);
   const url = `${root}/api/v1/${votes ? "uploads" : "jobs/imports"}?${query}`;
   if (previews.has(url)) return previews.get(url);
-  const answer = await sendFile(url, body, dryRun ? "Trying it out" : "Storing");
+  const answer = await sendFile(url, body, dryRun ? "Trying it out" : "Storing", isOutdated);
   const parsed = JSON.parse(answer.response);
   const receipt = answer.status === 202 ? await resultOf(parsed, isOutdated) : parsed;
   if (!receipt.vocabularies.length && query.has("vocabulary") && receipt.counts.votes) receipt.vocabularies = [query.get("vocabulary")];
@@ -132,6 +132,9 @@ form.addEventListener("input", ({ target }) => {
   showProgress("");
   if (!outcome.querySelector(".alert")) outcome.replaceChildren(element("p", { className: "quiet" }, "The options have changed. Preview the file again."));
 });
+
+// The page sends one book after another, so leaving it would drop those that still wait.
+addEventListener("beforeunload", (event) => options.disabled && event.preventDefault());
 
 /** Clear the options that were set for an earlier file. */
 function clearOptions() {

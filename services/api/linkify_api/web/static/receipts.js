@@ -32,8 +32,16 @@ function counted(receipt) {
   });
 }
 
-function nextStep({ collections: [collection] }) {
-  const [path, text] = collection ? [`/collections/${collection}`, `Open the collection ${collection}`] : ["/", "Go to your collections"];
+/** Standards that were imported for a collection lead back to it, ready to be chosen. */
+function destination({ collections: [collection], vocabularies: [vocabulary] }) {
+  const { forCollection } = document.getElementById("import").dataset;
+  if (collection) return [`/collections/${collection}`, `Open the collection ${collection}`];
+  if (forCollection && vocabulary) return [`/collections/${forCollection}?choose=true&vocabulary=${vocabulary}`, `Use it for ${forCollection}`];
+  return ["/", "Go to your collections"];
+}
+
+function nextStep(receipt) {
+  const [path, text] = destination(receipt);
   return element("p", { className: "actions" }, element("a", { href: root + path, className: "button primary" }, text));
 }
 
