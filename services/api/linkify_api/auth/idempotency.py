@@ -7,7 +7,7 @@ A reply may hold a new API key or a sign-in link. It is encrypted with a secret 
 credential, which the database does not have.
 """
 
-import hashlib
+import base64
 import hmac
 import re
 import time
@@ -15,9 +15,9 @@ import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 
-import numpy as np
 import orjson
 import sqlalchemy as sa
+from cryptography.fernet import Fernet
 from fastapi import Request, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -45,10 +45,9 @@ class _Claim:
     def id(self) -> str:
         return self.digest(b"id")
 
-    def cipher(self, data: bytes) -> bytes:
-        """Encrypts and decrypts, with SHAKE-256 as the key stream and the claim's time as the nonce."""
-        stream = hashlib.shake_256(self.secret + repr(self.at).encode()).digest(len(data))
-        return (np.frombuffer(data, np.uint8) ^ np.frombuffer(stream, np.uint8)).tobytes()
+    @property
+    def cipher(self) -> Fernet:
+        return Fernet(base64.urlsafe_b64encode(bytes.fromhex(self.digest(b"reply"))))
 
 
 class _RepeatedError(Exception):
@@ -83,7 +82,7 @@ async def claim(request: Request) -> None:
             "The first call with this Idempotency-Key is still running, or broke off.", "unfinished"
         )
     else:
-        raise _RepeatedError(zlib.decompress(_Claim(mine.secret, first["at"]).cipher(first["reply"])))
+        raise _RepeatedError(zlib.decompress(mine.cipher.decrypt(bytes(first["reply"]))))
 
 
 def _first_call(conn: sa.Connection, mine: _Claim, fingerprint: str) -> sa.RowMapping | None:
@@ -100,7 +99,7 @@ def _conclude(conn: sa.Connection, mine: _Claim, start: Message, body: bytes) ->
         conn.execute(replies.delete().where(replies.c.id == mine.id))
         return
     headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in start["headers"]}
-    reply = mine.cipher(zlib.compress(orjson.dumps([start["status"], headers]) + b"\n" + body))
+    reply = mine.cipher.encrypt(zlib.compress(orjson.dumps([start["status"], headers]) + b"\n" + body))
     conn.execute(replies.update().where(replies.c.id == mine.id).values(reply=reply))
 
 
