@@ -34,7 +34,9 @@ class Level(Paging):
     )
 
 
-def level(conn: sa.Connection, caller: Caller, name: str, wanted: Level) -> Page[Branch]:
+def level(
+    conn: sa.Connection, caller: Caller, name: str, wanted: Level, *conditions: sa.ColumnElement[bool]
+) -> Page[Branch]:
     service.row(conn, name)
 
     def linked(near: sa.Column[int], far: sa.Column[int]) -> sa.ScalarSelect[int]:
@@ -51,7 +53,7 @@ def level(conn: sa.Connection, caller: Caller, name: str, wanted: Level) -> Page
         return [Branch(**dict(brief(caller, row)), has_parts=bool(row["has_parts"])) for row in rows]
 
     query = sa.select(*BRIEF, linked(links.c.target_id, links.c.source_id).label("has_parts")).where(
-        nodes.c.status == "live"
+        nodes.c.status == "live", *conditions
     )
     if wanted.under:
         parts = sa.select(links.c.source_id).where(

@@ -1,5 +1,6 @@
 """Reading nodes: by id, as lists, and by text search."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, TypeVar
 
@@ -15,11 +16,12 @@ from linkify_api.db.bulk import among
 from linkify_api.db.dialects import has_words
 from linkify_api.db.tables import actors, nodes
 from linkify_api.nodes.addresses import survivor
-from linkify_api.nodes.words import words
+from linkify_api.nodes.words import plain_maths, readings
 from linkify_api.paging import Paging, page_of
 from linkify_api.problems import NotFoundError
 
 T = TypeVar("T")
+_OPERATOR = re.compile(r"[+^=<>]|\d[a-z]?-\d")
 
 IS_CONCEPT = nodes.c.vocabulary.is_not(None)
 SHOWN = (nodes.c.status != "staged") & (nodes.c.status != "deleted")
@@ -101,10 +103,16 @@ def listing(
         nodes.c.status == sa.literal(wanted.status, literal_execute=True)
     )  # The status is inlined as a literal, so that the partial indexes apply.
     if wanted.q is not None and wanted.q.strip():
-        terms = words(wanted.q)[:20]
-        query = query.where(has_words(conn, terms) if terms else sa.false())
-        closeness = _closeness(terms)
+        ways = [terms[:20] for terms in readings(wanted.q)]
+        query = query.where(sa.or_(sa.false(), *(has_words(conn, terms) for terms in ways)))
+        closeness = _closeness(ways or [[]])
         order = [closeness, sa.func.length(nodes.c.title, type_=sa.Integer), nodes.c.id]
+        if _OPERATOR.search(formula := "".join(plain_maths(wanted.q).split())):
+            # Words hold no signs, so they alone cannot tell `x^2+6x` from `x^2-6x`.
+            written = sa.func.replace(nodes.c.title, " ", "", type_=sa.Text).contains(
+                formula, autoescape=True
+            )
+            order.insert(0, sa.case((written, 0), else_=1))
         if preferred:
             order = [
                 sa.case((closeness == 0, 0), (among(conn, nodes.c.id, [*preferred]), 1), else_=2),
@@ -113,13 +121,14 @@ def listing(
     return page_of(conn, query, wanted, order, lambda rows: [render(row) for row in rows])
 
 
-def _closeness(terms: list[str]) -> sa.ColumnElement[int]:
-    names, phrase = nodes.c.name_words, " ".join(terms)
+def _closeness(ways: list[list[str]]) -> sa.ColumnElement[int]:
+    names, phrases = nodes.c.name_words, [" ".join(terms) for terms in ways]
+    every_word = (sa.and_(sa.true(), *(names.contains(f" {term}") for term in terms)) for terms in ways)
     return sa.case(
-        (names.contains(f"| {phrase} |"), 0),
-        (names.contains(f"| {phrase}"), 1),
-        (names.contains(f" {phrase}"), 2),
-        (sa.and_(sa.true(), *(names.contains(f" {term}") for term in terms)), 3),
+        *((names.contains(f"| {phrase} |"), 0) for phrase in phrases),
+        *((names.contains(f"| {phrase}"), 1) for phrase in phrases),
+        *((names.contains(f" {phrase}"), 2) for phrase in phrases),
+        (sa.or_(*every_word), 3),
         else_=4,
     )
 

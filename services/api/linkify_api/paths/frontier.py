@@ -26,10 +26,13 @@ def _nodes(conn: sa.Connection, caller: Caller, ids: Ints) -> list[Node]:
     return [shown[one] for one in first]
 
 
-def ready(conn: sa.Connection, caller: Caller, asked: Learner) -> Ready:
+def ready(conn: sa.Connection, caller: Caller, asked: Learner, only: list[int] | None = None) -> Ready:
+    """With `only`, no concepts are listed but those that have these ids."""
     learner = LearnerState.of(conn, asked)
     graph, unknown = learner.graph, ~learner.presumed
     concepts = unknown & ~(graph.outside @ unknown)[graph.group] & ~(graph.advice.concepts @ unknown)
+    if only is not None:
+        concepts &= np.isin(graph.concept_ids, only)
     resources = learner.allowed & ~(graph.needs @ unknown) & (graph.whole.teaches @ unknown)
     return Ready(
         concepts=_nodes(conn, caller, graph.concept_ids[concepts]),

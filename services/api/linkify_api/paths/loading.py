@@ -5,9 +5,11 @@ from collections import OrderedDict
 from typing import Any
 
 import numpy as np
+import orjson
 import sqlalchemy as sa
 
 from linkify.columnar.arrays import Ints, distinct, find_rows
+from linkify.formats.standards.codes import GRADES, grades_in
 from linkify.schemas.related import unquoted
 from linkify.schemas.scopes import scope_name
 from linkify_api.actors import service as actors
@@ -87,10 +89,22 @@ def graph_of(conn: sa.Connection, vocabulary: str, trusted: list[int]) -> Graph:
     return kept[1]
 
 
+def _first_grades(conn: sa.Connection, live: sa.ColumnElement[bool], ids: Ints) -> Ints:
+    """Each concept's lowest grade, as its place in `GRADES`. Concepts with no grade come last."""
+    may_have_one = nodes.c.grades.is_not(None) | nodes.c.key.contains(".") | nodes.c.key.like("_S-%")
+    first = {}
+    for one, key, given in conn.execute(
+        sa.select(nodes.c.id, nodes.c.key, nodes.c.grades).where(live, may_have_one)
+    ):
+        grades = orjson.loads(given or "[]") or grades_in(key)
+        first[one] = min((GRADES.index(grade) for grade in grades if grade in GRADES), default=len(GRADES))
+    return np.array([first.get(one, len(GRADES)) for one in ids.tolist()], np.int64)
+
+
 def _read(conn: sa.Connection, live: sa.ColumnElement[bool], links: list[list[Ints]]) -> Graph:
     prerequisites, teaches, requires = links
     ids, position = read_columns(conn, sa.select(nodes.c.id, nodes.c.position).where(live))
-    concept_ids = ids[np.lexsort((ids, position))]
+    concept_ids = ids[np.lexsort((ids, position, _first_grades(conn, live, ids)))]
     teachers, parts = distinct(teaches[0]), [np.empty((4, 0), np.int64)]
     kinds: dict[str, int] = {}
     for part in chunks(len(teachers), 100_000):

@@ -16,7 +16,10 @@ from linkify_api.caller import Caller
 from linkify_api.collections import service as collections
 from linkify_api.concepts import service as concepts
 from linkify_api.concepts import tree
+from linkify_api.concepts.chapters import chapters
+from linkify_api.db.bulk import among
 from linkify_api.db.database import Database
+from linkify_api.db.tables import nodes
 from linkify_api.http.context import Db, PathId
 from linkify_api.links import service as links
 from linkify_api.nodes import reading
@@ -29,6 +32,7 @@ from linkify_api.resources import service as resources
 from linkify_api.review import why
 from linkify_api.scopes import service as scopes
 from linkify_api.vocabularies import service as vocabularies
+from linkify_api.web.captions import captions
 from linkify_api.web.overview import ALL, ChosenCollection
 from linkify_api.web.rendering import page, page_in_thread, wants_page
 
@@ -66,6 +70,7 @@ async def browse(
             kind=kind,
             vocabularies=listed,
             found=found,
+            captions=captions(conn, found.items),
             collection=collection or None,
             collections=collections.names(conn),
         )
@@ -73,23 +78,36 @@ async def browse(
     return await db.read(read)
 
 
+class TreePiece(tree.Level):
+    chapter: Slug | None = None
+
+
 @router.get("/vocabularies/{name}")
 async def vocabulary(
-    request: Request, db: Db, me: Reader, name: Slug, level: Annotated[tree.Level, Query()]
+    request: Request, db: Db, me: Reader, name: Slug, level: Annotated[TreePiece, Query()]
 ) -> Response:
-    """The page; or with `under` or `after`, a piece of its tree."""
+    """The page; or with `under`, `chapter` or `after`, a piece of its tree."""
 
     def read(conn: sa.Connection) -> Response:
-        branches = tree.level(conn, me, name, level)
-        if level.under or level.after:
-            return page(request, "branches", me, name=name, branches=branches, under=level.under)
+        its_chapters = {} if level.under else chapters(conn, name)
+        if level.chapter:
+            one = its_chapters.get(level.chapter)
+            listed = among(conn, nodes.c.id, one.concepts if one else [])
+        else:
+            listed = ~among(
+                conn, nodes.c.id, sorted(at for one in its_chapters.values() for at in one.concepts)
+            )
+        branches = tree.level(conn, me, name, level, listed)
         return page(
             request,
-            "vocabulary",
+            "branches" if level.under or level.chapter or level.after else "vocabulary",
             me,
             name=name,
             branches=branches,
-            under=None,
+            captions=captions(conn, branches.items),
+            under=level.under,
+            chapter=level.chapter,
+            chapters=its_chapters,
             vocabulary=vocabularies.get(conn, name),
         )
 
@@ -194,6 +212,8 @@ async def _node_page(
             if name not in RECOMMENDING
         ]
     )
+    shown = [node, *(other for rows in outgoing.values() for _, other, _ in rows)]
+    shown += [Node.model_validate(item["node"]) for found in incoming.values() for item in found["items"]]
     wants = () if only or node.vocabulary else get_args(Want)
     recommended = {want: await recommend(db, me, node.id, RecommendationFilter(want=want)) for want in wants}
     return await page_in_thread(
@@ -201,6 +221,7 @@ async def _node_page(
         "node",
         me,
         node=node,
+        captions=await db.read(captions, shown),
         relations=known,
         incoming=incoming,
         outgoing=outgoing,

@@ -20,6 +20,7 @@ from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import SCOPE_NAME
 from linkify_api.vocabularies import service as vocabularies
 from linkify_api.web import names, progress
+from linkify_api.web.captions import captions
 from linkify_api.web.rendering import page
 
 router = APIRouter()
@@ -151,6 +152,7 @@ async def list_gaps(
             names=known,
             vocabulary=chosen,
             gap=gap,
+            captions=captions(conn, found.items if found else []),
             collection=collection,
             found=found,
             collections=collections.names(conn),

@@ -17,7 +17,7 @@ from jinja2.runtime import Context
 from linkify import report
 from linkify.formats import registry
 from linkify.formats.catalog import concept_path
-from linkify.schemas.nodes import Node, Resource
+from linkify.schemas.nodes import Resource
 from linkify_api.actors.keys import SERVE_HINT
 from linkify_api.caller import Caller
 from linkify_api.http.context import origin_of
@@ -81,7 +81,6 @@ def _templates() -> Environment:
     jinja.filters |= {
         "href": _href,
         "ago": _ago,
-        "code": _code,
         "repeats_title": _repeats_title,
         "sanitised": sanitised,
         "segment": lambda part: quote(str(part), safe=":"),
@@ -113,14 +112,6 @@ def _here(context: Context, **changes: Any) -> str:
     """This page with some of its query changed."""
     request = context["request"]
     return _link(context, quote(request.scope["path"]), **dict(request.query_params) | changes)
-
-
-def _code(node: Node) -> str:
-    """A concept's key, if it tells more than its label does."""
-    key = node.key or ""
-    return (
-        key if node.vocabulary and len(key) < 32 and set(words(key)).isdisjoint(words(node.title)[:1]) else ""
-    )
 
 
 def _repeats_title(resource: Resource) -> bool:

@@ -1,29 +1,52 @@
-// The learner's goals and what they know, kept in this page alone.
+// The learner's goals and what they know. They are kept in this tab's history entry, so Back and Reload find them.
 import { call, element, toast } from "./api.js";
 import "./app.js";
 
 const form = document.getElementById("learner");
 const drawing = document.getElementById("drawing");
-const lists = { goals: new Map(), known: new Map() };
+const fewest = document.getElementById("fewest");
+const lists = { goals: new Map(history.state?.goals), known: new Map(history.state?.known) };
+const REPEAT = { milliseconds: 800, pixels: 5 }; // A click this near the last tick is the rest of a double click.
 let asking;
+let lastClick;
+let lastTick;
+
+function remember() {
+  history.replaceState({ goals: [...lists.goals], known: [...lists.known], fewest: fewest.checked, scrolled: scrollY }, "");
+}
 
 function chip(list, key, title) {
   const onclick = () => lists[list].delete(key) && draw();
   return element("button", { type: "button", className: "small removable", ariaLabel: `Remove ${title}`, onclick }, `${title.slice(0, 40)} ×`);
 }
 
+/** Show a new path. After a tick, the nearest box that is still there keeps its place on the screen and takes the focus. */
+function show(html) {
+  const boxes = () => [...drawing.querySelectorAll("[data-key]")];
+  const topOf = (box) => box.getBoundingClientRect().top;
+  const before = boxes();
+  const at = before.indexOf(document.activeElement);
+  const nearest = at < 0 ? [] : [...before.slice(at), ...before.slice(0, at).reverse()].map((box) => [box.dataset.key, topOf(box)]);
+  drawing.innerHTML = html;
+  const after = new Map(boxes().map((box) => [box.dataset.key, box]));
+  const [key, top] = nearest.find(([key]) => after.has(key)) ?? [];
+  if (key === undefined) return;
+  scrollBy(0, topOf(after.get(key)) - top);
+  after.get(key).focus({ preventScroll: true });
+}
+
 async function draw() {
+  remember();
+  lastTick = lastClick;
   for (const [list, chosen] of Object.entries(lists)) {
     form.querySelector(`[data-list=${list}] .actions`).replaceChildren(...[...chosen].map((pair) => chip(list, ...pair)));
   }
   asking?.abort();
   asking = new AbortController();
-  const cost = document.getElementById("fewest").checked ? "count" : "minutes";
+  const cost = fewest.checked ? "count" : "minutes";
   const asked = { vocabulary: form.dataset.vocabulary, goals: [...lists.goals.keys()], known: [...lists.known.keys()], cost };
-  const ticking = drawing.contains(document.activeElement);
   try {
-    drawing.innerHTML = asked.goals.length ? await call("POST", "/paths/drawing", asked, asking.signal) : "";
-    if (ticking) drawing.querySelector("[data-key]")?.focus();
+    show(asked.goals.length ? await call("POST", "/paths/drawing", asked, asking.signal) : "");
   } catch (error) {
     if (error.name !== "AbortError") toast(error.message);
   }
@@ -34,11 +57,27 @@ function add(list, { key, title }) {
   draw();
 }
 
+/** A tick or a removal puts something else under the pointer, which the second click of a double click must not hit. */
+function dropRepeat(event) {
+  if (!event.detail) return; // It came from the keyboard.
+  const near = lastTick && Math.hypot(event.clientX - lastTick.clientX, event.clientY - lastTick.clientY) < REPEAT.pixels;
+  if (near && (event.detail > 1 || event.timeStamp - lastTick.timeStamp < REPEAT.milliseconds)) {
+    event.preventDefault();
+    event.stopPropagation();
+  } else lastClick = event.target.closest(".knowing, .removable") && event;
+}
+
 if (form) {
   form.addEventListener("chosen", ({ target, detail }) => add(target.closest("[data-list]").dataset.list, detail));
   form.addEventListener("submit", (event) => event.preventDefault());
-  document.getElementById("fewest").addEventListener("change", draw);
-  drawing.addEventListener("change", ({ target }) => add("known", target.dataset));
+  fewest.addEventListener("change", draw);
+  drawing.addEventListener("change", ({ target }) => (target.checked ? add("known", target.dataset) : lists.known.delete(target.dataset.key) && draw()));
+  drawing.addEventListener("click", remember);
+  for (const type of ["mousedown", "click"]) document.addEventListener(type, dropRepeat, true);
+  const kept = history.state;
   const goal = JSON.parse(form.dataset.goal);
-  if (goal) add("goals", goal);
+  if (kept) {
+    fewest.checked = kept.fewest;
+    draw().then(() => scrollTo(0, kept.scrolled));
+  } else if (goal) add("goals", goal);
 }
