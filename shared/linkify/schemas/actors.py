@@ -28,6 +28,7 @@ class NewActor(Request):
 
 class ActorChange(Change):
     model_config = example(muted=True)
+    name: ActorName | None = Field(default=None, description="Only a person can be renamed.")
     kind: ActorKind | None = None
     description: Text | None = None
     admin: bool | None = None

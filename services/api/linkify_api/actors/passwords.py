@@ -10,6 +10,8 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
 from linkify.errors import InputError
+from linkify.names.labels import normal_label
+from linkify_api.actors.service import as_stored
 from linkify_api.db.database import Database
 from linkify_api.db.tables import actors, attempts
 from linkify_api.problems import TooManyError, UnauthorizedError
@@ -54,7 +56,8 @@ def forget_attempts(conn: sa.Connection, name: str) -> None:
 
 
 def _digest(kind: str, value: str) -> str:
-    return hashlib.sha256(f"{kind}\n{value}".encode()).hexdigest()
+    """The same in any letter case, so that respelling a name gains no attempts."""
+    return hashlib.sha256(f"{kind}\n{normal_label(value)}".encode()).hexdigest()
 
 
 def _note_attempt(
@@ -82,9 +85,8 @@ def _note_attempt(
         ],
     )
     ids = list(noted.scalars())
-    return conn.execute(
-        sa.select(actors.c.id, actors.c.password).where(actors.c.name == name.replace("\0", ""))
-    ).first(), ids
+    (stored,) = as_stored(conn, [name.replace("\0", "")])
+    return conn.execute(sa.select(actors.c.id, actors.c.password).where(actors.c.name == stored)).first(), ids
 
 
 @cache

@@ -7,7 +7,7 @@ from linkify.errors import InputError
 from linkify.names.actors import stored_spellings
 from linkify.schemas.actors import Actor, ActorChange, NewActor
 from linkify.schemas.base import ActorKind, ActorName, Page
-from linkify_api.db.named import add_named, change_named, row_named
+from linkify_api.db.named import add_named, change_named, is_taken, row_named
 from linkify_api.db.tables import CONSENSUS_ID, actors, batches, keys, scopes, whole_answers
 from linkify_api.ledger import heirs, siblings
 from linkify_api.ledger.batches import lock_and_mark_stale, mark_stale
@@ -66,8 +66,10 @@ def update(conn: sa.Connection, name: str, change: ActorChange) -> Actor:
     changes = change.changes("description", "owner", "family")
     if "owner" in changes:
         changes |= _owned(conn, changes.pop("owner"))
+    if (name := changes.get("name", name)) != old["name"]:
+        _check_new_name(conn, old, name)
     changed = change_named(conn, actors, old, changes)
-    if changed & {"kind", "expert", "admin", "muted", "family"}:
+    if changed & {"name", "kind", "expert", "admin", "muted", "family"}:
         mark_stale(conn, _voted_in(old["id"]))
         if _curates(old) or _curates(row(conn, name)):
             lock_and_mark_stale(conn, heirs.of(conn))
@@ -131,6 +133,13 @@ def has_an_admin(conn: sa.Connection) -> bool:
 def keep_an_admin(conn: sa.Connection) -> None:
     if not has_an_admin(conn):
         raise ConflictError("That would leave no admin with a working key or a password.")
+
+
+def _check_new_name(conn: sa.Connection, actor: sa.RowMapping, name: str) -> None:
+    if actor["kind"] != "person":
+        raise InputError("only a person can be renamed, since programs know algorithms and sites by name")
+    if (stored := as_stored(conn, [name])[0]) != actor["name"] and is_taken(conn, actors, stored):
+        raise ConflictError(f"The name {stored!r} is taken.", "exists")
 
 
 def _changeable(conn: sa.Connection, name: str) -> sa.RowMapping:

@@ -12,7 +12,7 @@ from linkify_api.actors import service as actor_service
 from linkify_api.actors.passwords import forget_attempts
 from linkify_api.auth.tokens import digest
 from linkify_api.db.named import is_taken
-from linkify_api.db.tables import actors, invitations, sessions
+from linkify_api.db.tables import actors, invitations, keys, sessions
 from linkify_api.problems import ConflictError, GoneError
 
 INVITATION_SECONDS, SESSION_SECONDS = 7 * 86_400, 30 * 86_400
@@ -104,6 +104,21 @@ def end(conn: sa.Connection, actor_id: int, session_id: int | None = None) -> No
             sessions.c.actor_id == actor_id, sessions.c.id == session_id if session_id else sa.true()
         )
     )
+
+
+def access(conn: sa.Connection, names: list[str]) -> dict[str, str]:
+    """By name: `active` with a password, session or key; `invited` with only a link; otherwise `no access`."""
+
+    def holds(table: sa.Table) -> sa.Exists:
+        return sa.exists().where(table.c.actor_id == actors.c.id, table.c.expires_at > time.time())
+
+    has_key = sa.exists().where(keys.c.actor_id == actors.c.id, keys.c.revoked_at.is_(None))
+    state = sa.case(
+        (actors.c.password.is_not(None) | holds(sessions) | has_key, "active"),
+        (holds(invitations), "invited"),
+        else_="no access",
+    )
+    return dict(conn.execute(sa.select(actors.c.name, state).where(actors.c.name.in_(names))).all())
 
 
 def listing(conn: sa.Connection, actor_id: int) -> Sequence[sa.RowMapping]:

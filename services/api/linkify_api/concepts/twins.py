@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 from itertools import chain, combinations
 
@@ -11,15 +11,18 @@ import orjson
 import sqlalchemy as sa
 
 from linkify.columnar.arrays import Ints, run_starts
+from linkify.formats.standards.codes import grades_in
 from linkify.names.labels import normal_label
 from linkify.schemas.base import Page
 from linkify.schemas.nodes import Twins
 from linkify_api.caller import Caller
+from linkify_api.db.bulk import among
 from linkify_api.db.tables import CONSENSUS_ID, nodes, scopes, votes
 from linkify_api.ledger.tables import counts_now
 from linkify_api.nodes.reading import briefs
 from linkify_api.nodes.words import words
 from linkify_api.paging import Paging, page_of_list
+from linkify_api.related.queries import accepted
 from linkify_api.vocabularies import service as vocabularies
 
 REASONS = ("the same label", "the same words", "one letter apart")
@@ -36,7 +39,7 @@ def listing(conn: sa.Connection, caller: Caller, vocabulary: str, paging: Paging
     """A page of possible duplicates, likeliest first. A no on `same_as` between two takes them off the list."""
     vocabularies.row(conn, vocabulary)
     reworded, alike = _reworded(conn, vocabulary), _pairs(_labels(conn, vocabulary))
-    apart = _told_apart(conn)
+    apart = _told_apart(conn) | _of_different_grades(conn, alike)
 
     def render(some: list[tuple[int, int]]) -> list[Twins]:
         shown = briefs(conn, caller, (end for pair in some for end in pair))
@@ -50,6 +53,28 @@ def listing(conn: sa.Connection, caller: Caller, vocabulary: str, paging: Paging
         ]
 
     return page_of_list((pair for pair in chain(reworded, alike) if pair not in apart), paging, render)
+
+
+def tag_counts(conn: sa.Connection, concept_ids: list[int]) -> dict[int, int]:
+    """For each concept that has any, how many resources the consensus tags with it."""
+    tags = sa.select(scopes.c.id).where(scopes.c.vocabulary.is_not(None))
+    query = sa.select(votes.c.target_id, sa.func.count(votes.c.source_id.distinct())).where(
+        accepted(), among(conn, votes.c.target_id, concept_ids), (votes.c.scope_id + 0).in_(tags)
+    )
+    return dict(conn.execute(query.group_by(votes.c.target_id)).all())
+
+
+def _of_different_grades(conn: sa.Connection, pairs: Collection[tuple[int, int]]) -> set[tuple[int, int]]:
+    """Standards repeat their wording from grade to grade, and are no duplicates for that."""
+    query = sa.select(nodes.c.id, nodes.c.key, nodes.c.grades).where(
+        among(conn, nodes.c.id, sorted(set(chain.from_iterable(pairs))))
+    )
+    grades = {
+        node_id: set(orjson.loads(stored or "[]") or grades_in(key))
+        for node_id, key, stored in conn.execute(query)
+    }
+    graded = {node_id for node_id, known in grades.items() if known}
+    return {pair for pair in pairs if graded.issuperset(pair) and grades[pair[0]].isdisjoint(grades[pair[1]])}
 
 
 def _reworded(conn: sa.Connection, vocabulary: str) -> list[tuple[int, int]]:

@@ -16,16 +16,16 @@ from linkify_api.paging import Paging
 router = APIRouter(tags=["paths"])
 
 
-async def _load_modules() -> None:
+async def load_modules() -> None:
     """Import the services in a thread, since the first import would hold up the event loop."""
-    for name in ("service", "frontier"):
+    for name in ("service", "frontier", "cycles"):
         await anyio.to_thread.run_sync(import_module, f"linkify_api.paths.{name}")
 
 
 @router.post("/paths")
 async def find_path(db: Db, caller: Reader, asked: PathQuery, request: Request) -> LearningPath:
     """The cheapest sound way from what a learner knows to the goals. Nothing of the request is stored."""
-    await _load_modules()
+    await load_modules()
     from linkify_api.paths import service
 
     return await service.find_path(db, context_of(request).workers, caller, asked)
@@ -34,7 +34,7 @@ async def find_path(db: Db, caller: Reader, asked: PathQuery, request: Request) 
 @router.post("/paths/ready")
 async def find_ready(db: Db, caller: Reader, asked: Learner) -> Ready:
     """The concepts and resources whose needs are all met."""
-    await _load_modules()
+    await load_modules()
     from linkify_api.paths import frontier
 
     return await db.read(frontier.ready, caller, asked)
@@ -49,7 +49,7 @@ async def find_leads_to(
     trust: Annotated[ActorNames, Query(default_factory=list)],
 ) -> LeadsTo:
     """What a concept unlocks."""
-    await _load_modules()
+    await load_modules()
     from linkify_api.paths import frontier
 
     return await db.read(frontier.leads_to, caller, Learner(vocabulary=vocabulary, trust=trust), concept)
@@ -58,7 +58,7 @@ async def find_leads_to(
 @router.get("/vocabularies/{name}/cycles")
 async def list_cycles(db: Db, caller: Reader, name: Slug, paging: Annotated[Paging, Query()]) -> Page[Cycle]:
     """Concepts that are prerequisites of each other. Vote against the weakest link to break a cycle."""
-    await _load_modules()
-    from linkify_api.paths import frontier
+    await load_modules()
+    from linkify_api.paths import cycles
 
-    return await db.read(frontier.cycles, caller, name, paging)
+    return await db.read(cycles.within, caller, name, paging)

@@ -1,19 +1,15 @@
-"""What a learner is ready to learn, what a concept leads to, and the cycles among prerequisites."""
-
-from collections import defaultdict
+"""What a learner is ready to learn, and what a concept leads to."""
 
 import numpy as np
 import sqlalchemy as sa
 
 from linkify.columnar.arrays import Ints
-from linkify.schemas.base import Page
 from linkify.schemas.nodes import Node
-from linkify.schemas.paths import Cycle, CycleLink, LeadsTo, Learner, Ready
+from linkify.schemas.paths import LeadsTo, Learner, Ready
 from linkify_api.caller import Caller
 from linkify_api.db.bulk import among
-from linkify_api.db.tables import SCORE_UNIT, votes
+from linkify_api.db.tables import votes
 from linkify_api.nodes.reading import briefs
-from linkify_api.paging import Paging, page_of_list
 from linkify_api.paths import loading
 from linkify_api.paths.graph import spread
 from linkify_api.paths.learner import LearnerState
@@ -58,35 +54,3 @@ def leads_to(conn: sa.Connection, caller: Caller, asked: Learner, concept: str) 
         later=_nodes(conn, caller, graph.concept_ids[later[np.argsort(steps[later], kind="stable")]]),
         resources=_nodes(conn, caller, np.union1d(graph.resource_ids[graph.needs @ (steps == 0)], requiring)),
     )
-
-
-def cycles(conn: sa.Connection, caller: Caller, vocabulary: str, paging: Paging) -> Page[Cycle]:
-    """A page of prerequisite cycles, the one with the weakest link first."""
-    graph = loading.graph_of(conn, vocabulary, [])
-    cyclic = np.bincount(graph.group)[graph.group] > 1
-    group = dict(zip(graph.concept_ids[cyclic].tolist(), graph.group[cyclic].tolist(), strict=True))
-    sources, targets, scores = (
-        column.tolist()
-        for column in loading.believed(
-            conn, "prerequisite_of", [], among(conn, votes.c.source_id, list(group))
-        )
-    )
-    links = defaultdict(list)
-    for score, source, target in sorted(zip(scores, sources, targets, strict=True)):
-        if group[source] == group.get(target):
-            links[group[source]].append((source, target, score / SCORE_UNIT))
-
-    def render(some: list[list[tuple[int, int, float]]]) -> list[Cycle]:
-        shown = briefs(conn, caller, (source for cycle in some for source, _, _ in cycle))
-        return [
-            Cycle(
-                concepts=[shown[one] for one in sorted({source for source, _, _ in cycle})],
-                links=[
-                    CycleLink(source=shown[source], target=shown[target], probability=score)
-                    for source, target, score in cycle
-                ],
-            )
-            for cycle in some
-        ]
-
-    return page_of_list(links.values(), paging, render)

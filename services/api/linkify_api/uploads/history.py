@@ -5,11 +5,11 @@ import sqlalchemy as sa
 from linkify.schemas.base import Page
 from linkify.schemas.uploads import PastUpload
 from linkify_api.caller import Caller
-from linkify_api.db.tables import actors, batches, uploads
+from linkify_api.db.tables import actors, batches, scopes, uploads
 from linkify_api.paging import Paging, page_of
 
 
-def listing(conn: sa.Connection, caller: Caller, paging: Paging) -> Page[PastUpload]:
+def listing(conn: sa.Connection, caller: Caller, paging: Paging, *, undos: bool = True) -> Page[PastUpload]:
     """The uploads that can be undone: none from before a restore, or older than the history that is kept."""
     voter = actors.alias()
     forgotten = sa.exists().where(
@@ -19,4 +19,19 @@ def listing(conn: sa.Connection, caller: Caller, paging: Paging) -> Page[PastUpl
     )
     query = sa.select(uploads, actors.c.name.label("creator")).join(actors).where(~forgotten)
     query = query if caller.admin else query.where(uploads.c.creator_id == caller.id)
+    query = query if undos else query.where(uploads.c.undoes.is_(None))
     return page_of(conn, query, paging, [uploads.c.id], PastUpload.from_rows, newest_first=True)
+
+
+def summaries(conn: sa.Connection, ids: list[int]) -> dict[int, str]:
+    return dict(conn.execute(sa.select(uploads.c.id, uploads.c.summary).where(uploads.c.id.in_(ids))).all())
+
+
+def vocabularies_of(conn: sa.Connection, ids: list[int]) -> dict[int, list[str]]:
+    """For each upload, the vocabularies in which it tagged."""
+    query = sa.select(batches.c.staging_id, scopes.c.vocabulary).join_from(batches, scopes).distinct()
+    query = query.where(batches.c.staging_id.in_(ids), scopes.c.vocabulary.is_not(None))
+    found: dict[int, list[str]] = {one: [] for one in ids}
+    for upload_id, name in conn.execute(query.order_by(scopes.c.vocabulary)):
+        found[upload_id].append(name)
+    return found

@@ -104,10 +104,7 @@ class _Undo:
         if not entries or conn.execute(forgotten.where(batches.c.staging_id == upload_id).limit(1)).first():
             raise expired()
         data_of(conn, entries[0].id)  # Refuses if it has been purged.
-        cancelled = {upload_id}
-        for later, earlier in sorted(undoes.items(), reverse=True):
-            if later not in cancelled:
-                cancelled.add(earlier)
+        cancelled = {upload_id, *_in_force(undoes, upload_id)}
         undo = _Undo(
             caller, upload_id, original, original in cancelled, (original in cancelled) == entries[0].undone
         )
@@ -169,6 +166,20 @@ def _undone_by(conn: sa.Connection) -> dict[int, int]:
     """For each undo, the upload that it undid."""
     query = sa.select(uploads.c.id, uploads.c.undoes).where(uploads.c.undoes.is_not(None))
     return dict(conn.execute(query).all())
+
+
+def standing_undos(conn: sa.Connection) -> dict[int, int]:
+    """For each upload that is undone now, its undo."""
+    return _in_force(_undone_by(conn))
+
+
+def _in_force(undoes: dict[int, int], without: int | None = None) -> dict[int, int]:
+    """For each upload, its latest undo that is neither undone itself nor `without`."""
+    found: dict[int, int] = {}
+    for later, earlier in sorted(undoes.items(), reverse=True):
+        if later not in found and later != without:
+            found.setdefault(earlier, later)
+    return found
 
 
 def _original(undoes: dict[int, int], upload_id: int) -> int:

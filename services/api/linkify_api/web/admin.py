@@ -9,6 +9,7 @@ from fastapi import APIRouter, Query, Request, Response
 from linkify.consensus.methods import METHOD_NAMES
 from linkify.schemas.base import ActorKind, Slug
 from linkify_api.actors import service as actors
+from linkify_api.actors import sessions
 from linkify_api.auth import audit_log as audit
 from linkify_api.auth.permissions import AdminReader
 from linkify_api.caller import Caller
@@ -17,13 +18,15 @@ from linkify_api.concepts import twins
 from linkify_api.db.database import Database
 from linkify_api.http.context import Db
 from linkify_api.paging import Cursor, Paging
-from linkify_api.paths.endpoints import list_cycles
+from linkify_api.paths.endpoints import load_modules
 from linkify_api.relations import service as relations
 from linkify_api.scopes import runs
 from linkify_api.uploads import history as uploads
+from linkify_api.uploads.undo import standing_undos
 from linkify_api.vocabularies import service as vocabularies
+from linkify_api.web.names import codes, vocabulary_titles
 from linkify_api.web.overview import ALL, ChosenScope, choose_scope
-from linkify_api.web.rendering import page, page_in_thread
+from linkify_api.web.rendering import page
 
 router = APIRouter(prefix="/admin")
 
@@ -43,9 +46,16 @@ async def people(
     after: Cursor | None = None,
 ) -> Response:
     wanted = actors.ActorFilter(kind=kind, after=after)
-    return await _show(
-        request, db, me, "people", lambda conn: {"kind": kind, "found": actors.listing(conn, wanted)}
-    )
+
+    def read(conn: sa.Connection) -> dict[str, Any]:
+        found = actors.listing(conn, wanted)
+        return {
+            "kind": kind,
+            "found": found,
+            "access": sessions.access(conn, [one.name for one in found.items]),
+        }
+
+    return await _show(request, db, me, "people", read)
 
 
 @router.get("/vocabularies")
@@ -67,11 +77,15 @@ async def list_twins(
         names = vocabularies.names(conn)
         chosen = vocabulary or next(iter(names), None)
         found = twins.listing(conn, me, chosen, Paging(limit=50, after=after)) if chosen else None
-        ids = [one.id for pair in (found.items if found else []) for one in (pair.first, pair.second)]
+        shown = [one for pair in (found.items if found else []) for one in (pair.first, pair.second)]
+        ids = [one.id for one in shown]
         return {
             "names": names,
             "vocabulary": chosen,
             "found": found,
+            "titles": vocabulary_titles(conn),
+            "codes": codes(conn, shown),
+            "tags": twins.tag_counts(conn, ids),
             "descriptions": concepts.descriptions(conn, ids),
         }
 
@@ -79,15 +93,20 @@ async def list_twins(
 
 
 @router.get("/cycles")
-async def cycles(
-    request: Request, db: Db, me: AdminReader, vocabulary: Slug | None = None, after: Cursor | None = None
+async def list_cycles(
+    request: Request, db: Db, me: AdminReader, after: Cursor | None = None, parts_after: Cursor | None = None
 ) -> Response:
-    names = await db.read(vocabularies.names)
-    chosen = vocabulary or next(iter(names), None)
-    found = await list_cycles(db, me, chosen, Paging(limit=20, after=after)) if chosen else None
-    return await page_in_thread(
-        request, "admin_cycles", me, section="cycles", names=names, vocabulary=chosen, found=found
-    )
+    await load_modules()
+    from linkify_api.paths import cycles
+
+    def read(conn: sa.Connection) -> dict[str, Any]:
+        return {
+            "prerequisites": cycles.everywhere(conn, me, "prerequisite_of", Paging(limit=20, after=after)),
+            "wholes": cycles.everywhere(conn, me, "part_of", Paging(limit=20, after=parts_after)),
+            "titles": vocabulary_titles(conn),
+        }
+
+    return await _show(request, db, me, "cycles", read)
 
 
 @router.get("/relations")
@@ -110,10 +129,18 @@ async def scope_settings(request: Request, db: Db, me: AdminReader, scope: Chose
 
 
 @router.get("/history")
-async def history(request: Request, db: Db, me: AdminReader, after: Cursor | None = None) -> Response:
+async def history(
+    request: Request, db: Db, me: AdminReader, after: Cursor | None = None, older: Cursor | None = None
+) -> Response:
     def read(conn: sa.Connection) -> dict[str, Any]:
+        listed = uploads.listing(conn, me, Paging(limit=10, after=older), undos=False)
+        ids, undos = [one.id for one in listed.items], standing_undos(conn)
         return {
-            "uploads": uploads.listing(conn, me, Paging(limit=10)),
+            "uploads": listed,
+            "undos": undos,
+            "summaries": uploads.summaries(conn, [undos[one] for one in ids if one in undos]),
+            "tagged_in": uploads.vocabularies_of(conn, ids),
+            "titles": vocabulary_titles(conn),
             "found": audit.listing(conn, Paging(limit=50, after=after)),
         }
 

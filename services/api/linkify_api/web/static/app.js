@@ -6,6 +6,9 @@ async function perform(control, body) {
   const asked = control.dataset;
   const [method, path] = asked.call.split(" ");
   if (asked.confirm && !confirm(asked.confirm)) return;
+  // A page that chose its own subject names it in the address, since the write may change what it would choose.
+  const address = control.closest("main")?.querySelector("[data-address]")?.dataset.address;
+  if (address) history.replaceState(history.state, "", address);
   const answer = await call(method, path, body).catch((error) => {
     if (error.code !== "needs-force") throw error;
     if (!confirm(`${error.message.split(". ")[0]}. Delete their votes too?`)) throw new Error("Nothing was deleted.");

@@ -1,0 +1,123 @@
+import pytest
+from playwright.sync_api import expect
+
+from linkify import Client
+from tests.harness.live import SITE
+
+PASSWORD = "a long enough password"
+
+
+@pytest.fixture
+def admin(site, people):
+    person = people()
+    person.accept(site.admin.actors.invite("admin").url)
+    return person
+
+
+def add_concepts(site, vocabulary, labels):
+    site.admin.vocabularies.create(name=vocabulary, relation="assesses")
+    create = site.admin.concepts.create
+    return [create(vocabulary=vocabulary, key=key, label=label).id for key, label in labels.items()]
+
+
+def vote(client, source, relation, target):
+    link = {"source": source, "relation": relation, "target": target}
+    client.session.send("POST", "links", json=link)
+
+
+def test_people_are_told_apart_renamed_and_deleted(site, people, admin):
+    page, own = admin.page, people().accept(site.admin.actors.invite("ada@example.org").url, PASSWORD)
+    for name in ("bo", "cy"):
+        site.admin.actors.invite(name)
+    site.admin.session.send("DELETE", "actors/cy/sign-in")
+    page.goto("/admin")
+    expect(page.locator(".rows .chip:first-of-type")).to_have_text(
+        ["active", "active", "invited", "no access"]
+    )
+    admin.check_accessibility()
+
+    page.get_by_label("Name", exact=True).fill("Ada@Example.org")
+    page.get_by_role("button", name="Make a sign-in link").click()
+    expect(page.get_by_text("exists already")).to_be_visible()
+    row = page.locator(".rows > li").first
+    row.locator("summary").click()
+    row.get_by_label("What to call").fill("BO")
+    row.get_by_role("button", name="Rename").click()
+    expect(page.get_by_text("The name 'bo' is taken.")).to_be_visible()
+    assert ["409" in error for error in admin.errors] == [True, True]
+    admin.errors.clear()
+    row.get_by_label("What to call").fill("ada@example.com")
+    row.get_by_role("button", name="Rename").click()
+    expect(page.get_by_role("link", name="ada@example.com")).to_be_visible()
+    page.get_by_role("button", name="Delete cy").click()
+    expect(page.get_by_text("cy is deleted.")).to_be_visible()
+    expect(page.locator(".rows > li")).to_have_count(3)
+
+    own.context.clear_cookies()
+    own.goto("/sign-in")
+    own.get_by_label("Name").fill("Ada@Example.com")
+    own.get_by_label("Password").fill(PASSWORD)
+    own.keyboard.press("Enter")
+    expect(own.get_by_role("link", name="ada@example.com")).to_be_visible()
+
+
+def test_history_has_older_pages_and_shows_what_is_undone(site, admin):
+    add_concepts(site, "physics", {"force": "Forces"})
+    for number in range(11):
+        site.admin.resources.create(url=f"{SITE}{number}", title=f"Exercise {number}")
+        options = {"vocabulary": "physics", "filename": f"votes{number}.csv"}
+        votes = f"resource,concept\n{SITE}{number},force\n"
+        site.admin.session.send("POST", "uploads", options, body=votes.encode)
+    page = admin.page
+    page.goto("/admin/history")
+    page.get_by_role("link", name="Older uploads").click()
+    row = page.locator(".rows").first.locator("li")
+    expect(row).to_contain_text("votes0.csv physics")
+    for _ in range(2):
+        row.get_by_role("button", name="Undo").click()
+        expect(page.get_by_text("votes0.csv is undone.")).to_be_visible()
+        expect(row.get_by_role("button")).to_have_text(["Bring it back"])
+        assert len(list(site.admin.links.list(vocabulary="physics", actor="admin"))) == 10
+        row.get_by_role("button").click()
+        expect(page.get_by_text("votes0.csv counts again.")).to_be_visible()
+        assert len(list(site.admin.links.list(vocabulary="physics", actor="admin"))) == 11
+
+
+def test_twins_share_a_grade_and_cycles_are_found_everywhere(site, admin):
+    site.admin.session.send("PATCH", "actors/admin", json={"expert": True})
+    labels = {"3.MD.1": "Tell the time", "4.MD.1": "Tell time", "4.MD.2": "Tell times"}
+    _, first, second = add_concepts(site, "maths", labels)
+    (other,) = add_concepts(site, "physics", {"clocks": "Clocks"})
+    vote(site.admin, site.admin.resources.create(url=SITE + "1", title="A clock").id, "assesses", first)
+    for relation, ends in (("part_of", (first, second)), ("prerequisite_of", (first, other))):
+        vote(site.admin, ends[0], relation, ends[1])
+        vote(site.admin, ends[1], relation, ends[0])
+    for scope in ("assesses:maths", "part_of", "prerequisite_of"):
+        site.admin.scopes.wait(scope)
+    page = admin.page
+    page.goto("/admin/twins")
+    expect(page.locator(".twins")).to_have_count(1)
+    expect(page.locator(".twins > div")).to_contain_text(["1 tagged resource", "0 tagged resources"])
+
+    page.goto("/admin/cycles")
+    expect(page.locator("h3")).to_have_count(2)
+    admin.check_accessibility()
+    page.locator("li", has_text="is part of").first.get_by_role("button").click()
+    expect(page.locator("h3")).to_contain_text(["maths physics"])
+    expect(page.locator("h3")).to_have_count(1)
+
+
+def test_saving_stays_on_the_scope_and_says_when_no_tag_is_left(site, admin):
+    exercise = site.admin.resources.create(url=SITE + "1", title="A clock").id
+    with Client(site.url, site.admin.actors.create("tagger", "algorithm").key) as tagger:
+        for name in ("maths", "physics"):
+            vote(tagger, exercise, "assesses", *add_concepts(site, name, {"time": "Time"}))
+            site.admin.scopes.wait(f"assesses:{name}")
+    page = admin.page
+    page.goto("/admin/scopes")
+    chosen = page.get_by_label("Tags").input_value()
+    page.get_by_label("Precision to keep").fill("0.999")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#progress")).to_contain_text("No tag is sure enough", timeout=20_000)
+    expect(page.locator("#progress")).to_contain_text("Reviews left")
+    assert page.evaluate("new URLSearchParams(location.search).get('scope')") == chosen
