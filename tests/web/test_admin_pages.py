@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from linkify import Client
+from testkit.servers import eventually
 from tests.harness.live import SITE
 
 PASSWORD = "a long enough password"
@@ -63,6 +64,7 @@ def test_people_are_told_apart_renamed_and_deleted(site, people, admin):
 
 def test_history_has_older_pages_and_shows_what_is_undone(site, admin):
     add_concepts(site, "physics", {"force": "Forces"})
+    site.admin.actors.update("admin", expert=True)
     for number in range(11):
         site.admin.resources.create(url=f"{SITE}{number}", title=f"Exercise {number}")
         options = {"vocabulary": "physics", "filename": f"votes{number}.csv"}
@@ -77,14 +79,14 @@ def test_history_has_older_pages_and_shows_what_is_undone(site, admin):
         row.get_by_role("button", name="Undo").click()
         expect(page.get_by_text("votes0.csv is undone.")).to_be_visible()
         expect(row.get_by_role("button")).to_have_text(["Bring it back"])
-        assert len(list(site.admin.links.list(vocabulary="physics", actor="admin"))) == 10
+        eventually(lambda: not site.admin.related(SITE + "0"))
         row.get_by_role("button").click()
         expect(page.get_by_text("votes0.csv counts again.")).to_be_visible()
-        assert len(list(site.admin.links.list(vocabulary="physics", actor="admin"))) == 11
+        eventually(lambda: site.admin.related(SITE + "0"))
 
 
 def test_twins_share_a_grade_and_cycles_are_found_everywhere(site, admin):
-    site.admin.session.send("PATCH", "actors/admin", json={"expert": True})
+    site.admin.actors.update("admin", expert=True)
     labels = {"3.MD.1": "Tell the time", "4.MD.1": "Tell time", "4.MD.2": "Tell times"}
     _, first, second = add_concepts(site, "maths", labels)
     (other,) = add_concepts(site, "physics", {"clocks": "Clocks"})
