@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from linkify import Client
 from linkify.tables import write_table
 from testkit import servers
 
@@ -17,6 +18,17 @@ ACTORS, GUESSES = 5, 2
 
 gaps: list[tuple[float, str]] = []
 """Each measurement as a multiple of its target, so that above 1 is a miss."""
+
+
+@contextmanager
+def fresh_server() -> Iterator[Client]:
+    """An admin's client of an empty `linkify serve`."""
+    with (
+        tempfile.TemporaryDirectory() as data,
+        closing(servers.Server("serve", Path(data))) as server,
+        Client(server.wait_until_ready().url, servers.ADMIN_KEY) as admin,
+    ):
+        yield admin
 
 
 def write_votes(path: Path, votes: int) -> int:

@@ -8,10 +8,8 @@ compare the line that it prints with the one in engine/methods/auto/prior.py. It
 
 import io
 import sys
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -20,8 +18,8 @@ import numpy as np
 
 from benchmarks import prior
 from benchmarks.accuracy import table
+from benchmarks.harness import fresh_server
 from benchmarks.panels import DATA, Graded, Panel, rows
-from linkify import Client
 from linkify.columnar.arrays import Ints
 from linkify.consensus.tensor import Coverage, Tensor, Votes
 from linkify.formats.folders import pack_folder
@@ -34,7 +32,6 @@ from linkify_algorithms.taggers.reading import Task, read_task
 from linkify_combiner import engine
 from linkify_combiner.engine.methods.auto import any_of
 from linkify_combiner.engine.methods.auto.prior import SHIPPED, Line
-from testkit import servers
 
 FITTED = ("intercept", "support", "density", "confidence")
 SUBJECTS = ("standards", "algebra", "physics")
@@ -53,16 +50,6 @@ class Case:
     name: str
     tasks: list[Task]
     truth: Truth
-
-
-@contextmanager
-def fresh_server() -> Iterator[Client]:
-    with (
-        tempfile.TemporaryDirectory() as data,
-        closing(servers.Server("serve", Path(data))) as server,
-        Client(server.wait_until_ready().url, servers.ADMIN_KEY) as admin,
-    ):
-        yield admin
 
 
 def standards() -> list[Case]:

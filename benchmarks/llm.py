@@ -7,14 +7,13 @@ It sends texts to the endpoint in LINKIFY_LLM_URL. docs/how-to/language-model.md
 
 import argparse
 import random
-import tempfile
 from collections import defaultdict
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.harness import fresh_server
 from benchmarks.panels import rows
 from linkify import Client, LinkifyError
 from linkify_algorithms.taggers import panel
@@ -95,11 +94,7 @@ if __name__ == "__main__":
     parser.add_argument("--within", nargs="+", default=[], metavar="KEY")
     parser.add_argument("--dry-run", action="store_true", help="send nothing")
     arguments = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as data,
-        closing(servers.Server("serve", Path(data))) as server,
-        Client(server.wait_until_ready().url, servers.ADMIN_KEY) as admin,
-    ):
+    with fresh_server() as admin:
         try:
             measure(admin, arguments)
         except LinkifyError as error:

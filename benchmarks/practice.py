@@ -13,7 +13,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from benchmarks.included import fresh_server
+from benchmarks.harness import fresh_server
 from benchmarks.panels import DATA
 from linkify import Client
 from linkify.formats.catalog import concept_path

@@ -14,12 +14,12 @@ import time
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.harness import fresh_server
 from benchmarks.panels import rows
 from linkify import Client
 from linkify.formats.folders import pack_folder
@@ -246,9 +246,5 @@ if __name__ == "__main__":
     parser.add_argument("--embeddings", action="store_true")
     arguments = parser.parse_args()
     for name in arguments.books:
-        with (
-            tempfile.TemporaryDirectory() as data,
-            closing(servers.Server("serve", Path(data))) as server,
-            Client(server.wait_until_ready().url, servers.ADMIN_KEY) as admin,
-        ):
+        with fresh_server() as admin:
             {"physics": physics, "algebra": algebra, "standards": standards}[name](admin, arguments)

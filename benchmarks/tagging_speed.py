@@ -14,12 +14,12 @@ import tempfile
 import time
 import types
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.harness import fresh_server
 from linkify import Client
 from linkify.formats.catalog import Catalog
 from linkify.formats.folders import pack_folder
@@ -31,16 +31,6 @@ from testkit import servers
 BOOKS = ("college-physics-2e", "elementary-algebra-2e", "prealgebra-2e")
 EARLIER = "b0d81fc:services/algorithms/linkify_algorithms/taggers/encoder.py"
 """An encoder that runs the float model on a text's first 160 tokens."""
-
-
-@contextmanager
-def server() -> Iterator[Client]:
-    with (
-        tempfile.TemporaryDirectory() as data,
-        closing(servers.Server("serve", Path(data))) as running,
-        Client(running.wait_until_ready().url, servers.ADMIN_KEY) as admin,
-    ):
-        yield admin
 
 
 def book(slug: str) -> Catalog:
@@ -89,7 +79,7 @@ def cpu_seconds(pid: int) -> float:
 
 
 def catalogue(options: argparse.Namespace) -> None:
-    with server() as client:
+    with fresh_server() as client:
         fill(client, options.resources, options.concepts, options.reviews)
         started, before, every = time.perf_counter(), sum(os.times()[2:4]), cpu_seconds(os.getpid())
         print(
@@ -105,7 +95,7 @@ def catalogue(options: argparse.Namespace) -> None:
 
 
 def encoding(options: argparse.Namespace) -> None:
-    with server() as client:
+    with fresh_server() as client:
         client.import_file(servers.DATA / "books" / options.book, without_placement=True, wait=True)
         texts = read_task(client, f"{options.book}-objectives").corpus.texts
     texts = random.Random(0).sample(texts, min(options.texts, len(texts)))
