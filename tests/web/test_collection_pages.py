@@ -38,7 +38,7 @@ def import_standards(api, tmp_path, table=courses.CONCEPTS):
 def test_the_next_step_follows_the_work_and_goes_back_for_a_new_exercise(api, tmp_path):
     questions = import_bank(api, tmp_path)
     assert step(api) == "Choose standards"
-    assert "import standards" in read(api, PAGE)
+    assert "There are no standards to tag it with yet" in read(api, PAGE)
     import_standards(api, tmp_path)
     assert step(api) == "Tag"
     api.actor("guesser").upload([(url, "PS4.A") for url in questions], "science")
@@ -51,6 +51,40 @@ def test_the_next_step_follows_the_work_and_goes_back_for_a_new_exercise(api, tm
     import_bank(api, tmp_path, courses.GIFT + "\r\n::Ice::Does ice melt in the sun? {T}\r\n")
     api.combine()
     assert step(api) == "Tag"
+
+
+def test_tags_that_no_job_made_count_as_a_run_until_the_grades_change(api, tmp_path):
+    tagged, _passed_over = import_bank(api, tmp_path)
+    table = "key,label\n3.PS.1,Magnets\n4.PS.1,Echoes\n"
+    api.admin.import_file(courses.saved(tmp_path / "science.csv", table), "science")
+    api.actor("guesser").upload([(tagged, "3.PS.1")], "science")
+    worker = api.worker()
+    assert step(api) == "Review"
+    for grades in (["3"], ["3", "4"], []):
+        api.admin.collections.align("physics", "science", grades)
+        assert step(api) == "Tag"
+        assert "grades or strands have changed" in read(api, PAGE)
+        api.admin.jobs.start("tag", collection="physics", vocabulary="science")
+        worker.jobs.release(worker.jobs.lease(*worker.jobs.waiting()), JobOutcome(result="{}"))
+        api.admin.collections.align("physics", "science", grades[::-1])
+        assert step(api) == "Review"
+    api.admin.jobs.cancel(api.admin.jobs.start("tag", collection="physics", vocabulary="science").id)
+    assert step(api) == "Review"
+
+
+def test_pages_and_the_report_call_a_course_by_its_title(api, tmp_path):
+    lesson = "---\ntitle: Forces and waves\n---\n# Magnets\n\nThey pull.\n\n# Echoes\n\nThey return.\n"
+    api.admin.import_file(courses.saved(tmp_path / "Forces and waves.md", lesson), collection="unit-1")
+    api.admin.import_file(courses.saved(tmp_path / "export-2.gift", courses.GIFT), collection="physics")
+    import_standards(api, tmp_path)
+    for path in ("/browse", "/gaps", "/review", "/export"):
+        options = dict(re.findall(r'<option value="(unit-1|physics)">([^<]*)', read(api, path)))
+        assert options == {"unit-1": "Forces and waves", "physics": "physics"}, path
+    report = read(api, "/api/v1/collections/unit-1/correlation?vocabulary=science&format=html")
+    assert "<h1>Forces and waves: correlation" in report
+    standards, own = read(api, "/collections/unit-1").split("From your books and courses")
+    assert ('value="science"' in standards, "Forces and waves: sections" in own) == (True, True)
+    assert "<small>2 exercises" in " ".join(read(api, "/").split()).replace("> ", ">")
 
 
 def test_tagging_shows_its_progress_and_can_be_cancelled_or_fail(api, browser, tmp_path):

@@ -1,6 +1,8 @@
 """A collection's alignments: the vocabularies that it is tagged with, and its grades or strands in each."""
 
+import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -24,6 +26,14 @@ _CURRENT = (
 )
 
 
+class Limits(NamedTuple):
+    within: list[str]
+    changed_at: float | None
+
+
+UNLIMITED = Limits([], None)
+
+
 def listing(conn: sa.Connection, collection: str, paging: Paging) -> Page[Alignment]:
     collection_service.row(conn, collection)
     query = _CURRENT.where(alignments.c.collection == collection)
@@ -45,8 +55,10 @@ def put(
     caller.must_own(collection_service.row(conn, collection)["creator_id"], "this collection")
     items = tree.outline(conn, vocabulary).items
     limits = limiting.separate(items, within)
+    before, changed_at = stored(conn, collection).get(vocabulary, UNLIMITED)
+    values = {"limits": limits, "changed_at": changed_at if set(limits) == set(before) else time.time()}
     conn.execute(alignments.delete().where(_is(collection, vocabulary)))
-    conn.execute(alignments.insert().values(collection=collection, vocabulary=vocabulary, limits=limits))
+    conn.execute(alignments.insert().values(collection=collection, vocabulary=vocabulary, **values))
     return get(conn, collection, vocabulary)
 
 
@@ -72,10 +84,10 @@ def within_of(conn: sa.Connection, collection: str | None, vocabulary: str) -> l
     return _united(conn, vocabulary, alignments.c.collection == collection)
 
 
-def stored_limits(conn: sa.Connection, collection: str) -> dict[str, list[str]]:
+def stored(conn: sa.Connection, collection: str) -> dict[str, Limits]:
     """The collection's grades or strands as they were given, by vocabulary. No outline is read to check them."""
     query = _CURRENT.where(alignments.c.collection == collection).order_by(alignments.c.vocabulary)
-    return {row.vocabulary: row.limits for row in conn.execute(query)}
+    return {row.vocabulary: Limits(row.limits, row.changed_at) for row in conn.execute(query)}
 
 
 def within_for_resource(conn: sa.Connection, resource_id: int, vocabulary: str) -> list[str]:
@@ -94,14 +106,12 @@ def concepts_for_resource(conn: sa.Connection, resource_id: int, vocabulary: str
 
 
 def _united(conn: sa.Connection, vocabulary: str, which: sa.ColumnElement[bool]) -> list[str]:
-    stored = [
-        row.limits for row in conn.execute(_CURRENT.where(alignments.c.vocabulary == vocabulary, which))
-    ]
-    if not stored or not all(stored):
+    each = [row.limits for row in conn.execute(_CURRENT.where(alignments.c.vocabulary == vocabulary, which))]
+    if not each or not all(each):
         return []
     items = tree.outline(conn, vocabulary).items
     return [
-        value for value in dict.fromkeys(one for limits in stored for one in limits) if _names(items, value)
+        value for value in dict.fromkeys(one for limits in each for one in limits) if _names(items, value)
     ]
 
 

@@ -1,6 +1,6 @@
 """Listing, renaming and deleting collections, and the filter that limits a query to some."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -50,19 +50,23 @@ def strata(conn: sa.Connection, ids: Ints) -> Ints:
     return found if found.any() else found[:0]
 
 
-def names(conn: sa.Connection) -> list[str]:
-    return list(conn.execute(sa.select(collections.c.name).order_by(collections.c.name)).scalars())
-
-
-def titles(conn: sa.Connection, wanted: Sequence[Collection]) -> dict[str, str]:
-    """By name: the title of a collection's one book, or else its name."""
-    book = sa.select(nodes.c.title).join_from(members, nodes, nodes.c.id == members.c.node_id)
-    book = book.join(collections).where(nodes.c.kind == "book", nodes.c.status == "live")
+def titles(conn: sa.Connection) -> dict[str, str]:
+    """By name, in the order of the titles: what a collection's one book or course is called, or else its name."""
+    first = sa.select(members.c.node_id).where(members.c.collection_id == collections.c.id)
+    first = first.order_by(members.c.position).limit(1).correlate(collections)
+    works = sa.select(sa.func.count(collection_imports.c.work.distinct())).where(
+        collection_imports.c.collection == collections.c.name, ~collection_imports.c.undone
+    )
+    # A course without a title is called after its file, such as `export-2`, which says less than the name.
+    is_titled = (nodes.c.kind == "book") | ((nodes.c.kind == "course") & nodes.c.title.contains(" "))
+    query = sa.select(collections.c.name, nodes.c.title, works.scalar_subquery()).outerjoin_from(
+        collections, nodes, (nodes.c.id == first.scalar_subquery()) & (nodes.c.status == "live") & is_titled
+    )
+    found = {name: title if title and count < 2 else name for name, title, count in conn.execute(query)}
+    uses = Counter(found.values())
     return {
-        one.name: conn.execute(book.where(collections.c.name == one.name).limit(1)).scalar_one()
-        if one.kinds.get("book") == 1
-        else one.name
-        for one in wanted
+        name: title if uses[title] == 1 else f"{title} ({name})"
+        for name, title in sorted(found.items(), key=lambda one: (one[1].casefold(), one[0]))
     }
 
 

@@ -57,11 +57,6 @@ class Course:
         edges = reversed(standing(conn, ["part_of"], "source", resources))
         return cls(name, resources, {edge.source: edge.target for edge in edges if edge.target in resources})
 
-    @property
-    def title(self) -> str:
-        books = [row.title for row in self.resources.values() if row.kind == "book"]
-        return books[0] if len(books) == 1 else self.name
-
     def tags(self, conn: sa.Connection, its_scopes: Sequence[sa.RowMapping]) -> Iterator[Tag]:
         """The accepted tags of one vocabulary's scopes. Where experts have said all that a resource teaches or
         assesses, the guesses at what it is about are left out."""

@@ -13,6 +13,7 @@ from linkify.schemas.correlation import Correlation, CorrelationOptions, Standar
 from linkify.schemas.outline import OutlineItem
 from linkify_api.alignments import service as alignments
 from linkify_api.caller import Caller
+from linkify_api.collections import service as collections
 from linkify_api.concepts import tree
 from linkify_api.correlation.locations import Course, Tag, Use, best
 from linkify_api.db.tables import nodes, scopes
@@ -72,7 +73,7 @@ def build(conn: sa.Connection, caller: Caller, collection: str, wanted: Correlat
     }
     return Correlation(
         collection=collection,
-        collection_title=course.title,
+        collection_title=collections.titles(conn)[course.name],
         vocabulary=wanted.vocabulary,
         vocabulary_title=vocabulary["title"],
         within=within,

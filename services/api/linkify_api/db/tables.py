@@ -250,6 +250,7 @@ alignments = Table(
     Column("collection", Name, primary_key=True),
     Column("vocabulary", Name, primary_key=True),
     Column("limits", Json, nullable=False),  # Grades or strands, as `--within` takes them.
+    Column("changed_at", Double),  # Of the limits. Null if there have never been any.
 )
 
 scopes = _numbered(
@@ -464,6 +465,7 @@ uploads = Table(
     Column("filename", Text),
     Column("summary", Text, nullable=False),
     Column("undoes", Id),  # The upload that it is the undo of.
+    Column("vocabularies", Json),  # Those that an import put concepts into.
 )
 
 # What each write said, for as long as it can be undone (`ledger/journal.py`).

@@ -137,6 +137,7 @@ def add_to_history(
     undoes: int | None = None,
 ) -> None:
     entry = {
+        "vocabularies": receipt.vocabularies,
         "filename": filename and filename[:200].replace("\0", ""),
         "summary": "; ".join(receipt.lines()),
         "at": time.time(),

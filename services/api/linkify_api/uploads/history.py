@@ -28,10 +28,11 @@ def summaries(conn: sa.Connection, ids: list[int]) -> dict[int, str]:
 
 
 def vocabularies_of(conn: sa.Connection, ids: list[int]) -> dict[int, list[str]]:
-    """For each upload, the vocabularies in which it tagged."""
+    """For each upload, the vocabularies that it put concepts into, or tagged in."""
+    imported = sa.select(uploads.c.id, uploads.c.vocabularies).where(uploads.c.id.in_(ids))
+    found = {upload_id: set(names or ()) for upload_id, names in conn.execute(imported)}
     query = sa.select(batches.c.staging_id, scopes.c.vocabulary).join_from(batches, scopes).distinct()
-    query = query.where(batches.c.staging_id.in_(ids), scopes.c.vocabulary.is_not(None))
-    found: dict[int, list[str]] = {one: [] for one in ids}
-    for upload_id, name in conn.execute(query.order_by(scopes.c.vocabulary)):
-        found[upload_id].append(name)
-    return found
+    query = query.where(batches.c.staging_id.in_(found), scopes.c.vocabulary.is_not(None))
+    for upload_id, name in conn.execute(query):
+        found[upload_id].add(name)
+    return {upload_id: sorted(names) for upload_id, names in found.items()}

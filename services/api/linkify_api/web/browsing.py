@@ -72,7 +72,7 @@ async def browse(
             found=found,
             captions=captions(conn, found.items),
             collection=collection or None,
-            collections=collections.names(conn),
+            collections=collections.titles(conn),
         )
 
     return await db.read(read)

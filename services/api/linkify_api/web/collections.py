@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from fastapi import APIRouter, Request, Response
 
+from linkify.formats.catalog import COURSE
 from linkify.formats.standards import within as limiting
 from linkify.schemas.base import Slug
 from linkify.schemas.correlation import CorrelationOptions
@@ -16,6 +17,7 @@ from linkify_api.collections import service as collections
 from linkify_api.concepts import tree
 from linkify_api.correlation import service as correlation
 from linkify_api.correlation import wording
+from linkify_api.db.tables import nodes, vocabularies
 from linkify_api.http.context import Db
 from linkify_api.web import names, progress
 from linkify_api.web.overview import ChosenVocabulary
@@ -40,6 +42,17 @@ def _limits_to_offer(conn: sa.Connection, vocabulary: str, stored: list[str]) ->
     return offered | {one: labels.get(one, one) for one in stored if one not in offered}
 
 
+def _standards(conn: sa.Connection) -> list[str]:
+    """The vocabularies that did not come with a book or a course, as its sections, objectives or tags do."""
+    work = sa.select(nodes.c.work).where(nodes.c.vocabulary == vocabularies.c.name, nodes.c.status == "live")
+    found = conn.execute(sa.select(vocabularies.c.name, work.limit(1).scalar_subquery()))
+    # The courses of a collection share its tags, so those belong to no one work.
+    tags = {f"{name}-tags" for name in collections.titles(conn)}
+    return [
+        name for name, work in found if name not in tags and not (work or "").startswith(("book:", COURSE))
+    ]
+
+
 @router.get("/{name}")
 async def collection(
     request: Request, db: Db, me: Reader, name: Slug, vocabulary: ChosenVocabulary = "", choose: bool = False
@@ -53,7 +66,7 @@ async def collection(
         current = next((one for one in aligned if one.vocabulary == wanted), None)
         values = {
             "collection": shown,
-            "title": collections.titles(conn, [shown])[name],
+            "title": collections.titles(conn)[name],
             "aligned": aligned,
             "current": current,
             "choosing": choose or not current,
@@ -61,7 +74,12 @@ async def collection(
         if not values["choosing"]:
             return values | {"turn": _tagger_turn(current.job if current else None)}
         offered = _limits_to_offer(conn, wanted, current.limits if current else []) if wanted else {}
-        return values | {"titles": names.vocabulary_titles(conn), "chosen": wanted, "offered": offered}
+        return values | {
+            "titles": names.vocabulary_titles(conn),
+            "standards": _standards(conn),
+            "chosen": wanted,
+            "offered": offered,
+        }
 
     return await page_in_thread(request, "collection", me, **await db.read(read))
 

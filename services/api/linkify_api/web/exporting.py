@@ -8,7 +8,7 @@ from linkify.schemas.base import Slug
 from linkify_api.auth.permissions import Reader
 from linkify_api.collections import service as collections
 from linkify_api.http.context import Db
-from linkify_api.vocabularies import service as vocabularies
+from linkify_api.web import names
 from linkify_api.web.rendering import page
 
 router = APIRouter()
@@ -26,8 +26,8 @@ async def exporting(
             vocabulary=vocabulary,
             collection=collection,
             takers=TAKE_TAGS,
-            names=vocabularies.names(conn),
-            collections=collections.names(conn),
+            titles=names.vocabulary_titles(conn),
+            collections=collections.titles(conn),
         )
 
     return await db.read(read)

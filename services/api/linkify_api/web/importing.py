@@ -29,7 +29,7 @@ async def importing(
             section="import",
             for_collection=for_collection,
             names=vocabularies.names(conn),
-            collections=collections.names(conn),
+            collections=collections.titles(conn),
             relations=relations.listing(conn, ALL).items,
             packing={"neededEndings": needed_endings(), "litter": sorted(LITTER)},
         )

@@ -51,7 +51,7 @@ def choose_scope(conn: sa.Connection, name: str | None, *, tags: bool = True) ->
     return {
         "scopes": choices,
         "scope_titles": names.scope_titles(conn, choices),
-        "collections": collections.names(conn),
+        "collections": collections.titles(conn),
         "scope": scopes.get(conn, name) if name else next(iter(choices), None),
     }
 
@@ -69,7 +69,7 @@ async def home(
             "home",
             me,
             found=found,
-            titles=collections.titles(conn, found.items),
+            titles=collections.titles(conn),
             progress={one.name: progress.of(conn, one) for one in found.items},
             scopes=all_scopes(conn),
             start=start,
@@ -155,7 +155,7 @@ async def list_gaps(
             captions=captions(conn, found.items if found else []),
             collection=collection,
             found=found,
-            collections=collections.names(conn),
+            collections=collections.titles(conn),
         )
 
     return await db.read(read)

@@ -155,5 +155,6 @@ class CourseCatalog:
         return self._tags[key]
 
     def _add_vocabulary(self, what: str, relation: str) -> None:
-        title = f"{self.prefix}: {what}"
+        own = (self.name == self.prefix and self.catalog.resources[0].title) or ""
+        title = f"{own if ' ' in own else self.prefix}: {what}"[: limits.TITLE_LENGTH]
         self.catalog.vocabularies.append(VocabularyRow(f"{self.prefix}-{what}", title, relation=relation))
