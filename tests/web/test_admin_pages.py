@@ -3,7 +3,9 @@ from playwright.sync_api import expect
 
 from linkify import Client
 from testkit.servers import eventually
+from tests.harness import courses
 from tests.harness.live import SITE
+from tests.web.conftest import Person
 
 PASSWORD = "a long enough password"
 
@@ -88,10 +90,12 @@ def test_history_has_older_pages_and_shows_what_is_undone(site, admin):
 def test_twins_share_a_grade_and_cycles_are_found_everywhere(site, admin):
     site.admin.actors.update("admin", expert=True)
     labels = {"3.MD.1": "Tell the time", "4.MD.1": "Tell time", "4.MD.2": "Tell times"}
-    _, first, second = add_concepts(site, "maths", labels)
+    labels |= {"5.MD": "Measure angles", "5.MD.1": "Measure angles."}
+    _, first, _, heading, standard = add_concepts(site, "maths", labels)
     (other,) = add_concepts(site, "physics", {"clocks": "Clocks"})
     vote(site.admin, site.admin.resources.create(url=SITE + "1", title="A clock").id, "assesses", first)
-    for relation, ends in (("part_of", (first, second)), ("prerequisite_of", (first, other))):
+    vote(site.admin, standard, "part_of", heading)
+    for relation, ends in (("part_of", (first, heading)), ("prerequisite_of", (first, other))):
         vote(site.admin, ends[0], relation, ends[1])
         vote(site.admin, ends[1], relation, ends[0])
     for scope in ("assesses:maths", "part_of", "prerequisite_of"):
@@ -123,3 +127,49 @@ def test_saving_stays_on_the_scope_and_says_when_no_tag_is_left(site, admin):
     expect(page.locator("#progress")).to_contain_text("No tag is sure enough", timeout=20_000)
     expect(page.locator("#progress")).to_contain_text("Reviews left")
     assert page.evaluate("new URLSearchParams(location.search).get('scope')") == chosen
+
+
+def test_scopes_says_that_its_figures_lag_after_an_undo_and_then_renews_them(api, browser):
+    api.admin.vocabularies.create(name="physics", title="Mechanics", relation="assesses")
+    api.admin.actors.update("admin", expert=True)
+    for number in (1, 2):
+        receipt = api.admin.upload([(f"{SITE}{number}", "force")], "physics", create=True)
+    api.combine()
+    api.admin.undo(receipt.upload)
+    person = Person(browser, api.url)
+    api.callback(person.context.close)
+    page = person.accept(api.admin.actors.invite("admin").url)
+    page.goto("/admin/scopes")
+    figures = page.locator("#progress")
+    expect(figures).to_contain_text("These figures are from before them.")
+    page.get_by_label("Precision to keep").fill("0.9")
+    api.combine()
+    expect(figures.locator("dd b").first).to_have_text("1")
+    expect(figures).not_to_contain_text("being counted")
+    expect(page.get_by_label("Precision to keep")).to_have_value("0.9")
+    page.goto("/api/v1/scopes/assesses:physics/report.html")
+    expect(page.locator("h1")).to_have_text("Mechanics (assesses)")
+
+
+def test_the_admins_pages_use_titles_and_fit_a_phone(site, admin, tmp_path):
+    site.admin.import_file(courses.saved(tmp_path / "science.csv", courses.CONCEPTS), "sci")
+    site.admin.vocabularies.update("sci", title="State science")
+    site.admin.import_file(courses.saved(tmp_path / "physics.gift", courses.GIFT))
+    with Client(site.url, site.admin.actors.create("guesser", "algorithm").key) as guesser:
+        guesser.upload([(one.url, "PS4.A") for one in site.admin.collections.resources("physics")], "sci")
+    site.admin.scopes.wait("about:sci")
+    page = admin.page
+    page.set_viewport_size({"width": 375, "height": 800})
+    for path, shown in {
+        "/admin": "stands for the authors",
+        "/admin/vocabularies": "State science",
+        "/admin/relations": "A resource assesses a concept",
+        "/admin/history": "science.csv State science",
+        "/admin/history?by=algorithm": "Votes by guesser State science",
+        "/api/v1/collections/physics/correlation?vocabulary=sci&format=html": "State science",
+    }.items():
+        page.goto(path)
+        expect(page.locator("main")).to_contain_text(shown, use_inner_text=True)
+        assert page.evaluate("document.documentElement.scrollWidth") == 375, path
+    page.goto("/admin/history")
+    expect(page.locator(".rows").first).not_to_contain_text("guesser")

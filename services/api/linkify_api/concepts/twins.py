@@ -19,6 +19,7 @@ from linkify_api.caller import Caller
 from linkify_api.db.bulk import among
 from linkify_api.db.tables import CONSENSUS_ID, nodes, scopes, votes
 from linkify_api.ledger.tables import counts_now
+from linkify_api.links.structure import standing
 from linkify_api.nodes.reading import briefs
 from linkify_api.nodes.words import words
 from linkify_api.paging import Paging, page_of_list
@@ -39,7 +40,7 @@ def listing(conn: sa.Connection, caller: Caller, vocabulary: str, paging: Paging
     """A page of possible duplicates, likeliest first. A no on `same_as` between two takes them off the list."""
     vocabularies.row(conn, vocabulary)
     reworded, alike = _reworded(conn, vocabulary), _pairs(_labels(conn, vocabulary))
-    apart = _told_apart(conn) | _of_different_grades(conn, alike)
+    apart = _told_apart(conn) | _of_different_grades(conn, alike) | _whole_and_part(conn, alike)
 
     def render(some: list[tuple[int, int]]) -> list[Twins]:
         shown = briefs(conn, caller, (end for pair in some for end in pair))
@@ -75,6 +76,12 @@ def _of_different_grades(conn: sa.Connection, pairs: Collection[tuple[int, int]]
     }
     graded = {node_id for node_id, known in grades.items() if known}
     return {pair for pair in pairs if graded.issuperset(pair) and grades[pair[0]].isdisjoint(grades[pair[1]])}
+
+
+def _whole_and_part(conn: sa.Connection, pairs: Collection[tuple[int, int]]) -> set[tuple[int, int]]:
+    """A heading is often worded like one of its own standards."""
+    edges = standing(conn, ["part_of"], "source", set(chain.from_iterable(pairs)))
+    return {(min(edge.source, edge.target), max(edge.source, edge.target)) for edge in edges}
 
 
 def _reworded(conn: sa.Connection, vocabulary: str) -> list[tuple[int, int]]:

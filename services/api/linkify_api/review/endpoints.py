@@ -27,6 +27,7 @@ from linkify_api.review import answers, assignments, queue, why
 from linkify_api.scopes import findings
 from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import ScopeName
+from linkify_api.scopes.titles import scope_titles
 from linkify_api.vocabularies import service as vocabularies
 
 router = APIRouter(tags=["review"])
@@ -54,17 +55,15 @@ async def get_report(db: Db, caller: Reader, scope: ScopeName) -> Report:
 @router.get("/scopes/{scope}/report.html", response_class=HTMLResponse)
 async def get_report_page(db: Db, caller: Reader, scope: ScopeName) -> str:
     """The same as one file, with plots."""
-    found, vocabulary = (
-        await db.read(findings.assessment_of, scope),
-        (await db.read(scopes.get, scope)).vocabulary,
-    )
+    found, shown = await db.read(findings.assessment_of, scope), await db.read(scopes.get, scope)
+    vocabulary, title = shown.vocabulary, (await db.read(scope_titles, [shown]))[scope]
     concepts = (
         await db.read(vocabularies.concepts_by_key, caller, vocabulary, [*found.concepts])
         if vocabulary
         else {}
     )
     labels = {key: f"{code_in(key)} {concept.title}".strip() for key, concept in concepts.items()}
-    return await anyio.to_thread.run_sync(html_report.render, found, scope, labels)
+    return await anyio.to_thread.run_sync(html_report.render, found, title, labels)
 
 
 @router.get("/scopes/{scope}/actors/{name}/concepts")

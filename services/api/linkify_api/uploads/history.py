@@ -2,14 +2,16 @@
 
 import sqlalchemy as sa
 
-from linkify.schemas.base import Page
+from linkify.schemas.base import ActorKind, Page
 from linkify.schemas.uploads import PastUpload
 from linkify_api.caller import Caller
 from linkify_api.db.tables import actors, batches, scopes, uploads
 from linkify_api.paging import Paging, page_of
 
 
-def listing(conn: sa.Connection, caller: Caller, paging: Paging, *, undos: bool = True) -> Page[PastUpload]:
+def listing(
+    conn: sa.Connection, caller: Caller, paging: Paging, *, undos: bool = True, by: ActorKind | None = None
+) -> Page[PastUpload]:
     """The uploads that can be undone: none from before a restore, or older than the history that is kept."""
     voter = actors.alias()
     forgotten = sa.exists().where(
@@ -20,6 +22,7 @@ def listing(conn: sa.Connection, caller: Caller, paging: Paging, *, undos: bool 
     query = sa.select(uploads, actors.c.name.label("creator")).join(actors).where(~forgotten)
     query = query if caller.admin else query.where(uploads.c.creator_id == caller.id)
     query = query if undos else query.where(uploads.c.undoes.is_(None))
+    query = query.where(actors.c.kind == by) if by else query
     return page_of(conn, query, paging, [uploads.c.id], PastUpload.from_rows, newest_first=True)
 
 

@@ -53,7 +53,7 @@ def replace_links(staging: Staging, caller: Caller, new: LinkReplacement) -> Rec
             statement = Statement(actor, entries, retracted=retracted)
             counts += stage_statement(staging, scope_id, statement, old).counts()
             concerned.append(scope_id)
-    receipt, options = Receipt(counts={"votes": counts}), FileOptions(filename=f"{relation.name} links")
+    receipt, options = Receipt(counts={"votes": counts}), FileOptions(filename=f"“{relation.label}” links")
     return creating.finish(
         staging, caller, receipt, lambda conn: creating.versions(conn, concerned), options, CatalogLog()
     )

@@ -17,6 +17,7 @@ from linkify_api.concepts import service as concepts
 from linkify_api.concepts import twins
 from linkify_api.db.database import Database
 from linkify_api.http.context import Db
+from linkify_api.imports.service import AUTHORS
 from linkify_api.paging import Cursor, Paging
 from linkify_api.paths.endpoints import load_modules
 from linkify_api.relations import service as relations
@@ -51,6 +52,7 @@ async def people(
         found = actors.listing(conn, wanted)
         return {
             "kind": kind,
+            "authors": AUTHORS,
             "found": found,
             "access": sessions.access(conn, [one.name for one in found.items]),
         }
@@ -130,12 +132,18 @@ async def scope_settings(request: Request, db: Db, me: AdminReader, scope: Chose
 
 @router.get("/history")
 async def history(
-    request: Request, db: Db, me: AdminReader, after: Cursor | None = None, older: Cursor | None = None
+    request: Request,
+    db: Db,
+    me: AdminReader,
+    by: Annotated[ActorKind, Query()] = "person",
+    after: Cursor | None = None,
+    older: Cursor | None = None,
 ) -> Response:
     def read(conn: sa.Connection) -> dict[str, Any]:
-        listed = uploads.listing(conn, me, Paging(limit=10, after=older), undos=False)
+        listed = uploads.listing(conn, me, Paging(limit=10, after=older), undos=False, by=by)
         ids, undos = [one.id for one in listed.items], standing_undos(conn)
         return {
+            "by": by,
             "uploads": listed,
             "undos": undos,
             "summaries": uploads.summaries(conn, [undos[one] for one in ids if one in undos]),

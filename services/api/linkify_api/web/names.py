@@ -1,6 +1,5 @@
-"""What pages call concepts and scopes, in place of their keys and names."""
+"""What pages call concepts, vocabularies and relations, in place of their keys and names."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 import orjson
@@ -8,7 +7,6 @@ import sqlalchemy as sa
 
 from linkify.formats.standards.codes import code_in
 from linkify.schemas.nodes import Node
-from linkify.schemas.scopes import Scope
 from linkify_api.db.bulk import among
 from linkify_api.db.tables import nodes, relations, vocabularies
 
@@ -31,17 +29,3 @@ def vocabulary_titles(conn: sa.Connection) -> dict[str, str]:
 
 def relation_labels(conn: sa.Connection) -> dict[str, str]:
     return dict(conn.execute(sa.select(relations.c.name, relations.c.label)).all())
-
-
-def scope_titles(conn: sa.Connection, scopes: Iterable[Scope]) -> dict[str, str]:
-    """By name, such as "Common Core (assesses)". Vocabularies that share a title are told apart by their names."""
-    titles, labels = vocabulary_titles(conn), relation_labels(conn)
-    uses = Counter(titles.values())
-
-    def title_of(scope: Scope) -> str:
-        if not scope.vocabulary:
-            return f"Links ({labels[scope.relation]})"
-        title = titles[scope.vocabulary]
-        return f"{title if uses[title] == 1 else scope.vocabulary} ({labels[scope.relation]})"
-
-    return {scope.name: title_of(scope) for scope in scopes}

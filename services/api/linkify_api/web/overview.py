@@ -18,6 +18,7 @@ from linkify_api.paging import Cursor, Paging
 from linkify_api.scopes import findings
 from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import SCOPE_NAME
+from linkify_api.scopes.titles import scope_titles
 from linkify_api.vocabularies import service as vocabularies
 from linkify_api.web import names, progress
 from linkify_api.web.captions import captions
@@ -50,7 +51,7 @@ def choose_scope(conn: sa.Connection, name: str | None, *, tags: bool = True) ->
     choices = [one for one in all_scopes(conn) if one.vocabulary or not tags]
     return {
         "scopes": choices,
-        "scope_titles": names.scope_titles(conn, choices),
+        "scope_titles": scope_titles(conn, choices),
         "collections": collections.titles(conn),
         "scope": scopes.get(conn, name) if name else next(iter(choices), None),
     }
@@ -115,7 +116,7 @@ async def actor(request: Request, db: Db, me: Reader, name: ActorName, scope: Ch
             by_concept=by_concept,
             concepts=concepts,
             codes=names.codes(conn, concepts.values()),
-            scope_titles=names.scope_titles(conn, choices),
+            scope_titles=scope_titles(conn, choices),
             keys=issued,
         )
 

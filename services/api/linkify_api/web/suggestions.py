@@ -36,6 +36,7 @@ async def suggestions(request: Request, db: Db, me: AdminReader, after: Cursor |
             found=found,
             links=tags,
             codes=names.codes(conn, (link.target for some in tags.values() for link in some)),
+            titles=names.vocabulary_titles(conn),
             shown=_LINKS_SHOWN,
             relations={one.name: one for one in relations.listing(conn, ALL).items},
         )

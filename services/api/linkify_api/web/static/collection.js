@@ -1,6 +1,6 @@
-// A collection's page: saving its standards, loading its coverage, and following work that is under way.
-import { busy, call, fragment, refresh } from "./api.js";
-import "./app.js";
+// A collection's page: saving its standards, and loading its coverage.
+import { busy, call, fragment } from "./api.js";
+import "./pending.js";
 
 customElements.define(
   "lazy-fragment",
@@ -24,19 +24,3 @@ document.addEventListener("submit", (event) => {
     location.assign(form.dataset.then);
   });
 });
-
-/** While work is pending only its own line is replaced, so that no button changes under the pointer. */
-async function follow() {
-  const pending = document.querySelector("[data-pending]");
-  if (!pending || document.hidden) return;
-  const page = new DOMParser().parseFromString(await fragment(location.pathname + location.search), "text/html");
-  const latest = page.querySelector("[data-pending]");
-  if (latest?.dataset.pending === pending.dataset.pending) pending.replaceWith(latest);
-  else await refresh();
-}
-
-function followSoon() {
-  // A look that fails is made good by the next.
-  setTimeout(() => follow().then(followSoon, followSoon), 1000);
-}
-followSoon();
