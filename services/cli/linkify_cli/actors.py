@@ -77,6 +77,14 @@ def set_(name: str, **changes: Any) -> None:
 
 @actor.command()
 @click.argument("name")
+@click.argument("new_name")
+def rename(name: str, new_name: str) -> None:
+    """Rename a person, who keeps their votes, keys and password."""
+    say(f"{name} is now {connect().actors.rename(name, new_name).name}.")
+
+
+@actor.command()
+@click.argument("name")
 @click.option("--force", is_flag=True, help="Delete its votes too.")
 def remove(name: str, force: bool) -> None:
     """Delete an actor and its keys, and revoke those of the actors that it owns."""

@@ -209,6 +209,11 @@ class Actors(Deletable[Actor]):
     def update(self, name: str, **fields: Any) -> Actor:
         return self._patch(name, checked(ActorChange, **fields))
 
+    def rename(self, name: str, new_name: str) -> Actor:
+        """Rename a person, who keeps their votes, keys and password."""
+        body = checked(ActorChange, name=new_name)
+        return self._session.call(Actor, "PATCH", path("actors", name), json=body, repeatable=False)
+
     def invite(self, name: str, *, expert: bool = False, admin: bool = False) -> Invitation:
         """A one-time sign-in link for a person, who is added if need be."""
         return self._session.call(
