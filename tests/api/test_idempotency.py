@@ -8,6 +8,7 @@ import httpx
 import pytest
 import sqlalchemy as sa
 
+from linkify_api.app import FEATURES
 from linkify_api.auth import idempotency
 from linkify_api.db.tables import replies
 from testkit.servers import ADMIN_KEY
@@ -25,6 +26,24 @@ def post(api):
 
 def labels(api):
     return [one.label for one in api.admin.keys.list("admin")]
+
+
+def test_every_call_that_stores_something_heeds_the_key():
+    def heeds(route):
+        return any(getattr(need.call, "writes", False) for need in route.dependant.dependencies)
+
+    routes = [route for feature in FEATURES for route in feature.router.routes if route.methods != {"GET"}]
+    only_read = {"/related/batch", "/recommendations/batch", "/paths", "/paths/ready"}
+    only_read |= {"/exports/course", "/scopes/{scope}/comparison"}
+    others = {route.path for route in routes if not heeds(route) and "/leases" not in route.path}
+    assert others == only_read | {"/jobs"}  # Starting a job claims the key itself.
+
+
+def test_a_job_is_started_once(api, post):
+    job = {"kind": "tag", "parameters": {"vocabulary": "topics"}}
+    first, again = (post("/api/v1/jobs", job) for _ in range(2))
+    assert (again.status_code, again.json()) == (202, first.json())
+    assert len(list(api.admin.jobs.list())) == 1
 
 
 def test_a_repeat_gets_the_first_reply_which_the_database_cannot_read(api, post):

@@ -32,6 +32,7 @@ def use_every_secret(admin, browser):
     token = admin.actors.invite("teacher").url.partition("=")[2]
     browser.get("/welcome", params={"token": token})
     browser.post("/welcome", data={"token": token, "password": PASSWORD})
+    browser.cookies.delete("linkify_welcome")  # As in another browser.
     assert browser.get("/welcome", params={"token": token}).status_code == 410
     (session,) = browser.cookies.values()
     for name, password in (("teacher", GUESS), (PASSWORD, "teacher"), ("teacher", PASSWORD * 200)):

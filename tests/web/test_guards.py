@@ -1,6 +1,7 @@
 """Sessions, and what a page may not do."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -40,6 +41,23 @@ def test_a_link_works_once_and_opening_it_does_not_use_it(api, browsers):
     assert (
         "If you have chosen a password, sign in" in browsers().get("/welcome", params={"token": token}).text
     )
+
+
+def test_a_used_link_works_again_only_in_its_browser_and_not_for_long(api, browsers, monkeypatch):
+    link, mine, other = api.admin.actors.invite("teacher").url, browsers(), browsers()
+    form = {"token": link.partition("=")[2], "later": "1"}
+    for browser in (mine, other):
+        browser.get(link)
+    with ThreadPoolExecutor() as clicks:
+        answers = list(clicks.map(lambda _: mine.post("/welcome", data=form), range(4)))
+    assert len({answer.cookies["linkify_session"] for answer in answers}) == 1
+    assert (other.get(link).status_code, other.post("/welcome", data=form).status_code) == (410, 410)
+    with monkeypatch.context() as later:
+        later.setattr("linkify_api.actors.sessions.REPEAT_SECONDS", 0)
+        assert mine.post("/welcome", data=form).status_code == 410
+    assert mine.get(link).status_code == 200
+    api.admin.session.send("DELETE", "actors/teacher/sign-in")
+    assert mine.post("/welcome", data=form).status_code == 410
 
 
 def test_inviting_a_newcomer_never_opens_anothers_account(api):

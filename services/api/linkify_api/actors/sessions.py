@@ -1,5 +1,6 @@
 """Invitations and sessions: secrets that stand for a person, stored hashed."""
 
+import hmac
 import secrets
 import time
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from linkify_api.db.tables import actors, invitations, keys, sessions
 from linkify_api.problems import ConflictError, GoneError
 
 INVITATION_SECONDS, SESSION_SECONDS = 7 * 86_400, 30 * 86_400
+REPEAT_SECONDS = 3600
 
 
 def invite(
@@ -49,25 +51,41 @@ def invite(
     )
 
 
-def invited(conn: sa.Connection, secret: str) -> sa.Row[int, str]:
-    query = sa.select(actors.c.id, actors.c.name).join(invitations)
-    found = conn.execute(
-        query.where(invitations.c.digest == digest(secret), invitations.c.expires_at > time.time())
-    ).first()
-    if found is None:
+def invited(conn: sa.Connection, secret: str, browser: str) -> sa.Row[int, str]:
+    """The id and name of the person whom a link signs in. `browser` is a secret that only this browser has.
+
+    The reply to a link's use may be lost, or cut off by a second click. So the link still works in the browser that used
+    it, for `REPEAT_SECONDS` or until the session that it started ends.
+    """
+    people, now = sa.select(actors.c.id, actors.c.name), time.time()
+    unused = people.join(invitations).where(
+        invitations.c.digest == digest(secret), invitations.c.expires_at > now
+    )
+    just_used = people.join(sessions).where(
+        sessions.c.digest == digest(_session_secret(secret, browser)),
+        sessions.c.created_at > now - REPEAT_SECONDS,
+    )
+    if (found := conn.execute(unused).first() or conn.execute(just_used).first()) is None:
         raise GoneError(_USED, "link-expired")
     return found
 
 
-def accept(conn: sa.Connection, secret: str, password_hash: str | None, agent: str) -> str:
-    """Use an invitation up, and start a session."""
-    actor_id, name = invited(conn, secret)
+def accept(conn: sa.Connection, secret: str, browser: str, password_hash: str | None, agent: str) -> str:
+    """Use an invitation up, and start a session. No other write may run meanwhile."""
+    actor_id, name = invited(conn, secret, browser)
     forget_attempts(conn, name)
-    if not conn.execute(invitations.delete().where(invitations.c.digest == digest(secret))).rowcount:
-        raise GoneError(_USED, "link-expired")
+    is_first_use = conn.execute(invitations.delete().where(invitations.c.digest == digest(secret))).rowcount
+    session = _session_secret(secret, browser)
     if password_hash:
         set_password(conn, actor_id, password_hash)
-    return start(conn, actor_id, agent)
+    if is_first_use or password_hash:
+        start(conn, actor_id, agent, session)
+    return session
+
+
+def _session_secret(link_secret: str, browser: str) -> str:
+    """The same for each click in one browser, so it does not matter which reply arrives."""
+    return hmac.digest(browser.encode(), link_secret.encode(), "sha256").hex()
 
 
 def set_password(conn: sa.Connection, actor_id: int, password_hash: str | None) -> None:
@@ -82,8 +100,8 @@ def end_sign_in(conn: sa.Connection, actor_id: int) -> None:
     conn.execute(invitations.delete().where(invitations.c.actor_id == actor_id))
 
 
-def start(conn: sa.Connection, actor_id: int, agent: str) -> str:
-    secret, now = secrets.token_urlsafe(32), time.time()
+def start(conn: sa.Connection, actor_id: int, agent: str, secret: str | None = None) -> str:
+    secret, now = secret or secrets.token_urlsafe(32), time.time()
     conn.execute(sessions.delete().where(sessions.c.expires_at < now))
     conn.execute(
         sessions.insert().values(
@@ -127,6 +145,6 @@ def listing(conn: sa.Connection, actor_id: int) -> Sequence[sa.RowMapping]:
 
 
 _USED = (
-    "This link has been used, or is too old. If you have chosen a password, sign in on the home page. "
-    "If not, ask an admin for a new link."
+    "This link has been used or replaced, or is too old. If you have chosen a password, sign in on the home "
+    "page. If not, ask an admin for a new link."
 )

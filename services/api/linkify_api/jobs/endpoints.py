@@ -11,7 +11,7 @@ from linkify.schemas.explain import explain
 from linkify.schemas.jobs import Job, JobLease, JobOutcome, JobProgress, NewJob, Retraining, WaitingJobs
 from linkify.schemas.uploads import ImportOptions
 from linkify_api import periodic
-from linkify_api.auth import audit_log
+from linkify_api.auth import audit_log, idempotency
 from linkify_api.auth.permissions import Reader, Worker, Writer
 from linkify_api.http.bodies import file_body, spooled
 from linkify_api.http.context import Db, PathId
@@ -39,9 +39,11 @@ async def start_job(db: Db, caller: Reader, new: NewJob, request: Request, after
     """The API runs `export-tags`, `export-vocabulary` and `export-resources`, which a read-only key may start. Any
     other kind, such as `tag`, goes to a worker, which checks its parameters."""
     kind = KINDS.get(new.kind)
-    if not (kind and kind.reads_only):
-        if caller.read_only:
-            raise ForbiddenError("The API key is read-only.")
+    writes = not (kind and kind.reads_only)
+    if writes and caller.read_only:
+        raise ForbiddenError("The API key is read-only.")
+    await idempotency.claim(request)
+    if writes:
         await audit_log.note(request, caller)
     if new.kind == "import":
         raise InputError("an import needs its file; post that to /jobs/imports")

@@ -1,6 +1,7 @@
 """Signing in and out, invitations, and a person's own page."""
 
 import re
+import secrets
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -21,7 +22,10 @@ from linkify_api.web.rendering import page, root_of
 
 router = APIRouter()
 Field = Annotated[str, Form(max_length=2000)]
-_OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
+# Browsers read `//` as the start of another host, and `..` would climb out of the path prefix.
+_OWN_PAGE = re.compile(r"(?![^?#]*[/\\](\.|%2[eE]){2}([/\\?#]|$))/(?![/\\])[!-~]*")
+_BROWSER_COOKIE = "linkify_welcome"
+"""A random value that tells the browser in which a sign-in link was opened from all others."""
 
 
 async def _from_own_page(request: Request) -> None:
@@ -39,18 +43,20 @@ def _address(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
-def _with_session(request: Request, response: Response, secret: str) -> Response:
-    secure, path = origin_of(request).startswith("https:"), root_of(request) or "/"
-    response.set_cookie(
-        COOKIE,
-        secret,
-        sessions.SESSION_SECONDS if secret else 0,
-        path=path,
-        secure=secure,
-        httponly=True,
-        samesite="lax",
-    )
+def _with_cookie(
+    request: Request, response: Response, name: str, value: str, seconds: int, path: str = ""
+) -> Response:
+    secure, path = origin_of(request).startswith("https:"), root_of(request) + path or "/"
+    response.set_cookie(name, value, seconds, path=path, secure=secure, httponly=True, samesite="lax")
     return response
+
+
+def _with_session(request: Request, response: Response, secret: str) -> Response:
+    return _with_cookie(request, response, COOKIE, secret, sessions.SESSION_SECONDS if secret else 0)
+
+
+def _browser(request: Request) -> str:
+    return request.cookies.get(_BROWSER_COOKIE) or secrets.token_urlsafe(32)
 
 
 def _enter(request: Request, secret: str, where: str = "/") -> Response:
@@ -84,23 +90,23 @@ async def sign_in(
 @router.get("/welcome")
 async def welcome_page(request: Request, db: Db, token: str = "") -> Response:
     """Opening the link does not use it up, since mail scanners open links too."""
-    return page(
-        request, "welcome", None, token=token, name=(await db.read(sessions.invited, token)).name, error=None
-    )
+    browser = _browser(request)
+    name = (await db.read(sessions.invited, token, browser)).name
+    form = page(request, "welcome", None, token=token, name=name, error=None)
+    return _with_cookie(request, form, _BROWSER_COOKIE, browser, sessions.INVITATION_SECONDS, "/welcome")
 
 
 @router.post("/welcome", dependencies=[OwnPage])
 async def welcome(
     request: Request, db: Db, token: Field = "", password: Field = "", later: Field = ""
 ) -> Response:
-    name = (await db.read(sessions.invited, token)).name
+    browser, agent = _browser(request), request.headers.get("user-agent", "")
+    name = (await db.read(sessions.invited, token, browser)).name
     try:
         hashed = None if later else await anyio.to_thread.run_sync(passwords.hashed, password)
     except InputError as error:
         return page(request, "welcome", None, 422, token=token, name=name, error=str(error))
-    return _enter(
-        request, await db.write(sessions.accept, token, hashed, request.headers.get("user-agent", ""))
-    )
+    return _enter(request, await db.write_alone(sessions.accept, token, browser, hashed, agent))
 
 
 @router.get("/account")

@@ -24,6 +24,8 @@ function problemOf(status, text) {
     const detail = status === 401 ? "You have been signed out. Load the page again." : problem.detail;
     return Object.assign(new Error(detail), { code: problem.type.split(":").pop() });
   } catch {
+    // Linkify's own refusals are JSON, so this one is a proxy's.
+    if (status === 413) return new Error("This is larger than the proxy in front of Linkify allows. Whoever runs it can raise its limit.");
     return new Error(`The server answered ${status}.`);
   }
 }
@@ -48,7 +50,7 @@ export async function untilAnswered(send, mostTries = Infinity) {
       const problem = reply && problemOf(reply.status, reply.text);
       if (problem?.code === "internal") throw new Error(`${problem.message} ${UNKNOWN}`);
       // A server that turns a repeat away at the door says nothing of the first try.
-      if (tries > 1 && [401, 403].includes(reply?.status)) throw new Error(`${UNKNOWN} ${problem.message}`);
+      if (tries > 1 && [401, 403].includes(reply?.status)) throw Object.assign(problem, { message: `${UNKNOWN} ${problem.message}` });
       const isFromProxy = reply?.status >= 500 && !problem.code;
       const isPutOff = problem?.code === "unfinished" || (tries > 1 && [429, 503].includes(reply?.status));
       if (reply && !isFromProxy && !isPutOff) throw problem;

@@ -10,6 +10,7 @@ async function perform(control, body) {
   const address = control.closest("main")?.querySelector("[data-address]")?.dataset.address;
   if (address) history.replaceState(history.state, "", address);
   const answer = await call(method, path, body).catch((error) => {
+    if (error.code === "unauthorized" && asked.then === "/sign-in") return; // To be signed out was the aim.
     if (error.code !== "needs-force") throw error;
     if (!confirm(`${error.message.split(". ")[0]}. Delete their votes too?`)) throw new Error("Nothing was deleted.");
     return call(method, `${path}?force=true`, body);
