@@ -95,6 +95,11 @@ def test_under_a_path_prefix_whether_or_not_the_proxy_strips_it(database_url):
         assert {"Path=/tags", "Secure"} <= set(cookie.split("; "))
 
 
+def test_a_path_prefix_may_need_percent_encoding(tmp_path):
+    with Live(f"sqlite:///{tmp_path / 'db'}", public_url="https://school.example/école") as api:
+        assert httpx.get(f"{api.url}/école/readyz").is_success
+
+
 def test_a_webhook_is_signed_and_sent_again_until_it_is_taken(database_url, receiver):
     with Live(database_url, webhooks_to_private=True) as api:
         api.course()

@@ -1,7 +1,6 @@
 """Redis as hosts run it: with TLS, with limited users, or as a cluster."""
 
 import asyncio
-import subprocess
 from contextlib import closing
 
 import pytest
@@ -9,6 +8,7 @@ import redis as redis_py
 
 from linkify import InputError
 from linkify.runtime import queue
+from testkit.proxy import self_signed
 from testkit.servers import COMBINER_KEY, Process, Redis, Server, eventually, free_port, listens
 
 pytestmark = pytest.mark.usefixtures("postgres")  # Which skips where the servers are not installed.
@@ -69,10 +69,7 @@ def test_a_limited_user_works_or_the_log_says_why_not(rights, password, expected
     ],
 )
 def test_tls_checks_the_host_name_unless_told_not_to(name, options, expected, tmp_path, caplog):
-    certificate, key, port = tmp_path / "certificate.pem", tmp_path / "key.pem", free_port()
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext"
-    command = [*request.split(), f"subjectAltName={name}", "-out", certificate, "-keyout", key]
-    subprocess.run(command, check=True, capture_output=True)
+    (certificate, key), port = self_signed(tmp_path, name), free_port()
     tls = (
         "--tls-port",
         port,

@@ -1,4 +1,7 @@
-from contextlib import closing
+import functools
+import http.server
+import threading
+from contextlib import closing, contextmanager
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -15,7 +18,7 @@ class Person:
 
     def __init__(self, browser, url, **options):
         self.url, self.errors = url, []
-        self.context = browser.new_context(base_url=url, **options)
+        self.context = browser.new_context(base_url=f"{url}/", **options)
         self.page = self.context.new_page()
         self.page.set_default_timeout(20_000)
         self.page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
@@ -40,6 +43,18 @@ class Person:
             (one["id"], one["nodes"][0]["html"]) for one in found if one["impact"] in ("serious", "critical")
         ]
         assert serious == [], self.page.url
+
+
+@contextmanager
+def serving(folder, port):
+    """Another site, which serves the files of a folder."""
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", port), handler) as other:
+        threading.Thread(target=other.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield
+        finally:
+            other.shutdown()
 
 
 @pytest.fixture

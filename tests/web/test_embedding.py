@@ -1,8 +1,5 @@
 """Linkify's lists on another site's pages, in Chromium."""
 
-import functools
-import http.server
-import threading
 from contextlib import closing
 
 import httpx
@@ -14,6 +11,7 @@ from linkify_algorithms.linkers import alike
 from linkify_cli import sample
 from testkit.servers import ADMIN_KEY, Server, free_port
 from tests.system.examples import EXAMPLES
+from tests.web.conftest import serving
 from tests.web.test_in_a_browser import MARKUP, load_sample
 
 PORT = free_port()
@@ -52,13 +50,10 @@ def visitor(people, site, tmp_path):
         return person.page
 
     (tmp_path / "site.css").write_text(example("css"))
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", PORT), handler) as other:
-        threading.Thread(target=other.serve_forever, args=(0.05,), daemon=True).start()
+    with serving(tmp_path, PORT):
         person = people()
         person.open = open_page
         yield person
-        other.shutdown()
 
 
 def example(language):

@@ -137,7 +137,9 @@ class Session:
     def _refusal(self, response: httpx.Response) -> ApiError:
         status = response.status_code
         if "problem+json" not in response.headers.get("Content-Type", ""):
-            return ApiError(status, {"detail": f"{self.url} answered HTTP {status} {response.reason_phrase}"})
+            detail = f"{self.url} answered HTTP {status} {response.reason_phrase}"
+            hint = "; raise the limit on bodies in the proxy in front of Linkify" if status == 413 else ""
+            return ApiError(status, {"detail": detail + hint})
         problem = response.json()
         if status == 401 and not self._key:
             problem["detail"] = "No API key was given; set LINKIFY_API_KEY."

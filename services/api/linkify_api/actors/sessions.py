@@ -54,8 +54,8 @@ def invite(
 def invited(conn: sa.Connection, secret: str, browser: str) -> sa.Row[int, str]:
     """The id and name of the person whom a link signs in. `browser` is a secret that only this browser has.
 
-    The reply to a link's use may be lost, or cut off by a second click. So the link still works in the browser that used
-    it, for `REPEAT_SECONDS` or until the session that it started ends.
+    The reply to a link's use may be lost, or cut off by a second click. So the link still works in the browser that
+    used it, for `REPEAT_SECONDS` or until the session that it started ends.
     """
     people, now = sa.select(actors.c.id, actors.c.name), time.time()
     unused = people.join(invitations).where(

@@ -5,6 +5,7 @@ import os
 import re
 import time
 from contextlib import suppress
+from urllib.parse import unquote
 
 import sqlalchemy as sa
 from prometheus_client import Histogram
@@ -22,7 +23,7 @@ _SLOW = 1.0
 
 class Edge:
     def __init__(self, app: ASGIApp, seconds: Histogram, prefix: str) -> None:
-        self.app, self.seconds, self.prefix = app, seconds, prefix
+        self.app, self.seconds, self.prefix = app, seconds, unquote(prefix)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
