@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from testkit.servers import linkify
 from tests.formats.openstax_books import book, exercise, module, zipped
 from tests.harness.checks import refused
 from tests.harness.live import SITE
@@ -286,3 +287,21 @@ def test_undoing_an_edition_ends_its_rewordings_and_leaves_edits(api, load, expe
     assert list(api.admin.twins("sums-objectives")) == []
     assert only_unchanged(load(sums()))
     assert resource(api, "m1").title == "Mine"
+
+
+@sqlite_only
+def test_the_command_imports_each_book_of_a_zip_though_one_fails(api, tmp_path):
+    files = sums() | one_section("more", "More", "u2", id="m2") | one_section("broken", "Less", "u3", id="m3")
+    del files["modules/m3/index.cnxml"]
+    (path := tmp_path / "bundle.zip").write_bytes(zipped(files).getvalue())
+
+    def run(*options):
+        done = linkify("import", path, *options, url=api.url, check=False)
+        return done.returncode, done.stderr, {one.name for one in api.admin.collections.list()}
+
+    _, said, imported = run("--collection", "maths")
+    assert ("give --book with one of: broken, more, sums" in said, imported) == (True, set())
+    _, said, imported = run("--book", "most")
+    assert ("no book 'most'" in said, imported) == (True, set())
+    status, said, imported = run()
+    assert (status, "1 of 3 books failed: broken" in said, imported) == (1, True, {"more", "sums"})

@@ -6,6 +6,7 @@ import pytest
 from xlsxwriter import Workbook
 
 from linkify.errors import InputError
+from linkify.formats import catalog_file
 from linkify.formats.registry import read_file
 from linkify.schemas.uploads import ImportOptions
 
@@ -138,3 +139,12 @@ def test_a_row_of_annif_without_a_uri_is_refused():
 def test_turtle_with_tabs_is_not_annif_s(predicate):
     text = f"<https://e.org/p1>\t{predicate}\t<http://www.w3.org/2004/02/skos/core#Concept> .\n"
     assert read(text, "a.txt").format.startswith("SKOS")
+
+
+def test_html_entities_in_a_table_of_concepts_are_read_and_survive_an_export():
+    catalog = read("label,description\n3 &gt; 2,Use &times;&nbsp;and R&D; &notes; or a<b\nWrite &amp;lt;,\n")
+    expected = [("3 > 2", "Use \u00d7\u00a0and R&D; &notes; or a<b"), ("Write &lt;", None)]
+    assert next(iter(labels(catalog))) == "3 &gt; 2"
+    catalog_file.write(out := io.BytesIO(), catalog, "", "csv")
+    for found in (catalog, read(out.getvalue())):
+        assert [(one.label, one.description) for one in found.concepts] == expected

@@ -1,5 +1,7 @@
 """The Import page in Chromium: several books, and options that belong to one file."""
 
+import random
+
 import pytest
 from playwright.sync_api import expect
 
@@ -54,6 +56,25 @@ def test_a_zip_of_several_books_imports_those_that_are_ticked(site, admin):
     assert {one.name for one in site.admin.collections.list()} == {"more", "sums"}
     assert [one.label for one in site.admin.concepts.list(vocabulary="more-sections")] == ["Adding", "More"]
     expect(page.locator("#books")).to_be_hidden()
+
+
+def test_the_pictures_in_a_zip_of_books_are_not_sent(site, admin):
+    page, picture = admin.page, random.Random(0).randbytes(2**20).hex()
+    files = {"bundle-main/media/a.png": picture} | bundle(sums={}, more={}) | {"bundle-main/z.png": picture}
+    page.evaluate("""() => {
+        const send = XMLHttpRequest.prototype.send;
+        window.sent = [];
+        XMLHttpRequest.prototype.send = function (body) { sent.push(body.size); send.call(this, body); };
+    }""")
+    choose(page, "bundle.zip", zipped(files).getvalue())
+    press_import(page)
+    expect(page.get_by_role("link", name="Open the collection")).to_have_count(2)
+    assert max(page.evaluate("sent")) < 10_000
+    assert {one.name for one in site.admin.collections.list()} == {"more", "sums"}
+
+    choose(page, "cut.zip", zipped(files).getvalue()[:-30])
+    expect(page.locator("#outcome .alert")).to_contain_text("cut.zip")
+    assert "422" in admin.errors.pop()
 
 
 def test_options_belong_to_one_file_and_the_preview_names_its_target(site, admin):

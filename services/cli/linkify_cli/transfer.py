@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from linkify.errors import ApiError
 from linkify_cli import common
-from linkify_cli.common import connect, output, progress, say
+from linkify_cli.common import connect, output, plain, progress, say
 from linkify_cli.receipts import conclude
 from linkify_cli.tagging import SeveralWithin
 from linkify_cli.vocabularies import cut_options
@@ -33,7 +34,7 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Report what it wo
 )
 @click.option("--overwrite-edits", is_flag=True, help="Let the file replace what people have edited.")
 @click.option("--without-placement", is_flag=True, help="Leave out what gives away an exercise's section.")
-@click.option("--book", metavar="SLUG", help="Which book, if there are several.")
+@click.option("--book", metavar="SLUG", help="Of several books, only this one.  [default: each]")
 @click.option("--control", metavar="NAME", help="Of Label Studio's export, only this control's choices.")
 @cut_options
 @click.option("--force", is_flag=True, help="It is a new edition, whatever it retires.")
@@ -44,11 +45,36 @@ def import_(path: Path, vocabulary: str | None, wait: bool, **settings: Any) -> 
 
     PATH is a file, a folder or an archive, and its content tells the format.
     All of it takes effect or none, and importing it again changes nothing.
+    Of several OpenStax books, each is an import of its own.
     """
     client = connect()
-    with progress("Sending", then="Storing") as show:
-        receipt = client.import_file(path, vocabulary, progress=show, **settings)
-    conclude(client, receipt, wait)
+
+    def send(**changes: Any) -> None:
+        with progress("Sending", then="Storing") as show:
+            receipt = client.import_file(path, vocabulary, progress=show, **settings | changes)
+        conclude(client, receipt, wait)
+
+    try:
+        send()
+        return
+    except ApiError as error:
+        if settings["book"] or not (books := error.problem.get("books")):
+            raise
+    if vocabulary or settings["collection"]:
+        raise click.UsageError(
+            f"{path.name} holds several books, which cannot share a --vocabulary or --collection;"
+            f" give --book with one of: {plain(', '.join(books))}"
+        )
+    failed = []
+    for slug, title in books.items():
+        say(f"Importing {plain(title)}.")
+        try:
+            send(book=slug)
+        except ApiError as error:
+            say(plain(str(error)))
+            failed.append(slug)
+    if failed:
+        raise click.ClickException(f"{len(failed)} of {len(books)} books failed: {plain(', '.join(failed))}")
 
 
 @click.command()

@@ -24,6 +24,7 @@ from linkify.formats.catalog_links import (
     resource_tags,
 )
 from linkify.formats.source import Source
+from linkify.formats.standards.text import escape_entities, without_entities
 from linkify.names.slugs import as_slug
 from linkify.names.urls import is_url, normalise_url
 from linkify.schemas.base import Address, Key, Slug, Text, Title
@@ -109,8 +110,8 @@ def write(out: BinaryIO, catalog: Catalog, _origin: str, format: TableFormat) ->
     concepts = catalog.concepts
     columns = {
         "key": [concept.key for concept in concepts],
-        "label": [concept.label or "" for concept in concepts],
-        "description": [concept.description or "" for concept in concepts],
+        "label": [escape_entities(concept.label or "") for concept in concepts],
+        "description": [escape_entities(concept.description or "") for concept in concepts],
         "aliases": [_aliases_cell(concept.aliases or []) for concept in concepts],
         "uri": [concept.uri or "" for concept in concepts],
     }
@@ -220,6 +221,9 @@ def _merge(first: Row, again: Row) -> None:
 def _concept(line: int, given: dict[str, Any]) -> tuple[Hashable, ConceptRow]:
     if "key" not in given:
         given["key"] = _value("key", given.get("label", ""))
+    # Standards that were copied from the web keep its entities. A key stays as it is, since votes name it.
+    for name in given.keys() & {"label", "description"}:
+        given[name] = _value(name, without_entities(given[name]).strip() or given[name])
     row = ConceptRow(line, **given)
     return (row.vocabulary, row.key), row
 

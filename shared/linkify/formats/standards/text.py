@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from html.entities import html5
 from urllib.parse import quote
 from uuid import NAMESPACE_URL, uuid5
 
@@ -45,7 +46,21 @@ def plain(text: str) -> str:
         if any(tag["block"] or (tag["inline"] or "").lower() == "br" for tag in _TAG.finditer(text)):
             text = " ".join(filter(None, map(str.strip, text.split("\n"))))
         text = "\n".join(filter(None, map(str.strip, _TAG.sub(_space, text).split("\0"))))
-    return clean(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
+    return clean(without_entities(text))
+
+
+def without_entities(text: str) -> str:
+    """With `>` for `&gt;`, and so on. What only looks like an entity, such as `R&D;`, stays."""
+    return _ENTITY.sub(lambda found: html.unescape(found[0]) if _is_entity(found[0]) else found[0], text)
+
+
+def escape_entities(text: str) -> str:
+    """What `without_entities` reads as this text."""
+    return _ENTITY.sub(lambda found: html.escape(found[0]) if _is_entity(found[0]) else found[0], text)
+
+
+def _is_entity(text: str) -> bool:
+    return text[1] == "#" or text[1:] in html5
 
 
 def _script(match: re.Match[str]) -> str:

@@ -1,6 +1,7 @@
 // Importing files or a folder: dropped or chosen, previewed by a dry run, then sent for good.
 import { call, element, root, toast } from "./api.js";
 import "./app.js";
+import { withoutMedia } from "./book_zip.js";
 import { inWordsOf } from "./fields.js";
 import { acceptDrops, sendFile, showProgress } from "./files.js";
 import { filesUnder, packed } from "./packing.js";
@@ -46,7 +47,7 @@ async function send(given, dryRun, isOutdated) {
   const query = new URLSearchParams([...fields, ["filename", body.name], ["dry_run", dryRun], ...(votes ? [["create", true]] : [])]);
   const url = `${root}/api/v1/${votes ? "uploads" : "jobs/imports"}?${query}`;
   if (previews.has(url)) return previews.get(url);
-  const answer = await sendFile(url, body, dryRun ? "Trying it out" : "Storing", isOutdated);
+  const answer = await sendFile(url, await withoutMedia(body), dryRun ? "Trying it out" : "Storing", isOutdated);
   const parsed = JSON.parse(answer.response);
   const receipt = answer.status === 202 ? await resultOf(parsed, isOutdated) : parsed;
   if (!receipt.vocabularies.length && query.has("vocabulary") && receipt.counts.votes) receipt.vocabularies = [query.get("vocabulary")];
