@@ -11,7 +11,7 @@ SECRET = "passport-4f9a1c"
 
 
 def test_no_lti_passport_reaches_the_database(api, database_url, tmp_path, monkeypatch):
-    monkeypatch.setattr("linkify.client._LONG_IMPORT", 0)
+    monkeypatch.setattr("linkify.client.files._LONG_IMPORT", 0)
     monkeypatch.setattr(files, "delete", lambda *_: None)
     course = edx_course("Maths", SECRET)
     plain = tarred(course, "w")
@@ -40,7 +40,7 @@ def test_a_folder_gives_the_same_as_a_job_and_an_unreadable_file_retires_nothing
     first = api.admin.import_file(folder)
     assert (first.format, first.counts["resources"].added) == ("Markdown, Jupyter", 8)
     assert "Left out: images: 1." in first.notes
-    monkeypatch.setattr("linkify.client._LONG_IMPORT", 0)
+    monkeypatch.setattr("linkify.client.files._LONG_IMPORT", 0)
     assert api.admin.import_file(folder).counts["resources"].unchanged == 8
     (folder / "b.ipynb").write_bytes(notebook[:-9])
     with refused(409, "b.ipynb"):

@@ -45,7 +45,7 @@ def paused(monkeypatch):
 def test_the_client_imports_a_long_file_as_a_job_with_the_same_receipts_and_errors(
     api, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("linkify.client._LONG_IMPORT", 2**20)
+    monkeypatch.setattr("linkify.client.files._LONG_IMPORT", 2**20)
     rows = "".join(f"{SITE}{at},Title {at},{'word ' * 2000}\n" for at in range(120))
     (file := tmp_path / "resources.csv").write_text(f"url,title,text\n{rows}")
     assert api.admin.import_file(file, dry_run=True).dry_run

@@ -1,159 +1,25 @@
 """Models of students' answers: `responses predict`, `irt`, `sparfa`, `evaluate` and `mastery`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from linkify_cli import common
-from linkify_cli.common import F, plain, say
+from linkify_cli.common import plain, say
+from linkify_cli.response_inputs import Inputs, input_options
 
 if TYPE_CHECKING:
     from linkify.schemas.uploads import Counts
-    from linkify_algorithms.responses.answers import Answers, Attempts, Tags
-    from linkify_algorithms.responses.uploading import Course
 
 MODELS = ("ensemble", "irt", "sparfa", "knn-user", "knn-item", "svd", "als", "autoencoder")
 _MOST_ACTORS = 12
-_COLUMNS = {
-    "student": "names the student",
-    "resource": "names the question, if each row is one answer",
-    "mark": "holds the mark, if each row is one answer",
-    "order": "orders a student's attempts",
-}
 
 answers_argument = click.argument("answers", type=common.FILE)
 report_option = click.option(
     "--report", type=click.Path(dir_okay=False, path_type=Path), help="Write HTML with plots."
 )
-
-
-def input_options(attempts: str) -> Callable[[F], F]:
-    return common.options(
-        click.option(
-            "--attempts",
-            type=click.Choice(("first", "last", "all"), case_sensitive=False),
-            default=attempts,
-            show_default=True,
-            help="Which of a student's attempts at a question count.",
-        ),
-        click.option(
-            "--question",
-            "questions",
-            metavar="HEADING",
-            multiple=True,
-            help="This column of a gradebook is a question. Repeat it, or use *, for more.",
-        ),
-        click.option(
-            "--ignore",
-            metavar="HEADING",
-            multiple=True,
-            help="Leave this column out. Repeat it, or use *, for more.",
-        ),
-        click.option(
-            "--out-of", metavar="NUMBER|HEADING", help="The maximum mark, or the column that holds it."
-        ),
-        *(
-            click.option(f"--{name}-column", metavar="HEADING", help=f"The column that {holds}.")
-            for name, holds in _COLUMNS.items()
-        ),
-        common.encoding_option(),
-        common.base_url_option,
-        common.relation_option,
-        common.vocabulary_option(required=False, help="Without --tags, take the server's consensus."),
-        click.option("--tags", type=common.FILE, help="A votes file, exported tags, or a Q-matrix."),
-    )
-
-
-class _Inputs:
-    """The answers, and the tags from wherever the options say."""
-
-    def __init__(
-        self,
-        file: Path,
-        others: Sequence[Path | None],
-        outputs: Sequence[Path | None],
-        *,
-        tags: Path | None,
-        vocabulary: str | None,
-        relation: str | None,
-        base_url: str | None,
-        attempts: "Attempts",
-        **columns: Any,
-    ) -> None:
-        from linkify_algorithms.responses import Columns, read_answers
-
-        common.refuse_overwriting([file, tags, *others], outputs)
-        self.file, self.vocabulary, self.relation, self.base_url = tags, vocabulary, relation, base_url
-        self.columns = Columns(**{name.removesuffix("_column"): value for name, value in columns.items()})
-        self.answers: Answers = read_answers(file, columns=self.columns).keeping(attempts)
-        self.questions = self.answers.resources
-        for note in self.answers.notes:
-            say(plain(note))
-        self.tagged = bool(tags or vocabulary)
-        self._course: Course | None = None
-
-    @property
-    def course(self) -> "Course":
-        from linkify_algorithms.responses.uploading import Course
-
-        if self._course is None:
-            self._course = Course(common.connect(), self.questions, self.base_url)
-            if unknown := self._course.unknown:
-                say(f"The server lacks {len(unknown):,} of the questions, such as {plain(unknown[0])}.")
-        return self._course
-
-    def tag_sets(self, actors: int = 0) -> dict[str, "Tags"]:
-        """The consensus, and then up to so many actors."""
-        sets = self._read_tags(actors)
-        tagged = {question for question, _ in next(iter(sets.values())).pairs}
-        if 0 < len(bare := [one for one in self.questions if one not in tagged]) < len(self.questions):
-            say(f"{len(bare):,} of the {len(self.questions):,} questions have no tag: {_some(bare)}.")
-        rows, self.answers = len(self.answers), self.answers.without_copies(next(iter(sets.values())))
-        if len(self.answers) < rows:
-            say(
-                f"Each answer is written once for each of its tags: {rows:,} rows hold {len(self.answers):,}."
-            )
-        return sets
-
-    def _read_tags(self, actors: int) -> dict[str, "Tags"]:
-        if self.file:
-            return self._from_file(self.file, actors)
-        if not self.vocabulary:
-            raise click.UsageError("this needs tags; give --tags or --vocabulary")
-        scope = self.course.client.scopes.name(self.vocabulary, self.relation)
-        names = ["consensus", *(self.course.busiest(scope, actors) if actors else [])]
-        return {name: self.course.tags(scope, name) for name in names}
-
-    def tags(self) -> "Tags":
-        return next(iter(self.tag_sets().values()))
-
-    def _from_file(self, file: Path, actors: int) -> dict[str, "Tags"]:
-        from linkify_algorithms.responses import Tags, matching, reading
-
-        notes: list[str] = []
-        sets = reading.read_tag_sets(file, notes.extend)
-        for note in notes:
-            say(plain(f"{file.name}: {note}"))
-        if len(sets) > 1:
-            from linkify_combiner import combine
-
-            result = combine(file)
-            tensor, pairs = result.tensor, result.pairs[result.pairs.accepted]
-            cells = zip(pairs.resource, pairs.concept, strict=True)
-            agreed = Tags.of((tensor.resources[row], tensor.concepts[column]) for row, column in cells)
-            sets = {"consensus": agreed} | dict(
-                sorted(sets.items(), key=lambda one: -len(one[1].pairs))[:actors]
-            )
-        return {
-            name or file.name: matching.renamed(one, self.questions, self.base_url)
-            for name, one in sets.items()
-        }
-
-
-def _some(names: Sequence[str]) -> str:
-    return plain(", ".join(names[:20])) + (f" and {len(names) - 20:,} more" if len(names) > 20 else "")
 
 
 def _write(columns: Mapping[str, Any], form: str | None, out: Path | None) -> None:
@@ -188,7 +54,7 @@ def predict(train: Path, test: Path, model: str, form: str | None, out: Path | N
     """
     from linkify_algorithms.responses import fit_predictor, reading
 
-    given = _Inputs(train, [test], [out], **options)
+    given = Inputs(train, [test], [out], **options)
     asked = reading.read_questions(test, given.columns, given.questions)
     given.questions = [*dict.fromkeys([*given.questions, *asked.resources])]
     with common.progress("Fitting"):
@@ -228,7 +94,7 @@ def irt(
     from linkify_algorithms.responses import Tags, easier_than, fit_irt
     from linkify_algorithms.responses.report import render_curves
 
-    given = _Inputs(answers, [], [out, links, report], **options)
+    given = Inputs(answers, [], [out, links, report], **options)
     tags = given.tags() if links or upload else Tags()
     with common.progress("Fitting"):
         fit = fit_irt(given.answers, parameters)
@@ -279,7 +145,7 @@ def sparfa(
 
     if (upload and not options["vocabulary"]) or (independent and not (upload and options["tags"])):
         raise click.UsageError("--upload needs --vocabulary, and --independent needs --upload and --tags")
-    given = _Inputs(answers, [texts], [out], **options)
+    given = Inputs(answers, [texts], [out], **options)
     if not given.tagged:
         return _write(_find(given, concepts, texts, into), form, out)
     if concepts or texts or into:
@@ -299,7 +165,7 @@ def sparfa(
     return _write(checked.columns(), form, out)
 
 
-def _find(given: _Inputs, count: int | None, file: Path | None, into: str | None) -> dict[str, Any]:
+def _find(given: Inputs, count: int | None, file: Path | None, into: str | None) -> dict[str, Any]:
     from linkify_algorithms import extras
     from linkify_algorithms.responses import find_concepts, matching
 
@@ -337,7 +203,7 @@ def evaluate(answers: Path, report: Path | None, as_json: bool, **options: Any) 
     from linkify_algorithms.responses import evaluation
     from linkify_algorithms.responses.report import render_evaluation
 
-    given = _Inputs(answers, [], [report], **options)
+    given = Inputs(answers, [], [report], **options)
     with common.progress("Cross-validating"):
         found = evaluation.evaluate(given.answers, given.tag_sets(_MOST_ACTORS))
     if report:
@@ -391,7 +257,7 @@ def mastery(
     """Estimate each student's chance on each concept's typical question."""
     from linkify_algorithms.responses import estimate_mastery
 
-    given = _Inputs(answers, [], [out], **options)
+    given = Inputs(answers, [], [out], **options)
     with common.progress("Fitting"):
         found = estimate_mastery(given.answers, given.tags())
     if student is None:

@@ -2,31 +2,35 @@
 
 import io
 import os
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, Unpack
 
 from linkify import limits
 from linkify.client.collections import Collections
 from linkify.client.concept_names import concept_names
 from linkify.client.crud import Actors, Crud, Keys, Links, Webhooks
+from linkify.client.files import Progress, opened, pieces, send_file
 from linkify.client.jobs import Jobs
+from linkify.client.options import (
+    CourseSettings,
+    FileSettings,
+    ImportSettings,
+    RelatedFilters,
+    SimilarFilters,
+    UploadSettings,
+)
 from linkify.client.paths import Paths
 from linkify.client.reports import Reports
 from linkify.client.reviews import Reviews
 from linkify.client.scopes import Scopes
 from linkify.client.session import Session, checked, path
 from linkify.client.wholes import Wholes
-from linkify.errors import InputError
 from linkify.schemas.actors import Actor
 from linkify.schemas.assessment import Why
 from linkify.schemas.exports import CourseExport, CourseExportOptions
 from linkify.schemas.formats import FileFormat
-from linkify.schemas.jobs import Job
 from linkify.schemas.nodes import (
     Concept,
     ConceptChange,
@@ -48,7 +52,7 @@ from linkify.schemas.recommendations import (
     RecommendationsOf,
     Want,
 )
-from linkify.schemas.related import Direction, Related, RelatedBatch, RelatedOf, RelatedPages, Similar
+from linkify.schemas.related import Related, RelatedBatch, RelatedOf, RelatedPages, Similar
 from linkify.schemas.relations import NewRelation, Relation, RelationChange
 from linkify.schemas.uploads import ImportOptions, PastUpload, Receipt, UploadOptions
 from linkify.schemas.vocabularies import Cut, NewVocabulary, Vocabulary, VocabularyChange
@@ -57,63 +61,16 @@ from linkify.text import assuming
 if TYPE_CHECKING:
     from linkify.votes.sources import VoteSource
 
-Progress = Callable[[int, int], None]
-"""Called with the bytes sent so far and their total."""
-
-_LONG_IMPORT = 8 * 2**20
-"""Bytes from which an import runs as a job, so that no request stays open while it is worked on. A smaller
-file takes seconds, to which storing it first would only add."""
-
-
-class SimilarFilters(TypedDict, total=False):
-    relation: str | list[str] | None
-    vocabulary: str | None
-    kind: str | list[str] | None
-    collection: str | list[str] | None
-    min_score: float | None
-
-
-class RelatedFilters(SimilarFilters, total=False):
-    direction: Direction
-    descendants: bool
-    same_as: bool
-    trust: str | list[str] | None
-
-
-class FileSettings(TypedDict, total=False):
-    relation: str | None
-    base_url: str | None
-    one_of: bool
-    encoding: str | None
-    dry_run: bool
-    force: bool
-
-
-class ImportSettings(FileSettings, total=False):
-    format: str | None
-    collection: str | None
-    actor: str | None
-    without_placement: bool
-    overwrite_edits: bool
-    book: str | None
-    control: str | None
-    subtree: str | None
-    grade: str | None
-    leaves: bool
-
-
-class CourseSettings(TypedDict, total=False):
-    relation: str | None
-    collection: str | None
-    format: str | None
-    encoding: str | None
-
-
-class UploadSettings(FileSettings, total=False):
-    create: bool
-    skip_unknown: bool
-    replace: bool
-    derived: bool
+__all__ = [
+    "Client",
+    "CourseSettings",
+    "FileSettings",
+    "ImportSettings",
+    "Progress",
+    "RelatedFilters",
+    "SimilarFilters",
+    "UploadSettings",
+]
 
 
 class Client:
@@ -305,8 +262,8 @@ class Client:
         """Import a course, a book, a standard or a table, from a file, folder or archive: all of it or none."""
         source = Path(file)
         params = checked(ImportOptions, vocabulary=vocabulary, filename=source.resolve().name, **settings)
-        with _opened(source) as opened:
-            return self._send_file("imports", opened, params, wait, progress)
+        with opened(source) as content:
+            return self._send_file("imports", content, params, wait, progress)
 
     def uploads(self, limit: int | None = 100) -> list[PastUpload]:
         """Those that can be undone, the newest first."""
@@ -345,7 +302,7 @@ class Client:
             CourseExportOptions, vocabulary=vocabulary, filename=given.resolve().name, **settings
         )
         return export_course(
-            self.session, given, _opened(given), Path(out), params, lambda file: _pieces(file, progress)
+            self.session, given, opened(given), Path(out), params, lambda file: pieces(file, progress)
         )
 
     def jsonld(self, resource: str) -> str:
@@ -384,24 +341,10 @@ class Client:
     def _send_file(
         self, where: str, file: BinaryIO, params: dict[str, Any], wait: bool, progress: Progress | None
     ) -> Receipt:
-        pieces = partial(_pieces, file, progress)
-        if where == "imports" and file.seek(0, os.SEEK_END) >= _LONG_IMPORT:
-            job = self.session.call(Job, "POST", "jobs/imports", params, body=pieces, slow=True)
-            receipt = Receipt.model_validate(self.jobs.wait(job.id, timeout=3600).result)
-        else:
-            receipt = self.session.call(Receipt, "POST", where, params, body=pieces, slow=True)
+        receipt = send_file(self.session, where, file, params, progress)
         if wait:
             self.scopes.wait_for(receipt.versions)
         return receipt
-
-
-def _pieces(file: BinaryIO, progress: Progress | None) -> Iterator[bytes]:
-    total = file.seek(0, os.SEEK_END)
-    file.seek(0)
-    while piece := file.read(2**18):
-        yield piece
-        if progress:
-            progress(file.tell(), total)
 
 
 def _listed(names: Sequence[str]) -> list[str]:
@@ -416,18 +359,3 @@ def _batches(urls: Sequence[str]) -> list[list[str]]:
 
 def _about(node: int | str) -> dict[str, int | str]:
     return {"url": node} if isinstance(node, str) else {"id": node}
-
-
-@contextmanager
-def _opened(source: Path) -> Iterator[BinaryIO]:
-    """A file as it is, or a folder as a zip."""
-    try:
-        file = tempfile.TemporaryFile() if source.is_dir() else source.open("rb")  # noqa: SIM115
-    except OSError as error:
-        raise InputError(error.strerror or "cannot be read", str(source)) from None
-    with file:
-        if source.is_dir():
-            from linkify.formats.folders import pack_folder
-
-            pack_folder(source, file)
-        yield file
