@@ -105,9 +105,9 @@ def test_forms_and_buttons_add_change_and_delete_once(site, ada):
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#toast")).to_have_text("Saved.")
     assert [one.title for one in site.admin.vocabularies.list()] == ["Mechanics"]
-    page.locator("summary", has_text="physics").click()
+    page.locator("summary", has_text="Mechanics").click()
     page.get_by_role("button", name="Delete").click()
-    expect(page.locator("summary", has_text="physics")).to_have_count(0)
+    expect(page.locator("summary", has_text="Mechanics")).to_have_count(0)
     assert len(ada.network.lost) == 3
 
 

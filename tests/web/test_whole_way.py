@@ -20,6 +20,7 @@ TAGGING_TIMEOUT = 180_000
 def import_file(page, path, vocabulary=None):
     page.goto("./")
     page.get_by_role("link", name="Import a file").click()
+    page.wait_for_url("**/admin/import*")  # It also waits for the page's scripts.
     if vocabulary:
         page.get_by_label("Vocabulary").fill(vocabulary)
     page.locator("#file").set_input_files(path)
