@@ -1,10 +1,14 @@
 """`want=practice`, from the linker's proposals and from tags."""
 
+from collections import defaultdict
+from dataclasses import replace
+
 import pytest
 
 from linkify.names.copies import are_copies, fingerprint
 from linkify_algorithms.linkers import alike
 from linkify_algorithms.linkers.library import Library
+from linkify_algorithms.linkers.reading import read_library
 from linkify_algorithms.linkers.running import link
 from tests.harness.live import SITE
 
@@ -60,6 +64,24 @@ def test_linked_practice_crosses_collections_without_copies_and_yields_to_people
     api.admin.actors.update(api.admin.me().name, expert=True)
     say(api, ("f0", "practised_by", across[0]), vote=False)
     assert keys(api, "f0", collection="second")[:4] == across[1:]
+
+
+def test_a_tests_question_gets_a_lessons_exercises_on_its_own_topic(api, tmp_path):
+    add(api, tmp_path, "book", numbered("f", FRACTIONS) | numbered("s", SLOPES))
+    library = read_library(api.admin)
+    keys_by_id = {id: one.key for id, one in library.resources.items()}
+    test = {"type": "practice-test", "group": "one instruction"}
+    on_test = {"f7", "f8", "s0", "s1"}
+    resources = {
+        id: one.model_copy(update={"details": test}) if one.key in on_test else one
+        for id, one in library.resources.items()
+    }
+    offered = defaultdict(list)
+    for one in alike.propose(replace(library, resources=resources)):
+        offered[keys_by_id[one.source]].append(keys_by_id[one.target])
+    assert on_test.isdisjoint(key for some in offered.values() for key in some)
+    for question in on_test:
+        assert [key[0] for key in offered[question][:5]] == [question[0]] * 5
 
 
 def test_tags_alone_give_practice_through_same_as_and_lists_differ(api):

@@ -38,9 +38,8 @@ _REPEAT, _COVER, _SOLVED = 0.07, 0.25, 0.02
 """What an exercise loses for being worded like an earlier pick, for having its tags (in a lesson's list only), and
 for being a worked example, whose solution is in sight."""
 _TAUGHT, _REVIEW = 0.6, 0.3
-"""What a group gains for being taught where the resource is, and loses for standing in a review or a test, away from
-its lesson. These reorder the groups that are alike enough, and admit no others."""
-_REVIEWS = ("review-exercises", "practice-test")
+"""What a group gains for being taught where the resource is, and loses for standing in a review, away from its
+lesson. These reorder the groups that are alike enough, and admit no others."""
 _SHORTLIST = 60
 """How many of a collection's groups are reordered."""
 _STEP = 15
@@ -63,17 +62,20 @@ class _Picker:
         self.has_formula = np.array([one.has_formula for one in self.prints])
         types = [(one.details or {}).get("type") for one in library.resources.values()]
         self.solved = np.array([one == "example" for one in types])
-        self.is_review = np.array([types[members[0]] in _REVIEWS for members in self.vectors.members])
+        self.is_review = np.array(
+            [types[members[0]] == "review-exercises" for members in self.vectors.members]
+        )
         self.taught = taught_by(library, self.vectors)
 
     def candidates(self) -> Iterator[tuple[int, Ints, Floats]]:
         """For each group and collection: the groups of exercises there that are most like it, and how alike."""
         vectors, collection = self.vectors, self.vectors.collection
         whole = hstack([vectors.topics, vectors.tags], format="csr")
-        everywhere = matches(whole, np.flatnonzero(vectors.is_practice))
+        offered = vectors.is_practice & ~vectors.is_test  # Practice must not give a test away.
+        everywhere = matches(whole, np.flatnonzero(offered))
         for groups in by_collection(collection):
             # A collection is also searched alone, so that many others on its subject cannot crowd it out.
-            at_home = matches(used_columns(whole[groups]), np.flatnonzero(vectors.is_practice[groups]))
+            at_home = matches(used_columns(whole[groups]), np.flatnonzero(offered[groups]))
             for group, (near, products), (far, scores) in zip(groups, at_home, everywhere, strict=False):
                 away = (collection[far] != collection[group]) & (scores >= _LEAST_AWAY)
                 lists = [(groups[near], products), *_best_collections(far[away], scores[away], collection)]

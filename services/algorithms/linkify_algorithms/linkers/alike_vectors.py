@@ -2,6 +2,7 @@
 
 One exercise says little: "Simplify: 8a+5a" could stand in any chapter. So resources are compared mainly by their
 topics. The exercises under one instruction are pooled into a group, and a group's topic takes in the groups next to it.
+A test changes its topic from question to question, even under one instruction, so each of those stands alone.
 """
 
 import re
@@ -16,6 +17,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from linkify.columnar.arrays import Bools, Ints
 from linkify.kinds import assesses
 from linkify.names.labels import normal_label
+from linkify.schemas.nodes import Resource
 from linkify_algorithms.linkers.alike_search import pruned
 from linkify_algorithms.linkers.library import Library
 from linkify_algorithms.taggers.notation import in_words, plain
@@ -50,6 +52,8 @@ class Vectors:
     """A number for each group's collection."""
     is_practice: Bools
     """Whether each group holds exercises."""
+    is_test: Bools
+    """Whether each group is a question of a test."""
     topics: csr_array
     """Groups × terms."""
     tags: csr_array
@@ -60,7 +64,7 @@ def vectors_of(library: Library) -> Vectors:
     tagged, resources = _tagged(library), list(library.resources.values())
     keys, sizes = list[Hashable](), Counter[Hashable]()
     for one in resources:
-        name = (one.details or {}).get("group") if assesses(one.kind) else None
+        name = (one.details or {}).get("group") if assesses(one.kind) and not _is_on_test(one) else None
         key = library.home[one.id], str(name) if name else one.id, tagged.get(one.id)
         keys.append((key, sizes[key] // _LARGEST_GROUP))
         sizes[key] += 1
@@ -69,15 +73,21 @@ def vectors_of(library: Library) -> Vectors:
     firsts = [resources[at] for at in groups.indices[groups.indptr[:-1]]]
     collection = numbered(library.home[one.id] for one in firsts)
     is_practice = np.array([assesses(one.kind) for one in firsts])
+    is_test = np.array([_is_on_test(one) for one in firsts])
     wording = _wording([library.texts[one.id][:_READ] for one in resources])
     return Vectors(
         wording,
         np.split(groups.indices.astype(np.int64), groups.indptr[1:-1]),
         collection,
         is_practice,
-        _topics(_trimmed(groups @ wording), collection, is_practice),
+        is_test,
+        _topics(_trimmed(groups @ wording), collection, is_practice & ~is_test),
         _tags(library, [tagged.get(one.id, frozenset()) for one in firsts], is_practice),
     )
+
+
+def _is_on_test(resource: Resource) -> bool:
+    return (resource.details or {}).get("type") == "practice-test"
 
 
 def numbered(keys: Iterable[Hashable]) -> Ints:
