@@ -170,3 +170,23 @@ def test_relations_are_managed_by_admins_and_kept_whole_while_in_use(api):
     relations.delete("translates", force=True)
     assert list(api.admin.links.list()) == []
     assert len(list(relations.list())) == 9
+
+
+def test_search_finds_other_forms_of_a_word_after_the_form_that_was_typed(api):
+    titles = [
+        "Add a fraction",
+        "On adding two fractions",
+        "Plot a property",
+        "A structure",
+        "3.4 Area",
+        "Halve 3/4",
+    ]
+    for at, title in enumerate(titles):
+        api.admin.resources.create(url=f"https://example.org/{at}", title=title)
+    for query, found in {
+        "adding fractions": ["On adding two fractions", "Add a fraction"],
+        "plotting properties": ["Plot a property"],
+        "string": [],
+        "3/4": ["Halve 3/4", "3.4 Area"],
+    }.items():
+        assert [node.title for node in api.admin.search(query)] == found

@@ -16,12 +16,12 @@ from linkify_api.db.bulk import among
 from linkify_api.db.dialects import has_words
 from linkify_api.db.tables import actors, nodes
 from linkify_api.nodes.addresses import survivor
-from linkify_api.nodes.words import plain_maths, readings
+from linkify_api.nodes.words import plain_maths, readings, stem
 from linkify_api.paging import Paging, page_of
 from linkify_api.problems import NotFoundError
 
 T = TypeVar("T")
-_OPERATOR = re.compile(r"[+^=<>]|\d[a-z]?-\d")
+_OPERATOR = re.compile(r"[+^=<>]|\d[a-z]?[-/]\d")
 
 IS_CONCEPT = nodes.c.vocabulary.is_not(None)
 SHOWN = (nodes.c.status != "staged") & (nodes.c.status != "deleted")
@@ -104,7 +104,7 @@ def listing(
     )  # The status is inlined as a literal, so that the partial indexes apply.
     if wanted.q is not None and wanted.q.strip():
         ways = [terms[:20] for terms in readings(wanted.q)]
-        query = query.where(sa.or_(sa.false(), *(has_words(conn, terms) for terms in ways)))
+        query = query.where(sa.or_(sa.false(), *(has_words(conn, [*map(stem, terms)]) for terms in ways)))
         closeness = _closeness(ways or [[]])
         order = [closeness, sa.func.length(nodes.c.title, type_=sa.Integer), nodes.c.id]
         if _OPERATOR.search(formula := "".join(plain_maths(wanted.q).split())):
@@ -123,13 +123,19 @@ def listing(
 
 def _closeness(ways: list[list[str]]) -> sa.ColumnElement[int]:
     names, phrases = nodes.c.name_words, [" ".join(terms) for terms in ways]
-    every_word = (sa.and_(sa.true(), *(names.contains(f" {term}") for term in terms)) for terms in ways)
+
+    def every_word(lists: list[list[str]]) -> sa.ColumnElement[bool]:
+        named = (sa.and_(sa.true(), *(names.contains(f" {term}") for term in terms)) for terms in lists)
+        return sa.or_(sa.false(), *named)
+
+    stemmed = [stems for terms in ways if (stems := [*map(stem, terms)]) != terms]
     return sa.case(
         *((names.contains(f"| {phrase} |"), 0) for phrase in phrases),
         *((names.contains(f"| {phrase}"), 1) for phrase in phrases),
         *((names.contains(f" {phrase}"), 2) for phrase in phrases),
-        (sa.or_(*every_word), 3),
-        else_=4,
+        (every_word(ways), 3),
+        (every_word(stemmed), 4),
+        else_=5,
     )
 
 

@@ -10,6 +10,8 @@ _LONGEST = 40
 _SUPERSCRIPT = re.compile("[⁰¹²³⁴-⁹⁺⁻ⁿ]+")
 _SUBSCRIPT = re.compile("[₀-₉]+")
 _SCRIPT_SIGN = re.compile(r"[_^](?=\d)")
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ies|(?<![isu])s)$")
+_DOUBLED = re.compile(r"(?<=[a-z]{2}([bdgmnprt]))\1$")
 
 
 def words(text: str) -> list[str]:
@@ -30,3 +32,11 @@ def readings(query: str) -> list[list[str]]:
     looked for in both ways."""
     spellings = (query, plain_maths(query), _SCRIPT_SIGN.sub("", query))
     return [list(terms) for terms in dict.fromkeys(tuple(words(one)) for one in spellings) if terms]
+
+
+def stem(word: str) -> str:
+    """The start of an English word that its other forms share: `add` for `adding`, `propert` for `properties`."""
+    start = _ENDING.sub("", word)
+    if start == word or not set(start) & set("aeiouy"):
+        return word
+    return _DOUBLED.sub("", start)
