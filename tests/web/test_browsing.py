@@ -1,5 +1,6 @@
 """Search, a book's vocabularies, a node's page and learning paths, in Chromium."""
 
+import re
 from itertools import pairwise
 from urllib.parse import urlencode
 
@@ -50,7 +51,7 @@ def test_a_path_of_standards_is_worded_in_grade_order_and_keeps_its_ticks(site, 
     expect(steps).to_have_count(18)
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
-    expect(known).to_have_text(["2.OA.A.1 ×"])
+    expect(known).to_have_text(["2.OA.A.1 Wording of 2.OA.A.1 ×"])
     expect(page.get_by_label("I know 2.OA.A.2")).to_be_focused()
     assert steps.nth(1).bounding_box()["y"] == pytest.approx(following["y"], abs=2)
 
@@ -62,7 +63,7 @@ def test_a_path_of_standards_is_worded_in_grade_order_and_keeps_its_ticks(site, 
     expect(steps).to_have_count(18)
     expect(steps.nth(5)).to_be_in_viewport()
     page.reload()
-    expect(known).to_have_text(["2.OA.A.1 ×"])
+    expect(known).to_have_text(["2.OA.A.1 Wording of 2.OA.A.1 ×"])
 
 
 def test_search_finds_maths_however_it_is_typed_and_names_the_collection(site, person, tmp_path):
@@ -88,6 +89,14 @@ def test_a_books_pages_name_its_chapters_and_sections(site, person):
     expect(page.locator(".tree .code").first).to_have_text("1.1")
     person.check_accessibility()
     page.locator(".tree a").first.click()
-    expect(page.locator(".crumbs")).to_contain_text("objectives · 1.1")
+    expect(page.locator(".crumbs")).to_contain_text("objectives")
+    expect(page.locator("h1")).to_have_text(re.compile(r"^1\.1 \w"))
+    expect(page.locator(".around a:has(.concept) text:not(.how)").first).to_have_text(re.compile(r"^1\.1 \w"))
+    page.get_by_role("link", name="Find a way to learn this").click()
+    expect(page.locator(".removable")).to_have_text(re.compile(r"^1\.1 \w"))
+    expect(page.locator(".trail .place").first).to_contain_text("Python Programming")
+    page.goto(f"/gaps?collection={next(iter(site.admin.collections.list())).name}")
+    expect(page.locator("[name=vocabulary] :checked")).to_contain_text("Python Programming: ")
+    expect(page.get_by_text("The correlation report shows")).to_contain_text("Python Programming teaches")
     page.goto("/browse?q=variables&kind=section")
     expect(page.locator(".place").first).to_contain_text("Python Programming · Chapter 1")

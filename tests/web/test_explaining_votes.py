@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from linkify import Client
 from tests.api.test_inheritance import sums
+from tests.web.clicking import click_twice
 
 EXERCISE = "https://example.org/angle"
 SCOPE = "about:maths"
@@ -62,3 +63,33 @@ def test_a_disagreement_is_shown_whole_and_who_settles_nothing_is_told(site, peo
     page.goto(f"/resources/{resource.id}")
     page.get_by_label("What?").fill("subtract")
     expect(page.locator("#target-list li").first).to_have_text(re.compile(r"^1\.1 Subtract .*: objectives$"))
+
+
+def test_a_resources_page_counts_the_algorithms_and_folds_what_is_not_accepted(site, people, tmp_path):
+    admin, wording = site.admin, "Use facts about angles to find an unknown one."
+    rows = f"key,label,description\n5.G.B.3,Shapes,\n7.G.B.5,{wording},{wording}\n"
+    (tmp_path / "maths.csv").write_text(rows)
+    admin.import_file(tmp_path / "maths.csv", "maths")
+    votes = [(name, EXERCISE, "7.G.B.5", None) for name in ("t1", "t2", "t3")]
+    admin.upload([*votes, ("t1", EXERCISE, "5.G.B.3", None)], "maths", create=True, wait=True)
+    admin.reviews.settle(SCOPE)
+    person = people(viewport={"width": 375, "height": 800})
+    page = person.accept(admin.actors.invite("teacher", admin=True).url)
+    page.goto("/concepts/maths/7.G.B.5")
+    expect(page.locator("h1")).to_have_text("7.G.B.5")
+    expect(page.get_by_text(wording, exact=True)).to_have_count(1)
+
+    page.locator(".rows a").click()
+    expect(page.locator(".tag:visible")).to_have_count(1)
+    page.get_by_text("1 more, not accepted").click()
+    for tag, share in zip(page.locator(".tag").all(), ("All 3", "1 of the 3"), strict=True):
+        tag.get_by_text("Why?").click()
+        expect(tag).to_contain_text(f"{share} algorithms that looked chose it, and no person has checked it.")
+    person.check_accessibility()
+
+    for path in ("/actors", "/actors/t1"):
+        page.goto(path)
+        cut_off = "tables => tables.filter(table => table.getBoundingClientRect().right > 375).length"
+        assert page.locator("table").evaluate_all(cut_off) == 0
+    with click_twice(page, page.get_by_role("button", name="Expert")):
+        assert admin.actors.get("t1").expert, "the second click must not take the first back"

@@ -1,8 +1,11 @@
 """The review card under a quick hand: its keys, its search, and Undo."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from tests.web.clicking import click_twice
 from tests.web.test_in_a_browser import press_and_wait, shown
 
 SCOPE = "about:maths"
@@ -81,9 +84,8 @@ def test_undo_waits_for_a_save_and_keeps_blind_mode_and_a_double_click_answers_o
     expect(page.get_by_role("button", name="Blind")).to_have_attribute("aria-pressed", "true")
     expect(page.locator("#choices :is(meter, :checked)")).to_have_count(0)
 
-    page.get_by_role("button", name="None applies").click()
+    page.get_by_role("button", name="None applies").dblclick()
     expect(page.locator("#card")).not_to_have_attribute("data-resource", first)
-    page.get_by_role("button", name="None applies").dispatch_event("click", {"detail": 2})
     expect(page.locator("#desk")).not_to_have_attribute("aria-busy", "true")
     assert answered(site) == [int(first)]
 
@@ -100,3 +102,29 @@ def test_undo_waits_for_a_save_and_keeps_blind_mode_and_a_double_click_answers_o
     page.locator(".chooser").first.evaluate("form => form.requestSubmit()")
     page.wait_for_url("**blind=true*")
     expect(page.get_by_role("button", name="Blind")).to_have_attribute("aria-pressed", "true")
+
+
+def test_a_slow_double_click_skips_once_and_holds_up_nothing_else(site, page):
+    steps = []
+    page.on("request", lambda request: request.url.endswith("/step") and steps.append(request.post_data_json))
+    with click_twice(page, page.get_by_role("button", name="Skip")):
+        choice = page.locator("[name=concept]").first
+        was_ticked, box = choice.is_checked(), choice.bounding_box()
+        page.mouse.click(box["x"] + 5, box["y"] + 5)
+        assert choice.is_checked() != was_ticked
+        press_and_wait(page, "0")
+    assert [one["action"] for one in steps] == ["skip", "confirm"]
+
+
+def test_keys_typed_during_a_search_share_the_next_one(page):
+    held, asked = [], []
+    page.route("**/matches?*", lambda route: held.append(route), times=1)
+    page.on("request", lambda request: asked.extend(re.findall(r"matches\?q=([^&]*)", request.url)))
+    page.keyboard.press("/")
+    with page.expect_request("**/matches?*"):
+        page.keyboard.type("7")
+    page.keyboard.type(".G.B.12")
+    page.keyboard.press("Enter")
+    held[0].continue_()
+    expect(page.locator(".choice").last).to_have_text("7.G.B.12 Angles of kind 12")
+    assert asked == ["7", "7.G.B.12"]

@@ -14,7 +14,8 @@ def test_an_expert_answers_an_objective_with_an_exception_and_undoes_it(site, pe
     person = people()
     page = person.accept(admin.actors.invite("lead", expert=True).url)
     page.goto(f"/review?scope={ASSESSES}")
-    expect(page.locator("#asked")).to_have_text("Add")
+    expect(page.locator("#asked")).to_have_text("1.1 Add")
+    expect(page.locator("#card .crumbs")).to_contain_text("1.1 Sums")
     person.check_accessibility()
 
     page.keyboard.press("w")
@@ -29,13 +30,13 @@ def test_an_expert_answers_an_objective_with_an_exception_and_undoes_it(site, pe
 
     press_and_wait(page, "u")
     assert admin.wholes.answers(ASSESSES) == []
-    expect(page.locator("#asked")).to_have_text("Add")
+    expect(page.locator("#asked")).to_have_text("1.1 Add")
     press_and_wait(page, "b")
     expect(page.locator("[name=exception]:checked")).to_have_value(str(excepted))
     press_and_wait(page, "o")
     expect(page.locator("[name=exception]")).to_have_count(0)
     press_and_wait(page, "o")
-    expect(page.locator("#asked")).to_have_text("Add")
+    expect(page.locator("#asked")).to_have_text("1.1 Add")
 
 
 def test_the_card_shows_codes_and_its_search_lists_the_courses_grade_first(site, people, tmp_path):

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from linkify import Client
 from testkit.servers import ADMIN_KEY, Server
+from tests.web.clicking import click_twice
 from tests.web.conftest import Person
 from tests.web.test_in_a_browser import press_and_wait, shown
 
@@ -49,21 +50,6 @@ def click_and_wait(page, name):
     expect(page.locator("#pages")).not_to_have_attribute("aria-busy", "true")
 
 
-def confirm_twice(page, desk):
-    """Half a second apart on the page's own clock, however slow the machine is."""
-    button = page.get_by_role("button", name="Confirm")
-    page.clock.install(time=0)
-    page.clock.pause_at(3600)
-    with page.expect_response("**/step"):
-        button.click()
-    expect(page.locator(desk)).not_to_have_attribute("aria-busy", "true")
-    page.clock.run_for(500)
-    box = button.bounding_box()
-    page.mouse.click(box["x"] + 5, box["y"] + 5)
-    assert page.locator(desk).get_attribute("aria-busy") is None
-    page.clock.resume()
-
-
 def said(admin, actor):
     admin.scopes.wait(SCOPE)
     tensor = admin.scopes.tensor(SCOPE)
@@ -79,14 +65,20 @@ def test_two_experts_share_batches_and_the_queue(team):
     assert (len(page), int(shown(two)) in page) == (25, False)
     two.goto(f"{QUEUE}&resource={page[0]}")
     assert int(shown(two)) not in page
+    two.goto(f"/review/batches?scope={SCOPE}")
+    expect(two.locator(".rows li > span")).to_have_text(str(80 - 25))
     two.goto(BATCH)
     assert len({*page, *listed(two)}) == 50
     first.check_accessibility()
 
     one.locator("#batch [type=checkbox]").first.uncheck()
+    one.get_by_role("button", name="Tick all").click()
+    expect(one.locator("#tally")).to_have_text("25 yes, 0 no")
+    one.locator("#batch [type=checkbox]").first.uncheck()
+    expect(one.locator("#tally")).to_have_text("24 yes, 1 no")
     ticked = listed(one, ":checked")
-    confirm_twice(one, "#pages")
-    assert (said(admin, "one"), len({*page, *listed(one), *listed(two)})) == (25, 75)
+    with click_twice(one, one.get_by_role("button", name="Confirm")):
+        assert (said(admin, "one"), len({*page, *listed(one), *listed(two)})) == (25, 75)
     click_and_wait(one, "Undo")
     assert (said(admin, "one"), listed(one), listed(one, ":checked")) == (0, page, ticked)
     expect(one.get_by_role("button", name="Undo")).to_be_disabled()
@@ -111,8 +103,8 @@ def test_two_experts_share_batches_and_the_queue(team):
     expect(one.locator("#taken")).to_contain_text("Another reviewer")
 
     two.locator("[name=concept]").check()
-    confirm_twice(two, "#desk")
-    assert said(admin, "two") == 1
+    with click_twice(two, two.get_by_role("button", name="Confirm")):
+        assert said(admin, "two") == 1
 
     admin.reviews.give(SCOPE, int(shown(one)), ["area"])
     press_and_wait(one, "0")

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from pydantic import Field
 
 from linkify.assessment import REASONS, Assessment, Gains, audits_due
-from linkify.columnar.arrays import distinct_rows
+from linkify.columnar.arrays import Ints, distinct_rows
 from linkify.schemas.assessment import Dispute, QueueGroup, QueueItem, QueueOrder
 from linkify.schemas.base import Address, Page, Slug
 from linkify_api.caller import Caller
@@ -268,12 +268,16 @@ def _contradicted(conn: sa.Connection, scope_id: int) -> list[int]:
 
 
 def groups(conn: sa.Connection, caller: Caller, name: str, wanted: CollectionFilter) -> Page[QueueGroup]:
-    """The largest first."""
-    assessment = findings.assessment(conn, scopes.for_tags(conn, name)["id"])
-    concepts = assessment.unresolved.concept if assessment else np.empty(0, np.int64)
-    if wanted.collection:
-        members = collections.member_ids(conn, wanted.collection)
-        concepts = concepts[np.isin(assessment.unresolved.resource, members)] if assessment else concepts
+    """The largest first. What another reviewer holds, or the caller has skipped, is not counted."""
+    scope_id = scopes.for_tags(conn, name)["id"]
+    members = collections.member_ids(conn, wanted.collection) if wanted.collection else None
+    concepts: Ints = np.empty(0, np.int64)
+    if assessment := findings.assessment(conn, scope_id):
+        held, resources = holds.read(conn, scope_id, caller.id), assessment.unresolved.resource
+        free = ~np.isin(resources, [*held.others, *held.skipped])
+        if members is not None:
+            free &= np.isin(resources, members)
+        concepts = assessment.unresolved.concept[free]
     starts = np.sort(distinct_rows(concepts))
     sizes = zip(concepts[starts].tolist(), np.diff(starts, append=len(concepts)).tolist(), strict=True)
 

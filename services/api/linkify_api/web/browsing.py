@@ -29,7 +29,6 @@ from linkify_api.related import similar
 from linkify_api.related.service import Search
 from linkify_api.relations import service as relations
 from linkify_api.resources import service as resources
-from linkify_api.review import why
 from linkify_api.scopes import service as scopes
 from linkify_api.vocabularies import service as vocabularies
 from linkify_api.web.captions import captions
@@ -163,11 +162,6 @@ async def similar_resources(request: Request, db: Db, me: Reader, id: PathId) ->
     )
 
 
-@router.get("/links/{id}/why")
-async def explain(request: Request, db: Db, me: Reader, id: PathId) -> Response:
-    return await page_in_thread(request, "why", me, why=await db.read(why.of_link, me, id))
-
-
 @dataclass(frozen=True)
 class Neighbour:
     node: dict[str, Any]
@@ -216,6 +210,7 @@ async def _node_page(
     shown += [Node.model_validate(item["node"]) for found in incoming.values() for item in found["items"]]
     wants = () if only or node.vocabulary else get_args(Want)
     recommended = {want: await recommend(db, me, node.id, RecommendationFilter(want=want)) for want in wants}
+    shown += [Node.model_validate(item["node"]) for items in recommended.values() for item in items]
     return await page_in_thread(
         request,
         "node",

@@ -23,6 +23,10 @@ class Caption(NamedTuple):
     place: str
     """A concept's vocabulary. A resource's book or collections, and the part that holds it."""
 
+    @property
+    def name(self) -> str:
+        return f"{self.code} {self.wording}".strip()
+
 
 def captions(conn: sa.Connection, shown: Iterable[Node]) -> dict[int, Caption]:
     by_id = {one.id: one for one in shown}

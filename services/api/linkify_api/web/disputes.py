@@ -9,6 +9,7 @@ from linkify_api.paging import Cursor
 from linkify_api.resources import service as resources
 from linkify_api.review import queue, why
 from linkify_api.web import names
+from linkify_api.web.captions import captions
 from linkify_api.web.overview import ChosenCollection, ChosenScope, choose_scope
 from linkify_api.web.rendering import page
 
@@ -41,7 +42,7 @@ async def disputes(
             texts=resources.get_many(
                 conn, me, [one.source.id for one in found.items if not one.source.vocabulary]
             ),
-            codes=names.codes(conn, ends),
+            captions=captions(conn, ends),
             relation=names.relation_labels(conn)[current.relation],
             **chosen,
         )

@@ -10,7 +10,7 @@ from linkify_api.auth.permissions import Reader
 from linkify_api.http.context import Db
 from linkify_api.nodes.reading import SearchFilter
 from linkify_api.search.endpoints import search
-from linkify_api.web import names
+from linkify_api.web.captions import captions
 
 router = APIRouter()
 
@@ -18,7 +18,7 @@ router = APIRouter()
 class Match(Node):
     code: str
     about: str
-    """A concept's vocabulary by its title, or a resource's kind."""
+    """Its place, or the kind of a resource that has none."""
 
 
 @router.get("/matches")
@@ -26,10 +26,11 @@ async def matches(db: Db, me: Reader, wanted: Annotated[SearchFilter, Query()]) 
     found = (await search(db, me, wanted)).items
 
     def named(conn: sa.Connection) -> list[Match]:
-        codes, titles = names.codes(conn, found), names.vocabulary_titles(conn)
+        shown = captions(conn, found)
         return [
-            Match(**dict(one), code=codes.get(one.id, ""), about=titles.get(one.vocabulary or "", one.kind))
+            Match(**dict(one) | {"title": wording}, code=code, about=place or one.kind)
             for one in found
+            for code, wording, place in [shown[one.id]]
         ]
 
     return await db.read(named)

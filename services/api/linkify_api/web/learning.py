@@ -32,8 +32,13 @@ async def paths(
     if vocabulary:
         await db.read(vocabularies.row, vocabulary)
     chosen = vocabulary or next(iter(titles), None)
-    first = await db.read(concepts.by_key, me, chosen, goal) if chosen and goal else None
+    first = await db.read(_goal, me, chosen, goal) if chosen and goal else None
     return await page_in_thread(request, "paths", me, titles=titles, vocabulary=chosen, goal=first)
+
+
+def _goal(conn: sa.Connection, me: Caller, vocabulary: str, key: str) -> dict[str, str]:
+    concept = concepts.by_key(conn, me, vocabulary, key)
+    return {"key": concept.key, "title": captions(conn, [concept])[concept.id].name}
 
 
 @router.post("/drawing")

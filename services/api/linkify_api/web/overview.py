@@ -134,8 +134,8 @@ async def list_gaps(
     after: Cursor | None = None,
 ) -> Response:
     def read(conn: sa.Connection) -> Response:
-        known = vocabularies.names(conn)
-        chosen, found = vocabulary or next(iter(known), None), None
+        titles = names.vocabulary_titles(conn)
+        chosen, found = vocabulary or min(titles, default=None), None
         if chosen and gap == "untagged":
             found = gaps.resources(
                 conn, me, gaps.ResourceGap(vocabulary=chosen, collection=collection or None, after=after)
@@ -150,7 +150,7 @@ async def list_gaps(
             request,
             "gaps",
             me,
-            names=known,
+            titles=titles,
             vocabulary=chosen,
             gap=gap,
             captions=captions(conn, found.items if found else []),

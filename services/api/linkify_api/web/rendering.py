@@ -81,6 +81,7 @@ def _templates() -> Environment:
     jinja.filters |= {
         "href": _href,
         "ago": _ago,
+        "repeats": _repeats,
         "repeats_title": _repeats_title,
         "sanitised": sanitised,
         "segment": lambda part: quote(str(part), safe=":"),
@@ -112,6 +113,14 @@ def _here(context: Context, **changes: Any) -> str:
     """This page with some of its query changed."""
     request = context["request"]
     return _link(context, quote(request.scope["path"]), **dict(request.query_params) | changes)
+
+
+def _repeats(description: str | None, label: str) -> bool:
+    """Whether a concept's label is only the start of its description, as a standard's is."""
+    start = words(label)[:12]
+    return description == label or (
+        len(start) > 3 and words((description or "")[:600])[: len(start)] == start
+    )
 
 
 def _repeats_title(resource: Resource) -> bool:

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from linkify.schemas.base import Id, Key, Slug
 from linkify.schemas.base import Request as Schema
+from linkify.schemas.nodes import Node
 from linkify_api.auth.permissions import Reader, Writer
 from linkify_api.caller import Caller
 from linkify_api.concepts import service as concepts
@@ -18,7 +19,7 @@ from linkify_api.resources import service as resources
 from linkify_api.review import answers, batches, queue
 from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import SCOPE_NAME
-from linkify_api.web import names
+from linkify_api.web.captions import captions
 from linkify_api.web.overview import ChosenCollection, ChosenScope, choose_scope
 from linkify_api.web.rendering import page_in_thread
 
@@ -38,9 +39,17 @@ class BatchStep(Schema):
     position: Id | None = Field(default=None, description="What to undo.")
 
 
-def _shown(conn: sa.Connection, me: Caller, found: batches.BatchPage) -> dict[str, Any]:
+def _shown(conn: sa.Connection, me: Caller, concept: Node, found: batches.BatchPage) -> dict[str, Any]:
     texts = resources.get_many(conn, me, [item.resource.id for item in found.items])
-    return {"found": found, "resources": texts, "shown": time.time(), "undone": None, "confirmed": None}
+    return {
+        "concept": concept,
+        "found": found,
+        "resources": texts,
+        "captions": captions(conn, [concept, *texts.values()]),
+        "shown": time.time(),
+        "undone": None,
+        "confirmed": None,
+    }
 
 
 @router.get("")
@@ -61,12 +70,11 @@ async def batch_or_list(
         if not (current and concept):
             wanted = queue.CollectionFilter(collection=within, after=after)
             groups = current and queue.groups(conn, me, current.name, wanted)
-            codes = names.codes(conn, [group.concept for group in groups.items] if groups else [])
-            return "batches", chosen | {"groups": groups, "codes": codes}
+            shown = captions(conn, [group.concept for group in groups.items] if groups else [])
+            return "batches", chosen | {"groups": groups, "captions": shown}
         asked = concepts.by_key(conn, me, current.vocabulary or "", concept)
         found = batches.take(conn, me, current.name, asked.id, within)
-        heading = {"concept": asked, "code": names.codes(conn, [asked])[asked.id], "within": within}
-        return "batch", chosen | _shown(conn, me, found) | heading
+        return "batch", chosen | _shown(conn, me, asked, found) | {"within": within}
 
     template, values = await (db.write(work) if concept and not me.read_only else db.read(work))
     return await page_in_thread(request, template, me, **values)
@@ -78,17 +86,17 @@ async def step(request: Request, db: Db, me: Writer, step: BatchStep) -> Respons
 
     def work(conn: sa.Connection) -> dict[str, Any]:
         asked = concepts.by_key(conn, me, scopes.for_tags(conn, step.scope)["vocabulary"], step.concept)
-        values = {"concept": asked, "scope": scopes.get(conn, step.scope), "within": step.collection}
+        values = {"scope": scopes.get(conn, step.scope), "within": step.collection}
         if step.action == "undo":
             if step.position:
                 answers.undo(conn, me, step.scope, step.position)
             found = batches.take_again(conn, me, step.scope, step.resources, step.shown)
             if not found.items:
                 found = batches.take(conn, me, step.scope, asked.id, step.collection)
-            return values | _shown(conn, me, found) | {"undone": step}
+            return values | _shown(conn, me, asked, found) | {"undone": step}
         confirmed = batches.confirm(conn, me, step.scope, asked.id, step.resources, step.ticked, step.shown)
         found = batches.take(conn, me, step.scope, asked.id, step.collection)
         left = len(step.resources) - confirmed.yes - confirmed.no
-        return values | _shown(conn, me, found) | {"confirmed": confirmed, "left": left}
+        return values | _shown(conn, me, asked, found) | {"confirmed": confirmed, "left": left}
 
     return await page_in_thread(request, "batch_page", me, **await db.write(work))

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
+from linkify.formats.standards.codes import natural
 from linkify.schemas.assessment import AnswerField, NewReview, NextReview, QueueItem
 from linkify.schemas.base import Id, Slug
 from linkify.schemas.base import Request as Schema
@@ -22,6 +23,7 @@ from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import SCOPE_NAME
 from linkify_api.vocabularies import service as vocabularies
 from linkify_api.web import names
+from linkify_api.web.captions import captions
 from linkify_api.web.overview import ChosenCollection, ChosenScope, choose_scope
 from linkify_api.web.rendering import page_in_thread
 
@@ -60,17 +62,19 @@ def _card(conn: sa.Connection, me: Caller, desk: Desk, item: QueueItem | None) -
     candidates = item.candidates if item else []
     ids = [one.id for one in (item.whole.samples if item.whole else [item.resource])] if item else []
     texts = resources.get_many(conn, me, ids)
+    asked = [item.resource] if item else []
+    shown = captions(conn, [*asked, *texts.values(), *(one.concept for one in candidates)])
+    if desk.blind:
+        candidates = sorted(candidates, key=lambda one: natural(shown[one.concept.id].name))
     return {
         "scope": scope,
         "one_of": vocabularies.row(conn, scope.vocabulary or "")["one_of"],
         "item": item,
         "resource": texts[ids[0]] if ids else None,
         "samples": [texts[one] for one in ids],
-        "candidates": sorted(candidates, key=lambda one: one.concept.title.casefold())
-        if desk.blind
-        else candidates,
+        "candidates": candidates,
         "descriptions": concepts.descriptions(conn, [one.concept.id for one in candidates]),
-        "codes": names.codes(conn, [one.concept for one in candidates]),
+        "captions": shown,
         "relation": names.relation_labels(conn)[scope.relation],
         "blind": desk.blind,
         "single": desk.single,

@@ -30,7 +30,7 @@ function problemOf(status, text) {
   }
 }
 
-const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 const WAITING = "The server has not answered, so this may not be saved yet. Trying again…";
 const UNKNOWN = "It is not known whether this was saved.";
 const REPEAT_FOR = 300_000;

@@ -1,6 +1,9 @@
 // What every page does. A form or button with `data-call="METHOD PATH"` calls the API and shows the page anew.
 import { busy, call, element, fieldsOf, fragment, refresh, root, settled, toast } from "./api.js";
+import { ignoreSecondClicks } from "./clicks.js";
 import "./finder.js";
+
+ignoreSecondClicks("button[data-call]");
 
 async function perform(control, body) {
   const asked = control.dataset;

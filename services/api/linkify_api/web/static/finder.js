@@ -6,10 +6,13 @@ const isFinder = (event) => event.target.matches?.(".finder [role=combobox]");
 const fieldOf = (input) => input.closest(".finder").querySelector("[type=hidden]");
 const MARGIN = 12; // Pixels between a list and the window's edge.
 let asking;
+let lastInput;
 let answered = Promise.resolve();
 
+const shortened = (text) => (text.length > 140 ? `${text.slice(0, 140).replace(/\s+\S*$/, "")}…` : text);
+
 /** A match's code or section number, and its title. */
-export const named = ({ code, title }) => [...(code ? [element("b", {}, code), " "] : []), title.slice(0, 140)];
+export const named = ({ code, title }) => [...(code ? [element("strong", { className: "code" }, code), " "] : []), shortened(title)];
 
 function show(input, options) {
   const list = listOf(input);
@@ -52,7 +55,6 @@ async function search(input) {
   const finder = input.closest(".finder");
   const narrowed = input.form?.querySelector(`[data-narrows="${input.id}"]`)?.selectedOptions[0] ?? finder;
   const wanted = { q: input.value.trim(), limit: 8, vocabulary: finder.dataset.vocabulary, kind: narrowed.dataset.kind, for_resource: finder.dataset.forResource };
-  asking?.abort();
   asking = new AbortController();
   if (!wanted.q) return show(input, []);
   const query = new URLSearchParams(Object.entries(wanted).filter(([, value]) => value));
@@ -69,7 +71,9 @@ document.addEventListener("input", (event) => {
   if (!isFinder(event)) return;
   const field = fieldOf(event.target);
   if (field) field.value = "";
-  answered = search(event.target).catch((error) => error.name === "AbortError" || toast(error.message));
+  // One search at a time, since the server finishes even those that are aborted. Keys typed meanwhile share the next.
+  const own = (lastInput = event);
+  answered = answered.then(() => own === lastInput && search(event.target)).catch((error) => error.name === "AbortError" || toast(error.message));
 });
 
 document.addEventListener("keydown", async (event) => {
@@ -81,6 +85,7 @@ document.addEventListener("keydown", async (event) => {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (step && options.length) {
     event.preventDefault();
+    await answered; // Or the matches that are on their way would undo the step.
     highlight(input, (place() + step + options.length) % options.length);
   } else if (event.key === "Enter" && (!field || (input.value && !field.value))) {
     event.preventDefault(); // Only a finder that fills a field of its form submits that form.

@@ -1,15 +1,13 @@
 // The learner's goals and what they know. They are kept in this tab's history entry, so Back and Reload find them.
 import { call, element, toast } from "./api.js";
 import "./app.js";
+import { ignoreSecondClicks } from "./clicks.js";
 
 const form = document.getElementById("learner");
 const drawing = document.getElementById("drawing");
 const fewest = document.getElementById("fewest");
 const lists = { goals: new Map(history.state?.goals), known: new Map(history.state?.known) };
-const REPEAT = { milliseconds: 800, pixels: 5 }; // A click this near the last tick is the rest of a double click.
 let asking;
-let lastClick;
-let lastTick;
 
 function remember() {
   history.replaceState({ goals: [...lists.goals], known: [...lists.known], fewest: fewest.checked, scrolled: scrollY }, "");
@@ -17,7 +15,7 @@ function remember() {
 
 function chip(list, key, title) {
   const onclick = () => lists[list].delete(key) && draw();
-  return element("button", { type: "button", className: "small removable", ariaLabel: `Remove ${title}`, onclick }, `${title.slice(0, 40)} ×`);
+  return element("button", { type: "button", className: "small removable", ariaLabel: `Remove ${title}`, title, onclick }, element("span", {}, title), " ×");
 }
 
 /** Show a new path. After a tick, the nearest box that is still there keeps its place on the screen and takes the focus. */
@@ -37,7 +35,6 @@ function show(html) {
 
 async function draw() {
   remember();
-  lastTick = lastClick;
   for (const [list, chosen] of Object.entries(lists)) {
     form.querySelector(`[data-list=${list}] .actions`).replaceChildren(...[...chosen].map((pair) => chip(list, ...pair)));
   }
@@ -52,19 +49,9 @@ async function draw() {
   }
 }
 
-function add(list, { key, title }) {
-  lists[list].set(key, title);
+function add(list, { key, code, title }) {
+  lists[list].set(key, code ? `${code} ${title}` : title);
   draw();
-}
-
-/** A tick or a removal puts something else under the pointer, which the second click of a double click must not hit. */
-function dropRepeat(event) {
-  if (!event.detail) return; // It came from the keyboard.
-  const near = lastTick && Math.hypot(event.clientX - lastTick.clientX, event.clientY - lastTick.clientY) < REPEAT.pixels;
-  if (near && (event.detail > 1 || event.timeStamp - lastTick.timeStamp < REPEAT.milliseconds)) {
-    event.preventDefault();
-    event.stopPropagation();
-  } else lastClick = event.target.closest(".knowing, .removable") && event;
 }
 
 if (form) {
@@ -73,7 +60,7 @@ if (form) {
   fewest.addEventListener("change", draw);
   drawing.addEventListener("change", ({ target }) => (target.checked ? add("known", target.dataset) : lists.known.delete(target.dataset.key) && draw()));
   drawing.addEventListener("click", remember);
-  for (const type of ["mousedown", "click"]) document.addEventListener(type, dropRepeat, true);
+  ignoreSecondClicks(".knowing .tick, .removable");
   const kept = history.state;
   const goal = JSON.parse(form.dataset.goal);
   if (kept) {

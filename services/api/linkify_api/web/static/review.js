@@ -1,7 +1,7 @@
 // The review desk. Each answer is one request, whose response is the next resource's card.
 import { busy, call, element, toast } from "./api.js";
 import "./app.js";
-import { ignoreClicksBriefly } from "./clicks.js";
+import { ignoreSecondClicks } from "./clicks.js";
 import { named } from "./finder.js";
 
 const desk = document.getElementById("desk");
@@ -141,11 +141,7 @@ function onClick(event) {
   // Focus leaves a link that was followed, or a list that was unfolded by pointer, so that Enter confirms again.
   if (event.target.closest(event.detail ? "a, summary" : "a")) focusCard();
   const button = event.target.closest("button");
-  if (!button || event.button) return;
-  if (event.detail > 1) event.preventDefault(); // The second click of a double click would answer the next card.
-  else KEYS[button.dataset.key]?.();
-  const isAnswer = button.type === "submit" || button.dataset.key === "0";
-  if (isAnswer && event.detail) ignoreClicksBriefly(desk); // A slow double click counts as two single ones.
+  if (button && !event.button) KEYS[button.dataset.key]?.();
 }
 
 /** Choosing another collection or vocabulary stays in the same modes. */
@@ -154,6 +150,7 @@ function keepModes({ formData }) {
 }
 
 if (desk) {
+  ignoreSecondClicks("#card .keys button");
   document.addEventListener("keydown", onKey);
   desk.addEventListener("chosen", addChoice);
   desk.addEventListener("click", onClick);
