@@ -106,7 +106,9 @@ def test_tagging_shows_its_progress_and_can_be_cancelled_or_fail(api, browser, t
         page.get_by_text("Waiting for a worker").wait_for()
         return worker.jobs.lease(*worker.jobs.waiting())
 
-    worker.jobs.renew(lease := start(), "[2/5] linear")
+    worker.jobs.renew(lease := start(), "assesses:science, 2 resources")
+    page.get_by_text("The taggers are at work.").wait_for()
+    worker.jobs.renew(lease, "[2/5] linear")
     page.get_by_text("Tagger 2 of 5").wait_for()
     person.check_accessibility()
     page.get_by_role("button", name="Cancel").click()

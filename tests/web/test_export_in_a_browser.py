@@ -10,7 +10,13 @@ def test_a_teacher_gets_the_file_back_with_its_tags(site, people, tmp_path):
     site.admin.upload([(echo.url, "PS4.A")], "science", wait=True)
     teacher = people()
     page = teacher.accept(site.admin.actors.invite("teacher").url)
+    site.admin.vocabularies.create(name="art", title="Fine arts")
+    site.admin.concepts.create(vocabulary="art", key="colour", label="Colour")
     page.get_by_role("link", name="Put the tags into").click()
+    page.get_by_label("Vocabulary").select_option(label="Fine arts")
+    page.locator("#file").set_input_files(source)
+    page.get_by_role("button", name="Add the tags").click()
+    expect(page.locator("#outcome")).to_contain_text("Nothing in it has an accepted tag from Fine arts.")
     page.get_by_label("Vocabulary").select_option("science")
 
     page.locator("#file").set_input_files(courses.saved(tmp_path / "other.gift", "::<b>::Is ice cold? {T}\n"))

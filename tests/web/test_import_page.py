@@ -101,11 +101,11 @@ def test_options_belong_to_one_file_and_the_preview_names_its_target(site, admin
     choose(page, "carts.csv", RESOURCES)
     expect(outcome).to_contain_text("Into the collection carts (new)")
     expect(vocabulary).to_have_value("")
-    page.locator("[name=collection]").fill("mechanics")
+    page.locator("[name=collection]").fill("Mécanique, year 1")
     expect(outcome).to_have_text("The options have changed. Preview the file again.")
     expect(page.locator("#go")).to_be_disabled()
     page.keyboard.press("Enter")
-    expect(outcome).to_contain_text("Into the collection mechanics (new)")
+    expect(outcome).to_contain_text("Into the collection mecanique-year-1 (new)")
 
 
 def test_nothing_hides_an_import_that_is_under_way(admin):

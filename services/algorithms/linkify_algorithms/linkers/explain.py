@@ -9,6 +9,7 @@ from linkify_algorithms.linkers.library import Library, Linker, Proposal
 
 RELATION = NewRelation(
     name=EXPLAINED_BY,
+    label="is explained by",
     inverse_label="explains",
     description="The target teaches what the source is about.",
     source="resource",

@@ -11,6 +11,7 @@ from linkify.formats.courses import copying, writing
 from linkify.formats.courses.course import Tag, Tags
 from linkify.formats.courses.tag_codes import tag_codes
 from linkify.formats.source import Source
+from linkify.formats.standards.outline import title
 from linkify.schemas.exports import CourseExport, CourseExportOptions
 from linkify.schemas.uploads import ImportOptions
 from linkify_api.caller import Caller
@@ -94,7 +95,9 @@ def _tags(conn: sa.Connection, caller: Caller, ids: dict[str, int], options: Cou
         for place, node_id in ids.items()
         if node_id in accepted
     }
-    notes = [] if by_place else [f"Nothing in it has an accepted tag from {name}."]
+    notes = (
+        [] if by_place else [f"Nothing in it has an accepted tag from {title(vocabulary.vocabularies[0])}."]
+    )
     if any(is_stale.values()):
         notes.append("The consensus does not include the latest votes yet. Export again once it does.")
     return Tags(by_place, vocabulary, notes)

@@ -41,6 +41,14 @@ async function resultOf(job, isOutdated) {
   return job.result;
 }
 
+/** A name as the API takes it: `Géométrie 3` becomes `geometrie-3`. The preview shows the result. */
+function asName(text) {
+  if (/^[a-z0-9][\w.-]*$/i.test(text)) return text;
+  const letters = text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  // Dropping the letters of another script could give two courses one name, so the server refuses those.
+  return /[^\P{L}a-z]/u.test(letters) ? text : (letters.match(/[a-z0-9]+/g)?.join("-") ?? text);
+}
+
 async function send(given, dryRun, isOutdated) {
   const votes = holds.value === "uploads";
   const fields = given.filter(([name, value]) => value && (!votes || FOR_VOTES.includes(name)));
@@ -81,7 +89,7 @@ function adaptTo(error) {
 async function run(dryRun) {
   const turn = ++latest;
   const isOutdated = () => turn !== latest;
-  const given = [...new FormData(form)];
+  const given = [...new FormData(form)].map(([name, value]) => [name, ["vocabulary", "collection"].includes(name) ? asName(value.trim()) : value]);
   const parts = books.hidden ? [{ name: body.name }] : tickedBooks().map((tick) => ({ name: tick.parentElement.textContent, tick }));
   let isSound = parts.length > 0;
   edited.clear();
