@@ -12,6 +12,7 @@ from linkify_api.actors import temporary_keys
 from linkify_api.auth.tokens import digest
 from linkify_api.db.tables import keys
 from linkify_api.server import passing_combiner_key
+from testkit.demo import Demo
 from testkit.servers import (
     ADMIN_KEY,
     COMBINER_KEY,
@@ -19,7 +20,6 @@ from testkit.servers import (
     Server,
     children,
     eventually,
-    free_port,
     linkify,
     runs,
 )
@@ -119,12 +119,10 @@ def test_a_living_serve_renews_its_key_and_gets_it_back_and_it_cannot_be_revoked
 
 
 def test_the_demos_consensus_ranks_best_and_knows_its_precision_and_its_curl_line_works(tmp_path):
-    with closing(Process("demo", "--data", tmp_path, "--port", free_port(), log=tmp_path / "log")) as demo:
-        key, url = eventually(
-            lambda: re.search(r"curl -H 'Authorization: (.*?)' '(.*)'", demo.log.read_text()), 90
-        ).groups()
+    with closing(Demo(tmp_path)) as demo:
+        shown = demo.wait_until_ready().output
+        key, url = re.search(r"curl -H 'Authorization: (.*?)' '(.*)'", shown).groups()
         assert httpx.get(url, headers={"Authorization": key}).json()["items"]
-    shown = demo.log.read_text()
     rows = re.findall(r"^(\w+) +([\d.]+) +[\d.]+ +([\d.]+)$", shown, re.M)
     precision, ranking = ({row[0]: float(row[column]) for row in rows} for column in (1, 2))
     assert ranking.pop("consensus") >= max(ranking.values()) > 0.75

@@ -8,14 +8,12 @@ from playwright.sync_api import expect
 
 from linkify import Client
 from linkify_algorithms.linkers import alike
-from linkify_cli import sample
 from testkit.servers import ADMIN_KEY, Server, free_port
 from tests.system.examples import EXAMPLES
 from tests.web.conftest import serving
-from tests.web.test_in_a_browser import MARKUP, load_sample
+from tests.web.test_in_a_browser import EXERCISE, MARKUP, SITE, load_sample
 
 PORT = free_port()
-EXERCISE = f"{sample.SITE}exercises/01"
 
 
 @pytest.fixture(scope="module")
@@ -122,7 +120,7 @@ def test_related_names_concepts_without_linking_to_the_sign_in(site, visitor):
 
 def test_a_list_follows_its_attributes_with_one_call_and_falls_back(site, visitor):
     page = visitor.open('<linkify-list want="similar"><p>Ask your teacher.</p></linkify-list>')
-    shown, other, calls = page.locator("linkify-list"), f"{sample.SITE}exercises/12", []
+    shown, other, calls = page.locator("linkify-list"), f"{SITE}exercise-1-2-2", []
     page.on("request", lambda request: calls.append(request.url))
     change = """(list, changes) => new Promise((resolve) => {
         document.addEventListener("linkify-load", ({ detail }) => resolve(detail.items));
@@ -182,7 +180,7 @@ def test_the_browser_reuses_an_answer_until_it_changes_and_titles_stay_text(site
 def test_a_resources_page_folds_its_practice_links_and_keeps_them_open_for_votes(site, people):
     if "practised_by" not in [one.name for one in site.admin.relations.list()]:
         site.admin.relations.create(**alike.RELATION.model_dump())
-    source, target = (site.admin.resources.create(url=f"{sample.SITE}{key}", title=key) for key in ("p", "q"))
+    source, target = (site.admin.resources.create(url=f"{SITE}{key}", title=key) for key in ("p", "q"))
     site.admin.links.create(source.id, target.id, relation="practised_by")
     admin = people().accept(site.admin.actors.invite("admin").url)
     admin.goto(f"/resources/{source.id}")

@@ -1,5 +1,7 @@
 """The pages as people use them, in Chromium."""
 
+from functools import partial
+
 import pytest
 from playwright.sync_api import expect
 
@@ -9,13 +11,15 @@ from linkify_cli import sample
 from testkit.servers import eventually
 from tests.harness.checks import refused
 
-SCOPE = f"assesses:{sample.VOCABULARY}"
+SCOPE = sample.SCOPE
+SITE = "https://course.example/"
+EXERCISE = f"{SITE}exercise-1-1-1"
 PASSWORD = "ten or more letters"
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 
 
 def load_sample(site):
-    sample.load(site.admin)
+    sample.load(site.admin, SITE)
     eventually(lambda: all(scope.assessed_version == scope.version for scope in site.admin.scopes.list()))
 
 
@@ -93,6 +97,7 @@ def test_from_an_empty_install_to_a_tag_a_merge_and_a_revoked_key(site, people, 
 
 def test_reviewing_by_keyboard_changes_the_consensus_and_two_reviewers_do_not_collide(site, people):
     load_sample(site)
+    tags_of = partial(site.admin.related, vocabulary=sample.VOCABULARY)
     page, other = (
         people().accept(site.admin.actors.invite(name, expert=True).url) for name in ("one", "two")
     )
@@ -114,7 +119,7 @@ def test_reviewing_by_keyboard_changes_the_consensus_and_two_reviewers_do_not_co
     assert (len(answers), len(requests), int(held) in answers) == (10, 10, False)
     site.admin.scopes.wait(SCOPE)
     for resource, concepts in answers.items():
-        assert {(link.node.id, link.score) for link in site.admin.related(resource)} == {
+        assert {(link.node.id, link.score) for link in tags_of(resource)} == {
             (concept, 1) for concept in concepts
         }
 
@@ -135,7 +140,7 @@ def test_reviewing_by_keyboard_changes_the_consensus_and_two_reviewers_do_not_co
     expect(page.locator("[name=concept]:checked")).to_have_count(1)
     press_and_wait(page, "Enter")
     site.admin.scopes.wait(SCOPE)
-    assert [link.node.key for link in site.admin.related(int(undone))] == ["averages"]
+    assert [link.node.key for link in tags_of(int(undone))] == ["6.DA.1"]
 
     passed_on = shown(page)
     press_and_wait(page, "s")
@@ -187,12 +192,12 @@ def test_every_page_is_accessible_fits_and_shows_markup_as_text(site, people, sc
             "/sites",
             "/account",
         ),
-        *(f"/resources/{resource.id}", concept.url, concept_path(sample.VOCABULARY, "fractions")),
+        *(f"/resources/{resource.id}", concept.url, concept_path(sample.VOCABULARY, "5.NU.3")),
         *(
             "/review",
             f"/review?resource={resource.id}",
             "/review/batches",
-            "/review/batches?concept=area",
+            "/review/batches?concept=5.SM.1",
             "/review/disputes",
         ),
         *("/actors", "/actors/<b>bold<b>", "/actors/admin", *(f"/admin{section}" for section in sections)),
@@ -207,13 +212,13 @@ def test_ticking_off_what_is_known_shortens_the_path(site, people):
     load_sample(site)
     person = people()
     page = person.accept(site.admin.actors.invite("teacher").url)
-    page.goto(concept_path(sample.VOCABULARY, "percents"))
+    page.goto(concept_path(sample.VOCABULARY, "6.NU.2"))
     page.get_by_role("link", name="Find a way to learn this").click()
     expect(page.locator(".trail > li")).to_have_count(6)
     person.check_accessibility()
     page.get_by_label("I know Decimals").click()
     expect(page.locator(".trail > li")).to_have_count(2)
-    assert "decimals" not in page.url
+    assert "5.NU.4" not in page.url
 
 
 def test_an_owner_sets_and_clears_a_family_on_the_actors_page(site, people):

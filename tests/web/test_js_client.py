@@ -5,10 +5,9 @@ import subprocess
 
 import pytest
 
-from linkify_cli import sample
 from testkit.servers import ADMIN_KEY
 from tests.system.examples import EXAMPLES, ROOT
-from tests.web.test_in_a_browser import load_sample
+from tests.web.test_in_a_browser import EXERCISE, SITE, load_sample
 
 CLIENT = ROOT / "clients" / "js"
 
@@ -22,7 +21,7 @@ def built():
 @pytest.mark.parametrize("site", [{"anonymous_reading": True}], indirect=True)
 def test_its_own_tests_and_the_manuals_example_pass(site):
     load_sample(site)
-    given = {"LINKIFY_URL": site.url, "LINKIFY_API_KEY": ADMIN_KEY, "EXERCISE": f"{sample.SITE}exercises/01"}
+    given = {"LINKIFY_URL": site.url, "LINKIFY_API_KEY": ADMIN_KEY, "EXERCISE": EXERCISE}
 
     def node(*arguments):
         done = subprocess.run(
@@ -32,5 +31,5 @@ def test_its_own_tests_and_the_manuals_example_pass(site):
         return done.stdout
 
     (example,) = (one.code for one in EXAMPLES if one.language == "js")
-    assert f" {sample.SITE}exercises/" in node("--input-type=module", "--eval", example)
+    assert f" {SITE}exercise-" in node("--input-type=module", "--eval", example)
     node("test/client.test.js")

@@ -117,7 +117,10 @@ def migrate(data: Path | None) -> None:
     "--port", type=click.IntRange(0, 65535), envvar="LINKIFY_PORT", help="[default: 8000, or a free one]"
 )
 def demo(data: Path, port: int | None) -> None:
-    """Serve a small sample course, and show the consensus beside its taggers."""
+    """Serve a small sample course that is tagged with standards and waits for a review.
+
+    The first start shows the consensus beside its taggers. Later ones keep what you have done.
+    """
     from linkify_cli import sample, stack
 
     key = f"lfy_demo_{secrets.token_urlsafe(24)}"
@@ -132,7 +135,9 @@ def demo(data: Path, port: int | None) -> None:
         public_url=None,
     )
     ports = (8000, 0) if port is None else (port,)
-    stack.run(settings, "127.0.0.1", *ports, with_combiner=True, when_ready=lambda url: sample.show(url, key))
+    stack.run(
+        settings, "127.0.0.1", *ports, with_combiner=True, when_ready=lambda url: sample.show(url, key, data)
+    )
 
 
 COMMANDS = [serve, api, combiner, worker, migrate, demo]

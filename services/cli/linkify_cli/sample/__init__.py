@@ -1,75 +1,55 @@
-"""The sample course of `linkify demo`. Its text is written for Linkify, and its tags are model-labelled."""
+"""The sample of `linkify demo`: a course, a quiz and a set of standards.
 
+All are written for Linkify. `links.csv` has the standards that the course gives for ten of its twelve lessons, and
+`truth.csv` the right ones for its exercises, which no tagger sees. Both are model-labelled.
+"""
+
+import shutil
 from pathlib import Path
 
 import click
 
 from linkify.client import Client
-from linkify.votes_file import read_votes
 from linkify_algorithms.taggers import panel
-from linkify_cli.common import print_table
+from linkify_cli.sample import accuracy
 
 FOLDER = Path(__file__).parent
-VOCABULARY = "everyday-maths"
+COURSE, QUIZ = FOLDER / "Everyday maths.gift", FOLDER / "Grade 7 quiz.gift"
+COLLECTION, GRADES = "everyday-maths", ("5", "6")
+VOCABULARY = "sample-standards"
 SCOPE = f"assesses:{VOCABULARY}"
-SITE = "https://course.example/"
-
-Tag = tuple[str, str]
 
 
-def load(client: Client) -> set[Tag]:
-    """Import the course and have the taggers tag it. Returns the true tags."""
-    for name in ("concepts", "resources", "links"):
-        client.import_file(FOLDER / f"{name}.csv", VOCABULARY, relation="assesses", base_url=SITE)
-    known = read_votes(FOLDER / "truth.csv")
-    truth = {
-        (SITE + known.resources[resource], known.concepts[concept])
-        for resource, concept in zip(known.votes.resource, known.votes.concept, strict=True)
-    }
-    panel.tag(client, VOCABULARY, panel.BUILT_IN, under=SITE)
-    return truth
+def load(client: Client, base_url: str | None = None) -> None:
+    """Take the course as far as its review. The quiz is only imported, which leaves its next steps to the user."""
+    client.import_file(FOLDER / "standards.csv", VOCABULARY, relation="assesses")
+    client.vocabularies.update(VOCABULARY, title="Sample maths standards")
+    for file in (COURSE, QUIZ):
+        client.import_file(file, base_url=base_url)
+    client.import_file(FOLDER / "links.csv", VOCABULARY, actor="authors")
+    client.collections.align(COLLECTION, VOCABULARY, GRADES)
+    tagging = client.jobs.start(
+        "tag", collection=COLLECTION, vocabulary=VOCABULARY, taggers=list(panel.BUILT_IN)
+    )
+    client.jobs.wait(tagging.id)
 
 
-def show(url: str, key: str) -> None:
+def show(url: str, key: str, data: Path) -> None:
+    """Load the sample unless an earlier start did, and say how to get in."""
+    for file in (COURSE, QUIZ):
+        if not (data / file.name).exists():
+            shutil.copyfile(file, data / file.name)
     with Client(url, key) as client:
-        truth = load(client)
-        tensor, published = client.scopes.tensor(SCOPE), client.scopes.consensus(SCOPE).pairs
+        if all(scope.name != SCOPE for scope in client.scopes.list()):
+            load(client)
+            accuracy.show(client, SCOPE, COLLECTION, FOLDER / "truth.csv")
+            client.jobs.start("link")
         client.actors.update("admin", expert=True)
         sign_in = client.actors.invite("admin").url
-    ids = tensor.resource_ids.tolist() + tensor.concept_ids.tolist()
-    names = dict(zip(ids, tensor.resources + tensor.concepts, strict=True))
-    chances, accepted = (
-        {
-            (names[resource], names[concept]): chance
-            for resource, concept, chance, _ in zip(*pairs.columns().values(), strict=True)
-        }
-        for pairs in (published, published[published.accepted])
-    )
-    rows = [("consensus", *_grades(accepted, chances, truth))]
-    for name in {voter.name for voter in tensor.actors} & set(panel.BUILT_IN):
-        said = panel.tags_of(tensor, name)
-        scores = {
-            (exercise, concept): score for exercise in said for concept, score in said[exercise].items()
-        }
-        rows.append((name, *_grades(scores, scores, truth)))
-    exercises = {exercise for exercise, _ in truth}
-    stated, (surest, _) = sum(accepted.values()) / len(accepted), max(accepted, key=accepted.__getitem__)
     click.echo(
-        f"\nThe taggers read the lessons of a sample course, and tagged its {len(exercises)} exercises:\n"
-    )
-    print_table(("actor", "precision", "recall", "average precision"), sorted(rows, key=lambda row: -row[3]))
-    click.echo(
-        f"\nWithout seeing the answers, the consensus states a precision of {stated:.3f}."
-        f"\n\nSign in with this one-time link:\n\n    {sign_in}\n\nOr ask what an exercise is about:\n\n"
-        f"    curl -H 'Authorization: Bearer {key}' '{url}/api/v1/related?url={surest}'\n\n"
+        f"\nSign in with this one-time link, and review the course:\n\n    {sign_in}\n\n"
+        f'"Get the tagged course" asks for the course\'s file. It is here, beside the quiz:\n\n'
+        f"    {(data / COURSE.name).resolve()}\n\nOr ask what an exercise is about:\n\n"
+        f"    curl -H 'Authorization: Bearer {key}' '{url}/api/v1/related?url={COLLECTION}:exercise-1-1-1'\n\n"
         f"For the `linkify` command:\n\n    export LINKIFY_URL={url} LINKIFY_API_KEY={key}\n"
     )
-
-
-def _grades(tags: dict[Tag, float], scores: dict[Tag, float], truth: set[Tag]) -> tuple[float, float, float]:
-    """The precision and recall of the tags, and the average precision of the scores' order."""
-    from sklearn.metrics import average_precision_score  # `panel` has said how to install it.
-
-    right, hits = len(tags.keys() & truth), [tag in truth for tag in scores]
-    ranking = average_precision_score(hits, list(scores.values())) * sum(hits) / len(truth)
-    return right / max(len(tags), 1), right / len(truth), ranking
