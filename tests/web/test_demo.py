@@ -39,6 +39,7 @@ def test_the_sample_goes_the_whole_way_and_a_second_start_keeps_what_was_done(si
     assert {"6.AL.2", "5.NU.5"} <= cells
     assert "7.AL.1" not in cells
     page.get_by_role("link", name="Get the tagged course").click()
+    page.wait_for_url("**/export?*")
     page.locator("#file").set_input_files(site.course_file)
     page.get_by_role("button", name="Add the tags").click()
     tagged = downloaded(page, "Download", tmp_path).read_text(encoding="utf-8")
@@ -47,6 +48,7 @@ def test_the_sample_goes_the_whole_way_and_a_second_start_keeps_what_was_done(si
 
     page.goto("/")
     page.get_by_role("link", name="Choose standards").click()
+    page.wait_for_url("**/collections/grade-7-quiz")
     page.get_by_label("Tag it with").select_option(sample.VOCABULARY)
     page.get_by_label("Grade 7").check()
     page.get_by_role("button", name="Use these standards").click()
