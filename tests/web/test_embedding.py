@@ -85,7 +85,7 @@ def test_the_sites_pages_snippet_shows_what_the_resources_page_shows(site, peopl
         assert links_in(shown) == links_of(items)
         assert shown.locator(".linkify-reason").all_text_contents() == reasons
         assert shown.locator("h2").count() == bool(items)
-        assert admin.locator(f"[data-want={want}] small").all_text_contents()[:limit] == reasons
+        assert admin.locator(f"[data-want={want}] small:not(.place)").all_text_contents()[:limit] == reasons
     visitor.check_accessibility()
 
 
