@@ -216,7 +216,7 @@ def test_ticking_off_what_is_known_shortens_the_path(site, people):
     page.get_by_role("link", name="Find a way to learn this").click()
     expect(page.locator(".trail > li")).to_have_count(6)
     person.check_accessibility()
-    page.get_by_label("I know Decimals").click()
+    page.get_by_label("I know 5.NU.4").click()
     expect(page.locator(".trail > li")).to_have_count(2)
     assert "5.NU.4" not in page.url
 
