@@ -247,13 +247,18 @@ def test_a_file_is_imported_once(site, ada, tmp_path):
     assert len([job for job in site.admin.jobs.list() if job.kind == "import"]) == len(ada.network.lost) == 2
 
 
-def test_the_page_claims_nothing_when_a_write_has_ended_its_session(ada):
+def test_the_page_says_what_to_do_when_a_new_password_has_ended_its_session(ada):
     page = ada.page
     page.goto("/account")
     page.get_by_label("New password").fill(PASSWORD)
     ada.context.route("**/account/password", lose_with_its_cookie, times=1)
     page.get_by_role("button", name="Save").click()
-    expect(page.locator("#toast")).to_contain_text("It is not known whether this was saved")
+    expect(page.get_by_role("alert")).to_contain_text("Sign in with the new password. If it is refused")
+    page.get_by_role("link", name="Sign in").click()
+    page.get_by_label("Name").fill("ada")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+    page.wait_for_url("**/account")
 
 
 def deliver(route):

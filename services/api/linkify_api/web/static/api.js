@@ -33,6 +33,7 @@ function problemOf(status, text) {
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 const WAITING = "The server has not answered, so this may not be saved yet. Trying again…";
 const UNKNOWN = "It is not known whether this was saved.";
+const ofUnknownOutcome = (message, code) => Object.assign(new Error(message), { code, isUnknown: true });
 const REPEAT_FOR = 300_000;
 const WRITE_TIMEOUT = 30_000;
 
@@ -48,16 +49,16 @@ export async function untilAnswered(send, mostTries = Infinity) {
       const reply = await send({ ...headers(), "Idempotency-Key": key }).catch(() => null);
       if (reply?.status < 300) return reply;
       const problem = reply && problemOf(reply.status, reply.text);
-      if (problem?.code === "internal") throw new Error(`${problem.message} ${UNKNOWN}`);
+      if (problem?.code === "internal") throw ofUnknownOutcome(`${problem.message} ${UNKNOWN}`);
       // A server that turns a repeat away at the door says nothing of the first try.
-      if (tries > 1 && [401, 403].includes(reply?.status)) throw Object.assign(problem, { message: `${UNKNOWN} ${problem.message}` });
+      if (tries > 1 && [401, 403].includes(reply?.status)) throw ofUnknownOutcome(`${UNKNOWN} ${problem.message}`, problem.code);
       const isFromProxy = reply?.status >= 500 && !problem.code;
       const isPutOff = problem?.code === "unfinished" || (tries > 1 && [429, 503].includes(reply?.status));
       if (reply && !isFromProxy && !isPutOff) throw problem;
       if (tries > 1) toast(WAITING, { stays: true });
       await pause(Math.min(100 * 2 ** tries, 3000));
     }
-    throw new Error(`The server has not answered. ${UNKNOWN} Load the page again to see.`);
+    throw ofUnknownOutcome(`The server has not answered. ${UNKNOWN} Load the page again to see.`);
   } finally {
     if (document.getElementById("toast").textContent === WAITING) toast("");
   }
@@ -131,14 +132,17 @@ export async function refresh() {
   (controls().find((control) => name(control) === focused) ?? document.querySelector("main")).focus({ preventScroll: true });
 }
 
-/** Run work for a control once at a time, and show what goes wrong. */
+/** Run work for a control once at a time, and show what goes wrong. A form may have its own advice for a lost reply. */
 export async function busy(control, work) {
   if (control.ariaBusy === "true") return;
   control.ariaBusy = "true";
+  const advice = control.querySelector("[data-if-unknown]");
+  if (advice) advice.hidden = true;
   try {
     await work();
   } catch (error) {
-    toast(inWordsOf(control.closest("form"), error.message));
+    if (advice && error.isUnknown) advice.hidden = false;
+    else toast(inWordsOf(control.closest("form"), error.message));
   } finally {
     control.ariaBusy = null;
   }
