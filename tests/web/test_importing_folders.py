@@ -13,6 +13,13 @@ MEMBERS = {
 }
 
 
+def drop(page, path):
+    devtools = page.context.new_cdp_session(page)
+    dragged = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 400, "y": 300, "data": dragged})
+
+
 def test_a_folder_is_chosen_or_dropped_and_so_are_several_files(site, people, tmp_path):
     folder = written(tmp_path / "maths", MEMBERS | {".git/x.md": lesson("Hidden")})
     admin = people()
@@ -28,10 +35,7 @@ def test_a_folder_is_chosen_or_dropped_and_so_are_several_files(site, people, tm
     assert {one.title for one in site.admin.resources.list()} == {"maths", LONG, "Lengths", "Areas", "Angles"}
     assert site.admin.import_file(folder).counts["resources"].unchanged == 5
 
-    devtools = page.context.new_cdp_session(page)
-    dragged = {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
-    for step in ("dragEnter", "dragOver", "drop"):
-        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 400, "y": 300, "data": dragged})
+    drop(page, folder)
     expect(outcome).to_contain_text("resources: 5 unchanged")
 
     written(tmp_path, {"b.md": lesson("Cells"), "c.md": lesson("Genes")})

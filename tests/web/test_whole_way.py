@@ -20,7 +20,6 @@ TAGGING_TIMEOUT = 180_000
 def import_file(page, path, vocabulary=None):
     page.goto("./")
     page.get_by_role("link", name="Import a file").click()
-    page.wait_for_url("**/admin/import*")  # It also waits for the page's scripts.
     if vocabulary:
         page.get_by_label("Vocabulary").fill(vocabulary)
     page.locator("#file").set_input_files(path)
@@ -36,8 +35,6 @@ def begin(site, people, tmp_path):
 
 
 def tag_for_grade_3(page):
-    page.get_by_label("Tag it with").wait_for()
-    page.wait_for_load_state()  # The chooser needs its script.
     page.get_by_label("Tag it with").select_option("science")
     page.get_by_label("Grade 3").check()
     page.get_by_role("button", name="Use these standards").click()

@@ -2,7 +2,7 @@
 import { call, element, root, settled, toast } from "./api.js";
 import "./app.js";
 import { inWordsOf } from "./fields.js";
-import { acceptDrops, sendFile, showProgress } from "./files.js";
+import { sendFile, showProgress } from "./files.js";
 
 const [form, file, outcome, go] = ["export", "file", "outcome", "go"].map((id) => document.getElementById(id));
 let latest = 0;
@@ -57,9 +57,11 @@ if (form) {
     outcome.replaceChildren(...shown);
     outcome.querySelector("a")?.focus();
   });
-  acceptDrops(file.parentElement, (files, entries) => {
+  form.addEventListener("dropped", ({ detail: { files, entries } }) => {
     if (files.length > 1 || entries[0]?.isDirectory) return toast("Pack the folder or the files as one zip, and drop that.");
-    file.files = files;
+    const chosen = new DataTransfer();
+    chosen.items.add(files[0]);
+    file.files = chosen.files;
     clear();
   });
 }

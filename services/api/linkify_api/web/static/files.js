@@ -1,4 +1,4 @@
-// Choosing a file by dropping it, and sending it with a progress bar.
+// Sending a file with a progress bar.
 import { untilAnswered } from "./api.js";
 
 export function showProgress(text, done, total) {
@@ -25,17 +25,4 @@ export async function sendFile(url, body, whileWaiting, isOutdated, responseType
   });
   // Few tries: a file that has changed on disk fails as a broken connection does, every time.
   return (await untilAnswered(send, 4)).request;
-}
-
-/** Take files that are dropped anywhere on the page. `dropped` gets them, and their entries, which show folders. */
-export function acceptDrops(zone, dropped) {
-  for (const name of ["dragover", "dragleave", "drop"]) {
-    document.addEventListener(name, (event) => {
-      event.preventDefault();
-      zone.classList.toggle("over", name === "dragover");
-      if (name === "drop" && event.dataTransfer.files.length) {
-        dropped(event.dataTransfer.files, [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean));
-      }
-    });
-  }
 }

@@ -3,7 +3,7 @@ import { call, element, root, toast } from "./api.js";
 import "./app.js";
 import { withoutMedia } from "./book_zip.js";
 import { inWordsOf } from "./fields.js";
-import { acceptDrops, sendFile, showProgress } from "./files.js";
+import { sendFile, showProgress } from "./files.js";
 import { filesUnder, packed } from "./packing.js";
 import { describe, remember } from "./receipts.js";
 
@@ -170,7 +170,7 @@ function choose(files) {
 const withPaths = (files) => [...files].map((one) => ({ path: one.webkitRelativePath || one.name, file: one }));
 for (const input of [file, folder]) input.addEventListener("change", () => input.files.length && choose(withPaths(input.files)));
 
-acceptDrops(file.closest(".drop"), (files, entries) => {
+form.addEventListener("dropped", ({ detail: { files, entries } }) => {
   if (entries.some((entry) => entry.isDirectory)) filesUnder(entries, isLitter).then(choose, (error) => toast(error.message));
   else choose(withPaths(files));
 });
