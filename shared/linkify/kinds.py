@@ -3,6 +3,8 @@
 EXERCISES = frozenset(("exercise", "question", "problem"))
 ASSESSING = EXERCISES | {"quiz", "test", "assessment", "assignment", "activity", "task"}
 """The kinds of resource that assess a standard. All others teach it."""
+ASSESSING_BY_DEFAULT = ASSESSING | {"resource"}
+"""A resource of the default kind goes with the exercises, where commands look by default."""
 
 
 def relation_for(kind: str, default: str) -> str:
@@ -13,5 +15,4 @@ def relation_for(kind: str, default: str) -> str:
 
 
 def assesses(kind: str) -> bool:
-    """A resource of the default kind goes with the exercises, where commands look by default."""
-    return kind in ASSESSING or kind == "resource"
+    return kind in ASSESSING_BY_DEFAULT

@@ -212,3 +212,14 @@ def test_the_common_core_falls_into_its_domains_by_grade(api, admin, data):
     row = next(row for row in report.standards if row.code == "7.EE.B.3")
     assert (row.grade, row.strand) == ("7", "Expressions and Equations")
     assert row.wording.endswith("estimation strategies.")
+
+
+def test_a_square_of_the_coverage_picture_lists_only_its_own_places(admin):
+    def fragment(**more):
+        asked = {"vocabulary": "core", **more}
+        return admin.session.http.get(f"{admin.session.url}/collections/sums/coverage", params=asked)
+
+    assert "2 of 4 standards</b> are covered: 1 taught, 2 assessed" in fragment().text
+    places = fragment(standard="6.RP.A.3a").text
+    assert ("Nowhere" in places, "1.2 Tables" in places, "Ratios" in places) == (True, True, False)
+    assert fragment(standard="6.XX").status_code == 404

@@ -1,6 +1,8 @@
 import pytest
 
 from linkify_algorithms.taggers.people import said_in
+from linkify_api.inheritance import resolving
+from linkify_api.scopes import service as scopes
 from tests.formats.openstax_books import book, exercise, module, zipped
 from tests.harness.checks import refused
 from tests.harness.live import SITE
@@ -251,3 +253,25 @@ def test_a_bad_answer_is_refused_with_its_cause(api, expert):
         with refused(422, cause):
             expert.wholes.answer(ASSESSES, ["plus"], **named)
     assert expert.wholes.answers(ASSESSES) == []
+
+
+def test_asking_for_some_parts_gives_what_asking_for_all_does(api, expert):
+    for label, key in (("Add", "plus"), ("Subtract", "minus")):
+        expert.wholes.answer(ASSESSES, [key], whole=objective(api, label))
+    expert.wholes.answer(ASSESSES, ["turn"], group="m1#a1", excepted=["m1#a2"])
+    expert.wholes.answer(ASSESSES, ["turn"], parts=["m1#s1"])
+    scope = api.db.read_now(scopes.find, ASSESSES)
+    every = api.db.read_now(resolving.bequests, scope)
+    assert len(every) == 6
+    for one in api.admin.collections.resources("sums"):
+        own = {one.id: every[one.id]} if one.id in every else {}
+        assert api.db.read_now(resolving.bequests, scope, {one.id}) == own
+
+
+def test_parts_follow_who_is_an_expert(api, expert):
+    placer = api.actor("placer", "person")
+    placer.links.create("m1#e1", objective(api, "Add"), relation="assesses")
+    expert.wholes.answer(ASSESSES, ["plus"], whole=objective(api, "Add"))
+    for change, inherits in (({"expert": False}, False), ({"expert": True}, True), ({"muted": True}, False)):
+        api.admin.actors.update("placer", **change)
+        assert ("e1:plus" in tags(api)) == inherits

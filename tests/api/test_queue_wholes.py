@@ -95,6 +95,24 @@ def test_a_category_is_offered_with_its_oddest_question_among_the_first_samples(
     assert (item.whole.kind, item.resource.title, item.whole.samples[1].title) == ("category", "quiz", "odd")
 
 
+def test_the_wholes_on_offer_follow_edits_reviews_and_new_structure(api, bank):
+    def after_a_run(vote):
+        api.admin.upload([("t2", SITE + vote, "plus", None)], "topics", create=True)
+        api.combine()
+        return kinds(bank, "about:topics")
+
+    assert after_a_run("c1") == [("copies", 3)]
+    api.admin.resources.update(
+        next(one.id for one in api.admin.resources.list() if one.title == "odd"), text="Add 9w+2."
+    )
+    assert after_a_run("c2") == [("copies", 4)]
+    bank.reviews.give("about:topics", SITE + "c1", ["plus"])
+    assert after_a_run("c3") == [("copies", 3)]
+    for name in ("c2", "c3", "odd"):
+        api.admin.links.create(SITE + name, SITE + "quiz", relation="part_of")
+    assert after_a_run("odd") == [("category", 3)]
+
+
 def test_a_wholes_title_adds_the_concepts_of_its_grades_that_no_tagger_found(api, tmp_path):
     expert = expert_of_book(api)
     (tmp_path / "more.csv").write_text("key,label\n4.NBT.B.4,Add whole numbers\n7.NS.A.1,Add rationals\n")

@@ -71,17 +71,14 @@ def delete(conn: sa.Connection, caller: Caller, collection: str, vocabulary: str
 
 def outline(
     conn: sa.Connection, collection: str | None, vocabulary: str, within: Sequence[str] = ()
-) -> Outline:
-    """The vocabulary, with `inside` marking what lies `within` or, if that is empty, in the collection's limits."""
-    return tree.outline(conn, vocabulary, within or within_of(conn, collection, vocabulary))
-
-
-def within_of(conn: sa.Connection, collection: str | None, vocabulary: str) -> list[str]:
-    """The collection's grades or strands. Empty means the whole vocabulary."""
-    if not collection:
-        return []
-    collection_service.row(conn, collection)
-    return _united(conn, vocabulary, alignments.c.collection == collection)
+) -> tuple[Outline, list[str]]:
+    """The vocabulary, with `inside` marking what lies `within` or, if that is empty, in the collection's limits; and
+    the grades or strands that were used."""
+    whole = tree.outline(conn, vocabulary)
+    if collection and not within:
+        collection_service.row(conn, collection)
+        within = _known(whole.items, _united(conn, vocabulary, alignments.c.collection == collection))
+    return tree.limited(whole, within), list(within)
 
 
 def stored(conn: sa.Connection, collection: str) -> dict[str, Limits]:
@@ -100,23 +97,23 @@ def concepts_for_resource(conn: sa.Connection, resource_id: int, vocabulary: str
     """The ids of the concepts within a resource's grades or strands, less the headings. None if it has no limits."""
     if not (within := within_for_resource(conn, resource_id, vocabulary)):
         return []
-    return sorted(
-        item.id for item in tree.outline(conn, vocabulary, within).items if item.inside and not item.heading
-    )
+    items = tree.outline(conn, vocabulary).items
+    inside = limiting.within(items, known) if (known := _known(items, within)) else set()
+    return sorted(item.id for item in items if item.id in inside and not item.heading)
 
 
 def _united(conn: sa.Connection, vocabulary: str, which: sa.ColumnElement[bool]) -> list[str]:
     each = [row.limits for row in conn.execute(_CURRENT.where(alignments.c.vocabulary == vocabulary, which))]
-    if not each or not all(each):
-        return []
-    items = tree.outline(conn, vocabulary).items
-    return [
-        value for value in dict.fromkeys(one for limits in each for one in limits) if _names(items, value)
-    ]
+    return list(dict.fromkeys(one for limits in each for one in limits)) if all(each) else []
 
 
 def _is(collection: str, vocabulary: str) -> sa.ColumnElement[bool]:
     return (alignments.c.collection == collection) & (alignments.c.vocabulary == vocabulary)
+
+
+def _known(items: Sequence[OutlineItem], limits: Sequence[str]) -> list[str]:
+    """The stored limits that still name something in the vocabulary."""
+    return [value for value in limits if _names(items, value)]
 
 
 def _names(items: Sequence[OutlineItem], value: str) -> bool:
@@ -128,7 +125,7 @@ def _names(items: Sequence[OutlineItem], value: str) -> bool:
 
 def _render(conn: sa.Connection, row: sa.RowMapping) -> Alignment:
     items = tree.outline(conn, row["vocabulary"]).items
-    within = [value for value in row["limits"] if _names(items, value)]
+    within = _known(items, row["limits"])
     inside = limiting.within(items, within)
     return Alignment(
         collection=row["collection"],

@@ -67,11 +67,6 @@ def level(
     return page_of(conn, query, wanted, [nodes.c.position, nodes.c.id], render)
 
 
-def leaves(conn: sa.Connection, name: str, within: Sequence[str] = ()) -> list[int]:
-    """The ids of the concepts that have no parts, in the vocabulary's order."""
-    return [item.id for item in outline(conn, name, within).items if item.leaf and item.inside]
-
-
 def outline(conn: sa.Connection, name: str, within: Sequence[str] = ()) -> Outline:
     """In a standard, a concept with parts is a heading unless the parts are its sub-standards. In any other
     vocabulary it is a heading unless it is a thesaurus's term, or a person has tagged a resource with it."""
@@ -79,7 +74,7 @@ def outline(conn: sa.Connection, name: str, within: Sequence[str] = ()) -> Outli
     live = (nodes.c.vocabulary == name) & (nodes.c.status == "live")
     columns = (nodes.c[column] for column in ("id", "key", "title", "codes", "grades", "details"))
     query = sa.select(*columns).where(live).order_by(nodes.c.position, nodes.c.id)
-    rows = {row.id: row for row in conn.execute(query)}
+    rows = {row.id: row for row in conn.execute(query).all()}
     details = {one: orjson.loads(row.details or "{}") for one, row in rows.items()}
     parents, parts = defaultdict(list), defaultdict(list)
     for edge in standing(conn, ["part_of"], "source", rows):
@@ -93,10 +88,7 @@ def outline(conn: sa.Connection, name: str, within: Sequence[str] = ()) -> Outli
     )
     grades: dict[int, list[str]] = {}
     for one, parent in tree_order(list(rows), parts).items():
-        named = [
-            grade for grade in as_grades([rows[one].key]) if grade in GRADES and not rows[one].key.isdigit()
-        ]
-        grades[one] = own_grades[one] or (grades[parent] if parent else named)
+        grades[one] = own_grades[one] or (grades[parent] if parent else _grades_named(rows[one].key))
     used = _tagged_by_people(conn, name, list(parts))
     items = []
     for one, row in rows.items():
@@ -118,10 +110,19 @@ def outline(conn: sa.Connection, name: str, within: Sequence[str] = ()) -> Outli
                 taggable=one not in parts or term or (not heading and one in used),
             )
         )
-    inside = limiting.within(items, within)
-    return Outline(
-        standard=standard, items=[item.model_copy(update={"inside": item.id in inside}) for item in items]
-    )
+    return limited(Outline(standard=standard, items=items), within)
+
+
+def limited(whole: Outline, within: Sequence[str]) -> Outline:
+    """Mark, in place, which concepts lie within these grades or strands."""
+    inside = limiting.within(whole.items, within)
+    for item in whole.items:
+        item.inside = item.id in inside
+    return whole
+
+
+def _grades_named(key: str) -> list[str]:
+    return [grade for grade in as_grades([key]) if grade in GRADES and not key.isdigit()]
 
 
 def _is_sub_standard(part: str, whole: str) -> bool:

@@ -1,8 +1,9 @@
 """Builds the report from a vocabulary's outline and a collection's accepted tags."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from datetime import UTC, datetime
+from typing import get_args
 
 import sqlalchemy as sa
 
@@ -14,17 +15,26 @@ from linkify.schemas.outline import OutlineItem
 from linkify_api.alignments import service as alignments
 from linkify_api.caller import Caller
 from linkify_api.collections import service as collections
-from linkify_api.concepts import tree
-from linkify_api.correlation.locations import Course, Tag, Use, best
+from linkify_api.correlation import tags as accepted_tags
+from linkify_api.correlation.locations import Course, best
+from linkify_api.correlation.tags import Tag, Use
 from linkify_api.db.tables import nodes, scopes
 from linkify_api.scopes.service import EXISTING, STALE
 from linkify_api.vocabularies import service as vocabularies
 
 
-def build(conn: sa.Connection, caller: Caller, collection: str, wanted: CorrelationOptions) -> Correlation:
-    course, vocabulary = Course.read(conn, collection), vocabularies.row(conn, wanted.vocabulary)
-    within = wanted.within or alignments.within_of(conn, collection, wanted.vocabulary)
-    items = tree.outline(conn, wanted.vocabulary, within).items
+def build(
+    conn: sa.Connection,
+    caller: Caller,
+    collection: str,
+    wanted: CorrelationOptions,
+    located: Container[str] | None = None,
+) -> Correlation:
+    """`located` has the keys of the standards whose locations are listed; by default all. The counts are the same."""
+    collections.row(conn, collection)
+    vocabulary = vocabularies.row(conn, wanted.vocabulary)
+    outline, within = alignments.outline(conn, collection, wanted.vocabulary, wanted.within)
+    items = outline.items
     relations = {"teaches", "assesses", "about", vocabulary["relation"]} - {"requires"}
     query = sa.select(scopes.c.id, scopes.c.relation, scopes.c.vocabulary, STALE.label("stale")).where(
         EXISTING, scopes.c.vocabulary == wanted.vocabulary, scopes.c.relation.in_(sorted(relations))
@@ -32,7 +42,7 @@ def build(conn: sa.Connection, caller: Caller, collection: str, wanted: Correlat
     its_scopes, inside = conn.execute(query).mappings().all(), {item.id: item.inside for item in items}
     tags: dict[tuple[int, Use], list[Tag]] = defaultdict(list)
     outside = set()
-    for tag in course.tags(conn, its_scopes):
+    for tag in accepted_tags.of(conn, collection, its_scopes):
         if tag.concept in inside and (tag.confirmed or not wanted.confirmed):
             tags[tag.concept, tag.use].append(tag)
             if not inside[tag.concept]:
@@ -40,13 +50,16 @@ def build(conn: sa.Connection, caller: Caller, collection: str, wanted: Correlat
 
     described = sa.select(nodes.c.id, nodes.c.text).where(nodes.c.vocabulary == wanted.vocabulary)
     descriptions = dict(conn.execute(described).all())
+    listed = {item.id for item in items if item.inside and (located is None or item.key in located)}
+    course = Course.read(
+        conn, collection, {tag.resource for (one, _), own in tags.items() if one in listed for tag in own}
+    )
     rows = []
     for item, above in _in_order(items):
         if not item.inside:
             continue
-        taught = course.locations(caller, tags[item.id, "teaches"])
-        assessed = course.locations(caller, tags[item.id, "assesses"])
-        found = taught + assessed
+        taught, assessed = tags[item.id, "teaches"], tags[item.id, "assesses"]
+        found = {tag.status for tag in taught + assessed}
         if found or not item.heading:
             strand, *lower = [_wording(one, descriptions[one.id]) for one in above] or [""]
             rows.append(
@@ -58,14 +71,15 @@ def build(conn: sa.Connection, caller: Caller, collection: str, wanted: Correlat
                     strand=strand or (item.label if item.heading else ""),
                     cluster=lower[-1] if lower else "",
                     leaf=item.leaf,
-                    status=best(one.status for one in found) if found else "gap" if item.leaf else None,
-                    taught=taught,
-                    assessed=assessed,
+                    status=best(found) if found else "gap" if item.leaf else None,
+                    taught=course.locations(caller, taught) if item.id in listed else [],
+                    assessed=course.locations(caller, assessed) if item.id in listed else [],
                 )
             )
     strands: dict[tuple[str, str], list[StandardRow]] = defaultdict(list)
     for row in rows:
         strands[row.grade, row.strand].append(row)
+    uses = {(item.key, use) for item in items for use in get_args(Use) if tags.get((item.id, use))}
     notes = {
         "The consensus does not include the latest votes yet.": any(scope["stale"] for scope in its_scopes),
         "Tags that no expert has confirmed are left out.": wanted.confirmed,
@@ -73,14 +87,14 @@ def build(conn: sa.Connection, caller: Caller, collection: str, wanted: Correlat
     }
     return Correlation(
         collection=collection,
-        collection_title=collections.titles(conn)[course.name],
+        collection_title=collections.titles(conn)[collection],
         vocabulary=wanted.vocabulary,
         vocabulary_title=vocabulary["title"],
         within=within,
         made_on=datetime.now(UTC).date(),
         notes=[note for note, applies in notes.items() if applies],
-        total=_coverage("", "All", rows),
-        strands=[_coverage(*name, own) for name, own in strands.items()],
+        total=_coverage("", "All", rows, uses),
+        strands=[_coverage(*name, own, uses) for name, own in strands.items()],
         standards=[row for own in strands.values() for row in own],
     )
 
@@ -97,11 +111,12 @@ def _in_order(items: Sequence[OutlineItem]) -> Iterator[tuple[OutlineItem, list[
     parents = tree_order(list(by_id), parts)
     roots = [one for one, parent in parents.items() if parent is None]
     lone = roots[0] if len(roots) == 1 and any(by_id[part].heading for part in parts[roots[0]]) else None
+    no_strands = {lone, *(one for one in parts if _is_grade(by_id[one]))}
     above: dict[int, list[OutlineItem]] = {}
     for one, up in parents.items():
         if up is None:
             above[one] = []
-        elif up == lone or _is_grade(by_id[up]) or (above[up] and not by_id[up].heading):
+        elif up in no_strands or (above[up] and not by_id[up].heading):
             above[one] = above[up]
         else:
             above[one] = [*above[up][:1], by_id[up]]
@@ -127,7 +142,8 @@ def _grade(item: OutlineItem) -> str:
 def _code(item: OutlineItem) -> str:
     """`6.RP.A.1` for `CCSS.Math.Content.6.RP.A.1`, but never a mere respelling in place of the key."""
     code = item.codes[0] if item.codes else item.key
-    return without_publisher(item.key) if code in short_codes(item.key) else code
+    short = without_publisher(item.key)
+    return short if code == short or code in short_codes(item.key) else code
 
 
 def _wording(item: OutlineItem, description: str | None) -> str:
@@ -138,15 +154,17 @@ def _wording(item: OutlineItem, description: str | None) -> str:
     return f"{label}: {description}" if description and not item.heading else label
 
 
-def _coverage(grade: str, strand: str, rows: Sequence[StandardRow]) -> StrandCoverage:
+def _coverage(
+    grade: str, strand: str, rows: Sequence[StandardRow], uses: Container[tuple[str, Use]]
+) -> StrandCoverage:
     leaves = [row for row in rows if row.leaf]
     statuses = Counter(row.status for row in leaves)
     return StrandCoverage(
         grade=grade,
         strand=strand,
         standards=len(leaves),
-        taught=sum(bool(row.taught) for row in leaves),
-        assessed=sum(bool(row.assessed) for row in leaves),
+        taught=sum((row.key, "teaches") in uses for row in leaves),
+        assessed=sum((row.key, "assesses") in uses for row in leaves),
         confirmed=statuses["confirmed"],
         proposed=statuses["proposed"],
         gaps=statuses["gap"],

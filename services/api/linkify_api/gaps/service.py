@@ -6,7 +6,6 @@ from linkify.schemas.nodes import Node
 from linkify_api.alignments import service as alignments
 from linkify_api.caller import Caller
 from linkify_api.collections import service as collections
-from linkify_api.concepts import tree
 from linkify_api.db.bulk import among
 from linkify_api.db.tables import nodes, scopes, votes
 from linkify_api.nodes.reading import BRIEF, IS_CONCEPT, brief, of_kind
@@ -35,8 +34,8 @@ class ResourceGap(Gap):
 
 def concepts(conn: sa.Connection, caller: Caller, wanted: Gap) -> Page[Node]:
     """Leaves only, and with a collection only those within its alignment."""
-    within = alignments.within_of(conn, wanted.collection, wanted.vocabulary)
-    leaves = among(conn, nodes.c.id, sorted(tree.leaves(conn, wanted.vocabulary, within)))
+    outline, _ = alignments.outline(conn, wanted.collection, wanted.vocabulary)
+    leaves = among(conn, nodes.c.id, sorted(item.id for item in outline.items if item.leaf and item.inside))
     its_tags = (votes.c.target_id == nodes.c.id) & collections.holds(
         conn, wanted.collection, votes.c.source_id
     )

@@ -7,6 +7,7 @@ say, since it is never an input to a consensus.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
@@ -19,9 +20,21 @@ from linkify_api.inheritance.stored import group_key
 from linkify_api.ledger import spans
 from linkify_api.ledger.heirs import CURATORS, PLACING
 from linkify_api.ledger.tables import COVERAGE, VOTES, Entries, LedgerTable, is_derived
-from linkify_api.nodes.merging import follow_merges
+from linkify_api.memo import Memo
+from linkify_api.nodes.merging import follow_merges, merged_in
 
 Links = Mapping[int, set[int]]
+
+
+class Graph(NamedTuple):
+    targets: Links
+    """By source."""
+    sources: Links
+    """By target."""
+
+
+_NONE = Graph({}, {})
+_graphs = Memo[Graph](64)
 
 
 class Structure:
@@ -30,42 +43,47 @@ class Structure:
     def __init__(self, conn: sa.Connection, inherited: Callable[[int], Links]) -> None:
         """`inherited` gives the tags that resources inherit in the scope with an id, which place them too."""
         self._conn, self._inherited = conn, inherited
-        self._placed: dict[str, tuple[Links, Links]] = {}
+        self._placed: dict[str, Graph] = {}
         self._groups: dict[str, dict[tuple[str, str] | None, list[int]]] = {}
         self._vocabularies: dict[int, str | None] = {}
+        self._asked: set[int] = set()
 
     @cached_property
-    def parents(self) -> Links:
+    def _hierarchy(self) -> Graph:
         scope_id = self._conn.execute(sa.select(scopes.c.id).where(scopes.c.name == "part_of")).scalar()
-        return _confirmed(self._conn, scope_id, None) if scope_id else {}
+        return _confirmed(self._conn, scope_id, None) if scope_id else _NONE
 
-    @cached_property
+    @property
+    def parents(self) -> Links:
+        return self._hierarchy.targets
+
+    @property
     def children(self) -> Links:
-        return _reversed(self.parents)
+        return self._hierarchy.sources
 
     def load(self, ids: Iterable[int]) -> dict[int, str | None]:
         """The vocabulary of each of these nodes that is live; None for a resource."""
         ids = set(ids)
-        wanted = sorted(ids - self._vocabularies.keys())
-        query = sa.select(nodes.c.id, nodes.c.vocabulary).where(nodes.c.status == "live")
+        wanted = sorted(ids - self._asked)
+        self._asked |= ids
         for part in chunks(len(wanted)):
+            query = sa.select(nodes.c.id, nodes.c.vocabulary).where(nodes.c.status == "live")
             self._vocabularies.update(
                 self._conn.execute(query.where(among(self._conn, nodes.c.id, wanted[part]))).all()
             )
         return {one: self._vocabularies[one] for one in ids if one in self._vocabularies}
 
-    def placed(self, vocabulary: str) -> tuple[Links, Links]:
+    def placed(self, vocabulary: str) -> Graph:
         """The concepts of each resource in a vocabulary, and the resources of each concept."""
         if vocabulary not in self._placed:
             query = sa.select(scopes.c.id).where(
                 scopes.c.vocabulary == vocabulary, scopes.c.relation.in_(PLACING)
             )
-            found = defaultdict[int, set[int]](set)
-            for scope_id in self._conn.execute(query).scalars().all():
-                own = _confirmed(self._conn, scope_id, vocabulary)
-                for resource, concepts in {**self._inherited(scope_id), **own}.items():
-                    found[resource] |= concepts
-            self._placed[vocabulary] = dict(found), _reversed(found)
+            each = [
+                (self._inherited(scope_id), _confirmed(self._conn, scope_id, vocabulary).targets)
+                for scope_id in self._conn.execute(query.order_by(scopes.c.id)).scalars().all()
+            ]
+            self._placed[vocabulary] = _graphs.get(vocabulary, each, lambda: _united(each))
         return self._placed[vocabulary]
 
     def of_group(self, key: tuple[str, str], *, alone: bool = False) -> list[int]:
@@ -79,7 +97,7 @@ class Structure:
                 query = query.where(nodes.c.details.contains(key[1]))
             else:
                 self._groups[work] = groups
-            for node, details in self._conn.execute(query):
+            for node, details in self._conn.execute(query).all():
                 groups.setdefault(group_key(work, details), []).append(node)
         return groups.get(key, [])
 
@@ -97,7 +115,9 @@ class Structure:
                 break
         found: dict[int, int] = {}
         for node, vocabulary in sorted(self.load(steps).items(), key=lambda one: -steps[one[0]]):
-            resources = self.placed(vocabulary)[1].get(node, ()) if vocabulary else {node} - self._containers
+            resources = (
+                self.placed(vocabulary).sources.get(node, ()) if vocabulary else {node} - self._containers
+            )
             found |= dict.fromkeys(resources, steps[node])
         return found
 
@@ -115,12 +135,21 @@ class Structure:
         }
 
 
-def _reversed(links: Links) -> Links:
+def _both_ways(links: Links) -> Graph:
     found = defaultdict[int, set[int]](set)
     for source, targets in links.items():
         for target in targets:
             found[target].add(source)
-    return dict(found)
+    return Graph(links, dict(found))
+
+
+def _united(each: list[tuple[Links, Links]]) -> Graph:
+    """From each scope's inherited and own tags. A resource that has its own in a scope inherits none there."""
+    found = defaultdict[int, set[int]](set)
+    for inherited, own in each:
+        for resource, concepts in {**inherited, **own}.items():
+            found[resource] |= concepts
+    return _both_ways(dict(found))
 
 
 def said_by(conn: sa.Connection, ledger: LedgerTable, scope_id: int, who: sa.Select[int]) -> Entries:
@@ -129,8 +158,19 @@ def said_by(conn: sa.Connection, ledger: LedgerTable, scope_id: int, who: sa.Sel
     return ledger.read(conn, None, ledger.table.c.added.in_(theirs))
 
 
-def _confirmed(conn: sa.Connection, scope_id: int, vocabulary: str | None) -> Links:
-    """The links for which most experts and admins are. A resource that they have reviewed is there even without one."""
+def _confirmed(conn: sa.Connection, scope_id: int, vocabulary: str | None) -> Graph:
+    """The links for which most experts and admins are. A resource that they have reviewed is there even without one.
+
+    They are counted again when those actors have other batches in the scope, or its concepts other merges.
+    """
+    theirs = sa.select(sa.func.count(), sa.func.sum(batches.c.id), sa.func.max(batches.c.at)).where(
+        batches.c.scope_id == scope_id, batches.c.actor_id.in_(CURATORS), batches.c.number.is_not(None)
+    )
+    stamp = tuple(conn.execute(theirs).one()), vocabulary and conn.execute(merged_in(vocabulary)).all()
+    return _graphs.get(scope_id, stamp, lambda: _both_ways(_tally(conn, scope_id, vocabulary)))
+
+
+def _tally(conn: sa.Connection, scope_id: int, vocabulary: str | None) -> Links:
     cast, looked = (said_by(conn, ledger, scope_id, CURATORS) for ledger in (VOTES, COVERAGE))
     cast = cast[~is_derived(cast.value)]
     first = distinct_rows(cast.source, cast.target)

@@ -3,12 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from linkify import kinds
-from linkify_api.db.bulk import among, chunks
+from linkify_api.db.bulk import among, chunks, read_columns
 from linkify_api.db.tables import nodes, scopes, whole_answers
 from linkify_api.inheritance import stored
 from linkify_api.inheritance.parts import Links, Structure, said_by
@@ -18,6 +20,7 @@ from linkify_api.ledger.tables import COVERAGE
 
 PAIRED = ("teaches", "assesses")
 """An answer for a node under one of these relations holds under both: exercises assess, and the rest teach."""
+ASSESSES = sa.case((nodes.c.kind.in_(sorted(kinds.ASSESSING_BY_DEFAULT)), 1), else_=0)
 _LIST, _GROUP, _NODE = range(3)
 
 Scope = Mapping[Any, Any]
@@ -33,7 +36,12 @@ class Bequest:
     complete: bool
     """Whether the other concepts are ruled out."""
 
-    @property
+    @cached_property
+    def is_divided(self) -> bool:
+        """Whether it comes from answers for nodes, which a resource takes under only one of the paired relations."""
+        return bool(self.answers) and all(one.kind == "node" for one in self.answers)
+
+    @cached_property
     def settles(self) -> bool:
         """Whether it gives the resource's tags in full."""
         return self.complete and min(self.shares.values(), default=1) == 1
@@ -87,9 +95,14 @@ def structure_of(conn: sa.Connection) -> Structure:
     return structure
 
 
-def bequests(conn: sa.Connection, scope: Scope) -> dict[int, Bequest]:
-    """By live resource, exceptions included. A resource's own review outranks what it has here."""
-    return _in_scope(conn, scope, _resolve(structure_of(conn), standing(conn, scope)))
+def bequests(
+    conn: sa.Connection, scope: Scope, only: set[int] | None = None, structure: Structure | None = None
+) -> dict[int, Bequest]:
+    """By live resource, exceptions included. A resource's own review outranks what it has here.
+
+    Asking for `only` some resources is quicker.
+    """
+    return _in_scope(conn, scope, _resolve(structure or structure_of(conn), standing(conn, scope), only))
 
 
 def under_both(conn: sa.Connection, scope: Scope) -> dict[int, Bequest]:
@@ -120,19 +133,24 @@ def reviewed(conn: sa.Connection, scope_ids: Iterable[int]) -> set[int]:
 
 def _in_scope(conn: sa.Connection, scope: Scope, found: dict[int, Bequest]) -> dict[int, Bequest]:
     """Leave out the parts that are not live, or belong under the paired relation."""
-    kept, ids = {}, sorted(found)
-    query = sa.select(nodes.c.id, nodes.c.kind).where(nodes.c.status == "live")
+    kept, ids = dict[int, Bequest](), sorted(found)
+    query = sa.select(nodes.c.id, ASSESSES).where(nodes.c.status == "live")
     for part in chunks(len(ids)):
-        for node, kind in conn.execute(query.where(among(conn, nodes.c.id, ids[part]))):
-            divided = scope["relation"] in PAIRED and all(one.kind == "node" for one in found[node].answers)
-            relation = "assesses" if kind in kinds.ASSESSING or kind == "resource" else "teaches"
-            if not (divided and found[node].answers) or relation == scope["relation"]:
-                kept[node] = found[node]
+        live, assessing = read_columns(conn, query.where(among(conn, nodes.c.id, ids[part])))
+        if scope["relation"] in PAIRED:
+            belongs = assessing == (scope["relation"] == "assesses")
+            kept |= {one: found[one] for one in live[~belongs].tolist() if not found[one].is_divided}
+            live = live[belongs]
+        kept |= {one: found[one] for one in live.tolist()}
     return kept
 
 
-def _resolve(structure: Structure, answers: list[Answer]) -> dict[int, Bequest]:
+def _resolve(structure: Structure, answers: list[Answer], only: set[int] | None = None) -> dict[int, Bequest]:
     """Each part goes by its narrowest whole, joined by that whole's equals, such as a second objective."""
+
+    def wanted(parts: Iterable[int]) -> Iterable[int]:
+        return parts if only is None else only.intersection(parts)
+
     by_id = {answer.id: answer for answer in answers}
     latest = defaultdict[Hashable, dict[int, int]](dict)
     listed = defaultdict[int, dict[int, int]](dict)
@@ -142,22 +160,26 @@ def _resolve(structure: Structure, answers: list[Answer]) -> dict[int, Bequest]:
                 listed[part][answer.actor_id] = answer.id
         elif answer.key:
             latest[answer.key][answer.actor_id] = answer.id
-    claims = defaultdict[int, list[_Claim]](list)
-    for part, ids in listed.items():
-        claims[part].append(_Claim(_LIST, 0, 0, "", tuple(ids.values())))
+    claims = defaultdict[int, tuple[_Claim, ...]](tuple)
+    for part in wanted(listed):
+        claims[part] += (_Claim(_LIST, 0, 0, "", tuple(listed[part].values())),)
     vocabularies = structure.load(key for key in latest if isinstance(key, int))
+    structure.load(part for key in vocabularies for part in structure.children.get(key, ()))  # In one query.
     for key, ids in latest.items():
         if isinstance(key, tuple):
-            for part in structure.of_group(key, alone=len(latest) == 1):
-                claims[part].append(_Claim(_GROUP, 0, 0, "", tuple(ids.values())))
+            claim = _Claim(_GROUP, 0, 0, "", tuple(ids.values()))
+            for part in wanted(structure.of_group(key, alone=len(latest) == 1)):
+                claims[part] += (claim,)
         elif isinstance(key, int):
-            for part, steps in (parts := structure.of_node(key)).items():
-                claims[part].append(
-                    _Claim(_NODE, len(parts), steps, vocabularies[key] or "", tuple(ids.values()))
-                )
+            parts = structure.of_node(key)
+            by_steps = {
+                steps: _Claim(_NODE, len(parts), steps, vocabularies[key] or "", tuple(ids.values()))
+                for steps in set(parts.values())
+            }
+            for part in wanted(parts):
+                claims[part] += (by_steps[parts[part]],)
 
-    found, joined = {}, {}
-    for part, own in claims.items():
+    def bequest_of(part: int, own: tuple[_Claim, ...]) -> Bequest:
         first = min(own)
         equals = [
             one
@@ -168,15 +190,26 @@ def _resolve(structure: Structure, answers: list[Answer]) -> dict[int, Bequest]:
         wholes = [whole for whole in wholes if not any(part in answer.excepted for answer in whole)]
         # A section that teaches four objectives is complete only when all four are answered.
         direct = first.vocabulary and not first.steps
-        wanted = len(structure.load(structure.placed(first.vocabulary)[0][part])) if direct else len(equals)
-        alike = tuple(answer.id for whole in wholes for answer in whole), len(wholes) >= wanted
-        if alike not in joined:
-            joined[alike] = _joined(wholes, complete=alike[1]) if wholes else _EXCEPTED
-        found[part] = joined[alike]
+        needed = len(structure.load(placed[first.vocabulary][part])) if direct else len(equals)
+        return _joined(wholes, complete=len(wholes) >= needed) if wholes else _EXCEPTED
+
+    # Parts with the same claims inherit the same, unless one is an exception or stands under several concepts.
+    placed = {name: structure.placed(name).targets for name in set(vocabularies.values()) if name}
+    apart = {part for answer in answers for part in answer.excepted}
+    apart |= {part for concepts in placed.values() for part in claims if len(concepts.get(part, ())) > 1}
+    found, alike = {}, dict[tuple[_Claim, ...], Bequest]()
+    for part, own in claims.items():
+        if part in apart:
+            found[part] = bequest_of(part, own)
+        else:
+            found[part] = alike.get(own) or alike.setdefault(own, bequest_of(part, own))
     answered = {
         key: [by_id[one] for one in latest[key].values()] for key, name in vocabularies.items() if name
     }
-    return dict(_unplaced(structure, answered)) | found
+    if only is not None and len(found) == len(only):
+        return found
+    unplaced = dict(_unplaced(structure, answered))
+    return {part: unplaced[part] for part in wanted(unplaced)} | found
 
 
 def _majority(whole: list[Answer]) -> dict[int, float]:
@@ -204,13 +237,10 @@ def _unplaced(structure: Structure, answered: dict[int, list[Answer]]) -> Iterat
         if not vocabulary or vocabulary in objectives.values() or not objectives.keys() <= answered.keys():
             continue
         by_vocabulary[vocabulary][section] = sorted(objectives)
-        placed = [structure.placed(name)[0] for name in set(objectives.values()) if name]
         sections_of, parts_of = structure.placed(vocabulary)
-        parts = [
-            part
-            for part in parts_of.get(section, ())
-            if len(sections_of[part]) == 1 and not any(concepts.get(part) for concepts in placed)
-        ]
+        parts = [part for part in parts_of.get(section, ()) if len(sections_of[part]) == 1]
+        for name in filter(None, set(objectives.values())):
+            parts = list(filterfalse(structure.placed(name).targets.get, parts))
         yield from _for_one_of([answered[one] for one in sorted(objectives)], parts)
     for vocabulary, objectives_of in by_vocabulary.items():
         sections_of, parts_of = structure.placed(vocabulary)

@@ -1,6 +1,7 @@
 """The links that give a vocabulary or a book its shape."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
@@ -24,6 +25,7 @@ class Edge(NamedTuple):
     score: float
 
 
+@cache
 def belief(*, judged: bool = False) -> sa.ColumnElement[int]:
     """A link's score if the consensus accepts it, else 0.
 
@@ -83,7 +85,7 @@ def standing(
     )
     return sorted(
         Edge(source, relation, target, score / SCORE_UNIT)
-        for source, relation, target, score in conn.execute(query)
+        for source, relation, target, score in conn.execute(query).all()
         if score
     )
 

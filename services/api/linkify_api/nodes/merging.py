@@ -11,6 +11,7 @@ from linkify.schemas.nodes import Merge, Node
 from linkify_api.caller import Caller
 from linkify_api.collections import membership
 from linkify_api.db.bulk import read_columns
+from linkify_api.db.database import Query
 from linkify_api.db.tables import CONSENSUS_ID, addresses, nodes
 from linkify_api.ledger import journal, merges, retraction
 from linkify_api.ledger.edits import Edit, apply_now
@@ -75,12 +76,15 @@ def _moved(conn: sa.Connection, retracting: Edit, gone: int, kept: int) -> Edit:
     return replace(edit, dropped=dropped)
 
 
+def merged_in(vocabulary: str | None) -> Query:
+    """The vocabulary's merged concepts, each with its survivor."""
+    query = sa.select(nodes.c.id, nodes.c.merged_into).order_by(nodes.c.id)
+    return query.where(nodes.c.vocabulary == vocabulary, nodes.c.status == "merged")
+
+
 def follow_merges(conn: sa.Connection, vocabulary: str | None, spanned: dict[int, Ints]) -> dict[int, Ints]:
     """Spans with the survivor of each merged concept added. Stored spans are shared, so no merge rewrites them."""
-    merged = sa.select(nodes.c.id, nodes.c.merged_into).where(
-        nodes.c.vocabulary == vocabulary, nodes.c.status == "merged"
-    )
-    gone, kept = read_columns(conn, merged) if spanned else (np.empty(0, np.int64),) * 2
+    gone, kept = read_columns(conn, merged_in(vocabulary)) if spanned else (np.empty(0, np.int64),) * 2
     return {
         span: np.union1d(ids, kept[np.isin(gone, ids)]) if len(gone) else ids for span, ids in spanned.items()
     }

@@ -80,7 +80,7 @@ def answered_since(
     newer = (whole_answers.c.at > since) & whole_answers.c.actor_id.in_(others)
     if answers := {one.id: one for one in stored.read(conn, resolving.bearing_on(scope), newer)}:
         found.update(one.node_id for one in answers.values() if one.kind == "node")
-        for part, bequest in resolving.bequests(conn, scope).items():
+        for part, bequest in resolving.bequests(conn, scope, set(nodes)).items():
             if any(one.id in answers for one in bequest.answers):
                 found.add(part)
     return found.intersection(nodes)

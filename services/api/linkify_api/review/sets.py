@@ -35,7 +35,7 @@ def read(conn: sa.Connection, ids: list[int]) -> list[Any]:
     rows = (
         row
         for part in chunks(len(ids))
-        for row in conn.execute(query.where(among(conn, nodes.c.id, ids[part])))
+        for row in conn.execute(query.where(among(conn, nodes.c.id, ids[part]))).all()
     )
     return sorted(rows, key=lambda row: (row.position, row.id))
 
@@ -44,21 +44,27 @@ def in_book(row: Any) -> bool:
     return str(row.work).startswith("book:")
 
 
-def of(rows: list[Any], guesses: Mapping[int, int]) -> Iterator[tuple[OfferedKind, list[int]]]:
-    """The groups and near copies among the rows of `read`. `guesses` has a number for each resource's likeliest
-    tag, or -1."""
+def of(rows: list[Any]) -> Iterator[tuple[OfferedKind, list[int]]]:
+    """The groups and near copies among the rows of `read`."""
     groups, copies = defaultdict(list), defaultdict(list)
     for row in rows:
         # A book's group is under one instruction. A course's only shares a passage, on which anything may be asked.
         if in_book(row) and (group := group_key(row.work, row.details)):
             groups[group].append(row.id)
-        elif row.text and guesses[row.id] >= 0 and (form := shape(row.text)):
-            copies[form, guesses[row.id]].append(row.id)
+        elif row.text and (form := shape(row.text)):
+            copies[form].append(row.id)
     yield from (("group", members) for members in groups.values() if len(members) > 1)
-    for members in copies.values():
-        yield from (
-            ("copies", members[part]) for part in chunks(len(members), MOST_MEMBERS) if len(members[part]) > 1
-        )
+    yield from (("copies", members) for members in copies.values() if len(members) > 1)
+
+
+def by_guess(copies: list[int], guesses: Mapping[int, int]) -> Iterator[list[int]]:
+    """Near copies, in sets that fit a card. `guesses` has a number for each one's likeliest tag, or -1."""
+    alike = defaultdict(list)
+    for one in copies:
+        if guesses[one] >= 0:
+            alike[guesses[one]].append(one)
+    for same in alike.values():
+        yield from (same[part] for part in chunks(len(same), MOST_MEMBERS) if len(same[part]) > 1)
 
 
 def samples(texts: Mapping[int, str]) -> list[int]:

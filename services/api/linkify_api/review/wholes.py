@@ -2,26 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from linkify.assessment import Assessment
 from linkify.schemas.assessment import AnswerField, OfferedKind
 from linkify_api.db.bulk import among
-from linkify_api.db.tables import nodes
+from linkify_api.db.tables import batches, journal, nodes, scopes, whole_answers
 from linkify_api.inheritance import resolving
 from linkify_api.inheritance.parts import Structure
+from linkify_api.ledger.heirs import CURATORS
+from linkify_api.memo import Memo
 from linkify_api.review import sets
 
 _OUTLINES: dict[str, OfferedKind] = {"objectives": "objective", "sections": "section"}
 """The vocabularies that outline a book, by the end of their names. Its glossary makes no wholes."""
-_MOST_CACHED = 8
 
 
-@dataclass(frozen=True)
-class Whole:
+class Whole(NamedTuple):
     node: int
     """The objective, section or category; or the first part of a group or of near copies."""
     kind: OfferedKind
@@ -30,8 +29,7 @@ class Whole:
     gain: float = 0
 
 
-# By the assessment's identity. An entry holds its assessment, so that the identity is not reused.
-_cached: dict[int, tuple[Assessment, list[Whole]]] = {}
+_of_all, _of_unreviewed = Memo[list[Whole]](8), Memo[list[Whole]](8)
 
 
 def open_wholes(
@@ -46,14 +44,12 @@ def open_wholes(
     `closed` are the resources that no whole should offer. The parts of a `skipped` objective, section or category
     are offered in smaller wholes.
     """
-    if (entry := _cached.get(id(assessment))) is None:
-        if len(_cached) >= _MOST_CACHED:
-            _cached.clear()
-        entry = _cached[id(assessment)] = assessment, _find(conn, scope, assessment)
+    stamp = id(assessment), assessment  # Compared by identity, which is not reused while the stamp holds it.
+    every = _of_unreviewed.get(scope["id"], stamp, lambda: _unreviewed(conn, scope, assessment))
     gain = dict(zip(assessment.gains.resource.tolist(), assessment.gains.gain.tolist(), strict=True))
     answered = {answer.key for answer in resolving.standing(conn, scope)}
     found, covered = [], set[int]()
-    for whole in entry[1]:
+    for whole in every:
         named = whole.field == "whole"
         if named and (whole.node in skipped or whole.node in answered):
             continue
@@ -61,17 +57,48 @@ def open_wholes(
         if len(parts) < (1 if whole.kind == "objective" else 2):
             continue
         covered.update(parts)
+        node, field = whole.node, whole.field
         if not named and len(parts) < len(whole.parts):  # An answer for the group would reach the others too.
-            whole = replace(whole, node=parts[0], field="parts")
-        found.append(replace(whole, parts=parts, gain=sum(gain[one] for one in parts)))
+            node, field = parts[0], "parts"
+        found.append(Whole(node, whole.kind, field, parts, sum(map(gain.__getitem__, parts))))
     # Objectives come first, since their answers also narrow down the exercises that stand under none.
     return sorted(found, key=lambda whole: (whole.kind != "objective", -whole.gain))
 
 
-def _find(conn: sa.Connection, scope: resolving.Scope, assessment: Assessment) -> list[Whole]:
-    """All wholes of the resources that have no review: those that are nodes, and then groups and near copies."""
+def _unreviewed(conn: sa.Connection, scope: resolving.Scope, assessment: Assessment) -> list[Whole]:
+    """The wholes of the resources that have no review. Near copies stay together if their likeliest tag is the same."""
     guesses = dict(zip(assessment.gains.resource.tolist(), assessment.gains.guess.tolist(), strict=True))
-    rows = sets.read(conn, sorted(guesses))
+    # With the reviewed resources the list stays the same from one assessment to the next.
+    ids = sorted(guesses.keys() | resolving.reviewed(conn, [scope["id"]]))
+    found = []
+    for whole in _of_all.get(scope["id"], (ids, _stamp(conn, scope)), lambda: _find(conn, scope, ids)):
+        parts = [one for one in whole.parts if one in guesses]
+        if whole.kind == "copies":
+            found += [Whole(same[0], "copies", "parts", same) for same in sets.by_guess(parts, guesses)]
+        elif len(parts) == len(whole.parts):
+            found.append(whole)
+        elif parts:
+            found.append(whole._replace(node=whole.node if whole.field == "whole" else parts[0], parts=parts))
+    return found
+
+
+def _stamp(conn: sa.Connection, scope: resolving.Scope) -> list[Any]:
+    """It changes with the resources, and with what experts and admins say outside this scope's vocabulary."""
+    others = sa.select(scopes.c.id).where(scopes.c.vocabulary.is_distinct_from(scope["vocabulary"]))
+    writes = {
+        journal: (journal.c.position == 0) & (journal.c.kind == "catalog"),
+        batches: batches.c.actor_id.in_(CURATORS) & batches.c.scope_id.in_(others),
+        whole_answers: whole_answers.c.scope_id.in_(others),
+    }
+    return [
+        conn.execute(sa.select(sa.func.count(), sa.func.max(table.c.at)).where(which)).one()
+        for table, which in writes.items()
+    ]
+
+
+def _find(conn: sa.Connection, scope: resolving.Scope, ids: list[int]) -> list[Whole]:
+    """All wholes of these resources: those that are nodes, and then groups and near copies."""
+    rows = sets.read(conn, ids)
     structure = resolving.structure_of(conn)
     outlined = list(_of_concepts(conn, scope, structure, rows))
     placed = {part for whole in outlined for part in whole.parts}
@@ -80,7 +107,7 @@ def _find(conn: sa.Connection, scope: resolving.Scope, assessment: Assessment) -
         *_of_resources(structure, [row for row in rows if row.id not in placed]),
         *(
             Whole(parts[0], kind, "group" if kind == "group" else "parts", parts)
-            for kind, parts in sets.of(rows, guesses)
+            for kind, parts in sets.of(rows)
         ),
     ]
 
@@ -100,7 +127,7 @@ def _of_concepts(
     found = {}
     for work, vocabulary in brought:
         if work not in own and (kind := _OUTLINES.get(vocabulary.rpartition("-")[2])):
-            for concept, resources in structure.placed(vocabulary)[1].items():
+            for concept, resources in structure.placed(vocabulary).sources.items():
                 if parts := sorted(resources & exercises.keys(), key=exercises.__getitem__):
                     found[concept] = Whole(concept, kind, "whole", parts)
     for concept in sorted(structure.load(found)):

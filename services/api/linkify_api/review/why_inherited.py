@@ -19,7 +19,7 @@ def with_wholes(
 ) -> Why:
     """The explanation of a pair that no expert has settled, naming the wholes whose answers speak of it."""
     resource, concept = pair
-    bequest = resolving.bequests(conn, scope)[resource]
+    bequest = resolving.bequests(conn, scope, {resource})[resource]
     if resource in resolving.reviewed(conn, [scope["id"]]):
         return why
     if share := bequest.shares.get(concept):

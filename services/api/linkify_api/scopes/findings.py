@@ -16,15 +16,15 @@ from linkify.schemas.consensus import Skill
 from linkify.weights import Weights
 from linkify_api.db.dialects import upsert
 from linkify_api.db.tables import findings, scopes
+from linkify_api.memo import Memo
 from linkify_api.paging import Paging, page_of_list
 from linkify_api.problems import ConflictError, NotFoundError
 from linkify_api.scopes import service
 
 T = TypeVar("T")
 
-# By stamp, which is random and changes with the content, so an entry is never out of date.
-_parsed: dict[str, Any] = {}
-_MOST_PARSED = 16
+# A finding's stamp is random and changes with its content.
+_parsed = Memo[Any](32)
 
 
 def store(conn: sa.Connection, scope_id: int, kind: str, data: bytes | None) -> None:
@@ -44,10 +44,8 @@ def load(conn: sa.Connection, scope_id: int, kind: str, parse: Callable[[bytes],
     this = (findings.c.scope_id == scope_id) & (findings.c.kind == kind)
     if (stamp := conn.execute(sa.select(findings.c.stamp).where(this)).scalar()) is None:
         return None
-    if (found := _parsed.get(stamp)) is None:
-        if len(_parsed) >= _MOST_PARSED:
-            _parsed.clear()
-        found = _parsed[stamp] = parse(conn.execute(sa.select(findings.c.data).where(this)).scalar_one())
+    data = sa.select(findings.c.data).where(this)
+    found: T = _parsed.get((scope_id, kind), stamp, lambda: parse(conn.execute(data).scalar_one()))
     return found
 
 

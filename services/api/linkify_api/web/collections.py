@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request, Response
 
 from linkify.formats.catalog import COURSE
 from linkify.formats.standards import within as limiting
-from linkify.schemas.base import Slug
+from linkify.schemas.base import Key, Slug
 from linkify.schemas.correlation import CorrelationOptions
 from linkify.schemas.jobs import Job
 from linkify_api.auth.permissions import Reader
@@ -19,6 +19,7 @@ from linkify_api.correlation import service as correlation
 from linkify_api.correlation import wording
 from linkify_api.db.tables import nodes, vocabularies
 from linkify_api.http.context import Db
+from linkify_api.problems import NotFoundError
 from linkify_api.web import names, progress
 from linkify_api.web.overview import ChosenVocabulary
 from linkify_api.web.rendering import page_in_thread
@@ -85,10 +86,15 @@ async def collection(
 
 
 @router.get("/{name}/coverage")
-async def coverage(request: Request, db: Db, me: Reader, name: Slug, vocabulary: Slug) -> Response:
-    """A fragment. It reads all of the collection's tags, so the page does not wait for it."""
-    report = await db.read(correlation.build, me, name, CorrelationOptions(vocabulary=vocabulary))
+async def coverage(
+    request: Request, db: Db, me: Reader, name: Slug, vocabulary: Slug, standard: Key | None = None
+) -> Response:
+    """A fragment: the picture or, with `standard`, where that one is taught and assessed."""
+    wanted = CorrelationOptions(vocabulary=vocabulary)
+    report = await db.read(correlation.build, me, name, wanted, [standard] if standard else [])
+    if standard:
+        if (row := next((one for one in report.standards if one.key == standard), None)) is None:
+            raise NotFoundError("That standard is no longer among the collection's. Load the page again.")
+        return await page_in_thread(request, "coverage_places", me, row=row, wording=wording)
     rows = {key: list(own) for key, own in groupby(report.standards, lambda row: (row.grade, row.strand))}
-    return await page_in_thread(
-        request, "coverage", me, report=report, rows=rows, wording=wording, most=MOST_DRAWN
-    )
+    return await page_in_thread(request, "coverage", me, report=report, rows=rows, most=MOST_DRAWN)

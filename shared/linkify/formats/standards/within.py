@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from functools import lru_cache
 
 from linkify.errors import InputError
 from linkify.formats.standards.codes import GRADES, as_grades, short_codes
@@ -61,15 +62,17 @@ def _folded(text: str) -> str:
     return " ".join(text.casefold().split()).strip(".,")
 
 
-def _codes(item: OutlineItem) -> list[str]:
-    return [item.key, *item.codes, *short_codes(item.key)]
+@lru_cache(20_000)
+def _spellings(key: str, *codes: str) -> tuple[str, ...]:
+    """A concept's key and codes as they may be typed, folded."""
+    return tuple(map(_folded, (key, *codes, *short_codes(key))))
 
 
 def _named(items: Sequence[OutlineItem], parts: Mapping[int, list[int]], value: str) -> set[int]:
     wanted = _folded(value)
     if tops := [item.id for item in items if item.key == value]:
         return _with_parts(tops, parts)
-    if tops := [item.id for item in items if wanted in map(_folded, _codes(item))]:
+    if tops := [item.id for item in items if wanted in _spellings(item.key, *item.codes)]:
         return _with_parts(tops, parts)
     grades = set(as_grades([wanted]))
     if grades <= set(GRADES) and (graded := {item.id for item in items if grades.intersection(item.grades)}):
@@ -80,7 +83,7 @@ def _named(items: Sequence[OutlineItem], parts: Mapping[int, list[int]], value: 
         item.id
         for item in items
         if wanted in (_folded(item.label), _folded(item.label.removeprefix(f"{item.key}:")))
-        or any(_folded(code).startswith(starts) for code in _codes(item))
+        or any(code.startswith(starts) for code in _spellings(item.key, *item.codes))
     ]
     return _with_parts(tops, parts) if wanted else set()
 

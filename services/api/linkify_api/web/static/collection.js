@@ -15,6 +15,16 @@ customElements.define(
   },
 );
 
+// A standard's places are fetched when its square is first opened. The event does not bubble.
+document.addEventListener(
+  "beforetoggle",
+  ({ target }) => {
+    const waiting = target.matches("[popover]") && target.querySelector("template");
+    if (waiting) waiting.replaceWith(waiting.content);
+  },
+  true,
+);
+
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!form.dataset.alignment) return;
