@@ -224,3 +224,10 @@ def test_an_export_without_a_combiner_says_that_votes_are_waiting(api, tmp_path,
     api.admin.upload([(urls[ECHO], "PS4.A")], "science")
     assert "does not include the latest votes" in export(api, source, out := tmp_path / "out.gift")
     assert out.read_bytes() == source.read_bytes()
+
+
+def test_tags_from_outside_the_collections_limits_are_named(api, tmp_path):
+    tagged(api, source := saved(tmp_path / "physics.xml", courses.MOODLE_XML))
+    api.admin.collections.align("physics", "science", "PS2.B")
+    said = export(api, source, tmp_path / "copy.xml", "--collection", "physics")
+    assert "outside the collection's grades and strands, which the report leaves out: “PS4.A”." in said

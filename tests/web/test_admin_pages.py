@@ -87,11 +87,11 @@ def test_history_has_older_pages_and_shows_what_is_undone(site, admin):
         eventually(lambda: site.admin.related(SITE + "0"))
 
 
-def test_twins_share_a_grade_and_cycles_are_found_everywhere(site, admin):
+def test_twins_share_a_code_and_cycles_are_found_everywhere(site, admin):
     site.admin.actors.update("admin", expert=True)
-    labels = {"3.MD.1": "Tell the time", "4.MD.1": "Tell time", "4.MD.2": "Tell times"}
-    labels |= {"5.MD": "Measure angles", "5.MD.1": "Measure angles."}
-    _, first, _, heading, standard = add_concepts(site, "maths", labels)
+    labels = {"3.MD.1": "Tell the time", "4.MD.1": "Tell time", "4.MD.A.1": "Tell times"}
+    labels |= {"5.MD": "Measure angles", "5.MD.1": "Measure angles.", "4.MD.2": "Tell the times"}
+    _, first, _, heading, standard, _ = add_concepts(site, "maths", labels)
     (other,) = add_concepts(site, "physics", {"clocks": "Clocks"})
     vote(site.admin, site.admin.resources.create(url=SITE + "1", title="A clock").id, "assesses", first)
     vote(site.admin, standard, "part_of", heading)

@@ -8,13 +8,16 @@ from linkify.names.actors import stored_spellings
 from linkify.schemas.actors import Actor, ActorChange, NewActor
 from linkify.schemas.base import ActorKind, ActorName, Page
 from linkify_api.db.named import add_named, change_named, is_taken, row_named
-from linkify_api.db.tables import CONSENSUS_ID, actors, batches, keys, scopes, whole_answers
+from linkify_api.db.tables import CONSENSUS_ID, actors, batches, keys, scopes, votes, whole_answers
 from linkify_api.ledger import heirs, siblings
 from linkify_api.ledger.batches import lock_and_mark_stale, mark_stale
 from linkify_api.ledger.staging import wait_for_uploads
 from linkify_api.ledger.tables import TABLES, counts_now
 from linkify_api.paging import Paging, page_of
 from linkify_api.problems import ConflictError
+
+AUTHORS = "authors"
+"""The actor that casts the votes of an admin's import of a book, a course or a standard."""
 
 
 class ActorFilter(Paging):
@@ -84,6 +87,11 @@ def delete(conn: sa.Connection, name: str, force: bool) -> None:
     actor = _changeable(conn, name)
     actor_id = actor["id"]
     wait_for_uploads(conn)
+    if name == AUTHORS and _has_imported(conn, actor_id):
+        raise ConflictError(
+            f"{name!r} holds the structure and tags of the imported books, courses and standards, so it stays. "
+            "To remove one of those, undo its import."
+        )
     if _reviews(actor):
         _mark_siblings_stale(conn, actor_id)
     if not force and heirs.of(conn, whole_answers.c.actor_id == actor_id):
@@ -100,8 +108,11 @@ def delete(conn: sa.Connection, name: str, force: bool) -> None:
             not force
             and conn.execute(sa.select(sa.exists().where(recorded, counts_now(ledger.table)))).scalar()
         ):
+            imported = ", among them the structure of a course that it imported" * _has_imported(
+                conn, actor_id
+            )
             raise ConflictError(
-                f"{name!r} has votes. Mute it, or pass `force=true` to delete them.", "needs-force"
+                f"{name!r} has votes{imported}. Mute it, or pass `force=true` to delete them.", "needs-force"
             )
         conn.execute(ledger.table.delete().where(recorded))
     mark_stale(conn, _voted_in(actor_id))
@@ -138,8 +149,20 @@ def keep_an_admin(conn: sa.Connection) -> None:
 def _check_new_name(conn: sa.Connection, actor: sa.RowMapping, name: str) -> None:
     if actor["kind"] != "person":
         raise InputError("only a person can be renamed, since programs know algorithms and sites by name")
+    if actor["name"] == AUTHORS:
+        raise ConflictError(
+            f"{AUTHORS!r} keeps its name, by which the next import of a book or a course finds it."
+        )
     if (stored := as_stored(conn, [name])[0]) != actor["name"] and is_taken(conn, actors, stored):
         raise ConflictError(f"The name {stored!r} is taken.", "exists")
+
+
+def _has_imported(conn: sa.Connection, actor_id: int) -> bool:
+    """Whether votes of its import of a book, a course or a standard still count."""
+    imports = sa.select(batches.c.id).where(batches.c.actor_id == actor_id, batches.c.work.is_not(None))
+    return bool(
+        conn.execute(sa.select(sa.exists().where(votes.c.added.in_(imports), counts_now(votes)))).scalar()
+    )
 
 
 def _changeable(conn: sa.Connection, name: str) -> sa.RowMapping:

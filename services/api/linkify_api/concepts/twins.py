@@ -11,7 +11,7 @@ import orjson
 import sqlalchemy as sa
 
 from linkify.columnar.arrays import Ints, run_starts
-from linkify.formats.standards.codes import grades_in
+from linkify.formats.standards.codes import code_in, grades_in, short_codes
 from linkify.names.labels import normal_label
 from linkify.schemas.base import Page
 from linkify.schemas.nodes import Twins
@@ -40,7 +40,7 @@ def listing(conn: sa.Connection, caller: Caller, vocabulary: str, paging: Paging
     """A page of possible duplicates, likeliest first. A no on `same_as` between two takes them off the list."""
     vocabularies.row(conn, vocabulary)
     reworded, alike = _reworded(conn, vocabulary), _pairs(_labels(conn, vocabulary))
-    apart = _told_apart(conn) | _of_different_grades(conn, alike) | _whole_and_part(conn, alike)
+    apart = _told_apart(conn) | _different_standards(conn, alike) | _whole_and_part(conn, alike)
 
     def render(some: list[tuple[int, int]]) -> list[Twins]:
         shown = briefs(conn, caller, (end for pair in some for end in pair))
@@ -65,17 +65,21 @@ def tag_counts(conn: sa.Connection, concept_ids: list[int]) -> dict[int, int]:
     return dict(conn.execute(query.group_by(votes.c.target_id)).all())
 
 
-def _of_different_grades(conn: sa.Connection, pairs: Collection[tuple[int, int]]) -> set[tuple[int, int]]:
-    """Standards repeat their wording from grade to grade, and are no duplicates for that."""
+def _different_standards(conn: sa.Connection, pairs: Collection[tuple[int, int]]) -> set[tuple[int, int]]:
+    """Standards repeat their wording in other grades and under other codes, and are no duplicates for that."""
     query = sa.select(nodes.c.id, nodes.c.key, nodes.c.grades).where(
         among(conn, nodes.c.id, sorted(set(chain.from_iterable(pairs))))
     )
-    grades = {
-        node_id: set(orjson.loads(stored or "[]") or grades_in(key))
-        for node_id, key, stored in conn.execute(query)
+    grades, codes = {}, {}
+    for node_id, key, stored in conn.execute(query):
+        grades[node_id] = set(orjson.loads(stored or "[]") or grades_in(key))
+        codes[node_id] = {one.casefold() for one in (key, *short_codes(key))} if code_in(key) else set()
+    return {
+        (one, other)
+        for one, other in pairs
+        for marks in (grades, codes)
+        if marks[one] and marks[other] and marks[one].isdisjoint(marks[other])
     }
-    graded = {node_id for node_id, known in grades.items() if known}
-    return {pair for pair in pairs if graded.issuperset(pair) and grades[pair[0]].isdisjoint(grades[pair[1]])}
 
 
 def _whole_and_part(conn: sa.Connection, pairs: Collection[tuple[int, int]]) -> set[tuple[int, int]]:

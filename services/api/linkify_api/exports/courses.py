@@ -14,6 +14,7 @@ from linkify.formats.source import Source
 from linkify.formats.standards.outline import title
 from linkify.schemas.exports import CourseExport, CourseExportOptions
 from linkify.schemas.uploads import ImportOptions
+from linkify_api.alignments import service as alignments
 from linkify_api.caller import Caller
 from linkify_api.collections import service as collections
 from linkify_api.db.database import Database
@@ -98,6 +99,13 @@ def _tags(conn: sa.Connection, caller: Caller, ids: dict[str, int], options: Cou
     notes = (
         [] if by_place else [f"Nothing in it has an accepted tag from {title(vocabulary.vocabularies[0])}."]
     )
+    outline, _ = alignments.outline(conn, options.collection, name)
+    used = set[str]().union(*accepted.values())
+    if outside := [codes[one.key] for one in outline.items if not one.inside and one.key in used]:
+        notes.append(
+            "It has tags from outside the collection's grades and strands, which the report leaves out: "
+            f"{writing.some_of(outside)}."
+        )
     if any(is_stale.values()):
         notes.append("The consensus does not include the latest votes yet. Export again once it does.")
     return Tags(by_place, vocabulary, notes)

@@ -43,8 +43,6 @@ from linkify_api.uploads import service as uploads
 from linkify_api.uploads.link_votes import stage_statement
 from linkify_api.vocabularies import service as vocabulary_service
 
-AUTHORS = "authors"
-
 
 def import_file(staging: Staging, caller: Caller, file: BinaryIO, options: ImportOptions) -> Receipt:
     found = read_file(file, options)
@@ -159,7 +157,7 @@ def _make_vocabularies(
 
 def _voter_name(staging: Staging, caller: Caller, catalog: Catalog, options: ImportOptions) -> str:
     """Whose votes the links are. An admin's import of a book, a course or a standard speaks for its authors."""
-    name = options.actor or (AUTHORS if catalog.work and caller.admin else caller.name)
+    name = options.actor or (actor_service.AUTHORS if catalog.work and caller.admin else caller.name)
     return staging.db.read_now(actor_service.as_stored, [name])[0]
 
 

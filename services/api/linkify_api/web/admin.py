@@ -17,7 +17,6 @@ from linkify_api.concepts import service as concepts
 from linkify_api.concepts import twins
 from linkify_api.db.database import Database
 from linkify_api.http.context import Db
-from linkify_api.imports.service import AUTHORS
 from linkify_api.paging import Cursor, Paging
 from linkify_api.paths.endpoints import load_modules
 from linkify_api.relations import service as relations
@@ -52,7 +51,7 @@ async def people(
         found = actors.listing(conn, wanted)
         return {
             "kind": kind,
-            "authors": AUTHORS,
+            "authors": actors.AUTHORS,
             "found": found,
             "access": sessions.access(conn, [one.name for one in found.items]),
         }
