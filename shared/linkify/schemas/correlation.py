@@ -44,7 +44,9 @@ class StandardRow(Response):
     key: str
     code: str
     wording: str
-    grade: str = Field(description="Such as `6` or `9–12`. May be empty, as may the strand and the cluster.")
+    grade: str = Field(
+        description="Such as `6` or `High school`. May be empty, as may the strand and cluster."
+    )
     strand: str
     cluster: str = Field(description="The nearest heading above it, if that is not the strand.")
     leaf: bool = Field(description="Only leaves count toward coverage, and only a leaf can be a gap.")

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from pydantic import Field
 
 from linkify.formats.standards import within as limiting
-from linkify.formats.standards.codes import CODE, GRADES, as_grades, grades_in
+from linkify.formats.standards.codes import CODE, GRADES, as_grades, grades_of
 from linkify.formats.standards.outline import tree_order
 from linkify.schemas.base import Id, Page
 from linkify.schemas.nodes import Branch
@@ -81,7 +81,8 @@ def outline(conn: sa.Connection, name: str, within: Sequence[str] = ()) -> Outli
         if edge.target in rows and edge.target != edge.source:
             parents[edge.source].append(edge.target)
             parts[edge.target].append(edge.source)
-    own_grades = {one: orjson.loads(row.grades or "[]") or grades_in(row.key) for one, row in rows.items()}
+    given = [(row.key, orjson.loads(row.grades or "[]")) for row in rows.values()]
+    own_grades = dict(zip(rows, grades_of(given), strict=True))
     standard = len(rows) < 2 * sum(
         bool(own_grades[one] or "case" in details[one] or (one in parents and CODE.fullmatch(row.key)))
         for one, row in rows.items()

@@ -1,5 +1,6 @@
 """Builds the report from a vocabulary's outline and a collection's accepted tags."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
 from datetime import UTC, datetime
@@ -9,7 +10,7 @@ import sqlalchemy as sa
 
 from linkify.formats.standards.codes import GRADES, as_grades, short_codes, without_publisher
 from linkify.formats.standards.outline import tree_order
-from linkify.formats.standards.within import grade_name
+from linkify.formats.standards.within import grades_heading, grades_name
 from linkify.schemas.correlation import Correlation, CorrelationOptions, StandardRow, StrandCoverage
 from linkify.schemas.outline import OutlineItem
 from linkify_api.alignments import service as alignments
@@ -62,13 +63,14 @@ def build(
         found = {tag.status for tag in taught + assessed}
         if found or not item.heading:
             strand, *lower = [_wording(one, descriptions[one.id]) for one in above] or [""]
+            strand, grade = strand or (item.label if item.heading else ""), grades_name(item.grades)
             rows.append(
                 StandardRow(
                     key=item.key,
                     code=_code(item),
                     wording=_wording(item, descriptions[item.id]),
-                    grade=_grade(item),
-                    strand=strand or (item.label if item.heading else ""),
+                    grade=grade,
+                    strand=_without_grade(strand, grade),
                     cluster=lower[-1] if lower else "",
                     leaf=item.leaf,
                     status=best(found) if found else "gap" if item.leaf else None,
@@ -134,9 +136,9 @@ def _is_grade(item: OutlineItem) -> bool:
     return named == item.grades if item.label.isdigit() else bool(named) and set(named) <= set(GRADES)
 
 
-def _grade(item: OutlineItem) -> str:
-    known = [grade_name(grade) for grade in GRADES if grade in item.grades]
-    return "–".join(dict.fromkeys(known[:1] + known[-1:]))
+def _without_grade(strand: str, grade: str) -> str:
+    """`Algebra` for `High School — Algebra`, since the grade is shown beside it."""
+    return re.sub(rf"(?i)^{re.escape(grades_heading(grade))} ?[—–:-] ", "", strand)
 
 
 def _code(item: OutlineItem) -> str:

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from linkify.schemas.correlation import Correlation, Location, StandardRow
+from linkify.formats.standards.within import grades_heading
+from linkify.schemas.correlation import Correlation, Location, StandardRow, StrandCoverage
 
 LEGEND = (
     "Confirmed: an expert has said yes to the tag, or to the objective, section or group that it is inherited from.",
@@ -21,6 +22,10 @@ def title(report: Correlation) -> str:
 def subtitle(report: Correlation) -> str:
     limit = f"Grades and strands: {', '.join(report.within)}. " if report.within else ""
     return f"{limit}Made on {report.made_on}."
+
+
+def grade(strand: StrandCoverage) -> str:
+    return grades_heading(strand.grade)
 
 
 def uses(row: StandardRow) -> Iterator[tuple[str, Location]]:

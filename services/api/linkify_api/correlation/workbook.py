@@ -30,7 +30,7 @@ def workbook(report: Correlation) -> bytes:
         counts = dict.fromkeys(("Standards", "Taught", "Assessed", "Confirmed", "Proposed", "Gaps"), 12)
         sheets.add(
             "Coverage",
-            {"Grade": 8, "Strand": 48} | counts | {"Share confirmed": 17, "With proposed": 17},
+            {"Grade": 12, "Strand": 48} | counts | {"Share confirmed": 17, "With proposed": 17},
             (
                 (
                     *(one.grade, one.strand, one.standards, one.taught, one.assessed),
@@ -41,7 +41,7 @@ def workbook(report: Correlation) -> bytes:
             ),
             preface=[wording.title(report), wording.subtitle(report), *report.notes, *wording.LEGEND, ""],
         )
-        standard = {"Grade": 8, "Strand": 24, "Code": 14, "Standard": 64}
+        standard = {"Grade": 12, "Strand": 24, "Code": 14, "Standard": 64}
         sheets.add(
             "Correlation",
             standard | {"Status": 11, "Taught in": 52, "Assessed in": 64},

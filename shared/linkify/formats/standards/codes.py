@@ -32,6 +32,7 @@ _SPELLINGS = [
 CODE = re.compile(r"[A-Z0-9]+(?:[.-][A-Z0-9]+)+(?:\.?[a-z])?")
 """A key such as `A-REI.B.4a`."""
 GRADES = ["PK", "KG", *(f"{number:02}" for number in range(1, 13))]
+HIGH_SCHOOL = GRADES[-4:]
 _GRADE = r"(?:PK|KG?|1[0-2]|0?[1-9])"
 _GRADE_IN_CODE = re.compile(
     rf"({_GRADE}(?:-{_GRADE})?|MS(?=-)|HS)[.-][A-Z]|(HS)[A-Z][.-]|[A-Z]+\.({_GRADE}(?:-{_GRADE})?)\.\w"
@@ -124,3 +125,18 @@ def grades_in(code: str) -> list[str]:
     """The grades that a code such as `3.NF.A.1`, `RL.9-10.2` or `MS-PS1-1` tells."""
     told = _GRADE_IN_CODE.match(without_publisher(code))
     return as_grades(filter(None, told.groups())) if told else []
+
+
+def grades_of(concepts: Sequence[tuple[str, list[str]]]) -> list[list[str]]:
+    """Each concept's grades, from its key and those that its file gives. With none given, its code tells them.
+
+    Some files give only the first grade of high school: the Common Core has `09` for all of `HSA-APR.A.1` and its like.
+    """
+    found = [given or grades_in(key) for key, given in concepts]
+    later = set(HIGH_SCHOOL[1:])
+    if any(later.intersection(given) for _, given in concepts):
+        return found
+    told = (grades_in(key) for key, given in concepts if given == HIGH_SCHOOL[:1])
+    if {tuple(grades) for grades in told if grades} != {tuple(HIGH_SCHOOL)}:
+        return found
+    return [[*HIGH_SCHOOL] if grades == HIGH_SCHOOL[:1] else grades for grades in found]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from linkify.errors import InputError
 from linkify.formats.catalog import Catalog, ConceptRow, concept_path
-from linkify.formats.standards.codes import as_grades, grades_in
+from linkify.formats.standards.codes import as_grades, grades_of
 from linkify.formats.standards.outline import tree_order
 from linkify.tables.cells import shown
 
@@ -82,7 +82,9 @@ def _tops(concepts: dict[str, ConceptRow], typed: str, source: str | None) -> li
 
 def _grades(concepts: dict[str, ConceptRow], children: dict[str, list[str]]) -> dict[str, list[str]]:
     grades: dict[str, list[str]] = {}
+    own = dict(
+        zip(concepts, grades_of([(one.key, one.grades or []) for one in concepts.values()]), strict=True)
+    )
     for path, parent in tree_order(list(concepts), children).items():
-        concept = concepts[path]
-        grades[path] = concept.grades or grades_in(concept.key) or (grades[parent] if parent else [])
+        grades[path] = own[path] or (grades[parent] if parent else [])
     return grades

@@ -6,9 +6,11 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from linkify.errors import InputError
-from linkify.formats.standards.codes import GRADES, as_grades, short_codes
+from linkify.formats.standards.codes import GRADES, HIGH_SCHOOL, as_grades, short_codes
 from linkify.schemas.outline import OutlineItem
 from linkify.tables.cells import shown
+
+_HIGH_SCHOOL_NAME = "High school"
 
 
 def within(items: Sequence[OutlineItem], typed: Sequence[str]) -> set[int]:
@@ -43,9 +45,15 @@ def _by_value(items: Sequence[OutlineItem], typed: Sequence[str]) -> dict[str, s
 
 
 def choices(items: Sequence[OutlineItem]) -> list[str]:
-    """What to offer as limits: the vocabulary's grades or, if it has under two, its top strands."""
-    present = {grade for item in items if item.taggable for grade in item.grades}
-    if len(grades := [grade_name(grade) for grade in GRADES if grade in present]) > 1:
+    """What to offer as limits: the vocabulary's grades or, if it has under two, its top strands.
+
+    High school is one choice, unless some standard is for only a part of it.
+    """
+    spans = {frozenset(item.grades) for item in items if item.taggable}
+    is_band = all(span.issuperset(HIGH_SCHOOL) or span.isdisjoint(HIGH_SCHOOL) for span in spans)
+    present = [grade for grade in GRADES if any(grade in span for span in spans)]
+    names = (grades_name(HIGH_SCHOOL if is_band and grade in HIGH_SCHOOL else [grade]) for grade in present)
+    if len(grades := list(dict.fromkeys(names))) > 1:
         return grades
     tops = [item for item in items if not item.parents]
     if len(tops) == 1:
@@ -53,9 +61,17 @@ def choices(items: Sequence[OutlineItem]) -> list[str]:
     return [item.key for item in tops if not item.leaf]
 
 
-def grade_name(grade: str) -> str:
-    """A grade as teachers write it: `K` for `KG`, and `6` for `06`."""
-    return "K" if grade == "KG" else grade.lstrip("0")
+def grades_name(grades: Sequence[str]) -> str:
+    """A span of grades as teachers write it: `K`, `6`, `6–8` or `High school`."""
+    known = [grade for grade in GRADES if grade in grades]
+    if known == HIGH_SCHOOL:
+        return _HIGH_SCHOOL_NAME
+    return "–".join("K" if end == "KG" else end.lstrip("0") for end in dict.fromkeys(known[:1] + known[-1:]))
+
+
+def grades_heading(name: str) -> str:
+    """`Grade 6`, `Grades 6–8` or `High school`, for what `grades_name` gave."""
+    return name if name in ("", _HIGH_SCHOOL_NAME) else f"Grade{'s' * ('–' in name)} {name}"
 
 
 def _folded(text: str) -> str:
