@@ -49,6 +49,19 @@ def test_gaps_count_only_the_collections_resources(admin):
     assert admin.gaps("resources", "topics", collection="second") == []
 
 
+def test_a_book_its_preface_and_its_chapters_are_no_gaps(api):
+    api.course("")
+    modules = {
+        "m0": module("Preface", "<para>Welcome.</para>"),
+        "m1": module("Adding", "<para>Count on.</para>" + exercise("e1", "Add 1 and 2.")),
+    }
+    api.admin.session.send("POST", "imports", {"filename": "sums.zip"}, body=zipped(book(modules)).getvalue)
+    assert {"book", "preface", "chapter"} < {one.kind for one in api.admin.resources.list()}
+    assert {one.kind for one in api.admin.gaps("resources", "topics")} == {"section", "exercise"}
+    asked = api.admin.session.http.get(f"{api.url}/api/v1/gaps/resources?vocabulary=topics&kind=preface")
+    assert [one["title"] for one in asked.json()["items"]] == ["Preface"]
+
+
 def test_the_queue_has_a_collections_resources_even_beyond_its_length(api, admin, monkeypatch):
     monkeypatch.setattr(combiner_queue, "LENGTH", 1)
     admin.scopes.recombine(SCOPE)

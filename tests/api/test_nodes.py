@@ -103,6 +103,20 @@ def test_search_ignores_case_and_accents_and_puts_names_first(api):
     assert len(list(api.admin.resources.list(q="amp"))) == 2
 
 
+def test_a_sections_number_finds_the_section_first(api):
+    titles = {
+        "5.6": "exercise",
+        "5/6 + 1": "exercise",
+        "5.60 Sums": "section",
+        "5.6 Ratios and rates": "section",
+    }
+    for at, (title, kind) in enumerate(titles.items()):
+        api.admin.resources.create(url=f"{SITE}{at}", title=title, kind=kind)
+    for typed in ("5.6", "section 5.6", "Section 5.6.", "§5.6"):
+        assert [node.title for node in api.admin.search(typed)][:2] == ["5.6 Ratios and rates", "5.6"]
+    assert api.admin.search("5/6")[0].title == "5/6 + 1"
+
+
 def test_search_pages_and_follows_edits(api):
     made = [api.admin.resources.create(url=f"{SITE}{n}", title="wave " + "x" * (n % 3)) for n in range(5)]
     api.admin.resources.update(made[0].id, title="particle")

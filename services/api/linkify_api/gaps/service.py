@@ -7,7 +7,8 @@ from linkify_api.alignments import service as alignments
 from linkify_api.caller import Caller
 from linkify_api.collections import service as collections
 from linkify_api.db.bulk import among
-from linkify_api.db.tables import nodes, scopes, votes
+from linkify_api.db.tables import links, nodes, scopes, votes
+from linkify_api.links.structure import belief
 from linkify_api.nodes.reading import BRIEF, IS_CONCEPT, brief, of_kind
 from linkify_api.paging import Paging, decode_cursor, encode_cursor
 from linkify_api.related.queries import accepted
@@ -16,6 +17,7 @@ from linkify_api.vocabularies import service as vocabularies
 
 WINDOW = 10_000
 """Nodes that one page looks through. A page may so be short, or empty, and still have a `next`."""
+_FRONT_MATTER = ("preface", "introduction")
 
 
 class Gap(Paging):
@@ -43,7 +45,13 @@ def concepts(conn: sa.Connection, caller: Caller, wanted: Gap) -> Page[Node]:
 
 
 def resources(conn: sa.Connection, caller: Caller, wanted: ResourceGap) -> Page[Node]:
-    which = of_kind(wanted.kind) & ~IS_CONCEPT if wanted.kind else ~IS_CONCEPT
+    """Unless their kind is asked for, it leaves out front matter, and what has parts and no text of its own."""
+    part_of = sa.select(scopes.c.id).where(scopes.c.name == "part_of").scalar_subquery()
+    has_parts = sa.exists().where(links.c.target_id == nodes.c.id, links.c.scope_id == part_of, belief() > 0)
+    is_content = nodes.c.kind.not_in(_FRONT_MATTER) & (
+        (sa.func.coalesce(nodes.c.text, "") != "") | ~has_parts
+    )
+    which = ~IS_CONCEPT & (of_kind(wanted.kind) if wanted.kind else is_content)
     which &= collections.holds(conn, wanted.collection)
     return _untagged(conn, caller, wanted, which, votes.c.source_id == nodes.c.id)
 

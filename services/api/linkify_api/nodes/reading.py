@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar
 import sqlalchemy as sa
 from pydantic import Field
 
+from linkify import kinds
 from linkify.schemas.base import Id, Page, Slug
 from linkify.schemas.nodes import Node
 from linkify.schemas.related import Slugs
@@ -22,6 +23,7 @@ from linkify_api.problems import NotFoundError
 
 T = TypeVar("T")
 _OPERATOR = re.compile(r"[+^=<>]|\d[a-z]?[-/]\d")
+_SECTION_NUMBER = re.compile(r"\s*(?:section|sec\.?|§)?\s*(\d+(?:\.\d+)+)\.?\s*", re.IGNORECASE)
 
 IS_CONCEPT = nodes.c.vocabulary.is_not(None)
 SHOWN = (nodes.c.status != "staged") & (nodes.c.status != "deleted")
@@ -103,7 +105,8 @@ def listing(
         nodes.c.status == sa.literal(wanted.status, literal_execute=True)
     )  # The status is inlined as a literal, so that the partial indexes apply.
     if wanted.q is not None and wanted.q.strip():
-        ways = [terms[:20] for terms in readings(wanted.q)]
+        section = _SECTION_NUMBER.fullmatch(wanted.q)
+        ways = [terms[:20] for terms in readings(section[1] if section else wanted.q)]
         query = query.where(sa.or_(sa.false(), *(has_words(conn, [*map(stem, terms)]) for terms in ways)))
         closeness = _closeness(ways or [[]])
         order = [closeness, sa.func.length(nodes.c.title, type_=sa.Integer), nodes.c.id]
@@ -113,6 +116,17 @@ def listing(
                 formula, autoescape=True
             )
             order.insert(0, sa.case((written, 0), else_=1))
+        if section:
+            # Words alone cannot tell section 5.6 from an exercise on 5.6 or 5/6.
+            numbered = sa.or_(
+                *(
+                    nodes.c.title.istartswith(f"{word}{section[1]}{mark}")
+                    for word in ("", "section ")
+                    for mark in " :"
+                )
+            )
+            is_named = (numbered | (closeness == 0)) & nodes.c.kind.not_in(sorted(kinds.EXERCISES))
+            order[:0] = [sa.case((is_named & ~IS_CONCEPT, 0), (is_named, 1), else_=2)]
         if preferred:
             order = [
                 sa.case((closeness == 0, 0), (among(conn, nodes.c.id, [*preferred]), 1), else_=2),
