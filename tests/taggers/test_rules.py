@@ -70,7 +70,7 @@ def test_a_vote_has_its_surest_rule_for_a_reason():
     cast = ballots(guesses(Rules(task.corpus), task), task)
     assert [cast.concepts[at] for at in cast.reasons.concept] == ["magnets"]
     assert cast.reasons.text.tolist() == [
-        "Rule: its words or formulas show “lodestone”. People gave this tag to 2 of 2 such resources."
+        "Its words or formulas show “lodestone”. People gave this tag to 2 of 2 such resources."
     ]
 
 

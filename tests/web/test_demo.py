@@ -22,16 +22,22 @@ def site(tmp_path):
 def test_the_sample_goes_the_whole_way_and_a_second_start_keeps_what_was_done(site, people, tmp_path):
     page = people().accept(site.sign_in)
     page.get_by_role("link", name="Everyday maths", exact=True).click()
-    collection = page.url
     for square in ("5.NU.1: confirmed", "6.AL.2: proposed", "6.DA.2: proposed", "5.NU.5: not covered"):
         expect(page.get_by_role("button", name=square)).to_be_visible()
     page.get_by_role("link", name="Review what is taught").click()
     page.wait_for_url("**/review?*")
     waiting = {"Lesson 3.3 Coordinates", "Lesson 4.3 Charts"}
+    expect(page.locator("#card")).to_contain_text("2 not settled yet in this collection")
     while waiting:  # Random checks of other lessons come between them.
+        assert page.locator("#done").count() == 0
+        assert "Everyday maths · " in page.locator("#card .crumbs").inner_text()
         waiting.discard(page.locator("#asked").inner_text())
         press_and_wait(page, "Enter")
-    page.goto(collection)
+    expect(page.locator("#done")).to_contain_text("The rest is optional")
+    for _ in range(2):
+        assert "unsure" not in page.locator("#card .crumbs").inner_text()
+        press_and_wait(page, "s")
+    page.get_by_role("link", name="Back to the collection").click()
     for square in ("6.AL.2: confirmed", "6.DA.2: confirmed"):
         expect(page.get_by_role("button", name=square)).to_be_visible()
 
@@ -61,6 +67,7 @@ def test_the_sample_goes_the_whole_way_and_a_second_start_keeps_what_was_done(si
         client.collections.align(sample.COLLECTION, sample.VOCABULARY, ["6"])
     site.close()
     with closing(Demo(tmp_path)) as again, Client(again.url, again.wait_until_ready().key) as client:
+        assert client.vocabularies.get(f"{sample.COLLECTION}-sections").title == "Everyday maths: sections"
         report = client.reports.correlation(sample.COLLECTION, sample.VOCABULARY)
         states = {standard.code: standard.status for standard in report.standards}
         assert (states["6.AL.2"], "5.NU.1" in states) == ("confirmed", False)

@@ -215,7 +215,7 @@ class Rules:
     def _reason(self, rule: Rule) -> str:
         words, judged = " and ".join(f"“{self._words[at]}”" for at in rule.words), rule.reviews + rule.against
         record = f" People gave this tag to {rule.reviews} of {judged} such resources." if judged else ""
-        return f"Rule: its words or formulas show {words}.{record}"
+        return f"Its words or formulas show {words}.{record}"
 
     def readable(self) -> Iterator[tuple[Concept, str, Rule]]:
         """Each rule with its concept and its condition. A word is shown as it is most often spelt."""

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from linkify.schemas.assessment import NextReview, QueueItem
 from linkify_api.caller import Caller
 from linkify_api.problems import ConflictError
-from linkify_api.review import holds, queue
+from linkify_api.review import checks, holds, queue
 from linkify_api.review.items import Waiting, items
 from linkify_api.scopes import service as scopes
 
@@ -27,6 +27,9 @@ def take(conn: sa.Connection, caller: Caller, name: str, wanted: NextReview) -> 
         collection=wanted.collection,
         skipped=held.skipped,
     )
+    skipped = checks.skipped(conn, scope_id, wanted.collection, held)
+    if wanted.skip in skipped or len(skipped) >= checks.MOST_SKIPPED:
+        order = checks.put_last(order, held.own)
     free = (one for one in order if held.others.isdisjoint(one.nodes) and one.resource not in held.skipped)
     return _hand(conn, caller, scope_id, next(free, None))
 

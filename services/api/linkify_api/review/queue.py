@@ -94,7 +94,7 @@ def waiting(
     if members is not None and order != "finish":
         gains = gains[np.isin(gains.resource, list(members))]
         reviewed_count = len(members & resolving.reviewed(conn, [scope_id]) - set(gains.resource.tolist()))
-        planned = _with_own_audit(_once_each(planned, members), gains, reviewed_count, skipped)
+        planned = _with_own_audit(_once_each(planned, members), gains, reviewed_count)
     offered = []
     if order == "wholes":
         # An exception is asked by itself.
@@ -104,7 +104,7 @@ def waiting(
             closed |= set(assessment.gains.resource.tolist()) - members
         offered = wholes.open_wholes(conn, scope, assessment, closed, skipped)
         answers = len(resolving.standing(conn, scope))
-        planned = _with_wholes(planned, offered, gains, reviewed_count, answers, closed, skipped)
+        planned = _with_wholes(planned, offered, gains, reviewed_count, answers, closed)
     first = next(iter(held)) if len(held) == 1 else None
     if kept := next((whole for whole in offered if whole.node in held), None):
         planned = chain([_asking(kept)], planned)
@@ -152,11 +152,9 @@ def _asking(whole: wholes.Whole) -> Waiting:
     return Waiting(whole.node, "whole", whole=whole)
 
 
-def _with_own_audit(
-    planned: Iterator[Waiting], gains: Gains, reviewed: int, skipped: Collection[int]
-) -> Iterator[Waiting]:
+def _with_own_audit(planned: Iterator[Waiting], gains: Gains, reviewed: int) -> Iterator[Waiting]:
     """One collection's queue, with an audit of its resources, which are those of `gains`, in place of the scope's."""
-    to_audit = (resource for resource in gains.resource.tolist() if resource not in skipped)
+    to_audit = iter(gains.resource.tolist())
     audited, asked = int(gains.audited.max(initial=0)), set[int]()
     for one in planned:
         while one.reason not in ("reworded", "disputed") and audited < audits_due(reviewed + len(asked)):
@@ -178,7 +176,6 @@ def _with_wholes(
     reviewed: int,
     answers: int,
     closed: Collection[int],
-    skipped: Collection[int],
 ) -> Iterator[Waiting]:
     """First the wholes that gain more than any one resource, with the audit mixed in. Then the order of `singles`,
     in which a doubtful part stands for its whole."""
@@ -190,7 +187,7 @@ def _with_wholes(
             singles = chain([one], singles)
             break
         yield one
-    to_audit = (resource for resource in gains.resource.tolist() if resource not in skipped)
+    to_audit = iter(gains.resource.tolist())
     for whole in offered:
         if whole.kind == "objective" or whole.gain >= best:
             while (done := reviewed + len(audited)) < audits_due(done + answers + len(asked)):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from linkify.schemas.nodes import Node
+from linkify_api.collections import service as collection_service
 from linkify_api.db.bulk import among
 from linkify_api.db.tables import addresses, collections, members, nodes
 from linkify_api.links.structure import standing
@@ -62,9 +63,10 @@ def _places(conn: sa.Connection, ids: list[int]) -> dict[int, str]:
         held.where(among(conn, members.c.node_id, ids)).order_by(collections.c.name)
     ):
         holders[one].append(name)
+    titles = collection_service.titles(conn) if any(rows[one].work not in books for one in holders) else {}
 
     def place(one: int) -> str:
-        whole = books.get(rows[one].work) or ", ".join(holders[one])
+        whole = books.get(rows[one].work) or ", ".join(titles[name] for name in holders[one])
         part = rows[parents[one]].title if one in parents else ""
         return " · ".join(name for name in dict.fromkeys((whole, part)) if name not in ("", rows[one].title))
 
