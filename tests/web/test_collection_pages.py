@@ -128,3 +128,65 @@ def test_home_reaches_the_last_of_more_than_a_thousand_scopes(api):
     api.db.write_now(lambda conn: conn.execute(scopes.insert(), rows))
     assert "start=1000" in read(api, "/?start=975")
     assert "r1009" in read(api, "/?start=1000")
+
+
+def test_an_admin_renames_and_deletes_a_collection(site, people, tmp_path):
+    site.admin.import_file(courses.saved(tmp_path / "physics.gift", courses.GIFT))
+    site.admin.import_file(
+        courses.saved(tmp_path / "carts.csv", "url,title\nhttps://example.org/e1,A cart\n")
+    )
+    person, before = people(), len(list(site.admin.resources.list()))
+    page = person.accept(site.admin.actors.invite("admin").url)
+    page.goto(PAGE)
+    page.get_by_text("Rename or delete").click()
+    person.check_accessibility()
+    page.get_by_label("Title").fill("Waves")
+    page.get_by_role("button", name="Save the title").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Waves")
+
+    page.goto("/collections/carts")
+    page.get_by_text("Rename or delete").click()
+    expect(page.get_by_label("Title")).to_have_count(0)
+    page.get_by_label("Name").fill("physics")
+    page.get_by_role("button", name="Save the name").click()
+    expect(page.locator("#toast")).to_contain_text("exists already")
+    assert "409" in person.errors.pop()
+    page.get_by_label("Name").fill("trolleys")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/collections/trolleys")
+    page.get_by_text("Rename or delete").click()
+    page.get_by_role("button", name="Delete the collection").click()
+    page.wait_for_url(f"{site.url}/")
+    assert [one.name for one in site.admin.collections.list()] == ["physics"]
+    assert len(list(site.admin.resources.list())) == before
+
+
+def test_high_school_is_chosen_and_named_where_a_file_calls_it_grade_9(api, tmp_path, data):
+    import_bank(api, tmp_path)
+    api.admin.import_file(data / "vocabularies/ccss-math-2017.json", "ccss")
+    offered = re.findall(r'name="within" value="([^"]+)"> ([^<]+)', read(api, f"{PAGE}?vocabulary=ccss"))
+    assert offered[-2:] == [("8", "Grade 8"), ("High school", "High school")]
+    api.admin.collections.align("physics", "ccss", ["High school"])
+    report = api.admin.reports.correlation("physics", "ccss")
+    assert {row.grade for row in report.standards} == {"High school"}
+    assert all(row.code.startswith("HS") for row in report.standards)
+    assert "Algebra" in {row.strand for row in report.standards}
+    for same in ("9", "11", "HS"):
+        assert api.admin.reports.correlation("physics", "ccss", within=[same]).standards == report.standards
+    for path in (
+        f"{PAGE}/coverage?vocabulary=ccss",
+        f"/api/v1{PAGE}/correlation?vocabulary=ccss&format=html",
+    ):
+        assert ("High school" in read(api, path), re.search(r"Grades? (9|High)", read(api, path))) == (
+            True,
+            None,
+        )
+
+
+def test_the_years_of_high_school_stay_apart_where_standards_tell_them_apart(api, tmp_path):
+    import_bank(api, tmp_path)
+    import_standards(api, tmp_path, "key,label\n8.A.1,Waves\n9.A.1,Cells\nHS.B.1,Genes\n")
+    offered = re.findall(
+        r'name="within" value="([^"]+)"', read(api, f"{PAGE}?vocabulary=science&choose=true")
+    )
+    assert offered == ["8", "9", "10", "11", "12"]

@@ -45,13 +45,14 @@ def test_a_zip_of_several_books_imports_those_that_are_ticked(site, admin):
     page.get_by_label("Vocabulary").fill("one-name")
     choose(page, "bundle.zip", zipped(files).getvalue())
     page.get_by_label("Book of most").wait_for()
-    expect(outcome).to_contain_text("Into the collection sums (new)", timeout=20_000)
+    expect(outcome).to_contain_text("Into the collection Book of sums (new)", timeout=20_000)
+    expect(outcome).to_contain_text("Book of sums: sections (new)")
     expect(outcome.locator(".alert")).to_contain_text("Book of most: ")
     expect(page.locator("#go")).to_be_disabled()
     admin.check_accessibility()
     page.get_by_label("Book of most").uncheck()
     press_import(page)
-    opening = page.get_by_role("link", name="Open the collection sums")
+    opening = page.get_by_role("link", name="Open the collection Book of sums")
     assert opening.get_attribute("href") == "/collections/sums"
     assert {one.name for one in site.admin.collections.list()} == {"more", "sums"}
     assert [one.label for one in site.admin.concepts.list(vocabulary="more-sections")] == ["Adding", "More"]

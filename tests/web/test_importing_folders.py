@@ -40,5 +40,12 @@ def test_a_folder_is_chosen_or_dropped_and_so_are_several_files(site, people, tm
 
     written(tmp_path, {"b.md": lesson("Cells"), "c.md": lesson("Genes")})
     page.get_by_label("Choose files").set_input_files([tmp_path / "c.md", tmp_path / "b.md"])
-    expect(page.locator("#chosen")).to_have_text("b.md and 1 more")
+    expect(page.locator("#chosen")).to_have_text("b and c")
     expect(outcome).to_contain_text("resources: 3 added")
+    expect(outcome).to_contain_text("Into the collection b and c (new)")
+
+    weeks = {f"Week {number}.md": lesson(f"Topic {number}") for number in (10, 2, 1, 3)}
+    written(tmp_path, weeks)
+    page.get_by_label("Choose files").set_input_files([tmp_path / name for name in weeks])
+    page.get_by_role("button", name="Import", exact=True).click()
+    page.get_by_role("link", name="Open the collection Week 1, Week 2 and 2 more").wait_for()

@@ -109,6 +109,10 @@ class Receipt(Response):
     format: str | None = Field(default=None, description="What an imported file turned out to be.")
     vocabularies: list[str] = Field(default_factory=list)
     collections: list[str] = Field(default_factory=list, description="Those that an import made or updated.")
+    titles: dict[str, dict[str, str]] = Field(
+        default_factory=dict,
+        description="Of an import's `vocabularies` and `collections`, the titles by name.",
+    )
     notes: list[str] = Field(default_factory=list)
     upload: int | None = Field(
         default=None, description="The number by which it can be undone, unless it said nothing."

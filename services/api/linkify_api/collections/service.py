@@ -50,19 +50,35 @@ def strata(conn: sa.Connection, ids: Ints) -> Ints:
     return found if found.any() else found[:0]
 
 
-def titles(conn: sa.Connection) -> dict[str, str]:
-    """By name, in the order of the titles: what a collection's one book or course is called, or else its name."""
+def _is_its_work() -> sa.ColumnElement[bool]:
+    """Whether a node is the one book or course of a collection."""
     first = sa.select(members.c.node_id).where(members.c.collection_id == collections.c.id)
     first = first.order_by(members.c.position).limit(1).correlate(collections)
     works = sa.select(sa.func.count(collection_imports.c.work.distinct())).where(
         collection_imports.c.collection == collections.c.name, ~collection_imports.c.undone
     )
-    # A course without a title is called after its file, such as `export-2`, which says less than the name.
-    is_titled = (nodes.c.kind == "book") | ((nodes.c.kind == "course") & nodes.c.title.contains(" "))
-    query = sa.select(collections.c.name, nodes.c.title, works.scalar_subquery()).outerjoin_from(
-        collections, nodes, (nodes.c.id == first.scalar_subquery()) & (nodes.c.status == "live") & is_titled
+    return sa.and_(
+        nodes.c.id == first.scalar_subquery(),
+        nodes.c.status == "live",
+        nodes.c.kind.in_(("book", "course")),
+        works.correlate(collections).scalar_subquery() < 2,
     )
-    found = {name: title if title and count < 2 else name for name, title, count in conn.execute(query)}
+
+
+def work_of(conn: sa.Connection, name: str) -> sa.Row[int, str] | None:
+    """The id and the title of its book or course, if it has exactly one."""
+    query = sa.select(nodes.c.id, nodes.c.title).join_from(collections, nodes, _is_its_work())
+    return conn.execute(query.where(collections.c.name == name)).first()
+
+
+def titles(conn: sa.Connection) -> dict[str, str]:
+    """By name, in the order of the titles: what a collection's one book or course is called, or else its name."""
+    # A course without a title is called after its file, such as `export-2`, which says less than the name.
+    is_titled = (nodes.c.kind == "book") | nodes.c.title.contains(" ") | nodes.c.edited.contains('"title"')
+    query = sa.select(collections.c.name, nodes.c.title).outerjoin_from(
+        collections, nodes, _is_its_work() & is_titled
+    )
+    found = {name: title or name for name, title in conn.execute(query)}
     uses = Counter(found.values())
     return {
         name: title if uses[title] == 1 else f"{title} ({name})"

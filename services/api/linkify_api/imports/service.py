@@ -19,6 +19,7 @@ from linkify.schemas.vocabularies import NewVocabulary
 from linkify.votes.ballots import Ballots
 from linkify_api.actors import service as actor_service
 from linkify_api.caller import Caller
+from linkify_api.collections import service as collection_service
 from linkify_api.collections.importing import CollectionImport, refuse_without_resources
 from linkify_api.db.bulk import read_columns
 from linkify_api.db.named import is_taken
@@ -118,6 +119,7 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
         log.compare(before, images(conn, touched, overwritten), stated)
         if any(one.added or one.changed for one in nodes.counts.values()):  # A group may have new parts.
             lock_and_mark_stale(conn, heirs.of(conn, whole_answers.c.kind == "group"))
+        receipt.titles = _titles(conn, receipt)
         return creating.versions(conn, scope_ids)
 
     receipt = Receipt(
@@ -128,6 +130,15 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
         notes=notes,
     )
     return creating.finish(staging, caller, receipt, conclude, options, log)
+
+
+def _titles(conn: sa.Connection, receipt: Receipt) -> dict[str, dict[str, str]]:
+    query = sa.select(vocabularies.c.name, vocabularies.c.title)
+    of_collections = collection_service.titles(conn) if receipt.collections else {}
+    return {
+        "vocabularies": dict(conn.execute(query.where(vocabularies.c.name.in_(receipt.vocabularies))).all()),
+        "collections": {name: of_collections.get(name, name) for name in receipt.collections},
+    }
 
 
 def _vocabularies(catalog: Catalog, options: ImportOptions) -> list[VocabularyRow]:

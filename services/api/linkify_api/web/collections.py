@@ -39,7 +39,7 @@ def _limits_to_offer(conn: sa.Connection, vocabulary: str, stored: list[str]) ->
     """The label of each grade or strand. Stored limits are among them, so that saving loses none."""
     items = tree.outline(conn, vocabulary).items
     labels = {item.key: item.label for item in items}
-    offered = {one: labels.get(one) or f"Grade {one}" for one in limiting.choices(items)}
+    offered = {one: labels.get(one) or limiting.grades_heading(one) for one in limiting.choices(items)}
     return offered | {one: labels.get(one, one) for one in stored if one not in offered}
 
 
@@ -68,6 +68,7 @@ async def collection(
         values = {
             "collection": shown,
             "title": collections.titles(conn)[name],
+            "work": collections.work_of(conn, name),
             "aligned": aligned,
             "current": current,
             "choosing": choose or not current,

@@ -18,7 +18,7 @@ async function perform(control, body) {
     if (!confirm(`${error.message.split(". ")[0]}. Delete their votes too?`)) throw new Error("Nothing was deleted.");
     return call(method, `${path}?force=true`, body);
   });
-  if (asked.then) return location.assign(root + asked.then);
+  if (asked.then) return location.assign(root + asked.then.replace("{name}", answer?.name));
   if ("wait" in asked) await settled(asked.wait || answer.scope).catch(() => {}); // The write has succeeded all the same.
   try {
     await refresh();

@@ -41,7 +41,7 @@ async function resultOf(job, isOutdated) {
   return job.result;
 }
 
-/** A name as the API takes it: `Géométrie 3` becomes `geometrie-3`. The preview shows the result. */
+/** A name as the API takes it: `Géométrie 3` becomes `geometrie-3`. */
 function asName(text) {
   if (/^[a-z0-9][\w.-]*$/i.test(text)) return text;
   const letters = text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
@@ -160,8 +160,7 @@ function choose(files) {
   body = packed(files, neededEndings, isLitter);
   if (earlier && earlier !== body.name) clearOptions();
   const isFolder = files.every(({ path }) => path.startsWith(`${body.name}/`));
-  const others = files.length > 1 ? ` and ${(files.length - 1).toLocaleString("en")} more` : "";
-  chosen.textContent = isFolder ? `The folder ${body.name}` : body.name + others;
+  chosen.textContent = isFolder ? `The folder ${body.name}` : body.name;
   previews.clear();
   offerBooks({});
   run(true);

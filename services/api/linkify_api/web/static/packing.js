@@ -1,6 +1,7 @@
 // Several files, or a folder, as one tar archive. Its parts are the files themselves, so nothing is copied.
 
 const BLOCK = 512;
+const LONGEST_STEM = 60;
 const encoder = new TextEncoder();
 const padding = (size) => new Uint8Array(-size & (BLOCK - 1));
 
@@ -34,12 +35,20 @@ export async function filesUnder(entries, isLitter) {
   return found.flat();
 }
 
+/** A folder's name, or for loose files one such as `Cells, Genes and 3 more`. A course without a title gets it. */
+function nameOf(files) {
+  const tops = [...new Set(files.map(({ path }) => path.split("/")[0]))].sort(new Intl.Collator("en", { numeric: true }).compare);
+  if (tops.length === 1) return tops[0];
+  const stems = tops.map((name) => name.replace(/(?<=.)\.[a-z]\w*$/i, "").slice(0, LONGEST_STEM));
+  const named = stems.length > 3 ? [...stems.slice(0, 2), `${stems.length - 2} more`] : stems;
+  return `${named.slice(0, -1).join(", ")} and ${named.at(-1)}`;
+}
+
 /** One file stays as it is. Of several, those that no reader needs go empty, so that the server can count them. */
 export function packed(files, neededEndings, isLitter) {
   if (files.length === 1 && !files[0].path.includes("/")) return files[0].file;
   const kept = files.filter(({ path }) => !path.split("/").slice(1).some(isLitter));
   const isNeeded = (path) => neededEndings.some((ending) => `/${path.toLowerCase()}`.endsWith(ending));
   const parts = kept.flatMap(({ path, file }) => member(path, isNeeded(path) ? file : new Blob()));
-  const [first] = files.map(({ path }) => path.split("/")[0]).sort();
-  return new File([...parts, new Uint8Array(2 * BLOCK)], first);
+  return new File([...parts, new Uint8Array(2 * BLOCK)], nameOf(files));
 }

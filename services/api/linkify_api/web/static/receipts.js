@@ -3,13 +3,14 @@ import { element, root } from "./api.js";
 import { inWordsOf } from "./fields.js";
 
 const LISTS = { collections: document.getElementById("collections"), vocabularies: document.getElementById("names") };
-const isKnown = (sort, name) => [...LISTS[sort].options].some(({ value }) => value === name);
+const known = (sort, name) => [...LISTS[sort].options].find(({ value }) => value === name);
+const titleOf = (receipt, sort, name) => receipt.titles[sort]?.[name] || known(sort, name)?.label || name;
 const MOST_NAMED = 12;
 
 /** Add what an import made to the names that the form offers. */
 export function remember(receipt) {
   for (const [sort, list] of Object.entries(LISTS)) {
-    list.append(...receipt[sort].filter((name) => !isKnown(sort, name)).map((value) => element("option", { value })));
+    list.append(...receipt[sort].filter((name) => !known(sort, name)).map((value) => element("option", { value, label: titleOf(receipt, sort, value) })));
   }
 }
 
@@ -18,8 +19,8 @@ function targets(receipt, sort, one, several) {
   const named = names.slice(0, MOST_NAMED).flatMap((name) => [
     ", ",
     ...(receipt.dry_run
-      ? [element("b", {}, name), isKnown(sort, name) ? " (exists)" : " (new)"]
-      : [element("a", { href: `${root}/${sort}/${name}` }, name)]),
+      ? [element("b", {}, titleOf(receipt, sort, name)), known(sort, name) ? " (exists)" : " (new)"]
+      : [element("a", { href: `${root}/${sort}/${name}` }, titleOf(receipt, sort, name))]),
   ]);
   const rest = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "";
   return names.length ? [element("li", {}, `Into the ${names.length > 1 ? several : one} `, ...named.slice(1), rest)] : [];
@@ -33,10 +34,11 @@ function counted(receipt) {
 }
 
 /** Standards that were imported for a collection lead back to it, ready to be chosen. */
-function destination({ collections: [collection], vocabularies: [vocabulary] }) {
+function destination(receipt) {
+  const { collections: [collection], vocabularies: [vocabulary] } = receipt;
   const { forCollection } = document.getElementById("import").dataset;
-  if (collection) return [`/collections/${collection}`, `Open the collection ${collection}`];
-  if (forCollection && vocabulary) return [`/collections/${forCollection}?choose=true&vocabulary=${vocabulary}`, `Use it for ${forCollection}`];
+  if (collection) return [`/collections/${collection}`, `Open the collection ${titleOf(receipt, "collections", collection)}`];
+  if (forCollection && vocabulary) return [`/collections/${forCollection}?choose=true&vocabulary=${vocabulary}`, `Use it for ${titleOf(receipt, "collections", forCollection)}`];
   return ["/", "Go to your collections"];
 }
 
