@@ -98,4 +98,6 @@ async def coverage(
             raise NotFoundError("That standard is no longer among the collection's. Load the page again.")
         return await page_in_thread(request, "coverage_places", me, row=row, wording=wording)
     rows = {key: list(own) for key, own in groupby(report.standards, lambda row: (row.grade, row.strand))}
-    return await page_in_thread(request, "coverage", me, report=report, rows=rows, most=MOST_DRAWN)
+    return await page_in_thread(
+        request, "coverage", me, report=report, rows=rows, wording=wording, most=MOST_DRAWN
+    )
