@@ -24,6 +24,9 @@ def test_the_sample_goes_the_whole_way_and_a_second_start_keeps_what_was_done(si
     page.get_by_role("link", name="Everyday maths", exact=True).click()
     for square in ("5.NU.1: confirmed", "6.AL.2: proposed", "6.DA.2: proposed", "5.NU.5: not covered"):
         expect(page.get_by_role("button", name=square)).to_be_visible()
+    page.get_by_role("link", name="Review what is assessed").click()
+    expect(page.locator(".reason").first).to_contain_text("Why it may fit: Its words or formulas show “")
+    page.go_back()
     page.get_by_role("link", name="Review what is taught").click()
     page.wait_for_url("**/review?*")
     waiting = {"Lesson 3.3 Coordinates", "Lesson 4.3 Charts"}
