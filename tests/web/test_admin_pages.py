@@ -107,6 +107,7 @@ def test_twins_share_a_code_and_cycles_are_found_everywhere(site, admin):
 
     page.goto("/admin/cycles")
     expect(page.locator("h3")).to_have_count(2)
+    expect(page.locator("main")).to_contain_text("4.MD.1 Tell time comes before Clocks")
     admin.check_accessibility()
     page.locator("li", has_text="is part of").first.get_by_role("button").click()
     expect(page.locator("h3")).to_contain_text(["maths physics"])

@@ -113,6 +113,7 @@ def test_tagging_shows_its_progress_and_can_be_cancelled_or_fail(api, browser, t
     person.check_accessibility()
     page.get_by_role("button", name="Cancel").click()
     page.get_by_text("Tagging was cancelled.").wait_for()
+    expect(page.locator("#next")).to_contain_text("The tags that it had made are kept.")
     assert api.admin.jobs.get(lease.job.id).state == "cancelled"
 
     worker.jobs.release(start(), JobOutcome(error="the disk is full; give --within"))

@@ -8,7 +8,8 @@ from linkify.schemas.base import Slug
 from linkify_api.auth.permissions import Reader
 from linkify_api.collections import service as collections
 from linkify_api.http.context import Db
-from linkify_api.web import names
+from linkify_api.scopes import service as scopes
+from linkify_api.scopes.titles import vocabulary_titles
 from linkify_api.web.rendering import page
 
 router = APIRouter()
@@ -25,8 +26,9 @@ async def exporting(
             me,
             vocabulary=vocabulary,
             collection=collection,
+            scopes=vocabulary and scopes.listing(conn, scopes.ScopeFilter(vocabulary=vocabulary)).items,
             takers=TAKE_TAGS,
-            titles=names.vocabulary_titles(conn),
+            titles=vocabulary_titles(conn),
             collections=collections.titles(conn),
         )
 

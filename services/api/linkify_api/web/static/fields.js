@@ -3,6 +3,9 @@
 const FIELD = /(^|; )(\w+): /g;
 const OPTION = /(?<=^| )(?:(give|add) )?--([a-z]+(?:-[a-z]+)*)(?: [A-Z]{3,}\b)?/g;
 
+/** Advice to run a command: in brackets, as a last clause, or as a last sentence. */
+const COMMAND = / \(`linkify [^`]*`\)|[,;] [^,;.(`]*`linkify [^`]*`|(?<=\.) `linkify [^`]*`[^.]*$/g;
+
 const fieldNamed = (form, name) => form?.querySelector(`label [name="${name.replaceAll("-", "_")}"]`);
 
 /** A label's own words, without the explanation that follows a colon or a comma. */
@@ -18,6 +21,7 @@ export function inWordsOf(form, message) {
     return labelOf(field);
   };
   return message
+    .replace(COMMAND, "")
     .replace(FIELD, (whole, before, name) => (fieldNamed(form, name) ? `${before}${shown(fieldNamed(form, name))}: ` : whole))
     .replace(OPTION, (whole, verb, name) => {
       const field = fieldNamed(form, name);
