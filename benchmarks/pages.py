@@ -3,7 +3,8 @@
 python -m benchmarks.pages [--stack embedded|production] [--backup FILE]
 
 Three books are imported, tagged and linked, and a scripted expert answers the first cards of one. `--backup` keeps that
-install in a file, or takes it from there. Each page is timed at rest, and on its first view after a review.
+install in a file, or takes it from there. Each page is timed on its first view, at rest, and on its next view
+after a review.
 """
 
 import argparse
@@ -138,16 +139,17 @@ def measure(server: servers.Server, only: str) -> None:
         admin.actors.update("admin", expert=True)
         wait_for_rest(admin)
         votes = sum(one.votes for scope in admin.scopes.list() for one in admin.scopes.skills(scope.name))
-        print(f"  {f'{votes:,} votes; milliseconds':90}{'at rest':>9}{'after a review':>16}")
+        print(f"  {f'{votes:,} votes; milliseconds':90}{'first':>7}{'at rest':>9}{'after a review':>16}")
         headers = {"Authorization": f"Bearer {servers.ADMIN_KEY}", "Accept": "text/html"}
         with httpx.Client(base_url=server.url, headers=headers, timeout=60) as http:
             for name, ask in pages(admin, http).items():
                 if not re.search(only, name):
                     continue
+                first = milliseconds(ask)
                 at_rest = statistics.median(milliseconds(ask) for _ in range(TURNS))
                 answer_next(admin)
                 wait_for_rest(admin)
-                first = milliseconds(ask)
+                changed = milliseconds(ask)
                 print(f"  {name:90}{at_rest:9.0f}{first:16.0f}{'  over' * (max(at_rest, first) > TARGET_MS)}")
             for name, desk in (("a whole", {}), ("a resource", {"single": True})):
                 confirm = confirming(http, **desk)

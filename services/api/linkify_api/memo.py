@@ -15,10 +15,16 @@ class Memo(Generic[T]):
         self._most, self._lock = most, threading.Lock()
         self._kept = OrderedDict[Hashable, tuple[object, T]]()
 
-    def get(self, subject: Hashable, stamp: object, compute: Callable[[], T]) -> T:
+    def get(
+        self,
+        subject: Hashable,
+        stamp: object,
+        compute: Callable[[], T],
+        suffices: Callable[[T], bool] = lambda _: True,
+    ) -> T:
         """The stamp is read in the same snapshot as the inputs, and must change whenever they do."""
         kept = self._kept.get(subject)
-        if kept is None or kept[0] != stamp:
+        if kept is None or kept[0] != stamp or not suffices(kept[1]):
             kept = stamp, compute()
         with self._lock:
             self._kept[subject] = kept

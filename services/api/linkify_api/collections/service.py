@@ -75,9 +75,8 @@ def titles(conn: sa.Connection) -> dict[str, str]:
     """By name, in the order of the titles: what a collection's one book or course is called, or else its name."""
     # A course without a title is called after its file, such as `export-2`, which says less than the name.
     is_titled = (nodes.c.kind == "book") | nodes.c.title.contains(" ") | nodes.c.edited.contains('"title"')
-    query = sa.select(collections.c.name, nodes.c.title).outerjoin_from(
-        collections, nodes, _is_its_work() & is_titled
-    )
+    its_title = sa.select(nodes.c.title).where(_is_its_work(), is_titled).correlate(collections)
+    query = sa.select(collections.c.name, its_title.scalar_subquery())
     found = {name: title or name for name, title in conn.execute(query)}
     uses = Counter(found.values())
     return {

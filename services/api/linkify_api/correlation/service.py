@@ -43,8 +43,8 @@ def build(
     its_scopes, inside = conn.execute(query).mappings().all(), {item.id: item.inside for item in items}
     tags: dict[tuple[int, Use], list[Tag]] = defaultdict(list)
     outside = set()
-    for tag in accepted_tags.of(conn, collection, its_scopes):
-        if tag.concept in inside and (tag.confirmed or not wanted.confirmed):
+    for tag in accepted_tags.of(conn, collection, its_scopes, list(inside)):
+        if tag.confirmed or not wanted.confirmed:
             tags[tag.concept, tag.use].append(tag)
             if not inside[tag.concept]:
                 outside.add(tag.concept)

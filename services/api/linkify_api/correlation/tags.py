@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+import numpy as np
 import sqlalchemy as sa
 
 from linkify.columnar.arrays import Ints, find_rows
@@ -32,12 +33,17 @@ class Tag(NamedTuple):
         return "confirmed" if self.confirmed else "proposed"
 
 
-def of(conn: sa.Connection, collection: str, its_scopes: Sequence[sa.RowMapping]) -> Iterator[Tag]:
+def of(
+    conn: sa.Connection, collection: str, its_scopes: Sequence[sa.RowMapping], concepts: list[int]
+) -> Iterator[Tag]:
     """The tags of its live resources in one vocabulary's scopes. Where experts have said all that a resource teaches
     or assesses, the guesses at what it is about are left out."""
     live, assessing = _resources(conn, collection)
+    if not len(live):
+        return
     decided: dict[Use, set[int]] = {"teaches": set(), "assesses": set()}
-    structure, tags = resolving.structure_of(conn), _accepted(conn, [one["id"] for one in its_scopes], live)
+    structure = resolving.structure_of(conn)
+    tags = {scope["id"]: _accepted(conn, scope["id"], live, concepts) for scope in its_scopes}
     guessed = {tag[0] for scope in its_scopes if scope["relation"] not in PAIRED for tag in tags[scope["id"]]}
     for scope in sorted(its_scopes, key=lambda scope: scope["relation"] not in PAIRED):
         tagged = {tag[0] for tag in tags[scope["id"]]} | guessed
@@ -63,18 +69,19 @@ def _resources(conn: sa.Connection, collection: str) -> tuple[Ints, set[int]]:
 
 
 def _accepted(
-    conn: sa.Connection, scope_ids: list[int], resources: Ints
-) -> dict[int, list[tuple[int, int, bool, float]]]:
-    """By scope, each accepted tag's ends, whether an expert voted for it, and its probability."""
-    query = sa.select(votes.c.scope_id, votes.c.source_id, votes.c.target_id, votes.c.score).where(
-        accepted(), among(conn, votes.c.source_id, resources), (votes.c.scope_id + 0).in_(scope_ids)
+    conn: sa.Connection, scope_id: int, resources: Ints, concepts: list[int]
+) -> list[tuple[int, int, bool, float]]:
+    """Each accepted tag's ends, whether an expert voted for it, and its probability."""
+    # They are read by concept, since a resource has many more links to other resources than it has tags.
+    query = sa.select(votes.c.source_id, votes.c.target_id, votes.c.score).where(
+        accepted(),
+        among(conn, votes.c.target_id, concepts),
+        votes.c.scope_id == scope_id,
+        (votes.c.source_id + 0).between(int(resources.min()), int(resources.max())),
     )
-    scope, source, target, score = read_columns(conn, query)
-    found = {}
-    for scope_id in scope_ids:
-        said = said_by(conn, VOTES, scope_id, REVIEWERS)
-        said = said[said.yes & ~is_derived(said.value)]
-        by_expert = find_rows((source, target), (said.source, said.target)) >= 0
-        columns = (source, target, by_expert, (score / SCORE_UNIT).round(3))
-        found[scope_id] = list(zip(*(one[scope == scope_id].tolist() for one in columns), strict=True))
-    return found
+    source, target, score = read_columns(conn, query)
+    said = said_by(conn, VOTES, scope_id, REVIEWERS)
+    said = said[said.yes & ~is_derived(said.value)]
+    by_expert = find_rows((source, target), (said.source, said.target)) >= 0
+    own, columns = np.isin(source, resources), (source, target, by_expert, (score / SCORE_UNIT).round(3))
+    return list(zip(*(one[own].tolist() for one in columns), strict=True))

@@ -105,6 +105,11 @@ def bequests(
     return _in_scope(conn, scope, _resolve(structure or structure_of(conn), standing(conn, scope), only))
 
 
+def bequests_of(conn: sa.Connection, scope: Scope, answers: list[Answer]) -> dict[int, Bequest]:
+    """The same, for a caller that has read the `standing` answers."""
+    return _in_scope(conn, scope, _resolve(structure_of(conn), answers))
+
+
 def under_both(conn: sa.Connection, scope: Scope) -> dict[int, Bequest]:
     """Like `bequests`, with the parts that inherit under the paired relation."""
     return _resolve(structure_of(conn), standing(conn, scope))
@@ -231,6 +236,7 @@ def _joined(wholes: list[list[Answer]], *, complete: bool) -> Bequest:
 def _unplaced(structure: Structure, answered: dict[int, list[Answer]]) -> Iterator[tuple[int, Bequest]]:
     """What stands in a section or a chapter but under none of its objectives, once all of those are answered."""
     above = {parent for objective in answered for parent in structure.parents.get(objective, ())}
+    structure.load(part for section in above for part in structure.children[section])  # In one query.
     by_vocabulary = defaultdict[str, dict[int, list[int]]](dict)
     for section, vocabulary in sorted(structure.load(above).items()):
         objectives = structure.load(structure.children[section])
@@ -250,7 +256,9 @@ def _unplaced(structure: Structure, answered: dict[int, list[Answer]]) -> Iterat
             for page in parts_of.get(section, ())
             if page in structure.children
         }
-        for chapter in sorted({parent for page in pages for parent in structure.parents.get(page, ())}):
+        chapters = sorted({parent for page in pages for parent in structure.parents.get(page, ())})
+        structure.load(part for chapter in chapters for part in structure.children[chapter])
+        for chapter in chapters:
             inside = structure.load(structure.children[chapter])
             # A section that lists no objectives is answered itself.
             sections = sorted({one for part in inside for one in sections_of.get(part, ())})

@@ -95,9 +95,10 @@ def _named_by(conn: sa.Connection, caller: Caller, scope_id: int, title: str, pa
     Exercises such as `62 × 87` give the taggers few words, where "Multiply whole numbers" names the standard.
     """
     vocabulary = conn.execute(sa.select(scopes.c.vocabulary).where(scopes.c.id == scope_id)).scalar_one()
-    if not (title.strip() and (inside := alignments.concepts_for_resource(conn, part, vocabulary))):
-        return []
     wanted = SearchFilter(q=title[:500], vocabulary=vocabulary, limit=CANDIDATES)
+    if not (title.strip() and search(conn, caller, wanted).items):  # Quicker than finding what is inside.
+        return []
+    inside = alignments.concepts_for_resource(conn, part, vocabulary)
     return [one for one in search(conn, caller, wanted, inside).items if one.id in inside]
 
 

@@ -84,7 +84,8 @@ def waiting(
     if stranded:
         again = [Waiting(resource, "reworded") for resource in stranded]
         planned = chain(again, (one for one in planned if one.resource not in stranded))
-    heirs = resolving.bequests(conn, scope)
+    answers = resolving.standing(conn, scope)
+    heirs = resolving.bequests_of(conn, scope, answers)
     if members is not None and order != "finish":
         # The helpful order is cut off at a length, and a collection's resources may all lie beyond it.
         planned = chain(
@@ -102,9 +103,10 @@ def waiting(
         closed |= resolving.reviewed(conn, [scope_id])
         if members is not None:
             closed |= set(assessment.gains.resource.tolist()) - members
-        offered = wholes.open_wholes(conn, scope, assessment, closed, skipped)
-        answers = len(resolving.standing(conn, scope))
-        planned = _with_wholes(planned, offered, gains, reviewed_count, answers, closed)
+        offered = wholes.open_wholes(
+            conn, scope, assessment, closed, {*skipped, *(one.key for one in answers)}
+        )
+        planned = _with_wholes(planned, offered, gains, reviewed_count, len(answers), closed)
     first = next(iter(held)) if len(held) == 1 else None
     if kept := next((whole for whole in offered if whole.node in held), None):
         planned = chain([_asking(kept)], planned)

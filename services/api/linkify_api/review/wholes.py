@@ -1,15 +1,16 @@
 """Which wholes the queue offers, and in what order. inheritance/ stores the answers and passes them down."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from linkify.assessment import Assessment
+from linkify.columnar.arrays import Ints
 from linkify.schemas.assessment import AnswerField, OfferedKind
-from linkify_api.db.bulk import among
-from linkify_api.db.tables import batches, journal, nodes, scopes, whole_answers
+from linkify_api.db.bulk import among, read_columns
+from linkify_api.db.tables import batches, journal, members, nodes, scopes, whole_answers
 from linkify_api.inheritance import resolving
 from linkify_api.inheritance.parts import Structure
 from linkify_api.ledger.heirs import CURATORS
@@ -29,7 +30,7 @@ class Whole(NamedTuple):
     gain: float = 0
 
 
-_of_all, _of_unreviewed = Memo[list[Whole]](8), Memo[list[Whole]](8)
+_of_all, _of_unreviewed = Memo[tuple[set[int], list[Whole]]](8), Memo[list[Whole]](8)
 
 
 def open_wholes(
@@ -37,21 +38,20 @@ def open_wholes(
     scope: resolving.Scope,
     assessment: Assessment,
     closed: Collection[int],
-    skipped: Collection[int],
+    passed: Collection[Hashable],
 ) -> list[Whole]:
     """The wholes with their open parts, the one whose answer should put most right first.
 
-    `closed` are the resources that no whole should offer. The parts of a `skipped` objective, section or category
-    are offered in smaller wholes.
+    `closed` are the resources that no whole should offer. `passed` are the objectives, sections and categories that
+    were skipped or answered. Their open parts are offered in smaller wholes.
     """
     stamp = id(assessment), assessment  # Compared by identity, which is not reused while the stamp holds it.
     every = _of_unreviewed.get(scope["id"], stamp, lambda: _unreviewed(conn, scope, assessment))
     gain = dict(zip(assessment.gains.resource.tolist(), assessment.gains.gain.tolist(), strict=True))
-    answered = {answer.key for answer in resolving.standing(conn, scope)}
     found, covered = [], set[int]()
     for whole in every:
         named = whole.field == "whole"
-        if named and (whole.node in skipped or whole.node in answered):
+        if named and whole.node in passed:
             continue
         parts = [one for one in whole.parts if one not in closed and (named or one not in covered)]
         if len(parts) < (1 if whole.kind == "objective" else 2):
@@ -68,10 +68,14 @@ def open_wholes(
 def _unreviewed(conn: sa.Connection, scope: resolving.Scope, assessment: Assessment) -> list[Whole]:
     """The wholes of the resources that have no review. Near copies stay together if their likeliest tag is the same."""
     guesses = dict(zip(assessment.gains.resource.tolist(), assessment.gains.guess.tolist(), strict=True))
-    # With the reviewed resources the list stays the same from one assessment to the next.
-    ids = sorted(guesses.keys() | resolving.reviewed(conn, [scope["id"]]))
+    _, every = _of_all.get(
+        scope["id"],
+        _stamp(conn, scope),
+        lambda: _find(conn, scope, _with_other_exercises(conn, assessment.gains.resource)),
+        suffices=lambda kept: kept[0].issuperset(guesses),
+    )
     found = []
-    for whole in _of_all.get(scope["id"], (ids, _stamp(conn, scope)), lambda: _find(conn, scope, ids)):
+    for whole in every:
         parts = [one for one in whole.parts if one in guesses]
         if whole.kind == "copies":
             found += [Whole(same[0], "copies", "parts", same) for same in sets.by_guess(parts, guesses)]
@@ -96,13 +100,21 @@ def _stamp(conn: sa.Connection, scope: resolving.Scope) -> list[Any]:
     ]
 
 
-def _find(conn: sa.Connection, scope: resolving.Scope, ids: list[int]) -> list[Whole]:
-    """All wholes of these resources: those that are nodes, and then groups and near copies."""
-    rows = sets.read(conn, ids)
+def _with_other_exercises(conn: sa.Connection, resources: Ints) -> set[int]:
+    """An exercise of their collections that has no vote joins a later assessment once it inherits a tag."""
+    holders = sa.select(members.c.collection_id).where(among(conn, members.c.node_id, resources))
+    query = sa.select(nodes.c.id).join_from(members, nodes, nodes.c.id == members.c.node_id)
+    query = query.where(members.c.collection_id.in_(holders.correlate(None)), nodes.c.kind == "exercise")
+    return {*resources.tolist(), *read_columns(conn, query)[0].tolist()}
+
+
+def _find(conn: sa.Connection, scope: resolving.Scope, ids: set[int]) -> tuple[set[int], list[Whole]]:
+    """These resources, and all their wholes: those that are nodes, and then groups and near copies."""
+    rows = sets.read(conn, sorted(ids))
     structure = resolving.structure_of(conn)
     outlined = list(_of_concepts(conn, scope, structure, rows))
     placed = {part for whole in outlined for part in whole.parts}
-    return [
+    return ids, [
         *outlined,
         *_of_resources(structure, [row for row in rows if row.id not in placed]),
         *(

@@ -21,10 +21,11 @@ from linkify_api.paging import Cursor, Paging
 from linkify_api.paths.endpoints import load_modules
 from linkify_api.relations import service as relations
 from linkify_api.scopes import runs
+from linkify_api.scopes.titles import vocabulary_titles
 from linkify_api.uploads import history as uploads
 from linkify_api.uploads.undo import standing_undos
 from linkify_api.vocabularies import service as vocabularies
-from linkify_api.web.names import codes, vocabulary_titles
+from linkify_api.web.names import codes
 from linkify_api.web.overview import ALL, ChosenScope, choose_scope
 from linkify_api.web.rendering import page
 
@@ -101,9 +102,13 @@ async def list_cycles(
     from linkify_api.paths import cycles
 
     def read(conn: sa.Connection) -> dict[str, Any]:
+        prerequisites = cycles.everywhere(conn, me, "prerequisite_of", Paging(limit=20, after=after))
+        wholes = cycles.everywhere(conn, me, "part_of", Paging(limit=20, after=parts_after))
+        shown = (one for cycle in (*prerequisites.items, *wholes.items) for one in cycle.concepts)
         return {
-            "prerequisites": cycles.everywhere(conn, me, "prerequisite_of", Paging(limit=20, after=after)),
-            "wholes": cycles.everywhere(conn, me, "part_of", Paging(limit=20, after=parts_after)),
+            "prerequisites": prerequisites,
+            "wholes": wholes,
+            "codes": codes(conn, shown),
             "titles": vocabulary_titles(conn),
         }
 

@@ -12,6 +12,7 @@ from linkify_api.db.bulk import among
 from linkify_api.db.tables import addresses, collections, members, nodes
 from linkify_api.links.structure import standing
 from linkify_api.nodes.addresses import key_address
+from linkify_api.scopes.titles import vocabulary_titles
 from linkify_api.web import names
 
 _WORDING_LENGTH = 300
@@ -31,7 +32,7 @@ class Caption(NamedTuple):
 
 def captions(conn: sa.Connection, shown: Iterable[Node]) -> dict[int, Caption]:
     by_id = {one.id: one for one in shown}
-    codes, titles = names.codes(conn, by_id.values()), names.vocabulary_titles(conn)
+    codes, titles = names.codes(conn, by_id.values()), vocabulary_titles(conn)
     places = _places(conn, sorted(one.id for one in by_id.values() if not one.vocabulary))
     bare = sorted(one.id for one in by_id.values() if one.vocabulary and one.title == one.key)
     start = sa.func.substr(nodes.c.text, 1, _WORDING_LENGTH)

@@ -20,7 +20,8 @@ from linkify_api.correlation import wording
 from linkify_api.db.tables import nodes, vocabularies
 from linkify_api.http.context import Db
 from linkify_api.problems import NotFoundError
-from linkify_api.web import names, progress
+from linkify_api.scopes.titles import vocabulary_titles
+from linkify_api.web import progress
 from linkify_api.web.overview import ChosenVocabulary
 from linkify_api.web.rendering import page_in_thread
 
@@ -77,7 +78,7 @@ async def collection(
             return values | {"turn": _tagger_turn(current.job if current else None)}
         offered = _limits_to_offer(conn, wanted, current.limits if current else []) if wanted else {}
         return values | {
-            "titles": names.vocabulary_titles(conn),
+            "titles": vocabulary_titles(conn),
             "standards": _standards(conn),
             "chosen": wanted,
             "offered": offered,

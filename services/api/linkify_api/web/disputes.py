@@ -8,7 +8,7 @@ from linkify_api.http.context import Db
 from linkify_api.paging import Cursor
 from linkify_api.resources import service as resources
 from linkify_api.review import queue, why
-from linkify_api.web import names
+from linkify_api.scopes.titles import relation_labels
 from linkify_api.web.captions import captions
 from linkify_api.web.overview import ChosenCollection, ChosenScope, choose_scope
 from linkify_api.web.rendering import page
@@ -43,7 +43,7 @@ async def disputes(
                 conn, me, [one.source.id for one in found.items if not one.source.vocabulary]
             ),
             captions=captions(conn, ends),
-            relation=names.relation_labels(conn)[current.relation],
+            relation=relation_labels(conn)[current.relation],
             **chosen,
         )
 

@@ -10,7 +10,7 @@ from linkify_api.auth.permissions import AdminReader
 from linkify_api.collections import service as collections
 from linkify_api.http.context import Db
 from linkify_api.relations import service as relations
-from linkify_api.web import names
+from linkify_api.scopes.titles import vocabulary_titles
 from linkify_api.web.overview import ALL
 from linkify_api.web.rendering import page
 
@@ -28,7 +28,7 @@ async def importing(
             me,
             section="import",
             for_collection=for_collection,
-            vocabularies=names.vocabulary_titles(conn),
+            vocabularies=vocabulary_titles(conn),
             collections=collections.titles(conn),
             relations=relations.listing(conn, ALL).items,
             packing={"neededEndings": needed_endings(), "litter": sorted(LITTER)},

@@ -15,9 +15,9 @@ from linkify_api.http.context import Db
 from linkify_api.nodes.addresses import look_up
 from linkify_api.nodes.reading import briefs
 from linkify_api.paths.endpoints import find_path
+from linkify_api.scopes.titles import vocabulary_titles
 from linkify_api.vocabularies import service as vocabularies
 from linkify_api.web.captions import captions
-from linkify_api.web.names import vocabulary_titles
 from linkify_api.web.rendering import page_in_thread
 
 router = APIRouter(prefix="/paths")

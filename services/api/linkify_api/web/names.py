@@ -1,4 +1,4 @@
-"""What pages call concepts, vocabularies and relations, in place of their keys and names."""
+"""What pages call concepts, in place of their keys."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from linkify.formats.standards.codes import code_in
 from linkify.schemas.nodes import Node
 from linkify_api.db.bulk import among
-from linkify_api.db.tables import nodes, relations, vocabularies
+from linkify_api.db.tables import nodes
 
 
 def codes(conn: sa.Connection, shown: Iterable[Node]) -> dict[int, str]:
@@ -21,11 +21,3 @@ def codes(conn: sa.Connection, shown: Iterable[Node]) -> dict[int, str]:
         code = str(orjson.loads(details or "{}").get("section") or code_in(key))
         found[node_id] = "" if code in title.replace(":", " ").split() else code
     return found
-
-
-def vocabulary_titles(conn: sa.Connection) -> dict[str, str]:
-    return dict(conn.execute(sa.select(vocabularies.c.name, vocabularies.c.title)).all())
-
-
-def relation_labels(conn: sa.Connection) -> dict[str, str]:
-    return dict(conn.execute(sa.select(relations.c.name, relations.c.label)).all())

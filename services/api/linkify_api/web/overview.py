@@ -18,7 +18,7 @@ from linkify_api.paging import Cursor, Paging
 from linkify_api.scopes import findings
 from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import SCOPE_NAME
-from linkify_api.scopes.titles import scope_titles
+from linkify_api.scopes.titles import scope_titles, vocabulary_titles
 from linkify_api.vocabularies import service as vocabularies
 from linkify_api.web import names, progress
 from linkify_api.web.captions import captions
@@ -74,7 +74,7 @@ async def home(
             progress={one.name: progress.of(conn, one) for one in found.items},
             scopes=all_scopes(conn),
             start=start,
-            vocabularies=names.vocabulary_titles(conn),
+            vocabularies=vocabulary_titles(conn),
         )
 
     return await db.read(read)
@@ -134,7 +134,7 @@ async def list_gaps(
     after: Cursor | None = None,
 ) -> Response:
     def read(conn: sa.Connection) -> Response:
-        titles = names.vocabulary_titles(conn)
+        titles = vocabulary_titles(conn)
         chosen, found = vocabulary or min(titles, default=None), None
         if chosen and gap == "untagged":
             found = gaps.resources(

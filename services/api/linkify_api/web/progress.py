@@ -13,6 +13,8 @@ from linkify.schemas.jobs import UNFINISHED, Job
 from linkify.schemas.scopes import Scope
 from linkify_api.alignments import service as alignments
 from linkify_api.collections import service as collections
+from linkify_api.db.bulk import among
+from linkify_api.db.dialects.lateral import one_of
 from linkify_api.db.tables import actors, batches, coverage, jobs, links, members, nodes
 from linkify_api.db.tables import scopes as scope_table
 from linkify_api.ledger.tables import counts_now
@@ -142,14 +144,15 @@ def _newest(conn: sa.Connection, collection: Collection) -> sa.Subquery:
 def _algorithms_votes(conn: sa.Connection, resources: sa.Subquery) -> dict[str, float]:
     """By vocabulary, when an algorithm last looked at one of these resources."""
     of_tags = sa.select(scope_table.c.id).where(scope_table.c.vocabulary.is_not(None), scopes.EXISTING)
-    added = sa.select(coverage.c.added).where(
-        coverage.c.scope_id.in_(of_tags.correlate(None)),
-        coverage.c.source_id.in_(sa.select(resources.c.id)),
+    found = sa.select(coverage.c.added).where(
+        one_of(coverage.c.scope_id, of_tags),
+        one_of(coverage.c.source_id, sa.select(resources.c.id)),
         counts_now(coverage),
     )
+    added = conn.execute(found.distinct()).scalars().all()
     query = sa.select(scope_table.c.vocabulary, sa.func.max(batches.c.at)).join_from(batches, scope_table)
     query = query.join(actors, actors.c.id == batches.c.actor_id).where(
-        batches.c.id.in_(added), actors.c.kind == "algorithm"
+        among(conn, batches.c.id, list(added)), actors.c.kind == "algorithm"
     )
     return dict(conn.execute(query.group_by(scope_table.c.vocabulary)).all())
 

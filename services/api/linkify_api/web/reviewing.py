@@ -21,8 +21,9 @@ from linkify_api.resources import service as resources
 from linkify_api.review import answers, assignments, whole_answers
 from linkify_api.scopes import service as scopes
 from linkify_api.scopes.endpoints import SCOPE_NAME
+from linkify_api.scopes.titles import relation_labels
 from linkify_api.vocabularies import service as vocabularies
-from linkify_api.web import names, review_progress
+from linkify_api.web import review_progress
 from linkify_api.web.captions import captions
 from linkify_api.web.overview import ChosenCollection, ChosenScope, choose_scope
 from linkify_api.web.rendering import page_in_thread
@@ -75,7 +76,7 @@ def _card(conn: sa.Connection, me: Caller, desk: Desk, item: QueueItem | None) -
         "candidates": candidates,
         "descriptions": concepts.descriptions(conn, [one.concept.id for one in candidates]),
         "captions": shown,
-        "relation": names.relation_labels(conn)[scope.relation],
+        "relation": relation_labels(conn)[scope.relation],
         "collection": desk.collection,
         "progress": review_progress.of(conn, me, desk.scope, desk.collection),
         "blind": desk.blind,

@@ -9,6 +9,7 @@ from linkify_api.links import service as links
 from linkify_api.paging import Cursor
 from linkify_api.relations import service as relations
 from linkify_api.resources import service as resources
+from linkify_api.scopes.titles import vocabulary_titles
 from linkify_api.web import names
 from linkify_api.web.overview import ALL
 from linkify_api.web.rendering import page
@@ -36,7 +37,7 @@ async def suggestions(request: Request, db: Db, me: AdminReader, after: Cursor |
             found=found,
             links=tags,
             codes=names.codes(conn, (link.target for some in tags.values() for link in some)),
-            titles=names.vocabulary_titles(conn),
+            titles=vocabulary_titles(conn),
             shown=_LINKS_SHOWN,
             relations={one.name: one for one in relations.listing(conn, ALL).items},
         )

@@ -20,7 +20,7 @@ Values = Mapping[str, Any]
 HotRead = Callable[[Values], Awaitable[Rows]]
 ColumnTypes = Mapping[str, type[TypeEngine[Any]]]
 Transaction = Literal["read", "write", "write alone"]
-LARGE_TABLES = "nodes, addresses, links, votes, coverage, batches"
+LARGE_TABLES = "nodes, addresses, links, votes, coverage, batches, members"
 
 
 class Backend(ABC):
