@@ -147,14 +147,18 @@ def measure(server: servers.Server, only: str) -> None:
                     continue
                 first = milliseconds(ask)
                 at_rest = statistics.median(milliseconds(ask) for _ in range(TURNS))
-                answer_next(admin)
-                wait_for_rest(admin)
-                changed = milliseconds(ask)
-                print(f"  {name:90}{at_rest:9.0f}{first:16.0f}{'  over' * (max(at_rest, first) > TARGET_MS)}")
+                after = []
+                for _ in range(3 if at_rest > TARGET_MS / 4 else 1):
+                    answer_next(admin)
+                    wait_for_rest(admin)
+                    after.append(milliseconds(ask))
+                changed = statistics.median(after)
+                over = "  over" * (max(at_rest, changed) > TARGET_MS)
+                print(f"  {name:90}{first:7.0f}{at_rest:9.0f}{changed:16.0f}{over}", flush=True)
             for name, desk in (("a whole", {}), ("a resource", {"single": True})):
                 confirm = confirming(http, **desk)
                 taken = statistics.median(milliseconds(confirm) for _ in range(TURNS))
-                print(f"  {f'Confirm {name}, while the combiner runs':90}{'':9}{taken:16.0f}")
+                print(f"  {f'Confirm {name}, while the combiner runs':90}{'':16}{taken:16.0f}")
 
 
 def main() -> None:

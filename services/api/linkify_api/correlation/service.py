@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from linkify.formats.standards.codes import GRADES, as_grades, short_codes, without_publisher
 from linkify.formats.standards.outline import tree_order
 from linkify.formats.standards.within import grades_heading, grades_name
-from linkify.schemas.correlation import Correlation, CorrelationOptions, StandardRow, StrandCoverage
+from linkify.schemas.correlation import Correlation, CorrelationOptions, Location, StandardRow, StrandCoverage
 from linkify.schemas.outline import OutlineItem
 from linkify_api.alignments import service as alignments
 from linkify_api.caller import Caller
@@ -29,18 +29,15 @@ def build(
     caller: Caller,
     collection: str,
     wanted: CorrelationOptions,
-    located: Container[str] | None = None,
+    *,
+    with_locations: bool = True,
 ) -> Correlation:
-    """`located` has the keys of the standards whose locations are listed; by default all. The counts are the same."""
+    """Without locations it is quicker, and has the same statuses and counts."""
     collections.row(conn, collection)
     vocabulary = vocabularies.row(conn, wanted.vocabulary)
     outline, within = alignments.outline(conn, collection, wanted.vocabulary, wanted.within)
     items = outline.items
-    relations = {"teaches", "assesses", "about", vocabulary["relation"]} - {"requires"}
-    query = sa.select(scopes.c.id, scopes.c.relation, scopes.c.vocabulary, STALE.label("stale")).where(
-        EXISTING, scopes.c.vocabulary == wanted.vocabulary, scopes.c.relation.in_(sorted(relations))
-    )
-    its_scopes, inside = conn.execute(query).mappings().all(), {item.id: item.inside for item in items}
+    its_scopes, inside = _scopes(conn, vocabulary), {item.id: item.inside for item in items}
     tags: dict[tuple[int, Use], list[Tag]] = defaultdict(list)
     outside = set()
     for tag in accepted_tags.of(conn, collection, its_scopes, list(inside)):
@@ -51,7 +48,7 @@ def build(
 
     described = sa.select(nodes.c.id, nodes.c.text).where(nodes.c.vocabulary == wanted.vocabulary)
     descriptions = dict(conn.execute(described).all())
-    listed = {item.id for item in items if item.inside and (located is None or item.key in located)}
+    listed = {item.id for item in items if item.inside and with_locations}
     course = Course.read(
         conn, collection, {tag.resource for (one, _), own in tags.items() if one in listed for tag in own}
     )
@@ -99,6 +96,25 @@ def build(
         strands=[_coverage(*name, own, uses) for name, own in strands.items()],
         standards=[row for own in strands.values() for row in own],
     )
+
+
+def locations_of(
+    conn: sa.Connection, caller: Caller, collection: str, vocabulary: str, concept_id: int
+) -> dict[Use, list[Location]]:
+    """Where one standard is taught and assessed, as in the report."""
+    its_scopes = _scopes(conn, vocabularies.row(conn, vocabulary))
+    tags = list(accepted_tags.of(conn, collection, its_scopes, [concept_id]))
+    course = Course.read(conn, collection, {tag.resource for tag in tags})
+    return {use: course.locations(caller, (tag for tag in tags if tag.use == use)) for use in get_args(Use)}
+
+
+def _scopes(conn: sa.Connection, vocabulary: sa.RowMapping) -> Sequence[sa.RowMapping]:
+    """Those whose tags say what a resource teaches or assesses."""
+    relations = {"teaches", "assesses", "about", vocabulary["relation"]} - {"requires"}
+    query = sa.select(scopes.c.id, scopes.c.relation, scopes.c.vocabulary, STALE.label("stale")).where(
+        EXISTING, scopes.c.vocabulary == vocabulary["name"], scopes.c.relation.in_(sorted(relations))
+    )
+    return conn.execute(query).mappings().all()
 
 
 def _in_order(items: Sequence[OutlineItem]) -> Iterator[tuple[OutlineItem, list[OutlineItem]]]:

@@ -14,12 +14,12 @@ from linkify.schemas.correlation import CorrelationOptions
 from linkify.schemas.jobs import Job
 from linkify_api.auth.permissions import Reader
 from linkify_api.collections import service as collections
+from linkify_api.concepts import service as concepts
 from linkify_api.concepts import tree
 from linkify_api.correlation import service as correlation
 from linkify_api.correlation import wording
 from linkify_api.db.tables import nodes, vocabularies
 from linkify_api.http.context import Db
-from linkify_api.problems import NotFoundError
 from linkify_api.scopes.titles import vocabulary_titles
 from linkify_api.web import progress
 from linkify_api.web.overview import ChosenVocabulary
@@ -92,12 +92,12 @@ async def coverage(
     request: Request, db: Db, me: Reader, name: Slug, vocabulary: Slug, standard: Key | None = None
 ) -> Response:
     """A fragment: the picture or, with `standard`, where that one is taught and assessed."""
-    wanted = CorrelationOptions(vocabulary=vocabulary)
-    report = await db.read(correlation.build, me, name, wanted, [standard] if standard else [])
     if standard:
-        if (row := next((one for one in report.standards if one.key == standard), None)) is None:
-            raise NotFoundError("That standard is no longer among the collection's. Load the page again.")
-        return await page_in_thread(request, "coverage_places", me, row=row, wording=wording)
+        concept = await db.read(concepts.by_key, me, vocabulary, standard)
+        found = await db.read(correlation.locations_of, me, name, vocabulary, concept.id)
+        return await page_in_thread(request, "coverage_places", me, found=found, wording=wording)
+    wanted = CorrelationOptions(vocabulary=vocabulary)
+    report = await db.read(correlation.build, me, name, wanted, with_locations=False)
     rows = {key: list(own) for key, own in groupby(report.standards, lambda row: (row.grade, row.strand))}
     return await page_in_thread(
         request, "coverage", me, report=report, rows=rows, wording=wording, most=MOST_DRAWN
