@@ -151,3 +151,19 @@ def test_reviewing_one_of_two_collections_grows_an_audit_of_it(api, tmp_path, or
     api.combine()
     quality = api.admin.reviews.report("about:core").quality
     assert (quality.audited >= 20, quality.measured) == (True, 100)
+
+
+def test_the_pages_say_what_a_rename_and_a_precision_do_to_answers(api):
+    expert = expert_of_book(api)
+    add = offered(expert)[0]
+    api.admin.collections.rename("sums", "adding")
+    step = {"scope": ASSESSES, "collection": "sums", "action": "confirm", "resource": add.resource.id}
+    answered = expert.session.http.post(f"{api.url}/review/step", json=step | {"whole": "whole"})
+    assert "renamed or deleted, so nothing was saved" in answered.text
+    assert expert.wholes.answers(ASSESSES) == []
+
+    expert.reviews.answer(ASSESSES, add, ["plus"])
+    api.admin.scopes.configure(ASSESSES, precision=0.99)
+    api.combine()
+    page = api.admin.session.http.get(f"{api.url}/admin/scopes", params={"scope": ASSESSES})
+    assert "A precision above theirs leaves them out" in page.text

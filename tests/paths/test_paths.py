@@ -155,3 +155,16 @@ def test_real_prerequisites_come_in_order_with_no_resources(api, data, graph, go
                 {link["source"], link["target"]} <= keys for keys in mates
             ):
                 assert place[link["source"]] < place[link["target"]]
+
+
+def test_a_standard_needs_what_its_sub_standards_need_unless_that_closes_a_cycle(api):
+    api.course(resources="r", concepts="6.A.1 7.A.1 8.A 8.A.7 8.A.7a 8.A.7b 8.A.9")
+    link_all(
+        api,
+        "6.A.1 prerequisite_of 7.A.1; 7.A.1 prerequisite_of 8.A.7b; 8.A.7a prerequisite_of 8.A.7b; "
+        "8.A.7 prerequisite_of 8.A.9; 8.A.9 prerequisite_of 8.A.7a",
+    )
+    assert api.admin.paths.find("topics", "8.A.7").concepts == ["8.A.7"]
+    link_all(api, "8.A.7a part_of 8.A.7; 8.A.7b part_of 8.A.7; 7.A.1 part_of 8.A")
+    assert api.admin.paths.find("topics", "8.A.7").concepts == ["6.A.1", "7.A.1", "8.A.7"]
+    assert api.admin.paths.find("topics", "8.A").concepts == ["8.A"]

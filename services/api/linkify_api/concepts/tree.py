@@ -1,6 +1,5 @@
 """A vocabulary as a tree: a level at a time, or whole with its leaves and headings."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -9,7 +8,7 @@ import sqlalchemy as sa
 from pydantic import Field
 
 from linkify.formats.standards import within as limiting
-from linkify.formats.standards.codes import CODE, GRADES, as_grades, grades_of
+from linkify.formats.standards.codes import CODE, GRADES, as_grades, grades_of, is_sub_standard
 from linkify.formats.standards.outline import tree_order
 from linkify.schemas.base import Id, Page
 from linkify.schemas.nodes import Branch
@@ -24,8 +23,6 @@ from linkify_api.paging import Paging, page_of
 from linkify_api.vocabularies import service
 
 _PART_OF = sa.select(scopes.c.id).where(scopes.c.name == "part_of").scalar_subquery()
-_SUB_STANDARD = re.compile(r"[. (]*[a-z]\)?")
-"""What a sub-standard's key adds to its standard's, as the `b` of `8.EE.C.8b`."""
 
 
 class Level(Paging):
@@ -95,7 +92,7 @@ def outline(conn: sa.Connection, name: str, within: Sequence[str] = ()) -> Outli
     for one, row in rows.items():
         term = not standard and "rdf" in details[one]
         if standard:
-            heading = not all(_is_sub_standard(rows[part].key, row.key) for part in parts.get(one, ()))
+            heading = not all(is_sub_standard(rows[part].key, row.key) for part in parts.get(one, ()))
         else:
             heading = one in parts and not term and one not in used
         items.append(
@@ -124,10 +121,6 @@ def limited(whole: Outline, within: Sequence[str]) -> Outline:
 
 def _grades_named(key: str) -> list[str]:
     return [grade for grade in as_grades([key]) if grade in GRADES and not key.isdigit()]
-
-
-def _is_sub_standard(part: str, whole: str) -> bool:
-    return whole[-1].isdigit() and part.startswith(whole) and bool(_SUB_STANDARD.fullmatch(part, len(whole)))
 
 
 def _tagged_by_people(conn: sa.Connection, name: str, ids: list[int]) -> set[int]:

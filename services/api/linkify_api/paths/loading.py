@@ -1,15 +1,16 @@
 """Reads a vocabulary's graph from the database, and keeps it for as long as its links stay the same."""
 
 import threading
-from collections import OrderedDict
 from typing import Any
 
 import numpy as np
 import orjson
 import sqlalchemy as sa
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from linkify.columnar.arrays import Ints, distinct, find_rows
-from linkify.formats.standards.codes import GRADES, grades_in
+from linkify.formats.standards.codes import GRADES, grades_in, is_sub_standard
 from linkify.schemas.related import unquoted
 from linkify.schemas.scopes import scope_name
 from linkify_api.actors import service as actors
@@ -17,15 +18,15 @@ from linkify_api.db import tables
 from linkify_api.db.bulk import among, chunks, read_columns
 from linkify_api.db.tables import CONSENSUS_ID, SCORE_UNIT, nodes, scopes, votes
 from linkify_api.ledger.tables import CONSENSUS, ONE, counts_now, on_link
+from linkify_api.memo import Memo
 from linkify_api.paths.advice import Advice
 from linkify_api.paths.graph import Graph
-from linkify_api.paths.matrices import table
+from linkify_api.paths.matrices import product, table
 from linkify_api.related.queries import accepted
 from linkify_api.vocabularies import service as vocabularies
 
-_KEPT = 8
-# The cache's key holds the vocabulary's identifier and creation time, so two databases never share a graph.
-_graphs: OrderedDict[tuple[Any, ...], tuple[tuple[Any, ...], Graph]] = OrderedDict()
+# A subject holds the vocabulary's identifier and creation time, so two databases never share a graph.
+_graphs = Memo[Graph](8)
 _loading: dict[str, threading.Lock] = {}
 
 
@@ -73,20 +74,40 @@ def graph_of(conn: sa.Connection, vocabulary: str, trusted: list[int]) -> Graph:
     names = ["prerequisite_of", scope_name("teaches", vocabulary), scope_name("requires", vocabulary)]
     states = conn.execute(
         sa.select(scopes.c.id, scopes.c.version, scopes.c.revision)
-        .where(scopes.c.name.in_(names))
+        .where(scopes.c.name.in_([*names, "part_of"]))
         .order_by(scopes.c.id)
     ).all()
     live = (nodes.c.vocabulary == vocabulary) & (nodes.c.status == "live")
     size = conn.execute(sa.select(sa.func.count(), sa.func.sum(nodes.c.id)).where(live)).one()
     key, state = (stored["identifier"], stored["created_at"], *trusted), (*map(tuple, states), tuple(size))
+
+    def read() -> Graph:
+        return _read(
+            conn, live, [believed(conn, name, trusted, by_confidence=name == names[0]) for name in names]
+        )
+
     with _loading.setdefault(vocabulary, threading.Lock()):  # Concurrent calls load the graph only once.
-        kept = _graphs.get(key)
-        if kept is None or kept[0] != state:
-            links = [believed(conn, name, trusted, by_confidence=name == names[0]) for name in names]
-            kept = _graphs[key] = state, _read(conn, live, links)
-            while len(_graphs) > _KEPT:
-                _graphs.popitem(last=False)
-    return kept[1]
+        return _graphs.get(key, state, read)
+
+
+def _sub_standards(conn: sa.Connection, live: sa.ColumnElement[bool]) -> tuple[Ints, Ints]:
+    """Standards such as 8.EE.C.7, and their parts such as 8.EE.C.7b."""
+    parts, wholes, _ = believed(conn, "part_of", [], votes.c.source_id.in_(sa.select(nodes.c.id).where(live)))
+    named = among(conn, nodes.c.id, distinct(np.concatenate([parts, wholes])))
+    keys = dict(conn.execute(sa.select(nodes.c.id, nodes.c.key).where(named, live)).all())
+    pairs = zip(parts.tolist(), wholes.tolist(), strict=True)
+    kept = np.array(
+        [whole in keys and is_sub_standard(keys[part], keys[whole]) for part, whole in pairs], bool
+    )
+    return wholes[kept], parts[kept]
+
+
+def _with_those_of_parts(before: csr_array, parts: csr_array) -> csr_array:
+    """A standard also needs what its sub-standards need from outside it, unless that would close a cycle."""
+    added = csr_array(product(parts, before) > parts).tocoo()
+    _, group = connected_components(before + added, connection="strong")
+    apart = group[added.row] != group[added.col]
+    return csr_array(before + table(added.row[apart], added.col[apart], before.shape))
 
 
 def _first_grades(conn: sa.Connection, live: sa.ColumnElement[bool], ids: Ints) -> Ints:
@@ -126,7 +147,10 @@ def _read(conn: sa.Connection, live: sa.ColumnElement[bool], links: list[list[In
         inside = (at[0] >= 0) & (at[1] >= 0)
         return table(at[0][inside], at[1][inside], (len(row_ids), len(concept_ids)))
 
-    before = matrix(prerequisites[1], concept_ids, prerequisites[0])
+    standards, sub_standards = _sub_standards(conn, live)
+    before = _with_those_of_parts(
+        matrix(prerequisites[1], concept_ids, prerequisites[0]), matrix(standards, concept_ids, sub_standards)
+    )
     taught = matrix(teaches[0], resource_ids, teaches[1])
     earlier, later = (find_rows((ends,), (resource_ids,)) for ends in prerequisites[:2])
     joined = (earlier >= 0) & (later >= 0)

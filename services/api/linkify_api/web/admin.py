@@ -17,10 +17,12 @@ from linkify_api.concepts import service as concepts
 from linkify_api.concepts import twins
 from linkify_api.db.database import Database
 from linkify_api.http.context import Db
+from linkify_api.inheritance import resolving
 from linkify_api.paging import Cursor, Paging
 from linkify_api.paths.endpoints import load_modules
 from linkify_api.relations import service as relations
 from linkify_api.scopes import runs
+from linkify_api.scopes import service as scopes
 from linkify_api.scopes.titles import vocabulary_titles
 from linkify_api.uploads import history as uploads
 from linkify_api.uploads.undo import standing_undos
@@ -128,6 +130,7 @@ async def scope_settings(request: Request, db: Db, me: AdminReader, scope: Chose
         chosen = choose_scope(conn, scope, tags=False)
         return chosen | {
             "methods": METHOD_NAMES,
+            "inherits": chosen["scope"] and resolving.standing(conn, scopes.find(conn, chosen["scope"].name)),
             "runs": chosen["scope"] and runs.listing(conn, chosen["scope"].name, Paging(limit=20)).items,
         }
 

@@ -22,6 +22,7 @@ from linkify_api.scopes.endpoints import SCOPE_NAME
 from linkify_api.web.captions import captions
 from linkify_api.web.overview import ChosenCollection, ChosenScope, choose_scope
 from linkify_api.web.rendering import page_in_thread
+from linkify_api.web.reviewing import check_collection
 
 router = APIRouter(prefix="/review/batches")
 
@@ -85,6 +86,7 @@ async def step(request: Request, db: Db, me: Writer, step: BatchStep) -> Respons
     """Confirm a page and get the next, or take it back and get it again, in one request."""
 
     def work(conn: sa.Connection) -> dict[str, Any]:
+        check_collection(conn, step.collection)
         asked = concepts.by_key(conn, me, scopes.for_tags(conn, step.scope)["vocabulary"], step.concept)
         values = {"scope": scopes.get(conn, step.scope), "within": step.collection}
         if step.action == "undo":

@@ -15,8 +15,11 @@ from linkify.schemas.wholes import NewWholeAnswer
 from linkify_api.auth.permissions import Writer
 from linkify_api.caller import Caller
 from linkify_api.concepts import service as concepts
+from linkify_api.db import tables
+from linkify_api.db.named import is_taken
 from linkify_api.http.context import Db
 from linkify_api.nodes.addresses import find
+from linkify_api.problems import NotFoundError
 from linkify_api.resources import service as resources
 from linkify_api.review import answers, assignments, whole_answers
 from linkify_api.scopes import service as scopes
@@ -55,6 +58,14 @@ class Step(Desk):
     shown: float | None = Field(
         default=None, ge=0, allow_inf_nan=False, description="When the card was made."
     )
+
+
+def check_collection(conn: sa.Connection, name: str | None) -> None:
+    """A card may outlive the name of its collection."""
+    if name and not is_taken(conn, tables.collections, name):
+        raise NotFoundError(
+            "This collection has been renamed or deleted, so nothing was saved. Open it again from Collections."
+        )
 
 
 def _card(conn: sa.Connection, me: Caller, desk: Desk, item: QueueItem | None) -> dict[str, Any]:
@@ -136,6 +147,7 @@ async def step(request: Request, db: Db, me: Writer, step: Step) -> Response:
     """Answer for one resource or whole, and get the next card, in one request."""
 
     def work(conn: sa.Connection) -> dict[str, Any]:
+        check_collection(conn, step.collection)
         batch = None
         if step.action == "confirm":
             batch = _confirm(conn, me, step)

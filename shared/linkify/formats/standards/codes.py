@@ -15,6 +15,8 @@ _MADE_KEY_LENGTH = 90
 _PUBLISHER = re.compile(
     r"^(?:(?i:CCSS\.(?:Math\.(?:Content\.|Practice\.)?|ELA-Literacy\.)?)|[A-Z]{2,}\.(?:[A-Z][a-z]{2,}\.)+)"
 )
+_SUB_STANDARD = re.compile(r"[. (]*[a-z]\)?")
+"""What a sub-standard's key adds to its standard's, as the `b` of `8.EE.C.8b`."""
 _SPELLINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
@@ -81,6 +83,10 @@ def without_publisher(code: str) -> str:
 def code_in(key: str) -> str:
     """A standard's code as teachers write it, or nothing if the key is no code."""
     return code if CODE.fullmatch(code := without_publisher(key)) else ""
+
+
+def is_sub_standard(part: str, whole: str) -> bool:
+    return whole[-1].isdigit() and part.startswith(whole) and bool(_SUB_STANDARD.fullmatch(part, len(whole)))
 
 
 def short_codes(code: str) -> list[str]:
