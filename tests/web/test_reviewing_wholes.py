@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.api.test_inheritance import ASSESSES, sums
+from tests.formats.openstax_books import book, exercise, module, zipped
 from tests.web.test_in_a_browser import press_and_wait
 
 
@@ -37,6 +38,23 @@ def test_an_expert_answers_an_objective_with_an_exception_and_undoes_it(site, pe
     expect(page.locator("[name=exception]")).to_have_count(0)
     press_and_wait(page, "o")
     expect(page.locator("#asked")).to_have_text("1.1 Add")
+
+
+def test_a_wide_formula_is_not_cut_off_by_its_tick(site, people, tmp_path):
+    formula = f"<m:math>{'<mn>10</mn><mo>+</mo>' * 6}<mn>100</mn></m:math>"
+    problems = "".join(exercise(id, formula) for id in ("a1", "a2"))
+    content = f'<section class="section-exercises">{problems}</section>'
+    (tmp_path / "sums.zip").write_bytes(zipped(book({"m1": module("Sums", content)})).getvalue())
+    site.admin.import_file(tmp_path / "sums.zip", wait=True)
+    site.admin.upload(
+        [("t1", f"m1#{id}", "plus", None) for id in ("a1", "a2")], "core", create=True, wait=True
+    )
+    site.admin.reviews.settle("about:core")
+    page = people().accept(site.admin.actors.invite("lead", expert=True).url)
+    page.goto("/review?scope=about:core")
+    assert page.locator(".part > .prose").evaluate_all(
+        "all => all.map(one => one.scrollWidth - one.clientWidth)"
+    ) == [0, 0]
 
 
 def test_the_card_shows_codes_and_its_search_lists_the_courses_grade_first(site, people, tmp_path):

@@ -12,7 +12,7 @@ from linkify_api.db.database import Database
 from linkify_api.db.tables import job_files, jobs
 from linkify_api.problems import NotFoundError
 
-_CHUNK = 2**20
+_CHUNK, _DELETED_AT_ONCE = 2**20, 16
 _UNCLAIMED_SECONDS = 3600
 """After this long, chunks that no job names cannot be those of a file that is still being stored."""
 
@@ -38,7 +38,8 @@ def chunks(db: Database, name: str) -> Iterator[bytes]:
 
 
 def delete(db: Database, name: str) -> None:
-    while db.write_now(_delete_some, name):
+    # No pass follows the last chunks, which a restore may have brought back by then.
+    while db.write_now(_delete_some, name) == _DELETED_AT_ONCE:
         pass
 
 
@@ -84,5 +85,5 @@ def _chunk(conn: sa.Connection, name: str, position: int) -> bytes:
 
 def _delete_some(conn: sa.Connection, name: str) -> int:
     of_file = job_files.c.name == name
-    some = sa.select(job_files.c.position).where(of_file).limit(16).correlate(None)
+    some = sa.select(job_files.c.position).where(of_file).limit(_DELETED_AT_ONCE).correlate(None)
     return conn.execute(job_files.delete().where(of_file, job_files.c.position.in_(some))).rowcount
