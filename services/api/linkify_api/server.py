@@ -82,7 +82,6 @@ def server_for(settings: ApiSettings, db: Database) -> uvicorn.Server:
         timeout_graceful_shutdown=20,
     )
     gc.freeze()  # A full collection would otherwise walk all that start-up made, and stall a request for 0.1 s.
-    gc.set_threshold(
-        50_000
-    )  # With the default of 700, a page's short-lived objects bring on full collections.
+    # With the default of 700, a page's short-lived objects bring on full collections.
+    gc.set_threshold(50_000)
     return uvicorn.Server(config)

@@ -87,7 +87,8 @@ def delete(conn: sa.Connection, name: str, force: bool) -> None:
     actor = _changeable(conn, name)
     actor_id = actor["id"]
     wait_for_uploads(conn)
-    if name == AUTHORS and _has_imported(conn, actor_id):
+    has_imported = _has_imported(conn, actor_id)
+    if name == AUTHORS and has_imported:
         raise ConflictError(
             f"{name!r} holds the structure and tags of the imported books, courses and standards, so it stays. "
             "To remove one of those, undo its import."
@@ -108,9 +109,7 @@ def delete(conn: sa.Connection, name: str, force: bool) -> None:
             not force
             and conn.execute(sa.select(sa.exists().where(recorded, counts_now(ledger.table)))).scalar()
         ):
-            imported = ", among them the structure of a course that it imported" * _has_imported(
-                conn, actor_id
-            )
+            imported = ", among them the structure of a course that it imported" if has_imported else ""
             raise ConflictError(
                 f"{name!r} has votes{imported}. Mute it, or pass `force=true` to delete them.", "needs-force"
             )

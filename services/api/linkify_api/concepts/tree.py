@@ -17,12 +17,10 @@ from linkify_api.caller import Caller
 from linkify_api.db.bulk import among
 from linkify_api.db.tables import actors, links, nodes, scopes, votes
 from linkify_api.ledger.tables import counts_now, on_link
-from linkify_api.links.structure import belief, standing
+from linkify_api.links.structure import PART_OF, belief, standing
 from linkify_api.nodes.reading import BRIEF, brief
 from linkify_api.paging import Paging, page_of
 from linkify_api.vocabularies import service
-
-_PART_OF = sa.select(scopes.c.id).where(scopes.c.name == "part_of").scalar_subquery()
 
 
 class Level(Paging):
@@ -41,7 +39,7 @@ def level(
         query = sa.select(1).select_from(links).join(other, other.c.id == far).correlate(nodes)
         inside = (other.c.vocabulary.concat("") == name) & (other.c.status == "live")
         return (
-            query.where(near == nodes.c.id, links.c.scope_id == _PART_OF, inside, belief() > 0)
+            query.where(near == nodes.c.id, links.c.scope_id == PART_OF, inside, belief() > 0)
             .limit(1)
             .scalar_subquery()
         )
@@ -54,7 +52,7 @@ def level(
     )
     if wanted.under:
         parts = sa.select(links.c.source_id).where(
-            links.c.target_id == wanted.under, links.c.scope_id == _PART_OF, belief() > 0
+            links.c.target_id == wanted.under, links.c.scope_id == PART_OF, belief() > 0
         )
         query = query.where(nodes.c.id.in_(parts), nodes.c.vocabulary.concat("") == name)
     else:

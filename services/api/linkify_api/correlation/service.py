@@ -48,10 +48,8 @@ def build(
 
     described = sa.select(nodes.c.id, nodes.c.text).where(nodes.c.vocabulary == wanted.vocabulary)
     descriptions = dict(conn.execute(described).all())
-    listed = {item.id for item in items if item.inside and with_locations}
-    course = Course.read(
-        conn, collection, {tag.resource for (one, _), own in tags.items() if one in listed for tag in own}
-    )
+    tagged = {tag.resource for (concept, _), own in tags.items() if inside[concept] for tag in own}
+    course = Course.read(conn, collection, tagged if with_locations else set())
     rows = []
     for item, above in _in_order(items):
         if not item.inside:
@@ -71,8 +69,8 @@ def build(
                     cluster=lower[-1] if lower else "",
                     leaf=item.leaf,
                     status=best(found) if found else "gap" if item.leaf else None,
-                    taught=course.locations(caller, taught) if item.id in listed else [],
-                    assessed=course.locations(caller, assessed) if item.id in listed else [],
+                    taught=course.locations(caller, taught) if with_locations else [],
+                    assessed=course.locations(caller, assessed) if with_locations else [],
                 )
             )
     strands: dict[tuple[str, str], list[StandardRow]] = defaultdict(list)

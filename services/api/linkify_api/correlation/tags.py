@@ -47,7 +47,7 @@ def of(
     guessed = {tag[0] for scope in its_scopes if scope["relation"] not in PAIRED for tag in tags[scope["id"]]}
     for scope in sorted(its_scopes, key=lambda scope: scope["relation"] not in PAIRED):
         tagged = {tag[0] for tag in tags[scope["id"]]} | guessed
-        relation, bequests = scope["relation"], resolving.bequests(conn, scope, tagged, structure)
+        relation, bequests = scope["relation"], resolving.bequests(conn, scope, tagged, structure=structure)
         for resource, concept, said, probability in tags[scope["id"]]:
             use: Use = relation if relation in PAIRED else "assesses" if resource in assessing else "teaches"
             confirmed = said or (resource in bequests and bequests[resource].shares.get(concept) == 1)

@@ -99,9 +99,10 @@ def _tags(conn: sa.Connection, caller: Caller, ids: dict[str, int], options: Cou
     notes = (
         [] if by_place else [f"Nothing in it has an accepted tag from {title(vocabulary.vocabularies[0])}."]
     )
-    outline, _ = alignments.outline(conn, options.collection, name)
+    # Without a collection nothing lies outside, so the outline is not read.
+    items = alignments.outline(conn, options.collection, name)[0].items if options.collection else []
     used = set[str]().union(*accepted.values())
-    if outside := [codes[one.key] for one in outline.items if not one.inside and one.key in used]:
+    if outside := [codes[one.key] for one in items if not one.inside and one.key in used]:
         notes.append(
             "It has tags from outside the collection's grades and strands, which the report leaves out: "
             f"{writing.some_of(outside)}."

@@ -8,7 +8,7 @@ from linkify_api.caller import Caller
 from linkify_api.collections import service as collections
 from linkify_api.db.bulk import among
 from linkify_api.db.tables import links, nodes, scopes, votes
-from linkify_api.links.structure import belief
+from linkify_api.links.structure import PART_OF, belief
 from linkify_api.nodes.reading import BRIEF, IS_CONCEPT, brief, of_kind
 from linkify_api.paging import Paging, decode_cursor, encode_cursor
 from linkify_api.related.queries import accepted
@@ -46,8 +46,7 @@ def concepts(conn: sa.Connection, caller: Caller, wanted: Gap) -> Page[Node]:
 
 def resources(conn: sa.Connection, caller: Caller, wanted: ResourceGap) -> Page[Node]:
     """Unless their kind is asked for, it leaves out front matter, and what has parts and no text of its own."""
-    part_of = sa.select(scopes.c.id).where(scopes.c.name == "part_of").scalar_subquery()
-    has_parts = sa.exists().where(links.c.target_id == nodes.c.id, links.c.scope_id == part_of, belief() > 0)
+    has_parts = sa.exists().where(links.c.target_id == nodes.c.id, links.c.scope_id == PART_OF, belief() > 0)
     is_content = nodes.c.kind.not_in(_FRONT_MATTER) & (
         (sa.func.coalesce(nodes.c.text, "") != "") | ~has_parts
     )

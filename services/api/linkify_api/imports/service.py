@@ -39,6 +39,7 @@ from linkify_api.ledger.tables import VOTES, Entries
 from linkify_api.nodes import edits
 from linkify_api.problems import ForbiddenError
 from linkify_api.scopes.service import EXISTING
+from linkify_api.scopes.titles import vocabulary_titles
 from linkify_api.uploads import creating
 from linkify_api.uploads import service as uploads
 from linkify_api.uploads.link_votes import stage_statement
@@ -133,10 +134,12 @@ def import_catalog(staging: Staging, caller: Caller, catalog: Catalog, options: 
 
 
 def _titles(conn: sa.Connection, receipt: Receipt) -> dict[str, dict[str, str]]:
-    query = sa.select(vocabularies.c.name, vocabularies.c.title)
+    of_vocabularies = vocabulary_titles(conn)
     of_collections = collection_service.titles(conn) if receipt.collections else {}
     return {
-        "vocabularies": dict(conn.execute(query.where(vocabularies.c.name.in_(receipt.vocabularies))).all()),
+        "vocabularies": {
+            name: of_vocabularies[name] for name in receipt.vocabularies if name in of_vocabularies
+        },
         "collections": {name: of_collections.get(name, name) for name in receipt.collections},
     }
 

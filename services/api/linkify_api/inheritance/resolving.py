@@ -96,18 +96,19 @@ def structure_of(conn: sa.Connection) -> Structure:
 
 
 def bequests(
-    conn: sa.Connection, scope: Scope, only: set[int] | None = None, structure: Structure | None = None
+    conn: sa.Connection,
+    scope: Scope,
+    only: set[int] | None = None,
+    *,
+    structure: Structure | None = None,
+    answers: list[Answer] | None = None,
 ) -> dict[int, Bequest]:
     """By live resource, exceptions included. A resource's own review outranks what it has here.
 
-    Asking for `only` some resources is quicker.
+    Asking for `only` some resources is quicker. A caller that has the structure or the `standing` answers passes them.
     """
-    return _in_scope(conn, scope, _resolve(structure or structure_of(conn), standing(conn, scope), only))
-
-
-def bequests_of(conn: sa.Connection, scope: Scope, answers: list[Answer]) -> dict[int, Bequest]:
-    """The same, for a caller that has read the `standing` answers."""
-    return _in_scope(conn, scope, _resolve(structure_of(conn), answers))
+    answers = standing(conn, scope) if answers is None else answers
+    return _in_scope(conn, scope, _resolve(structure or structure_of(conn), answers, only))
 
 
 def under_both(conn: sa.Connection, scope: Scope) -> dict[int, Bequest]:

@@ -34,8 +34,10 @@ class Answer:
 def read(conn: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Answer]:
     """The oldest first."""
     rows = conn.execute(sa.select(whole_answers).where(*conditions).order_by(whole_answers.c.id)).all()
+    if not rows:
+        return []
     named = {one for row in rows for one in (row.node_id, *row.listed, *row.excepted, *row.concepts)}
-    live = _survivors(conn, sorted(named)) if named else {}
+    live = _survivors(conn, sorted(named))
 
     def today(ids: Iterable[int]) -> list[int]:
         return list(dict.fromkeys(live[one] for one in ids if one in live))

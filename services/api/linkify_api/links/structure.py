@@ -15,6 +15,8 @@ from linkify_api.ledger.heirs import CURATORS
 from linkify_api.ledger.tables import counts_now, on_link
 
 MOST_REACHED = 5_000
+PART_OF = sa.select(scopes.c.id).where(scopes.c.name == "part_of").scalar_subquery()
+"""The id of the scope that holds the hierarchy."""
 _MUTED = sa.select(actors.c.id).where(actors.c.muted)
 
 

@@ -85,7 +85,7 @@ def waiting(
         again = [Waiting(resource, "reworded") for resource in stranded]
         planned = chain(again, (one for one in planned if one.resource not in stranded))
     answers = resolving.standing(conn, scope)
-    heirs = resolving.bequests_of(conn, scope, answers)
+    heirs = resolving.bequests(conn, scope, answers=answers)
     if members is not None and order != "finish":
         # The helpful order is cut off at a length, and a collection's resources may all lie beyond it.
         planned = chain(
